@@ -1,0 +1,139 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Inventory sums up the entries of the SyncTarget of the same name. The controller creates it.
+// It does not list the entries, so its size is bounded.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,shortName=sinv,categories=syncset
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Total",type=integer,JSONPath=`.status.counts.total`
+// +kubebuilder:printcolumn:name="Healthy",type=integer,JSONPath=`.status.counts.healthy`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type Inventory struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec holds the answers to holds.
+	// +optional
+	Spec InventorySpec `json:"spec,omitzero"`
+	// Status sums up the entries.
+	// +optional
+	Status InventoryStatus `json:"status,omitzero"`
+}
+
+// InventorySpec holds the answers to an Inventory's holds.
+type InventorySpec struct {
+	// Confirmed lists the UIDs of held copies that may be removed. `syncset prune --confirm`
+	// writes it, and the controller takes a UID out once its copy is gone or wanted again.
+	// +kubebuilder:validation:MaxItems=4000
+	// +listType=atomic
+	// +optional
+	Confirmed []types.UID `json:"confirmed,omitempty"`
+}
+
+// InventoryStatus sums up a target's entries.
+type InventoryStatus struct {
+	// Conditions holds Ready, which is true when every copy is healthy.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// ClusterID is the cluster that holds the copies.
+	// +optional
+	ClusterID string `json:"clusterID,omitempty"`
+	// Kinds may have copies on the target. Each is recorded before its first copy is applied.
+	// +listType=atomic
+	// +optional
+	Kinds []Kind `json:"kinds,omitempty"`
+	// Digest changes whenever an entry does.
+	// +optional
+	Digest string `json:"digest,omitempty"`
+	// Counts is the number of objects by health.
+	// +optional
+	Counts Counts `json:"counts"`
+	// SyncSets counts the objects of each SyncSet.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	SyncSets []NamedCounts `json:"syncSets,omitempty"`
+	// Problems lists at most 20 objects that need attention, the worst first.
+	// +listType=atomic
+	// +optional
+	Problems []Problem `json:"problems,omitempty"`
+	// Holds are removals that await `syncset prune --confirm`.
+	// +listType=atomic
+	// +optional
+	Holds []Hold `json:"holds,omitempty"`
+	// Orphaned lists deleted SyncSets whose copies are still to be released.
+	// "*" stands for all copies, left by a SyncTarget that was deleted while it did not answer.
+	// +listType=set
+	// +optional
+	Orphaned []string `json:"orphaned,omitempty"`
+}
+
+// Problem is one object that needs attention.
+type Problem struct {
+	// Object is the kind, namespace and name on the target.
+	Object string `json:"object"`
+	// Health is the object's state.
+	Health Health `json:"health"`
+	// Message gives the cause and, where it is known, the mend.
+	Message string `json:"message"`
+}
+
+// HoldReason says why removals await confirmation.
+// +kubebuilder:validation:Enum=NothingSelected;SourcesVanished;SyncSetMissing
+type HoldReason string
+
+// The values of HoldReason.
+const (
+	// HoldNothingSelected follows an edit that left a SyncSet selecting nothing.
+	HoldNothingSelected HoldReason = "NothingSelected"
+	// HoldSourcesVanished follows the loss of most sources while the controller was not watching.
+	HoldSourcesVanished HoldReason = "SourcesVanished"
+	// HoldSyncSetMissing is for the copies of a SyncSet that is absent but was not seen being deleted.
+	HoldSyncSetMissing HoldReason = "SyncSetMissing"
+)
+
+// Hold is a set of removals that await confirmation.
+type Hold struct {
+	// Reason says why the removals are held.
+	Reason HoldReason `json:"reason"`
+	// SyncSet is the one that selects nothing or is missing.
+	// +optional
+	SyncSet string `json:"syncSet,omitempty"`
+	// Count is the number of held copies.
+	Count int32 `json:"count"`
+	// Copies lists them. An Inventory lists at most 1,000; the rest follow once those are confirmed.
+	// +listType=atomic
+	// +optional
+	Copies []HeldCopy `json:"copies,omitempty"`
+}
+
+// HeldCopy is one copy whose removal awaits confirmation.
+type HeldCopy struct {
+	// Object is the kind, namespace and name on the target.
+	Object string `json:"object"`
+	// UID of the copy.
+	UID types.UID `json:"uid"`
+	// Release is true if the copy would be released rather than deleted.
+	// +optional
+	Release bool `json:"release,omitempty"`
+}
+
+// InventoryList is a list of Inventories.
+//
+// +kubebuilder:object:root=true
+type InventoryList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Inventory `json:"items"`
+}

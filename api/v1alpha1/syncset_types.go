@@ -1,0 +1,161 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// SyncSet selects objects on the hub and keeps copies of them on SyncTargets.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,shortName=sset,categories=syncset
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type SyncSet struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec says what to sync, where to, and how.
+	Spec SyncSetSpec `json:"spec"`
+	// Status sums up the copies.
+	// +optional
+	Status SyncSetStatus `json:"status,omitzero"`
+}
+
+// SyncSetSpec says what to sync, where to, and how.
+type SyncSetSpec struct {
+	// Source holds the defaults for every resource.
+	// +optional
+	Source Source `json:"source,omitzero"`
+	// Resources select the sources. Where several select one object, the first applies.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=128
+	// +listType=atomic
+	Resources []Resource `json:"resources"`
+	// Placements select the targets. A source goes to the union of them.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Placements []Placement `json:"placements,omitempty"`
+	// Transforms change what a target gets, in order. They never change the source.
+	// +kubebuilder:validation:MaxItems=128
+	// +listType=atomic
+	// +optional
+	Transforms []Transform `json:"transforms,omitempty"`
+	// Prune deletes a copy that is no longer wanted. When false, the copy is released.
+	// +kubebuilder:default=true
+	// +optional
+	Prune *bool `json:"prune,omitempty"`
+	// Adopt takes over an object that already has an entry's name. When false, that is a conflict.
+	// Another hub's copy is never adopted.
+	// +optional
+	Adopt bool `json:"adopt,omitempty"`
+	// Drift says whether a copy that someone changed is repaired or only reported.
+	// +kubebuilder:default=Repair
+	// +optional
+	Drift DriftPolicy `json:"drift,omitempty"`
+	// DeletionPolicy says what becomes of the copies when this SyncSet is deleted.
+	// +kubebuilder:default=Delete
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+	// Suspend stops all writes to this SyncSet's copies.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+}
+
+// DriftPolicy says what to do about a copy that someone changed.
+// +kubebuilder:validation:Enum=Repair;Report
+type DriftPolicy string
+
+// The values of DriftPolicy.
+const (
+	DriftRepair DriftPolicy = "Repair"
+	DriftReport DriftPolicy = "Report"
+)
+
+// Source says where sources are found.
+type Source struct {
+	Selection `json:",inline"`
+}
+
+// Selection narrows the objects of a kind.
+type Selection struct {
+	// Namespaces to select from. With neither this nor namespaceSelector, every namespace is
+	// selected except kube-system, kube-public, kube-node-lease, kcp-system and syncset-system.
+	// +kubebuilder:validation:MaxItems=1024
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +listType=set
+	// +optional
+	Namespaces []string `json:"namespaces,omitempty"`
+	// NamespaceSelector selects namespaces by their labels. With namespaces, both must match.
+	// +optional
+	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
+	// Selector selects objects by their labels.
+	// +optional
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+}
+
+// Resource selects the sources of one kind.
+type Resource struct {
+	Kind      `json:",inline"`
+	Selection `json:",inline"`
+	// Filter is a CEL expression over object and workspace. The object is a source if it is true.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Filter string `json:"filter,omitempty"`
+	// Ignore lists JSON pointers to fields that are left to the target once the copy exists.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=512
+	// +kubebuilder:validation:items:Pattern=`^(/([^~/]|~[01])+)+$`
+	// +listType=set
+	// +optional
+	Ignore []string `json:"ignore,omitempty"`
+	// Health replaces the built-in judgement of a copy's health.
+	// +optional
+	Health *HealthExpressions `json:"health,omitempty"`
+}
+
+// HealthExpressions judge a copy in CEL, with the copy as object. A copy for which neither is true is Progressing.
+// +kubebuilder:validation:MinProperties=1
+type HealthExpressions struct {
+	// Current is true when the copy is Healthy. Without it, the built-in judgement decides that.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Current string `json:"current,omitempty"`
+	// Failed is true when the copy has Failed. It is asked first.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Failed string `json:"failed,omitempty"`
+}
+
+// SyncSetStatus sums up a SyncSet's copies.
+type SyncSetStatus struct {
+	// ObservedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// SelectedGeneration is the last generation that selected a source and a target for it.
+	// While it is behind, the copies that an edit deselected are not pruned.
+	// +optional
+	SelectedGeneration int64 `json:"selectedGeneration,omitempty"`
+	// Conditions holds Ready, which is true when every copy is healthy.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Targets counts this SyncSet's objects on each target.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Targets []NamedCounts `json:"targets,omitempty"`
+}
+
+// SyncSetList is a list of SyncSets.
+//
+// +kubebuilder:object:root=true
+type SyncSetList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []SyncSet `json:"items"`
+}

@@ -1,0 +1,95 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// SyncTarget registers a cluster, or a kcp workspace, that SyncSets can place objects on.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,shortName=stgt,categories=syncset
+// +kubebuilder:subresource:status
+// +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="the name of a SyncTarget may have at most 63 characters"
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.status.kubernetesVersion`
+// +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.status.clusterID`,priority=1
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type SyncTarget struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec says how to reach the target and how to treat it.
+	Spec SyncTargetSpec `json:"spec"`
+	// Status says whether the target answers, and who it is.
+	// +optional
+	Status SyncTargetStatus `json:"status,omitzero"`
+}
+
+// SyncTargetSpec says how to reach a target and how to treat it.
+type SyncTargetSpec struct {
+	// Kubeconfig holds the target's address and credentials.
+	Kubeconfig Kubeconfig `json:"kubeconfig"`
+	// Suspend stops all writes to the target. Health is still reported.
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+	// DeletionPolicy says what becomes of the copies when this SyncTarget is deleted.
+	// +kubebuilder:default=Orphan
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+}
+
+// Kubeconfig says where a kubeconfig is kept.
+type Kubeconfig struct {
+	// SecretRef names a Secret on the hub. Changes to it take effect at once.
+	SecretRef KubeconfigSecretRef `json:"secretRef"`
+}
+
+// KubeconfigSecretRef names one key of a Secret on the hub.
+type KubeconfigSecretRef struct {
+	SecretRef `json:",inline"`
+	// Key is the Secret's key that holds the kubeconfig.
+	// +kubebuilder:default=kubeconfig
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Key string `json:"key,omitempty"`
+}
+
+// SecretRef names a Secret on the hub.
+type SecretRef struct {
+	// Namespace of the Secret.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	Namespace string `json:"namespace"`
+	// Name of the Secret.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	Name string `json:"name"`
+}
+
+// SyncTargetStatus says whether a target answers, and who it is.
+type SyncTargetStatus struct {
+	// ObservedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Conditions holds Ready, which is true while the target answers its probe.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// ClusterID is the UID of the cluster's kube-system namespace, or a workspace's logical
+	// cluster name. It is pinned on first contact: nothing is written while another cluster answers.
+	// +optional
+	ClusterID string `json:"clusterID,omitempty"`
+	// KubernetesVersion is the version that the target reports.
+	// +optional
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+}
+
+// SyncTargetList is a list of SyncTargets.
+//
+// +kubebuilder:object:root=true
+type SyncTargetList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []SyncTarget `json:"items"`
+}

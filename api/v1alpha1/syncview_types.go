@@ -1,0 +1,102 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Labels that find a SyncView from its source. A value that is no valid label value is left out.
+const (
+	LabelSourceKind      = "source.syncset.dev/kind"
+	LabelSourceNamespace = "source.syncset.dev/namespace"
+	LabelSourceName      = "source.syncset.dev/name"
+	LabelSourceUID       = "source.syncset.dev/uid"
+)
+
+// SyncView holds what each target says about one source. The controller creates it for a source
+// that has something to remember, and deletes it with the source.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,shortName=sview,categories=syncset
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.spec.source.kind`
+// +kubebuilder:printcolumn:name="Namespace",type=string,JSONPath=`.spec.source.namespace`
+// +kubebuilder:printcolumn:name="Source",type=string,JSONPath=`.spec.source.name`
+// +kubebuilder:printcolumn:name="Health",type=string,JSONPath=`.status.health`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type SyncView struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec names the source.
+	Spec SyncViewSpec `json:"spec"`
+	// Status holds the views.
+	// +optional
+	Status SyncViewStatus `json:"status,omitzero"`
+}
+
+// SyncViewSpec names a source.
+type SyncViewSpec struct {
+	// Source is the object that the views are of.
+	Source SourceRef `json:"source"`
+}
+
+// SourceRef names a source.
+type SourceRef struct {
+	Kind `json:",inline"`
+	// Namespace of the source, if it has one.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+	// Name of the source.
+	Name string `json:"name"`
+}
+
+// SyncViewStatus holds a source's views.
+type SyncViewStatus struct {
+	// SourceUID is the UID of the source that the views are of.
+	// +optional
+	SourceUID types.UID `json:"sourceUID,omitempty"`
+	// Health is the worst health among the targets.
+	// +optional
+	Health Health `json:"health,omitempty"`
+	// Targets holds one view per target.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Targets []TargetView `json:"targets,omitempty"`
+}
+
+// TargetView is what one target says about a source.
+type TargetView struct {
+	// Name of the SyncTarget.
+	Name string `json:"name"`
+	// Health of the copy.
+	Health Health `json:"health"`
+	// Message explains the health.
+	// +optional
+	Message string `json:"message,omitempty"`
+	// SourceGeneration is the last generation of the source that the copy carried and its own
+	// controller had seen.
+	// +optional
+	SourceGeneration int64 `json:"sourceGeneration,omitempty"`
+	// Digest is that of the entry which the copy carries. It is empty until there is a copy.
+	// +optional
+	Digest string `json:"digest,omitempty"`
+	// Status is the copy's own status, as last seen.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	Status *runtime.RawExtension `json:"status,omitempty"`
+	// Truncated is true when the largest fields were left out of status to bound its size.
+	// +optional
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// SyncViewList is a list of SyncViews.
+//
+// +kubebuilder:object:root=true
+type SyncViewList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []SyncView `json:"items"`
+}
