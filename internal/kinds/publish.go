@@ -1,0 +1,111 @@
+package kinds
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// ErrNotImported means that the hub has a CRD of that name which is someone else's.
+var ErrNotImported = errors.New("the hub has a CRD of that name which is not an import; add the version to it, or delete it")
+
+// Imported reports whether the hub's kind is one of our imports. resource is its plural.
+func Imported(ctx context.Context, hub client.Client, gvk schema.GroupVersionKind, resource string) (bool, error) {
+	var crd apiextensionsv1.CustomResourceDefinition
+	name := Name(gvk.Group, resource)
+	if err := hub.Get(ctx, client.ObjectKey{Name: name}, &crd); client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading CRD %s: %w", name, err)
+	}
+	return Digest(&crd) != "" && crd.Spec.Names.Kind == gvk.Kind, nil
+}
+
+// Publish creates a CRD that [Read] returned, or adds it to our earlier import, which keeps all of
+// its versions and fields. hubVersion is the gitVersion of the hub's /version. It decides how
+// built-in kinds are guarded against wrong merges, and one that is unknown gets the safest way.
+func Publish(ctx context.Context, hub client.Client, crd *apiextensionsv1.CustomResourceDefinition, hubVersion string) error {
+	if err := publish(ctx, hub, crd, hubVersion); err != nil {
+		return fmt.Errorf("publishing CRD %s: %w", crd.Name, err)
+	}
+	return nil
+}
+
+func publish(ctx context.Context, hub client.Client, crd *apiextensionsv1.CustomResourceDefinition, hubVersion string) error {
+	var live apiextensionsv1.CustomResourceDefinition
+	switch err := hub.Get(ctx, client.ObjectKeyFromObject(crd), &live); {
+	case apierrors.IsNotFound(err):
+		return hub.Create(ctx, forHub(crd.DeepCopy(), hubVersion))
+	case err != nil:
+		return err
+	case Digest(&live) == "":
+		return ErrNotImported
+	case live.Spec.Scope != crd.Spec.Scope || live.Spec.Names.Kind != crd.Spec.Names.Kind:
+		return fmt.Errorf("it was imported as a %s %s and is now a %s %s; delete the CRD, and with it its objects, to import it anew",
+			live.Spec.Scope, live.Spec.Names.Kind, crd.Spec.Scope, crd.Spec.Names.Kind)
+	}
+
+	next := forHub(merge(&live, crd), hubVersion)
+	// Versions share the one digest, so importing them in turn must not count as a change.
+	sameDigest := Digest(next) == Digest(&live) || len(next.Spec.Versions) > 1
+	if sameDigest && equality.Semantic.DeepEqual(next.Spec, live.Spec) {
+		return nil
+	}
+	return hub.Update(ctx, next)
+}
+
+func forHub(crd *apiextensionsv1.CustomResourceDefinition, hubVersion string) *apiextensionsv1.CustomResourceDefinition {
+	if takesStrategicPatches(crd.Spec.Group) {
+		for i := range crd.Spec.Versions {
+			guardPatches(rootOf(&crd.Spec.Versions[i]), hubVersion)
+		}
+	}
+	return crd
+}
+
+// merge returns the live CRD with the imported version added or brought up to date.
+func merge(live, imported *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinition {
+	next := live.DeepCopy()
+	next.Annotations[annotationImported] = Digest(imported)
+	next.Spec.Names = *imported.Spec.Names.DeepCopy()
+
+	version := imported.Spec.Versions[0].DeepCopy()
+	if previous := versionOf(next, version.Name); previous != nil {
+		keepFields(rootOf(version), rootOf(previous))
+		version.Storage = previous.Storage
+		version.Subresources = keepSubresources(version.Subresources, previous.Subresources)
+		*previous = *version
+	} else {
+		version.Storage = false
+		next.Spec.Versions = append(next.Spec.Versions, *version)
+	}
+	shareFields(next.Spec.Versions)
+	return next
+}
+
+// shareFields gives every version the fields of all. Nothing converts between them, and an object
+// is pruned both by the version that it is stored in and by the one that it is read in.
+func shareFields(versions []crdVersion) {
+	first := rootOf(&versions[0])
+	for i := 1; i < len(versions); i++ {
+		keepFields(first, rootOf(&versions[i]))
+	}
+	for i := 1; i < len(versions); i++ {
+		keepFields(rootOf(&versions[i]), first)
+	}
+}
+
+func keepSubresources(next, previous *apiextensionsv1.CustomResourceSubresources) *apiextensionsv1.CustomResourceSubresources {
+	if next == nil || previous == nil {
+		return cmp.Or(next, previous)
+	}
+	return &apiextensionsv1.CustomResourceSubresources{
+		Status: cmp.Or(next.Status, previous.Status),
+		Scale:  cmp.Or(next.Scale, previous.Scale),
+	}
+}
