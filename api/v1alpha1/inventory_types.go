@@ -6,11 +6,11 @@ import (
 )
 
 // Inventory sums up the entries of the SyncTarget of the same name. The controller creates it.
-// It does not list the entries, so its size is bounded.
+// It does not list the entries, so its size is bounded. Its status is no subresource, so that a
+// restored backup keeps it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=sinv,categories=syncset
-// +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Total",type=integer,JSONPath=`.status.counts.total`
 // +kubebuilder:printcolumn:name="Healthy",type=integer,JSONPath=`.status.counts.healthy`
@@ -124,9 +124,6 @@ type HeldCopy struct {
 	Object string `json:"object"`
 	// UID of the copy.
 	UID types.UID `json:"uid"`
-	// Release is true if the copy would be released rather than deleted.
-	// +optional
-	Release bool `json:"release,omitempty"`
 }
 
 // InventoryList is a list of Inventories.

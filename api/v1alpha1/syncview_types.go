@@ -15,11 +15,11 @@ const (
 )
 
 // SyncView holds what each target says about one source. The controller creates it for a source
-// that has something to remember, and deletes it with the source.
+// that has something to remember, and deletes it with the source. Its status is no subresource, so
+// that a restored backup keeps it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=sview,categories=syncset
-// +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.spec.source.kind`
 // +kubebuilder:printcolumn:name="Namespace",type=string,JSONPath=`.spec.source.namespace`
 // +kubebuilder:printcolumn:name="Source",type=string,JSONPath=`.spec.source.name`

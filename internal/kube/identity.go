@@ -1,0 +1,50 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/version"
+)
+
+// AnnotationCluster holds the logical cluster of an object in kcp.
+const AnnotationCluster = "kcp.io/cluster"
+
+// IsWorkspace reports whether the endpoint is a kcp workspace.
+func (e *Endpoint) IsWorkspace(ctx context.Context) (bool, error) {
+	err := e.getJSON(ctx, "/apis/core.kcp.io/v1alpha1", &metav1.APIResourceList{})
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// ClusterID returns a workspace's logical cluster name, or the UID of a cluster's kube-system namespace.
+func (e *Endpoint) ClusterID(ctx context.Context, workspace bool) (string, error) {
+	name := metav1.NamespaceSystem
+	if workspace {
+		name = metav1.NamespaceDefault
+	}
+	var namespace metav1.PartialObjectMetadata
+	if err := e.getJSON(ctx, "/api/v1/namespaces/"+name, &namespace); err != nil {
+		return "", fmt.Errorf("reading namespace %s: %w", name, err)
+	}
+	id := string(namespace.UID)
+	if workspace {
+		id = namespace.Annotations[AnnotationCluster]
+	}
+	if id == "" {
+		return "", errors.New("the server does not say which cluster it is")
+	}
+	return id, nil
+}
+
+// Version returns the server's version.
+func (e *Endpoint) Version(ctx context.Context) (string, error) {
+	var info version.Info
+	err := e.getJSON(ctx, "/version", &info)
+	return info.GitVersion, err
+}

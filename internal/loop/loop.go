@@ -1,0 +1,136 @@
+// Package loop runs a controller-runtime controller that is fed by tables instead of by sources.
+package loop
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// Options configure a Loop.
+type Options[K comparable] struct {
+	// Name labels the controller's logs and metrics.
+	Name string
+	// Workers is the number of keys that are reconciled at once. The default is one.
+	Workers int
+	// Class groups keys for Busy. By default all are of class 0.
+	Class func(K) int
+}
+
+// Loop is a controller and its queue. Keys may be added before it runs.
+type Loop[K comparable] struct {
+	options   Options[K]
+	reconcile func(context.Context, K) error
+	queue     priorityqueue.PriorityQueue[K]
+
+	mu      sync.Mutex
+	pending map[K]bool // true until a reconcile begins, false until it ends
+	classes map[int]int
+}
+
+// New returns a loop whose queue lives until ctx ends. A key whose reconcile fails is tried again,
+// with a backoff that is short enough for a mended cause to be noticed soon.
+func New[K comparable](ctx context.Context, options Options[K], reconcile func(context.Context, K) error) *Loop[K] {
+	if options.Class == nil {
+		options.Class = func(K) int { return 0 }
+	}
+	queue := priorityqueue.New(options.Name, func(o *priorityqueue.Opts[K]) {
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[K](50*time.Millisecond, 20*time.Second)
+	})
+	context.AfterFunc(ctx, queue.ShutDown)
+	return &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[K]bool{}, classes: map[int]int{}}
+}
+
+// Run reconciles keys until ctx ends and the workers have returned.
+func (l *Loop[K]) Run(ctx context.Context) {
+	logger := log.FromContext(ctx)
+	c, err := controller.NewTypedUnmanaged(l.options.Name, controller.TypedOptions[K]{
+		SkipNameValidation:      ptr.To(true),
+		MaxConcurrentReconciles: l.options.Workers,
+		ReconciliationTimeout:   2 * time.Minute,
+		Logger:                  logger.V(1),
+		Reconciler:              reconcile.TypedFunc[K](l.process),
+		NewQueue: func(string, workqueue.TypedRateLimiter[K]) workqueue.TypedRateLimitingInterface[K] {
+			return l.queue
+		},
+	})
+	if err == nil {
+		err = c.Start(ctx)
+	}
+	if err != nil {
+		logger.Error(err, "Cannot run controller", "controller", l.options.Name)
+	}
+}
+
+// Add enqueues keys.
+func (l *Loop[K]) Add(keys ...K) { l.add(priorityqueue.AddOpts{}, keys) }
+
+// AddBulk enqueues keys behind those that were added singly, so that a lone change overtakes them.
+func (l *Loop[K]) AddBulk(keys ...K) {
+	l.add(priorityqueue.AddOpts{Priority: ptr.To(handler.LowPriority)}, keys)
+}
+
+// Postpone enqueues a key whose work cannot be done quite yet. The loop stays busy meanwhile.
+func (l *Loop[K]) Postpone(key K, delay time.Duration) {
+	l.add(priorityqueue.AddOpts{After: delay, Priority: ptr.To(handler.LowPriority)}, []K{key})
+}
+
+// Remind enqueues a key later. The loop counts as idle meanwhile.
+func (l *Loop[K]) Remind(key K, delay time.Duration) {
+	l.queue.AddAfter(key, delay)
+}
+
+// Busy reports whether a key of the class was added and has not been reconciled since.
+// A key that awaits a retry has been.
+func (l *Loop[K]) Busy(class int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.classes[class] > 0
+}
+
+// Idle reports whether no class is busy.
+func (l *Loop[K]) Idle() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.pending) == 0
+}
+
+func (l *Loop[K]) add(options priorityqueue.AddOpts, keys []K) {
+	if len(keys) == 0 {
+		return
+	}
+	l.mu.Lock()
+	for _, key := range keys {
+		if _, ok := l.pending[key]; !ok {
+			l.classes[l.options.Class(key)]++
+		}
+		l.pending[key] = true
+	}
+	l.mu.Unlock()
+	l.queue.AddWithOpts(options, keys...)
+}
+
+func (l *Loop[K]) process(ctx context.Context, key K) (reconcile.Result, error) {
+	l.mu.Lock()
+	if l.pending[key] {
+		l.pending[key] = false
+	}
+	l.mu.Unlock()
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if again, ok := l.pending[key]; ok && !again {
+			delete(l.pending, key)
+			l.classes[l.options.Class(key)]--
+		}
+	}()
+	return outcome(ctx, key, l.reconcile(ctx, key))
+}

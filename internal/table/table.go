@@ -1,0 +1,118 @@
+// Package table holds the in-memory tables through which reconcilers share what they know.
+package table
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// Table maps keys to immutable values, and tells its subscribers of each change.
+type Table[K comparable, V any] struct {
+	equal func(a, b V) bool
+
+	// writing keeps each change together with its notifications, so that subscribers see changes
+	// in order. It is apart from mu so that they may read the table.
+	writing     sync.Mutex
+	subscribers []*func(Change[K, V])
+
+	mu      sync.RWMutex
+	rows    map[K]V
+	indexes []func(Change[K, V])
+}
+
+// Change is one write. Old and New are zero where Had and Has are false.
+type Change[K comparable, V any] struct {
+	Key      K
+	Old, New V
+	Had, Has bool
+}
+
+// New returns an empty table in which a write that is equal to the row wakes nobody.
+// With a nil equal, every write is a change.
+func New[K comparable, V any](equal func(a, b V) bool) *Table[K, V] {
+	return &Table[K, V]{equal: equal, rows: map[K]V{}}
+}
+
+// Same is the equality of comparable values.
+func Same[V comparable](a, b V) bool { return a == b }
+
+// Get returns one row.
+func (t *Table[K, V]) Get(key K) (V, bool) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	value, ok := t.rows[key]
+	return value, ok
+}
+
+// Len returns the number of rows.
+func (t *Table[K, V]) Len() int {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return len(t.rows)
+}
+
+// Keys returns a snapshot of the keys, in no order.
+func (t *Table[K, V]) Keys() []K {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return slices.AppendSeq(make([]K, 0, len(t.rows)), maps.Keys(t.rows))
+}
+
+// Values returns a snapshot of the values, in no order.
+func (t *Table[K, V]) Values() []V {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return slices.AppendSeq(make([]V, 0, len(t.rows)), maps.Values(t.rows))
+}
+
+// Set writes one row.
+func (t *Table[K, V]) Set(key K, value V) {
+	t.write(Change[K, V]{Key: key, New: value, Has: true})
+}
+
+// Delete removes one row.
+func (t *Table[K, V]) Delete(key K) {
+	t.write(Change[K, V]{Key: key})
+}
+
+func (t *Table[K, V]) write(c Change[K, V]) {
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	c.Old, c.Had = t.Get(c.Key)
+	if !c.Had && !c.Has || c.Had && c.Has && t.equal != nil && t.equal(c.Old, c.New) {
+		return
+	}
+
+	t.mu.Lock()
+	if c.Has {
+		t.rows[c.Key] = c.New
+	} else {
+		delete(t.rows, c.Key)
+	}
+	for _, update := range t.indexes {
+		update(c)
+	}
+	t.mu.Unlock()
+
+	for _, notify := range t.subscribers {
+		(*notify)(c)
+	}
+}
+
+// Subscribe calls notify for each existing row, and then for each change until ctx ends.
+// notify runs on the writer's goroutine: it may read tables and enqueue work, and must not block.
+func (t *Table[K, V]) Subscribe(ctx context.Context, notify func(Change[K, V])) {
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	for key, value := range t.rows {
+		notify(Change[K, V]{Key: key, New: value, Has: true})
+	}
+	t.subscribers = append(t.subscribers, &notify)
+	context.AfterFunc(ctx, func() {
+		t.writing.Lock()
+		defer t.writing.Unlock()
+		t.subscribers = slices.DeleteFunc(t.subscribers, func(s *func(Change[K, V])) bool { return s == &notify })
+	})
+}

@@ -1,0 +1,81 @@
+// Package target knows how a cluster is reached.
+package target
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// parseKubeconfig reads a kubeconfig that someone other than the controller's operator wrote, so it
+// refuses all that would act on the controller's own machine.
+func parseKubeconfig(data []byte, allowExec []string) (*rest.Config, error) {
+	config, err := clientcmd.Load(data)
+	if err != nil {
+		// The parser's message may quote the credentials.
+		return nil, errors.New("it is not a kubeconfig; store the output of `kubectl config view --minify --flatten`")
+	}
+	name := config.CurrentContext
+	if name == "" && len(config.Contexts) == 1 {
+		for name = range config.Contexts {
+			break
+		}
+	}
+	context, ok := config.Contexts[name]
+	if !ok {
+		return nil, errors.New("current-context names none of its contexts; set it to the one to use")
+	}
+	cluster, ok := config.Clusters[context.Cluster]
+	if !ok || cluster.Server == "" {
+		return nil, errors.New("its current context has no cluster with a server; add one")
+	}
+	user, ok := config.AuthInfos[context.AuthInfo]
+	if !ok && context.AuthInfo != "" {
+		return nil, errors.New("its current context names a user that it lacks; add that user")
+	}
+	if !ok {
+		user = clientcmdapi.NewAuthInfo()
+	}
+	if err := refuseLocal(cluster, user, allowExec); err != nil {
+		return nil, err
+	}
+	cfg, err := clientcmd.NewNonInteractiveClientConfig(*config, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if err != nil {
+		return nil, errors.New("its current context is not valid; `kubectl --kubeconfig FILE version` shows why")
+	}
+	return cfg, nil
+}
+
+func refuseLocal(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo, allowExec []string) error {
+	for _, file := range []struct{ field, path, inline string }{
+		{"certificate-authority", cluster.CertificateAuthority, "certificate-authority-data"},
+		{"client-certificate", user.ClientCertificate, "client-certificate-data"},
+		{"client-key", user.ClientKey, "client-key-data"},
+		{"tokenFile", user.TokenFile, "token"},
+	} {
+		if file.path != "" {
+			return fmt.Errorf("%s reads a local file; use %s instead", file.field, file.inline)
+		}
+	}
+	if user.AuthProvider != nil {
+		return errors.New("auth-provider may run a command or read a local file; use a token or a client certificate")
+	}
+	if user.Exec == nil {
+		return nil
+	}
+	if !slices.Contains(allowExec, user.Exec.Command) {
+		return fmt.Errorf("exec runs the command %[1]q; use a token, or start the controller with --allow-exec=%[1]s", user.Exec.Command)
+	}
+	for _, env := range user.Exec.Env {
+		if env.Name == "PATH" || env.Name == "BASH_ENV" || strings.HasPrefix(env.Name, "LD_") || strings.HasPrefix(env.Name, "DYLD_") {
+			return fmt.Errorf("exec sets %s, which changes the code that runs; remove it", env.Name)
+		}
+	}
+	user.Exec.InteractiveMode = clientcmdapi.NeverExecInteractiveMode
+	return nil
+}

@@ -1,0 +1,82 @@
+package watch
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"syncset.dev/syncset/internal/kube"
+)
+
+type row[V any] struct {
+	value   V
+	version string
+}
+
+func (w *watch[K, V]) convert(obj *unstructured.Unstructured, resource kube.Resource) (K, row[V]) {
+	key, version := w.pool.options.Key(obj), obj.GetResourceVersion()
+	return key, row[V]{value: w.pool.options.Value(obj, resource), version: version}
+}
+
+// replace makes rows the whole of what this watch has in the table.
+func (w *watch[K, V]) replace(rows map[K]row[V], version string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.reached = version
+	for key, row := range rows {
+		w.put(key, row)
+	}
+	for key := range w.versions {
+		if _, ok := rows[key]; !ok {
+			w.drop(key)
+		}
+	}
+}
+
+// receive takes in an event, unless the answer to a write has brought the row further already.
+func (w *watch[K, V]) receive(obj *unstructured.Unstructured, resource kube.Resource, deleted bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	key := w.pool.options.Key(obj)
+	w.reached = obj.GetResourceVersion()
+	switch known := w.versions[key]; {
+	case newer(known, w.reached):
+	case deleted:
+		if w.pool.options.Deleted != nil {
+			w.pool.options.Deleted(obj)
+		}
+		w.drop(key)
+	case known != w.reached:
+		w.put(w.convert(obj, resource))
+	}
+}
+
+func (w *watch[K, V]) observe(obj *unstructured.Unstructured) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	state, _ := w.pool.States.Get(w.query)
+	if !state.Live {
+		return false
+	}
+	version := obj.GetResourceVersion()
+	known, ok := w.versions[w.pool.options.Key(obj)]
+	if known == version || newer(version, w.reached) && (!ok || newer(version, known)) {
+		w.put(w.convert(obj, state.Resource))
+	}
+	return true
+}
+
+func (w *watch[K, V]) put(key K, row row[V]) {
+	w.versions[key] = row.version
+	w.pool.Objects.Set(key, row.value)
+}
+
+func (w *watch[K, V]) drop(key K) {
+	delete(w.versions, key)
+	w.pool.Objects.Delete(key)
+}
+
+// newer reports whether resourceVersion a is known to be after b.
+func newer(a, b string) bool {
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	return err == nil && order > 0
+}

@@ -1,0 +1,92 @@
+package inventory
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// Entry is what one object should be on one target. Entries are shared, so never change one in place.
+type Entry struct {
+	Content
+	// Source is the object that it was rendered from.
+	Source Source
+	// SyncSets want it, the oldest first.
+	SyncSets []string
+	// Policy says how it is applied and removed.
+	Policy Policy
+}
+
+// Policy says how an entry is applied and removed.
+type Policy struct {
+	// Prune says what becomes of the copy once it is not wanted.
+	Prune Prune
+	// Adopt takes over an object that has the entry's name.
+	Adopt bool
+	// ReportDrift leaves a changed copy as it is.
+	ReportDrift bool
+	// Recreate replaces the copy when an immutable field must change.
+	Recreate bool
+	// Ignore holds JSON pointers to the fields that are left to the target.
+	Ignore []string
+}
+
+// Prune says what becomes of a copy that is not wanted.
+type Prune string
+
+// The values of Prune.
+const (
+	// PruneAuto deletes the copy unless one of its SyncSets has turned pruning off since.
+	PruneAuto Prune = "auto"
+	// PruneEnabled deletes the copy, because its source asked for that.
+	PruneEnabled Prune = "enabled"
+	// PruneDisabled releases the copy.
+	PruneDisabled Prune = "disabled"
+)
+
+// Content is a rendered object. It is kept as JSON, which is immutable and far smaller than maps.
+type Content struct {
+	id       ID
+	version  string
+	manifest string
+	digest   string
+}
+
+// NewContent freezes obj.
+func NewContent(obj *unstructured.Unstructured) (Content, error) {
+	// encoding/json sorts the keys of maps, so equal objects have equal digests.
+	manifest, err := json.Marshal(obj.Object)
+	if err != nil {
+		return Content{}, fmt.Errorf("%s is not valid JSON: %w", IDOf(obj), err)
+	}
+	sum := sha256.Sum256(manifest)
+	return Content{
+		id:       IDOf(obj),
+		version:  obj.GroupVersionKind().Version,
+		manifest: string(manifest),
+		digest:   hex.EncodeToString(sum[:16]),
+	}, nil
+}
+
+// ID returns the object's identity on the target.
+func (c Content) ID() ID { return c.id }
+
+// GroupVersionKind returns the kind at which the object is applied.
+func (c Content) GroupVersionKind() schema.GroupVersionKind {
+	return c.id.GroupKind().WithVersion(c.version)
+}
+
+// Digest is equal for equal objects.
+func (c Content) Digest() string { return c.digest }
+
+// Object returns the object, for the caller to keep or change.
+func (c Content) Object() *unstructured.Unstructured {
+	obj := &unstructured.Unstructured{}
+	_ = kjson.Unmarshal([]byte(c.manifest), &obj.Object) // NewContent wrote it
+	return obj
+}
