@@ -1,0 +1,176 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"slices"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+)
+
+// Gate is an HTTPS proxy in front of an endpoint. It records every request, and can deny or block
+// some. The caller's own token goes through, so the server still authenticates and authorizes.
+type Gate struct {
+	// Endpoint reaches the server through the gate.
+	Endpoint
+
+	server *httptest.Server
+	proxy  *httputil.ReverseProxy
+
+	mu       sync.Mutex
+	requests []Request
+	rules    []*rule
+	watches  map[*Request]context.CancelFunc
+}
+
+// rule denies or blocks the requests that pass all of its filters.
+type rule struct {
+	filters []Filter
+	deny    bool
+	lifted  chan struct{}
+}
+
+// NewGate starts an open gate to an endpoint.
+func NewGate(to Endpoint) (*Gate, error) {
+	transport, err := rest.TransportFor(rest.AnonymousClientConfig(to.Config()))
+	if err != nil {
+		return nil, err
+	}
+	g := &Gate{watches: map[*Request]context.CancelFunc{}}
+	g.server = httptest.NewUnstartedServer(http.HandlerFunc(g.serve))
+	e, origin, err := to.at(g.server.Listener.Addr().String())
+	if err != nil {
+		g.server.Close()
+		return nil, err
+	}
+
+	// Clients that hang up are routine here.
+	quiet := log.New(io.Discard, "", 0)
+	g.proxy = &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(origin) },
+		Transport: transport,
+		ErrorLog:  quiet,
+	}
+	g.server.Config.ErrorLog = quiet
+	g.server.EnableHTTP2 = true
+	g.server.StartTLS()
+	e.CA = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: g.server.Certificate().Raw})
+	g.Endpoint = e
+	return g, nil
+}
+
+// Requests returns those since the last Reset that pass all filters, denied and blocked ones too.
+func (g *Gate) Requests(filters ...Filter) []Request {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var chosen []Request
+	for _, r := range g.requests {
+		if r.passes(filters) {
+			chosen = append(chosen, r)
+		}
+	}
+	return chosen
+}
+
+// Reset forgets the requests so far.
+func (g *Gate) Reset() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.requests = nil
+}
+
+// Deny answers 403 to new requests that pass all filters, until allow is called.
+func (g *Gate) Deny(filters ...Filter) (allow func()) {
+	return g.add(&rule{filters: filters, deny: true})
+}
+
+// Block holds new requests that pass all filters, and forwards them when release is called. A
+// request whose client gives up before that never reaches the server.
+func (g *Gate) Block(filters ...Filter) (release func()) {
+	return g.add(&rule{filters: filters})
+}
+
+// EndWatches breaks the open watches that pass all filters, so that their clients must ask again.
+func (g *Gate) EndWatches(filters ...Filter) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for r, cancel := range g.watches {
+		if r.passes(filters) {
+			cancel()
+		}
+	}
+}
+
+// Close ends the gate and its connections.
+func (g *Gate) Close() {
+	// httptest's own Close would wait for the watches to end.
+	_ = g.server.Config.Close()
+}
+
+func (g *Gate) add(r *rule) (lift func()) {
+	r.lifted = make(chan struct{})
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.rules = append(g.rules, r)
+	return sync.OnceFunc(func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.rules = slices.DeleteFunc(g.rules, func(other *rule) bool { return other == r })
+		close(r.lifted)
+	})
+}
+
+func (g *Gate) serve(w http.ResponseWriter, req *http.Request) {
+	ctx, cancel := context.WithCancel(req.Context())
+	defer cancel()
+	r := parseRequest(req)
+
+	g.mu.Lock()
+	g.requests = append(g.requests, r)
+	if Watches(r) {
+		g.watches[&r] = cancel
+	}
+	rules := slices.Clone(g.rules)
+	g.mu.Unlock()
+	defer func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		delete(g.watches, &r)
+	}()
+
+	for _, rule := range rules {
+		if !r.passes(rule.filters) {
+			continue
+		}
+		if rule.deny {
+			forbid(w, r)
+			return
+		}
+		select {
+		case <-rule.lifted:
+		case <-ctx.Done():
+			return
+		}
+	}
+	g.proxy.ServeHTTP(w, req.WithContext(ctx))
+}
+
+func forbid(w http.ResponseWriter, r Request) {
+	resource := schema.GroupResource{Group: r.Group, Resource: r.Resource}
+	status := apierrors.NewForbidden(resource, r.Name, errors.New("denied by the gate")).Status()
+	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusForbidden)
+	_ = json.NewEncoder(w).Encode(status) // fails only if the client has gone
+}
