@@ -1,0 +1,97 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+)
+
+// Type is what an expression must yield.
+type Type int
+
+// The types of results.
+const (
+	Bool Type = iota
+	String
+	// Strings is a string or a list of them.
+	Strings
+	// Any is whatever JSON can hold.
+	Any
+)
+
+func (t Type) String() string {
+	return [...]string{"a bool", "a string", "a string or a list of strings", "a JSON value"}[t]
+}
+
+// admits reports whether an expression of the checked type can yield t. The fields of an object
+// have no type until they are read.
+func (t Type) admits(checked *cel.Type) bool {
+	switch {
+	case t == Any, checked.Kind() == cel.DynKind:
+		return true
+	case t == Bool:
+		return checked.Kind() == cel.BoolKind
+	case t == Strings && checked.Kind() == cel.ListKind:
+		return String.admits(checked.Parameters()[0])
+	}
+	return checked.Kind() == cel.StringKind
+}
+
+// Program is a compiled expression.
+type Program struct {
+	path    string
+	source  string
+	program cel.Program
+}
+
+// Compile checks that source uses only vars and can yield result. The path of the field that
+// holds it, such as spec.resources[0].filter, starts every error, also those of the Program.
+func Compile(path, source string, result Type, vars ...Var) (*Program, error) {
+	if strings.TrimSpace(source) == "" {
+		return nil, fmt.Errorf("%s: the expression is empty; write one that yields %s", path, result)
+	}
+	vars = slices.Compact(slices.Sorted(slices.Values(vars)))
+	env, err := envFor(vars)
+	if err != nil {
+		return nil, fmt.Errorf("%s: setting up CEL: %w", path, err)
+	}
+	ast, issues := env.Compile(source)
+	if found := issues.Errors(); len(found) > 0 {
+		return nil, fmt.Errorf("%s: %s", path, describe(found[0], vars))
+	}
+	if !result.admits(ast.OutputType()) {
+		return nil, fmt.Errorf("%s: %w", path, wrongType(ast.OutputType().String(), result))
+	}
+	program, err := env.Program(ast, programOptions...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; correct the CEL expression", path, err)
+	}
+	return &Program{path: path, source: source, program: program}, nil
+}
+
+// describe fits an issue on one line: CEL's own form draws a caret under the source, which a
+// condition's message cannot show.
+func describe(issue *cel.Error, vars []Var) string {
+	message := strings.TrimSuffix(issue.Message, " (in container '')")
+	if at := issue.Location; at.Line() > 0 {
+		message = fmt.Sprintf("line %d, column %d: %s", at.Line(), at.Column()+1, message)
+	}
+	if strings.HasPrefix(issue.Message, "undeclared reference") && len(vars) > 0 {
+		return fmt.Sprintf("%s; put text in quotes, or use a variable of this field: %s", message, names(vars))
+	}
+	return message + "; correct the CEL expression"
+}
+
+func wrongType(got string, want Type) error {
+	return fmt.Errorf("the expression yields %s; make it yield %s", got, want)
+}
+
+func names(vars []Var) string {
+	list := make([]string, len(vars))
+	for i, v := range vars {
+		list[i] = string(v)
+	}
+	return strings.Join(list, ", ")
+}
