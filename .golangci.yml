@@ -1,0 +1,74 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - ginkgolinter
+    - godox
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - usestdlibvars
+  settings:
+    # Imports run one way: cmd → controllers → internal → inventory → api.
+    depguard:
+      rules:
+        api:
+          files: ["**/api/**", "**/coordinator/**", "**/inventory/**"]
+          deny:
+            - {pkg: syncset.dev/syncset/internal, desc: what others can import lies below internal}
+            - {pkg: syncset.dev/syncset/controllers, desc: what others can import lies below the controllers}
+        below-inventory:
+          files: ["**/api/**", "**/coordinator/**"]
+          deny:
+            - {pkg: syncset.dev/syncset/inventory, desc: this package may import only api}
+        internal:
+          files: ["**/internal/**", "!**/internal/cli/**"]
+          deny:
+            - {pkg: syncset.dev/syncset/controllers, desc: "of internal, only cli may start the controllers"}
+            - {pkg: syncset.dev/syncset/internal/cli, desc: only cmd may import the commands}
+        controllers:
+          files: ["**/controllers/**"]
+          deny:
+            - {pkg: syncset.dev/syncset/internal/cli, desc: only cmd may import the commands}
+        product:
+          files: ["!$test", "!**/test/**"]
+          deny:
+            - {pkg: syncset.dev/syncset/test, desc: the product may not depend on its tests}
+    ginkgolinter:
+      forbid-focus-container: true
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,testing.TB"}]
+        - name: error-return
+        - name: error-strings
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: unreachable-code
+        - name: var-naming
+    staticcheck:
+      checks: [all, -QF*, -ST1000, -ST1003, -ST1020, -ST1021, -ST1022]
+      dot-import-whitelist:
+        - github.com/onsi/ginkgo/v2
+        - github.com/onsi/gomega
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [syncset.dev/syncset]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,49 @@
+# FOCUS is a regular expression that chooses end-to-end specs by their words.
+FOCUS ?=
+PROCS ?= 4
+export FOCUS
+
+CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
+
+.PHONY: build generate check-generated lint test unit e2e servers serve demo dev help
+
+build: ## Build bin/syncset
+	@test -e bin/syncset || echo 'Building bin/syncset. A first build takes about 4 minutes on two cores.'
+	go build -o bin/syncset ./cmd/syncset
+
+generate: ## Write the deep copies, the CRDs and the RBAC role
+	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
+	$(CONTROLLER_GEN) rbac:roleName=syncset paths=./controllers/... output:rbac:dir=config/rbac
+
+check-generated: ## Fail if generate changes a file
+	@hack/unchanged-by.sh '$(MAKE) --no-print-directory generate' api config
+
+lint: ## Run go vet and golangci-lint
+	go vet ./...
+	hack/golangci-lint.sh run ./...
+
+test: unit e2e ## Run all tests
+
+unit: build servers ## Run all tests but the end-to-end suite
+	go test $$(go list ./... | grep -v '/test/e2e$$')
+
+e2e: build servers ## Run the end-to-end suite, or with FOCUS='words' a part of it
+	go tool ginkgo --procs=$(PROCS) --randomize-all --fail-on-pending --fail-on-empty $${FOCUS:+--focus="$$FOCUS"} ./test/e2e
+
+servers: ## Build or install kcp and Kubernetes, once
+	@go run ./test/serve -prepare
+
+serve: ## Keep the suite's servers running, for SYNCSET_LAB
+	@go build -o bin/serve ./test/serve
+	@bin/serve
+
+demo: build ## Sync the sample shop to two local clusters, step by step
+	@go build -o bin/demo ./test/demo
+	@bin/demo
+
+dev: build ## Leave the demo's hub, clusters and controller running
+	@go build -o bin/demo ./test/demo
+	@bin/demo -keep
+
+help: ## List the targets
+	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' Makefile
