@@ -1,0 +1,157 @@
+package summary
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+const (
+	fieldConditions = "conditions"
+	fieldGeneration = "observedGeneration"
+)
+
+// Input is all that a source's status depends on.
+type Input struct {
+	// Source is the object as the hub has it. Its managedFields tell our part of the status from
+	// that of other writers.
+	Source *unstructured.Unstructured
+	// Views has one view per target.
+	Views []View
+	// Previous are the views that the present status was made from. They tell which conditions were
+	// promoted where managedFields cannot, as when the schema makes the list atomic.
+	Previous []View
+	// Rules replace or add to the kind's default rules.
+	Rules []FieldRule
+	// ConditionsOnly says that someone on the hub owns the status, so only our conditions are written.
+	ConditionsOnly bool
+	// Now is the time of any transition.
+	Now time.Time
+}
+
+// Status returns the source's whole new status. It equals the present one when nothing has changed.
+func Status(in Input) map[string]any {
+	stored, _ := in.Source.Object["status"].(map[string]any)
+	s := source{Input: in, present: decoded(stored)}
+	s.Views = worstFirst(in.Views)
+
+	status, conditions := decoded(stored), s.storedConditions(func(c condition) bool { return !c.ours() })
+	if !in.ConditionsOnly {
+		status, conditions = s.fromViews()
+	}
+	if holdsConditions(status) {
+		s.setConditions(status, append(conditions, s.healthConditions()...))
+	}
+
+	if stored == nil && len(status) == 0 {
+		return nil
+	}
+	if s.builtIn() && reflect.DeepEqual(withoutZeros(status), withoutZeros(s.present)) {
+		return s.present
+	}
+	return status
+}
+
+// source is an Input whose views are sorted worst first.
+type source struct {
+	Input
+	present map[string]any
+}
+
+func (s source) kind() string { return s.Source.GroupVersionKind().GroupKind().String() }
+
+func (s source) builtIn() bool { return scheme.Scheme.Recognizes(s.Source.GroupVersionKind()) }
+
+func (s source) allCurrent() bool {
+	return !slices.ContainsFunc(s.Views, func(v View) bool { return !v.Current })
+}
+
+func (s source) allHealthy() bool { return s.Views[0].Health == v1alpha1.Healthy }
+
+// fromViews returns the fields, and the conditions that are not about our health.
+func (s source) fromViews() (map[string]any, []condition) {
+	rules := rulesFor(s.kind(), s.Rules)
+	views := slices.Clone(s.Views)
+	for i := range views {
+		views[i].Status = s.translate(views[i], rules)
+	}
+
+	status := map[string]any{}
+	var conditions []condition
+	switch {
+	case len(views) == 1:
+		status, conditions = views[0].Status, conditionsOf(views[0].Status)
+	case len(views) > 1:
+		status, conditions = summarize(views, rules), s.mergeConditions(views)
+	}
+
+	owners := ownersOf(s.Source)
+	for name, value := range decoded(s.present) {
+		if _, ok := status[name]; !ok && name != fieldConditions && name != fieldGeneration && owners.of("f:"+name) == others {
+			status[name] = value
+		}
+	}
+	if len(views) > 0 {
+		s.setGeneration(status)
+		s.steerRollout(status, conditions)
+	}
+	return status, append(conditions, s.foreignConditions(owners, conditions)...)
+}
+
+// translate returns a view's status as it applies to the source.
+func (s source) translate(v View, rules []FieldRule) map[string]any {
+	status := decoded(v.Status)
+	if holdsConditions(status) {
+		// A target that is itself a hub has conditions about targets of its own.
+		putConditions(status, slices.DeleteFunc(conditionsOf(status), condition.ours))
+	}
+	s.translateGenerations(status)
+	for _, r := range rules {
+		switch _, found := r.read(status); {
+		case r.Rule == None:
+			unstructured.RemoveNestedField(status, r.path()...)
+		case found && r.Live && v.Health == v1alpha1.Unreachable:
+			r.write(status, int64(0))
+		}
+	}
+	if v.Health == v1alpha1.Unreachable {
+		for _, c := range conditionsOf(status) {
+			s.doubt(c)
+		}
+	}
+	return status
+}
+
+// withoutZeros removes what a cluster adds or drops when it stores a built-in kind in its Go type.
+func withoutZeros(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		out := map[string]any{}
+		for name, field := range value {
+			if field = withoutZeros(field); field != nil {
+				out[name] = field
+			}
+		}
+		if len(out) > 0 {
+			return out
+		}
+	case []any:
+		var out []any
+		for _, item := range value {
+			out = append(out, withoutZeros(item))
+		}
+		if len(out) > 0 {
+			return out
+		}
+	default:
+		if value != nil && !reflect.ValueOf(value).IsZero() {
+			return value
+		}
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+// maxMessage bounds the message of a condition, in bytes.
+const maxMessage = 1024
+
+// View is what one target says about a source.
+type View struct {
+	Target  string
+	Health  v1alpha1.Health
+	Message string
+	// Current says that the copy carries the current entry, and that its own controller has seen it.
+	Current bool
+	// Status is the copy's last seen status, or nil.
+	Status map[string]any
+}
+
+// Overall returns the worst health among the views, and a message that names the target which has it.
+func Overall(views []View) (v1alpha1.Health, string) {
+	if len(views) == 0 {
+		return v1alpha1.Progressing, "No target is placed"
+	}
+	views = worstFirst(views)
+	healthy := 0
+	for _, v := range views {
+		if v.Health == v1alpha1.Healthy {
+			healthy++
+		}
+	}
+	worst := views[0]
+	message := fmt.Sprintf("Healthy on %d of %d targets", healthy, len(views))
+	if healthy < len(views) {
+		message += fmt.Sprintf("; %s on %s", worst.Health, worst.Target)
+		if worst.Message != "" {
+			message += ": " + worst.Message
+		}
+	}
+	return worst.Health, bounded(message)
+}
+
+// worstFirst returns a sorted copy, in which being healthy on earlier content does not count.
+func worstFirst(views []View) []View {
+	views = slices.Clone(views)
+	for i, v := range views {
+		if v.Health == "" || v.Health == v1alpha1.Healthy && !v.Current {
+			views[i].Health, views[i].Message = v1alpha1.Progressing, "The latest change has not arrived yet"
+		}
+	}
+	slices.SortFunc(views, func(a, b View) int {
+		return cmp.Or(cmp.Compare(b.Health.Severity(), a.Health.Severity()), cmp.Compare(a.Target, b.Target))
+	})
+	return views
+}
+
+func bounded(message string) string {
+	if len(message) > maxMessage {
+		message = message[:maxMessage-len("…")] + "…"
+	}
+	return strings.ToValidUTF8(message, "")
+}
+
+// decoded returns a copy of a status with the types that a client would decode, however it was
+// made. It is never nil. A status comes from JSON, so one that is not JSON counts as empty.
+func decoded(status map[string]any) map[string]any {
+	var out map[string]any
+	if data, err := json.Marshal(status); err != nil || json.Unmarshal(data, &out) != nil || out == nil {
+		return map[string]any{}
+	}
+	return out
+}
