@@ -83,6 +83,9 @@ type TargetView struct {
 	// Digest is that of the entry which the copy carries. It is empty until there is a copy.
 	// +optional
 	Digest string `json:"digest,omitempty"`
+	// Finished is true once the copy, a Job or a Pod, has run to its end. It is not run again.
+	// +optional
+	Finished bool `json:"finished,omitempty"`
 	// Status is the copy's own status, as last seen.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional

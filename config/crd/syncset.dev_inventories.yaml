@@ -1,0 +1,358 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: inventories.syncset.dev
+spec:
+  group: syncset.dev
+  names:
+    categories:
+    - syncset
+    kind: Inventory
+    listKind: InventoryList
+    plural: inventories
+    shortNames:
+    - sinv
+    singular: inventory
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.counts.total
+      name: Total
+      type: integer
+    - jsonPath: .status.counts.healthy
+      name: Healthy
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Inventory sums up the entries of the SyncTarget of the same name. The controller creates it.
+          It does not list the entries, so its size is bounded. Its status is no subresource, so that a
+          restored backup keeps it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec holds the answers to holds.
+            properties:
+              confirmed:
+                description: |-
+                  Confirmed lists the UIDs of held copies that may be removed. `syncset prune --confirm`
+                  writes it, and the controller takes a UID out once its copy is gone or wanted again.
+                items:
+                  description: |-
+                    UID is a type that holds unique ID values, including UUIDs.  Because we
+                    don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                    intent and helps make sure that UIDs and names do not get conflated.
+                  type: string
+                maxItems: 4000
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+          status:
+            description: Status sums up the entries.
+            properties:
+              clusterID:
+                description: ClusterID is the cluster that holds the copies.
+                type: string
+              conditions:
+                description: Conditions holds Ready, which is true when every copy
+                  is healthy.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              counts:
+                description: Counts is the number of objects by health.
+                properties:
+                  conflict:
+                    description: Conflict counts the entries whose name or fields
+                      someone else has.
+                    format: int32
+                    type: integer
+                  degraded:
+                    description: Degraded copies do not work fully, or have drifted.
+                    format: int32
+                    type: integer
+                  failed:
+                    description: Failed entries were refused, or their copies have
+                      failed.
+                    format: int32
+                    type: integer
+                  healthy:
+                    description: Healthy copies are current and work.
+                    format: int32
+                    type: integer
+                  held:
+                    description: Held copies are left as they are for now.
+                    format: int32
+                    type: integer
+                  progressing:
+                    description: Progressing copies are on their way.
+                    format: int32
+                    type: integer
+                  total:
+                    description: Total is the number of entries, and of copies that
+                      await removal.
+                    format: int32
+                    type: integer
+                  unreachable:
+                    description: Unreachable counts the entries of a target that does
+                      not answer.
+                    format: int32
+                    type: integer
+                required:
+                - healthy
+                - total
+                type: object
+              digest:
+                description: Digest changes whenever an entry does.
+                type: string
+              holds:
+                description: Holds are removals that await `syncset prune --confirm`.
+                items:
+                  description: Hold is a set of removals that await confirmation.
+                  properties:
+                    copies:
+                      description: Copies lists them. An Inventory lists at most 1,000;
+                        the rest follow once those are confirmed.
+                      items:
+                        description: HeldCopy is one copy whose removal awaits confirmation.
+                        properties:
+                          object:
+                            description: Object is the kind, namespace and name on
+                              the target.
+                            type: string
+                          uid:
+                            description: UID of the copy.
+                            type: string
+                        required:
+                        - object
+                        - uid
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    count:
+                      description: Count is the number of held copies.
+                      format: int32
+                      type: integer
+                    reason:
+                      description: Reason says why the removals are held.
+                      enum:
+                      - NothingSelected
+                      - SourcesVanished
+                      - SyncSetMissing
+                      type: string
+                    syncSet:
+                      description: SyncSet is the one that selects nothing or is missing.
+                      type: string
+                  required:
+                  - count
+                  - reason
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              kinds:
+                description: Kinds may have copies on the target. Each is recorded
+                  before its first copy is applied.
+                items:
+                  description: Kind names a kind at one version.
+                  properties:
+                    apiVersion:
+                      description: APIVersion is the group and version, such as apps/v1.
+                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    kind:
+                      description: Kind is the kind's name, such as Deployment.
+                      maxLength: 63
+                      pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                      type: string
+                  required:
+                  - apiVersion
+                  - kind
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              orphaned:
+                description: |-
+                  Orphaned lists deleted SyncSets whose copies are still to be released.
+                  "*" stands for all copies, left by a SyncTarget that was deleted while it did not answer.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
+              problems:
+                description: Problems lists at most 20 objects that need attention,
+                  the worst first.
+                items:
+                  description: Problem is one object that needs attention.
+                  properties:
+                    health:
+                      description: Health is the object's state.
+                      enum:
+                      - Healthy
+                      - Progressing
+                      - Degraded
+                      - Failed
+                      - Conflict
+                      - Held
+                      - Unreachable
+                      type: string
+                    message:
+                      description: Message gives the cause and, where it is known,
+                        the mend.
+                      type: string
+                    object:
+                      description: Object is the kind, namespace and name on the target.
+                      type: string
+                  required:
+                  - health
+                  - message
+                  - object
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              syncSets:
+                description: SyncSets counts the objects of each SyncSet.
+                items:
+                  description: NamedCounts is the share of one target or one SyncSet.
+                  properties:
+                    conflict:
+                      description: Conflict counts the entries whose name or fields
+                        someone else has.
+                      format: int32
+                      type: integer
+                    degraded:
+                      description: Degraded copies do not work fully, or have drifted.
+                      format: int32
+                      type: integer
+                    failed:
+                      description: Failed entries were refused, or their copies have
+                        failed.
+                      format: int32
+                      type: integer
+                    healthy:
+                      description: Healthy copies are current and work.
+                      format: int32
+                      type: integer
+                    held:
+                      description: Held copies are left as they are for now.
+                      format: int32
+                      type: integer
+                    name:
+                      description: Name of the target or SyncSet.
+                      type: string
+                    progressing:
+                      description: Progressing copies are on their way.
+                      format: int32
+                      type: integer
+                    total:
+                      description: Total is the number of entries, and of copies that
+                        await removal.
+                      format: int32
+                      type: integer
+                    unreachable:
+                      description: Unreachable counts the entries of a target that
+                        does not answer.
+                      format: int32
+                      type: integer
+                  required:
+                  - healthy
+                  - name
+                  - total
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources: {}

@@ -1,0 +1,735 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: syncsets.syncset.dev
+spec:
+  group: syncset.dev
+  names:
+    categories:
+    - syncset
+    kind: SyncSet
+    listKind: SyncSetList
+    plural: syncsets
+    shortNames:
+    - sset
+    singular: syncset
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: SyncSet selects objects on the hub and keeps copies of them on
+          SyncTargets.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says what to sync, where to, and how.
+            properties:
+              adopt:
+                description: |-
+                  Adopt takes over an object that already has an entry's name. When false, that is a conflict.
+                  Another hub's copy is never adopted.
+                type: boolean
+              deletionPolicy:
+                default: Delete
+                description: DeletionPolicy says what becomes of the copies when this
+                  SyncSet is deleted.
+                enum:
+                - Delete
+                - Orphan
+                type: string
+              drift:
+                default: Repair
+                description: Drift says whether a copy that someone changed is repaired
+                  or only reported.
+                enum:
+                - Repair
+                - Report
+                type: string
+              placements:
+                description: Placements select the targets. A source goes to the union
+                  of them.
+                items:
+                  description: Placement selects targets for a SyncSet's sources.
+                  properties:
+                    name:
+                      description: Name tells this placement from the SyncSet's others.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    targetSelector:
+                      description: TargetSelector selects SyncTargets by their labels.
+                        {} is every target.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                  required:
+                  - name
+                  - targetSelector
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              prune:
+                default: true
+                description: Prune deletes a copy that is no longer wanted. When false,
+                  the copy is released.
+                type: boolean
+              resources:
+                description: Resources select the sources. Where several select one
+                  object, the first applies.
+                items:
+                  description: Resource selects the sources of one kind.
+                  properties:
+                    apiVersion:
+                      description: APIVersion is the group and version, such as apps/v1.
+                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    filter:
+                      description: Filter is a CEL expression over object and workspace.
+                        The object is a source if it is true.
+                      maxLength: 4096
+                      type: string
+                    health:
+                      description: Health replaces the built-in judgement of a copy's
+                        health.
+                      minProperties: 1
+                      properties:
+                        current:
+                          description: Current is true when the copy is Healthy. Without
+                            it, the built-in judgement decides that.
+                          maxLength: 4096
+                          type: string
+                        failed:
+                          description: Failed is true when the copy has Failed. It
+                            is asked first.
+                          maxLength: 4096
+                          type: string
+                      type: object
+                    ignore:
+                      description: Ignore lists JSON pointers to fields that are left
+                        to the target once the copy exists.
+                      items:
+                        maxLength: 512
+                        pattern: ^(/([^~/]|~[01])+)+$
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: set
+                    kind:
+                      description: Kind is the kind's name, such as Deployment.
+                      maxLength: 63
+                      pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                      type: string
+                    namespaceSelector:
+                      description: NamespaceSelector selects namespaces by their labels.
+                        With namespaces, both must match.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    namespaces:
+                      description: |-
+                        Namespaces to select from. With neither this nor namespaceSelector, every namespace is
+                        selected except kube-system, kube-public, kube-node-lease, kcp-system and syncset-system.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      maxItems: 1024
+                      type: array
+                      x-kubernetes-list-type: set
+                    selector:
+                      description: Selector selects objects by their labels.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                  required:
+                  - apiVersion
+                  - kind
+                  type: object
+                maxItems: 128
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              source:
+                description: Source holds the defaults for every resource.
+                properties:
+                  namespaceSelector:
+                    description: NamespaceSelector selects namespaces by their labels.
+                      With namespaces, both must match.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  namespaces:
+                    description: |-
+                      Namespaces to select from. With neither this nor namespaceSelector, every namespace is
+                      selected except kube-system, kube-public, kube-node-lease, kcp-system and syncset-system.
+                    items:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 1024
+                    type: array
+                    x-kubernetes-list-type: set
+                  selector:
+                    description: Selector selects objects by their labels.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+              suspend:
+                description: Suspend stops all writes to this SyncSet's copies.
+                type: boolean
+              transforms:
+                description: Transforms change what a target gets, in order. They
+                  never change the source.
+                items:
+                  description: |-
+                    Transform changes what some targets get. Its parts run in kustomize's order:
+                    patches, namespace, labels, images.
+                  properties:
+                    images:
+                      description: Images change container images, as in a kustomization.
+                      items:
+                        description: Image changes the containers that use one image.
+                        properties:
+                          digest:
+                            description: Digest replaces the tag with a digest.
+                            type: string
+                          name:
+                            description: Name is the image to change, without its
+                              tag.
+                            minLength: 1
+                            type: string
+                          newName:
+                            description: NewName replaces the name.
+                            type: string
+                          newTag:
+                            description: NewTag replaces the tag.
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      maxItems: 128
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    labels:
+                      additionalProperties:
+                        type: string
+                      description: Labels are added to the object's own metadata,
+                        and not to selectors or templates.
+                      maxProperties: 64
+                      type: object
+                    match:
+                      description: Match selects the objects that this applies to.
+                        The default is all.
+                      properties:
+                        annotationSelector:
+                          description: AnnotationSelector is a selector over the object's
+                            annotations.
+                          type: string
+                        group:
+                          description: Group of the object.
+                          type: string
+                        kind:
+                          description: Kind of the object.
+                          type: string
+                        labelSelector:
+                          description: LabelSelector is a selector over the object's
+                            labels, such as tier=web.
+                          type: string
+                        name:
+                          description: Name of the object.
+                          type: string
+                        namespace:
+                          description: Namespace of the object, on the hub or after
+                            earlier transforms.
+                          type: string
+                        version:
+                          description: Version of the object.
+                          type: string
+                      type: object
+                    namespace:
+                      description: Namespace moves namespaced objects, and the ServiceAccounts
+                        among a binding's subjects.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    patches:
+                      description: Patches are strategic merge patches or JSON Patches,
+                        as in a kustomization.
+                      items:
+                        description: Patch is one inline patch.
+                        properties:
+                          patch:
+                            description: Patch is a strategic merge patch or a JSON
+                              Patch, in YAML or JSON.
+                            maxLength: 262144
+                            minLength: 1
+                            type: string
+                          target:
+                            description: |-
+                              Target selects the objects to patch. Without it, a strategic merge patch applies to the
+                              object that it names, and a JSON Patch to all that the transform matches.
+                            properties:
+                              annotationSelector:
+                                description: AnnotationSelector is a selector over
+                                  the object's annotations.
+                                type: string
+                              group:
+                                description: Group of the object.
+                                type: string
+                              kind:
+                                description: Kind of the object.
+                                type: string
+                              labelSelector:
+                                description: LabelSelector is a selector over the
+                                  object's labels, such as tier=web.
+                                type: string
+                              name:
+                                description: Name of the object.
+                                type: string
+                              namespace:
+                                description: Namespace of the object, on the hub or
+                                  after earlier transforms.
+                                type: string
+                              version:
+                                description: Version of the object.
+                                type: string
+                            type: object
+                        required:
+                        - patch
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    targetSelector:
+                      description: TargetSelector selects the SyncTargets that this
+                        applies to. The default is all.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                  type: object
+                maxItems: 128
+                type: array
+                x-kubernetes-list-type: atomic
+            required:
+            - resources
+            type: object
+          status:
+            description: Status sums up the copies.
+            properties:
+              conditions:
+                description: Conditions holds Ready, which is true when every copy
+                  is healthy.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              selectedGeneration:
+                description: |-
+                  SelectedGeneration is the last generation that selected a source and a target for it.
+                  While it is behind, the copies that an edit deselected are not pruned.
+                format: int64
+                type: integer
+              targets:
+                description: Targets counts this SyncSet's objects on each target.
+                items:
+                  description: NamedCounts is the share of one target or one SyncSet.
+                  properties:
+                    conflict:
+                      description: Conflict counts the entries whose name or fields
+                        someone else has.
+                      format: int32
+                      type: integer
+                    degraded:
+                      description: Degraded copies do not work fully, or have drifted.
+                      format: int32
+                      type: integer
+                    failed:
+                      description: Failed entries were refused, or their copies have
+                        failed.
+                      format: int32
+                      type: integer
+                    healthy:
+                      description: Healthy copies are current and work.
+                      format: int32
+                      type: integer
+                    held:
+                      description: Held copies are left as they are for now.
+                      format: int32
+                      type: integer
+                    name:
+                      description: Name of the target or SyncSet.
+                      type: string
+                    progressing:
+                      description: Progressing copies are on their way.
+                      format: int32
+                      type: integer
+                    total:
+                      description: Total is the number of entries, and of copies that
+                        await removal.
+                      format: int32
+                      type: integer
+                    unreachable:
+                      description: Unreachable counts the entries of a target that
+                        does not answer.
+                      format: int32
+                      type: integer
+                  required:
+                  - healthy
+                  - name
+                  - total
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,168 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.21.0
+  name: syncviews.syncset.dev
+spec:
+  group: syncset.dev
+  names:
+    categories:
+    - syncset
+    kind: SyncView
+    listKind: SyncViewList
+    plural: syncviews
+    shortNames:
+    - sview
+    singular: syncview
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.source.kind
+      name: Kind
+      type: string
+    - jsonPath: .spec.source.namespace
+      name: Namespace
+      type: string
+    - jsonPath: .spec.source.name
+      name: Source
+      type: string
+    - jsonPath: .status.health
+      name: Health
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          SyncView holds what each target says about one source. The controller creates it for a source
+          that has something to remember, and deletes it with the source. Its status is no subresource, so
+          that a restored backup keeps it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec names the source.
+            properties:
+              source:
+                description: Source is the object that the views are of.
+                properties:
+                  apiVersion:
+                    description: APIVersion is the group and version, such as apps/v1.
+                    maxLength: 317
+                    pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                  kind:
+                    description: Kind is the kind's name, such as Deployment.
+                    maxLength: 63
+                    pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                    type: string
+                  name:
+                    description: Name of the source.
+                    type: string
+                  namespace:
+                    description: Namespace of the source, if it has one.
+                    type: string
+                required:
+                - apiVersion
+                - kind
+                - name
+                type: object
+            required:
+            - source
+            type: object
+          status:
+            description: Status holds the views.
+            properties:
+              health:
+                description: Health is the worst health among the targets.
+                enum:
+                - Healthy
+                - Progressing
+                - Degraded
+                - Failed
+                - Conflict
+                - Held
+                - Unreachable
+                type: string
+              sourceUID:
+                description: SourceUID is the UID of the source that the views are
+                  of.
+                type: string
+              targets:
+                description: Targets holds one view per target.
+                items:
+                  description: TargetView is what one target says about a source.
+                  properties:
+                    digest:
+                      description: Digest is that of the entry which the copy carries.
+                        It is empty until there is a copy.
+                      type: string
+                    finished:
+                      description: Finished is true once the copy, a Job or a Pod,
+                        has run to its end. It is not run again.
+                      type: boolean
+                    health:
+                      description: Health of the copy.
+                      enum:
+                      - Healthy
+                      - Progressing
+                      - Degraded
+                      - Failed
+                      - Conflict
+                      - Held
+                      - Unreachable
+                      type: string
+                    message:
+                      description: Message explains the health.
+                      type: string
+                    name:
+                      description: Name of the SyncTarget.
+                      type: string
+                    sourceGeneration:
+                      description: |-
+                        SourceGeneration is the last generation of the source that the copy carried and its own
+                        controller had seen.
+                      format: int64
+                      type: integer
+                    status:
+                      description: Status is the copy's own status, as last seen.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    truncated:
+                      description: Truncated is true when the largest fields were
+                        left out of status to bound its size.
+                      type: boolean
+                  required:
+                  - health
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}
