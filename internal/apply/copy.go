@@ -1,0 +1,77 @@
+package apply
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"unique"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"syncset.dev/syncset/inventory"
+)
+
+// Copy is what is kept of a live object: enough to tell that it is converged without a request.
+type Copy struct {
+	Marks
+	UID             types.UID
+	ResourceVersion string
+	// Managed is true if our field manager has applied to this very object.
+	Managed bool
+	// Marked is true if that manager still holds the marks. Only then may the copy be deleted.
+	Marked bool
+	// Terminating is true once it is being deleted, and Finalizers are what it then waits for.
+	Terminating bool
+	Finalizers  []string
+
+	// fields is our managed fields as JSON, which most copies of a kind have in common.
+	fields unique.Handle[string]
+}
+
+// Observe sums up a live object.
+func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
+	marks, readable := marksOf(obj)
+	c := Copy{Marks: marks, UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()}
+	if obj.GetDeletionTimestamp() != nil {
+		c.Terminating, c.Finalizers = true, obj.GetFinalizers()
+	}
+	ours := h.ownFields(obj)
+	name, named := obj.GetAnnotations()[markSelf]
+	c.Managed = ours != nil && (!named || name == self(inventory.IDOf(obj)))
+	c.Marked = c.Managed && readable && ours.has("metadata", "labels", labelHub) &&
+		!slices.ContainsFunc([]string{markSource, markSyncSets, markDigest, markPrune, markSelf}, func(mark string) bool {
+			return !ours.has("metadata", "annotations", mark)
+		})
+	encoded, _ := json.Marshal(ours) // it was decoded from JSON
+	c.fields = unique.Make(string(encoded))
+	return c
+}
+
+// Carries reports whether the entry was the last to be applied to the copy.
+func (c *Copy) Carries(entry *inventory.Entry) bool { return c.Marked && c.describe(entry) }
+
+func (c *Copy) ownFields() fieldSet {
+	var fields fieldSet
+	_ = json.Unmarshal([]byte(c.fields.Value()), &fields) // Observe wrote it
+	return fields
+}
+
+// obstacle says why the entry may not be applied over live, or nothing if it may. known is the UID
+// of the copy that we last wrote. adopting is true if live is not ours yet.
+func (h Hub) obstacle(live *unstructured.Unstructured, c *Copy, entry *inventory.Entry, known types.UID) (reason string, adopting bool) {
+	hub, labelled := live.GetLabels()[labelHub]
+	released := !labelled && c.Digest == "" && c.Source != inventory.Source{}
+	switch {
+	case labelled && hub != string(h) && (!c.Managed || hasManager(live, Hub(hub).manager())):
+		return fmt.Sprintf("it is a copy of hub %q; remove it from one of the two hubs", hub), false
+	case released && c.Managed && c.Source == entry.Source, !released && (c.Managed || c.UID == known):
+		return "", false
+	case entry.Policy.Adopt:
+		return "", true
+	case released:
+		return fmt.Sprintf("it was released when %s went; delete it, or set adopt: true on the SyncSet", c.Source), false
+	default:
+		return "it exists and is not ours; delete it, or set adopt: true on the SyncSet", false
+	}
+}

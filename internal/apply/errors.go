@@ -1,0 +1,106 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/inventory"
+)
+
+var (
+	// immutable matches the ways in which Kubernetes and CRD validation rules say that a field cannot change.
+	immutable = regexp.MustCompile(`(?i)immutable|(may not|cannot|can't|can not)( be)? (change|update)|updates .* are forbidden`)
+	// gatekeeper matches the name of the webhook or policy that refused a request.
+	gatekeeper = regexp.MustCompile(`(admission webhook "[-.\w]+"|failed calling webhook "[-.\w]+"|ValidatingAdmissionPolicy '[-.\w]+')`)
+	// denied matches an authorizer's refusal, which comes before the body is read.
+	denied = regexp.MustCompile(`cannot \w+ resource "\w+"`)
+)
+
+func causes(err error) []metav1.StatusCause {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) || status.Status().Details == nil {
+		return nil
+	}
+	return status.Status().Details.Causes
+}
+
+// isStale reports whether a precondition failed.
+func isStale(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) ||
+		slices.ContainsFunc(causes(err), func(c metav1.StatusCause) bool { return c.Field == "metadata.uid" })
+}
+
+// isImmutable reports whether an update was refused because it changes what cannot change.
+// The entry may be invalid besides.
+func isImmutable(err error) bool {
+	return apierrors.IsInvalid(err) && !isStale(err) && len(immutableFields(err)) > 0
+}
+
+func immutableFields(err error) []string {
+	var fields []string
+	for _, c := range causes(err) {
+		// The reason comes last, after the value, which may say anything.
+		if immutable.MatchString(c.Message[strings.LastIndex(c.Message, ": ")+1:]) {
+			fields = append(fields, c.Field)
+		}
+	}
+	return slices.Compact(fields)
+}
+
+// explain words a failed write for the hub.
+func explain(err error, id inventory.ID) (v1alpha1.Health, string) {
+	var network *net.OpError
+	switch {
+	case isStale(err):
+		return v1alpha1.Progressing, "the copy changed meanwhile; trying again"
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		return v1alpha1.Progressing, "its namespace is being deleted, and will be created again"
+	case errors.As(err, &network):
+		return v1alpha1.Unreachable, network.Err.Error()
+	case isImmutable(err) && len(immutableFields(err)) == len(causes(err)):
+		return v1alpha1.Failed, fmt.Sprintf("%s is immutable; annotate the source with %s=%s to replace the copy",
+			strings.Join(immutableFields(err), ", "), v1alpha1.AnnotationRecreate, v1alpha1.Enabled)
+	default:
+		return v1alpha1.Failed, Describe(err, id)
+	}
+}
+
+// Describe words an error about the object with id. The server's words about a Secret may quote its
+// values in any encoding, so only the parts that cannot are kept.
+func Describe(err error, id inventory.ID) string {
+	var status apierrors.APIStatus
+	if id.Group != "" || id.Kind != "Secret" || !errors.As(err, &status) {
+		return shorten(err.Error())
+	}
+	parts := []string{fmt.Sprintf("the target refused the Secret (%d %s)", status.Status().Code, status.Status().Reason)}
+	for _, safe := range []*regexp.Regexp{gatekeeper, denied} {
+		if words := safe.FindString(status.Status().Message); words != "" {
+			parts = append(parts, words)
+		}
+	}
+	if gatekeeper.MatchString(status.Status().Message) {
+		return strings.Join(parts, ": ") + "; its message is withheld, since it may quote a value"
+	}
+	for _, c := range causes(err) {
+		parts = append(parts, fmt.Sprintf("%s: %s", c.Field, c.Type))
+	}
+	return shorten(strings.Join(parts, ": "))
+}
+
+// shorten keeps both ends of a long message: the field comes first, and the reason last.
+func shorten(message string) string {
+	const half = 400
+	if len(message) <= 2*half {
+		return message
+	}
+	return strings.ToValidUTF8(message[:half]+" … "+message[len(message)-half:], "")
+}

@@ -1,0 +1,198 @@
+package apply
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// fieldSet is one manager's fields, in the FieldsV1 format. Whoever changes or removes a field takes
+// it out of our set, so the set shows drift, and is blind to defaults and to what webhooks rewrite.
+//
+// A node without children stands for a whole value. The format does not tell that from a map whose
+// keys were all taken, so ownFields gives such a map the child ".".
+type fieldSet map[string]any
+
+var hollow = fieldSet{".": map[string]any{}}
+
+func (s fieldSet) child(key string) (fieldSet, bool) {
+	child, ok := s[key].(map[string]any)
+	return child, ok
+}
+
+func (s fieldSet) has(path ...string) bool {
+	ok := true
+	for i := 0; ok && i < len(path); i++ {
+		s, ok = s.child("f:" + path[i])
+	}
+	return ok
+}
+
+type manager struct {
+	name    string
+	applied bool
+	fields  fieldSet
+}
+
+// managers reads managedFields in place, which spares encoding each set again.
+func managers(obj *unstructured.Unstructured) []manager {
+	field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "metadata", "managedFields")
+	entries, _ := field.([]any)
+	var all []manager
+	for _, e := range entries {
+		entry, _ := e.(map[string]any)
+		name, _ := entry["manager"].(string)
+		if fields, ok := entry["fieldsV1"].(map[string]any); ok && entry["subresource"] != "status" {
+			all = append(all, manager{name: name, applied: entry["operation"] == "Apply", fields: fields})
+		}
+	}
+	return all
+}
+
+func hasManager(obj *unstructured.Unstructured, name string) bool {
+	return slices.ContainsFunc(managers(obj), func(m manager) bool { return m.name == name })
+}
+
+// ownFields returns what we have applied to obj, or nil.
+func (h Hub) ownFields(obj *unstructured.Unstructured) fieldSet {
+	var ours fieldSet
+	var others []fieldSet
+	for _, m := range managers(obj) {
+		if m.applied && m.name == h.manager() {
+			ours = m.fields
+		} else {
+			others = append(others, m.fields)
+		}
+	}
+	if ours == nil {
+		return nil
+	}
+	return ours.markHollow(obj.Object, others)
+}
+
+func (s fieldSet) markHollow(live any, others []fieldSet) fieldSet {
+	object, isMap := live.(map[string]any)
+	if len(s) == 0 {
+		if isMap && len(object) == 0 || slices.ContainsFunc(others, func(o fieldSet) bool { return len(o) > 0 }) {
+			return hollow
+		}
+		return s
+	}
+	marked := make(fieldSet, len(s))
+	for key := range s {
+		var value any
+		if name, ok := strings.CutPrefix(key, "f:"); ok {
+			value = object[name]
+		} else if list, ok := live.([]any); ok {
+			if i := slices.IndexFunc(list, selects(key)); i >= 0 {
+				value = list[i]
+			}
+		}
+		var below []fieldSet
+		for _, other := range others {
+			if child, ok := other.child(key); ok {
+				below = append(below, child)
+			}
+		}
+		child, _ := s.child(key)
+		marked[key] = map[string]any(child.markHollow(value, below))
+	}
+	return marked
+}
+
+// selects returns a test for the list items that a key of a set may stand for. An item may leave out
+// a part of its key, such as a port's protocol, that the server defaults.
+func selects(key string) func(item any) bool {
+	var want any
+	if len(key) < 2 || kjson.Unmarshal([]byte(key[2:]), &want) != nil {
+		return func(any) bool { return false }
+	}
+	parts, keyed := want.(map[string]any)
+	return func(item any) bool {
+		if !keyed || key[0] == 'v' {
+			return sameJSON(item, want)
+		}
+		object, _ := item.(map[string]any)
+		for name, part := range parts {
+			if value, ok := object[name]; ok && !sameJSON(value, part) {
+				return false
+			}
+		}
+		return object != nil
+	}
+}
+
+func sameJSON(a, b any) bool {
+	if reflect.TypeOf(a) == reflect.TypeOf(b) {
+		return reflect.DeepEqual(a, b)
+	}
+	x, _ := json.Marshal(a) // 1 and 1.0 are one number
+	y, _ := json.Marshal(b)
+	return string(x) == string(y)
+}
+
+// lacks returns, in order, JSON pointers to the fields of obj that are not in the set.
+func (s fieldSet) lacks(obj *unstructured.Unstructured) []string {
+	if len(s) == 0 {
+		s = hollow
+	}
+	missing := slices.DeleteFunc(s.lacksBelow("", obj.Object), func(pointer string) bool {
+		return within(pointer, []string{"/apiVersion", "/kind", "/metadata/name", "/metadata/namespace", "/status"})
+	})
+	slices.Sort(missing)
+	return missing
+}
+
+func (s fieldSet) lacksBelow(pointer string, value any) []string {
+	if len(s) == 0 {
+		return nil
+	}
+	var missing []string
+	switch value := value.(type) {
+	case map[string]any:
+		for name, field := range value {
+			missing = append(missing, s.lacksField(pointer+"/"+escape(name), "f:"+name, field)...)
+		}
+	case []any:
+		tests := map[string]func(any) bool{}
+		for key := range s {
+			tests[key] = selects(key)
+		}
+		for i, item := range value {
+			missing = append(missing, s.lacksItem(pointer+"/"+strconv.Itoa(i), item, tests)...)
+		}
+	}
+	return missing
+}
+
+func (s fieldSet) lacksField(pointer, key string, value any) []string {
+	if child, ok := s.child(key); ok {
+		return child.lacksBelow(pointer, value)
+	}
+	if object, ok := value.(map[string]any); ok && len(object) > 0 {
+		return hollow.lacksBelow(pointer, object)
+	}
+	if list, ok := value.([]any); value == nil || ok && len(list) == 0 {
+		return nil // the server may record nothing for these
+	}
+	return []string{pointer}
+}
+
+func (s fieldSet) lacksItem(pointer string, item any, tests map[string]func(any) bool) []string {
+	fewest, found := []string{pointer}, false
+	for key, selected := range tests {
+		if !selected(item) {
+			continue
+		}
+		child, _ := s.child(key)
+		if missing := child.lacksBelow(pointer, item); !found || len(missing) < len(fewest) {
+			fewest, found = missing, true
+		}
+	}
+	return fewest
+}
