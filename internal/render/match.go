@@ -1,0 +1,66 @@
+package render
+
+import (
+	"fmt"
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+// matcher selects objects as the target of a kustomize patch does. A nil matcher selects all.
+type matcher struct {
+	identity            *types.SelectorRegex
+	labels, annotations labels.Selector
+}
+
+func compileMatch(path string, spec *v1alpha1.Match) (m *matcher, err error) {
+	if spec == nil {
+		return nil, nil
+	}
+	for _, field := range [][2]string{
+		{"group", spec.Group}, {"version", spec.Version}, {"kind", spec.Kind}, {"name", spec.Name}, {"namespace", spec.Namespace},
+	} {
+		if err := checkPattern(path+"."+field[0], field[1]); err != nil {
+			return nil, err
+		}
+	}
+	m = &matcher{}
+	if m.identity, err = types.NewSelectorRegex(&types.Selector{ResId: resid.ResId{
+		Gvk:  resid.Gvk{Group: spec.Group, Version: spec.Version, Kind: spec.Kind},
+		Name: spec.Name, Namespace: spec.Namespace,
+	}}); err != nil {
+		return nil, fmt.Errorf("%s: %w; correct the regular expression", path, err)
+	}
+	if m.labels, err = labels.Parse(spec.LabelSelector); err != nil {
+		return nil, fmt.Errorf("%s.labelSelector: %w; write a selector such as tier=web", path, err)
+	}
+	if m.annotations, err = labels.Parse(spec.AnnotationSelector); err != nil {
+		return nil, fmt.Errorf("%s.annotationSelector: %w; write a selector such as tier=web", path, err)
+	}
+	return m, nil
+}
+
+func checkPattern(path, pattern string) error {
+	if _, err := regexp.Compile(pattern); err != nil {
+		return fmt.Errorf("%s: %w; write a regular expression, in which .* stands for anything", path, err)
+	}
+	return nil
+}
+
+// matches takes the name and the namespace from before or after earlier transforms.
+func (m *matcher) matches(original, current *unstructured.Unstructured) bool {
+	if m == nil {
+		return true
+	}
+	gvk := current.GroupVersionKind()
+	return m.identity.MatchGvk(resid.Gvk{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind}) &&
+		(m.identity.MatchName(original.GetName()) || m.identity.MatchName(current.GetName())) &&
+		(m.identity.MatchNamespace(original.GetNamespace()) || m.identity.MatchNamespace(current.GetNamespace())) &&
+		m.labels.Matches(labels.Set(current.GetLabels())) &&
+		m.annotations.Matches(labels.Set(current.GetAnnotations()))
+}

@@ -1,0 +1,80 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Pipeline holds the transforms for one target. The zero value changes nothing.
+type Pipeline struct {
+	key        string
+	transforms []transform
+}
+
+// Key is the same for two pipelines of one Transforms only if they give the same results.
+// It is empty for the pipeline that does nothing.
+func (p Pipeline) Key() string { return p.key }
+
+// Apply returns the transformed object, which is obj itself if no transform selects it.
+// It never changes obj.
+func (p Pipeline) Apply(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	current := obj
+	for _, t := range p.transforms {
+		if !t.match.matches(obj, current) {
+			continue
+		}
+		for _, s := range t.steps {
+			if !s.match.matches(obj, current) {
+				continue
+			}
+			var err error
+			if current, err = s.run(current); err != nil {
+				return nil, fmt.Errorf("%s: %w", s.path, err)
+			}
+		}
+	}
+	return current, nil
+}
+
+// step is one patch, or the namespace, labels or images of one transform.
+type step struct {
+	path   string
+	match  *matcher
+	change changeFunc
+}
+
+// changeFunc returns a new object and leaves its argument alone.
+type changeFunc func(*unstructured.Unstructured) (*unstructured.Unstructured, error)
+
+// run contains the libraries: they panic on some shapes, and print the object in their errors.
+func (s step) run(obj *unstructured.Unstructured) (result *unstructured.Unstructured, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			result, err = nil, misfit(obj, fmt.Errorf("%v", cause))
+		}
+	}()
+	result, err = s.change(obj)
+	if _, plain := errors.AsType[refusal](err); err != nil && !plain {
+		return nil, misfit(obj, err)
+	}
+	return result, err
+}
+
+// refusal is an error that has its mend and quotes no value, so it may be shown for a Secret.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
+
+func misfit(obj *unstructured.Unstructured, err error) error {
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	cause = strings.TrimSuffix(cause, ": node contents:")
+	if obj.GetKind() == "Secret" {
+		cause = "the cause is withheld for a Secret"
+	}
+	return fmt.Errorf("does not fit the object: %.300s; correct it, or leave the object out with match", cause)
+}

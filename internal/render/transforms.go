@@ -1,0 +1,88 @@
+package render
+
+import (
+	"fmt"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+// Transforms are the compiled transforms of one SyncSet. The zero value has none.
+type Transforms struct {
+	list []transform
+}
+
+type transform struct {
+	targets labels.Selector
+	match   *matcher
+	steps   []step
+}
+
+// Compile checks and prepares transforms. The path of their field, such as spec.transforms,
+// starts every error, also those of Apply.
+func Compile(path string, transforms []v1alpha1.Transform) (Transforms, error) {
+	list := make([]transform, len(transforms))
+	for i, spec := range transforms {
+		var err error
+		if list[i], err = compileTransform(fmt.Sprintf("%s[%d]", path, i), spec); err != nil {
+			return Transforms{}, err
+		}
+	}
+	return Transforms{list: list}, nil
+}
+
+func compileTransform(path string, spec v1alpha1.Transform) (t transform, err error) {
+	t.targets = labels.Everything()
+	if spec.TargetSelector != nil {
+		if t.targets, err = metav1.LabelSelectorAsSelector(spec.TargetSelector); err != nil {
+			return t, fmt.Errorf("%s.targetSelector: %w; correct the label selector", path, err)
+		}
+	}
+	if t.match, err = compileMatch(path+".match", spec.Match); err != nil {
+		return t, err
+	}
+	for i, patch := range spec.Patches {
+		steps, err := patchSteps(fmt.Sprintf("%s.patches[%d]", path, i), patch, spec.Match != nil)
+		if err != nil {
+			return t, err
+		}
+		t.steps = append(t.steps, steps...)
+	}
+	if spec.Namespace != "" {
+		move, err := namespaceStep(path+".namespace", spec.Namespace)
+		if err != nil {
+			return t, err
+		}
+		t.steps = append(t.steps, move)
+	}
+	if len(spec.Labels) > 0 {
+		label, err := labelsStep(path+".labels", spec.Labels)
+		if err != nil {
+			return t, err
+		}
+		t.steps = append(t.steps, label)
+	}
+	if len(spec.Images) > 0 {
+		retag, err := imagesStep(path+".images", spec.Images)
+		if err != nil {
+			return t, err
+		}
+		t.steps = append(t.steps, retag)
+	}
+	return t, nil
+}
+
+// For returns the transforms whose targetSelector matches target.
+func (t Transforms) For(target *v1alpha1.SyncTarget) Pipeline {
+	var p Pipeline
+	for i, candidate := range t.list {
+		if len(candidate.steps) > 0 && candidate.targets.Matches(labels.Set(target.Labels)) {
+			p.transforms = append(p.transforms, candidate)
+			p.key += strconv.Itoa(i) + ";"
+		}
+	}
+	return p
+}
