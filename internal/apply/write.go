@@ -30,6 +30,7 @@ var predecessors = []ssa.FieldManager{
 	{Name: "api-syncagent", OperationType: metav1.ManagedFieldsOperationApply},
 	{Name: "helm", OperationType: metav1.ManagedFieldsOperationUpdate, ExactMatch: true},
 	{Name: "helm", OperationType: metav1.ManagedFieldsOperationApply, ExactMatch: true},
+	{Name: managerPrefix, OperationType: metav1.ManagedFieldsOperationApply},
 	{Name: "kustomize-controller", OperationType: metav1.ManagedFieldsOperationApply, ExactMatch: true},
 }
 
@@ -54,7 +55,7 @@ func (t Target) create(ctx context.Context, entry *inventory.Entry) (*unstructur
 
 // update writes to the copy that the watch showed, without reading it.
 func (t Target) update(ctx context.Context, entry *inventory.Entry, c *Copy) (*unstructured.Unstructured, error) {
-	return t.apply(ctx, t.Hub.desired(entry, c.Created), &guard{uid: c.UID, version: c.ResourceVersion}, ssa.ApplyOptions{})
+	return t.apply(ctx, t.Hub.desired(entry, c.Created), &guard{uid: c.UID}, ssa.ApplyOptions{})
 }
 
 // overwrite writes to an object that was just read.
@@ -66,11 +67,15 @@ func (t Target) overwrite(ctx context.Context, entry *inventory.Entry, live *uns
 	obj.SetNamespace(live.GetNamespace())
 	t.Hub.mark(obj, entry, created)
 
+	g := &guard{live: live, uid: c.UID, rehearse: adopting}
+	if !c.Marked || len(entry.Policy.Ignore) > 0 {
+		g.version = c.ResourceVersion // the write rests on what was read
+	}
 	var options ssa.ApplyOptions
 	if adopting {
 		options.Cleanup.FieldManagers = predecessors
 	}
-	return t.apply(ctx, obj, &guard{live: live, uid: c.UID, version: c.ResourceVersion, rehearse: adopting}, options)
+	return t.apply(ctx, obj, g, options)
 }
 
 // replaceable reports whether the server would take the entry if its name were free.

@@ -1,0 +1,77 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"syncset.dev/syncset/inventory"
+)
+
+// Want is what one target should have under one ID, when all claims on it are weighed.
+type Want struct {
+	// Claim is the oldest. Its entry names every set that renders it alike.
+	Claim
+	// Plan is that of the claim's source.
+	Plan *Plan
+	// SyncSets and Sources are those of all claims, the losing ones too.
+	SyncSets []string
+	Sources  []inventory.Source
+	// Dispute names the claims that differ from the oldest.
+	Dispute string
+}
+
+// Resolve weighs the claims of plans on one ID on one target. It returns nil if there is none.
+func Resolve(plans []*Plan, target string, id inventory.ID) *Want {
+	var wants []Want
+	for _, p := range plans {
+		for _, claim := range p.Claims {
+			if claim.Target == target && claim.ID == id {
+				wants = append(wants, Want{Claim: claim, Plan: p})
+			}
+		}
+	}
+	if len(wants) == 0 {
+		return nil
+	}
+	slices.SortFunc(wants, func(a, b Want) int {
+		return cmp.Or(a.Set.Compare(b.Set), a.Plan.Created.Compare(b.Plan.Created), cmp.Compare(a.Plan.Source.Ref(), b.Plan.Source.Ref()))
+	})
+	winner := wants[0]
+	winner.SyncSets, winner.Sources = []string{winner.Set.Name}, []inventory.Source{winner.Plan.Source}
+	for _, other := range wants[1:] {
+		winner.weigh(other)
+	}
+	return &winner
+}
+
+func (w *Want) weigh(other Want) {
+	w.SyncSets = appendNew(w.SyncSets, other.Set.Name)
+	w.Sources = appendNew(w.Sources, other.Plan.Source)
+	if w.Entry == nil {
+		return
+	}
+	if other.Entry != nil && other.Entry.Digest() != w.Entry.Digest() {
+		w.Dispute = cmp.Or(w.Dispute, fmt.Sprintf("SyncSet %s renders it from %s and wins, being older; SyncSet %s renders it otherwise from %s; make them agree, or select it only once",
+			w.Set.Name, w.Plan.Source, other.Set.Name, other.Plan.Source))
+		return
+	}
+	w.Share(other.Set, other.Entry != nil && other.Entry.Policy.Prune == inventory.PruneDisabled)
+}
+
+// Share adds a set to those that the copy names. Keeping wins over deleting.
+func (w *Want) Share(set *Set, keep bool) {
+	shared := *w.Entry
+	shared.SyncSets = appendNew(slices.Clip(shared.SyncSets), set.Name)
+	if keep || !set.Prunes() && shared.Policy.Prune == inventory.PruneAuto {
+		shared.Policy.Prune = inventory.PruneDisabled
+	}
+	w.Entry = &shared
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

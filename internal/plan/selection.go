@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/inventory"
+)
+
+// NamespaceKind is read for namespace selectors.
+var NamespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
+
+var systemNamespaces = []string{"kube-system", "kube-public", "kube-node-lease", "kcp-system", "syncset-system"}
+
+// selection is a compiled v1alpha1.Selection. A nil part selects everything.
+type selection struct {
+	namespaces        []string
+	namespaceSelector labels.Selector
+	selector          labels.Selector
+}
+
+// with overrides the defaults in s. The two ways to choose namespaces are overridden together.
+func (s selection) with(path string, spec v1alpha1.Selection) (selection, error) {
+	var err error
+	if len(spec.Namespaces) > 0 || spec.NamespaceSelector != nil {
+		s.namespaces = spec.Namespaces
+		if s.namespaceSelector, err = compileSelector(path+".namespaceSelector", spec.NamespaceSelector); err != nil {
+			return s, err
+		}
+	}
+	if spec.Selector != nil {
+		s.selector, err = compileSelector(path+".selector", spec.Selector)
+	}
+	return s, err
+}
+
+func compileSelector(path string, spec *metav1.LabelSelector) (labels.Selector, error) {
+	if spec == nil {
+		return nil, nil //nolint:nilnil // no selector is not an error
+	}
+	selector, err := metav1.LabelSelectorAsSelector(spec)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; use valid labels, and the operators In, NotIn, Exists or DoesNotExist", path, err)
+	}
+	return selector, nil
+}
+
+func (s selection) selects(obj *Object, read Reader) (bool, error) {
+	if s.selector != nil && !s.selector.Matches(obj.Labels) {
+		return false, nil
+	}
+	namespace := obj.Source.Namespace
+	if obj.Source.GroupKind() == NamespaceKind.GroupKind() {
+		namespace = obj.Source.Name
+	}
+	switch {
+	case namespace == "":
+		return true, nil
+	case len(s.namespaces) > 0 && !slices.Contains(s.namespaces, namespace):
+		return false, nil
+	case s.namespaceSelector == nil:
+		return len(s.namespaces) > 0 || !slices.Contains(systemNamespaces, namespace), nil
+	}
+	source := inventory.Source{Workspace: obj.Source.Workspace, ID: inventory.ID{Kind: NamespaceKind.Kind, Name: namespace}}
+	found, err := read(Key{Source: source, Version: NamespaceKind.Version})
+	return found != nil && s.namespaceSelector.Matches(found.Labels), err
+}

@@ -1,0 +1,156 @@
+// Package prune decides what becomes of a copy that has no entry. The absence of an entry proves
+// nothing, so a copy is deleted only on evidence that is gathered afresh for each try.
+package prune
+
+import (
+	"fmt"
+	"slices"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/inventory"
+)
+
+// Action is what to do with the copy.
+type Action int
+
+// The values of Action.
+const (
+	// Hold leaves the copy until the cause goes.
+	Hold Action = iota
+	// Retry leaves the copy, because the evidence could not be had.
+	Retry
+	// Latch leaves the copy until its removal is confirmed.
+	Latch
+	// Release takes our marks off the copy.
+	Release
+	// Delete deletes the copy.
+	Delete
+)
+
+// Decision is an action and its reason.
+type Decision struct {
+	Action Action
+	Reason string
+	// Latch and SyncSet name the hold that awaits confirmation.
+	Latch   v1alpha1.HoldReason
+	SyncSet string
+}
+
+// Case is what is known about a copy without asking the hub.
+type Case struct {
+	// Marked is true if our field manager holds the copy's marks, and Prune is one of them.
+	Marked bool
+	Prune  inventory.Prune
+	// Owners are the SyncSets that the marks name.
+	Owners []Owner
+	// TargetDeleted is true if the SyncTarget is being deleted, and TargetOrphaned if it leaves its copies.
+	TargetDeleted, TargetOrphaned bool
+	// Witnessed is true if the source was seen being deleted, and Keep if it was then annotated against pruning.
+	Witnessed, Keep bool
+	// Confirmed is true if someone has confirmed the removal of this very copy.
+	Confirmed bool
+	// Ask reads the hub live, and fails if that leaves any doubt.
+	Ask func() (Answer, error)
+	// Vanished reports whether most of the target's sources went unseen.
+	Vanished func() bool
+}
+
+// Owner is one of a copy's SyncSets.
+type Owner struct {
+	Name string
+	// Missing is true if it is absent and was not seen being deleted.
+	Missing bool
+	// Deleted is true if it is being deleted, and Orphaned if it leaves or has left its copies.
+	Deleted, Orphaned bool
+	// Keeps is true under prune: false.
+	Keeps bool
+	// Emptied is true if it has selected nothing since it was last edited.
+	Emptied bool
+	// Hold says why its copies are not to be touched.
+	Hold string
+	// Blind says why it cannot see all that it names. Its last edit may then be a mistake.
+	Blind string
+}
+
+// Answer is what the hub says of a copy that no SyncSet wants.
+type Answer struct {
+	// Gone is true if the source does not exist.
+	Gone bool
+	// Keep is true if it does, and is annotated against pruning.
+	Keep bool
+}
+
+// Decide weighs the evidence.
+func Decide(c Case) Decision {
+	if d, ok := c.screen(); ok {
+		return d
+	}
+	answer, err := c.Ask()
+	if err != nil {
+		return Decision{Action: Retry, Reason: "not pruned: " + err.Error()}
+	}
+	if o := c.owner(func(o Owner) bool { return o.Blind != "" && !o.Deleted }); o != nil && !answer.Gone && !c.TargetDeleted {
+		return Decision{Action: Hold, Reason: fmt.Sprintf("not pruned: SyncSet %s: %s", o.Name, o.Blind)}
+	}
+
+	reason := "no SyncSet wants it here"
+	if answer.Gone {
+		reason = "its source is gone"
+	}
+	keeps := c.Prune == inventory.PruneAuto && c.owner(func(o Owner) bool { return o.Keeps }) != nil
+	if keeps || c.Keep || answer.Keep || c.Prune != inventory.PruneAuto && c.Prune != inventory.PruneEnabled {
+		return Decision{Action: Release, Reason: reason + ", and it is not to be pruned"}
+	}
+	if d, ok := c.latch(answer); ok && !c.Confirmed {
+		d.Action, d.Reason = Latch, d.Reason+"; restore that, or run `syncset prune --confirm`"
+		return d
+	}
+	return Decision{Action: Delete, Reason: reason}
+}
+
+// screen settles the cases that need no evidence, since they delete nothing.
+func (c Case) screen() (Decision, bool) {
+	if c.TargetOrphaned {
+		return Decision{Action: Release, Reason: "its SyncTarget was deleted with deletionPolicy: Orphan"}, true
+	}
+	if o := c.owner(func(o Owner) bool { return o.Hold != "" && !o.Orphaned }); o != nil {
+		return Decision{Action: Hold, Reason: o.Hold}, true
+	}
+	if o := c.owner(func(o Owner) bool { return o.Orphaned }); o != nil {
+		return Decision{Action: Release, Reason: fmt.Sprintf("SyncSet %s was deleted with deletionPolicy: Orphan", o.Name)}, true
+	}
+	if !c.Marked {
+		return Decision{Action: Release, Reason: "someone else has changed its marks"}, true
+	}
+	return Decision{}, false
+}
+
+// latch finds the removals that look more like an accident than like a wish.
+func (c Case) latch(answer Answer) (Decision, bool) {
+	if c.TargetDeleted || len(c.Owners) > 0 && c.owner(func(o Owner) bool { return !o.Deleted }) == nil {
+		return Decision{}, false
+	}
+	if o := c.owner(func(o Owner) bool { return o.Missing }); o != nil {
+		reason := fmt.Sprintf("SyncSet %s is missing, and was not seen being deleted", o.Name)
+		return Decision{Latch: v1alpha1.HoldSyncSetMissing, SyncSet: o.Name, Reason: reason}, true
+	}
+	if answer.Gone {
+		reason := "most of this target's sources vanished while the controller was not watching"
+		return Decision{Latch: v1alpha1.HoldSourcesVanished, Reason: reason}, !c.Witnessed && c.Vanished()
+	}
+	if o := c.owner(func(o Owner) bool { return o.Emptied && !o.Deleted }); o != nil {
+		reason := fmt.Sprintf("an edit left SyncSet %s selecting nothing", o.Name)
+		return Decision{Latch: v1alpha1.HoldNothingSelected, SyncSet: o.Name, Reason: reason}, true
+	}
+	return Decision{}, false
+}
+
+func (c Case) owner(is func(Owner) bool) *Owner {
+	if i := slices.IndexFunc(c.Owners, is); i >= 0 {
+		return &c.Owners[i]
+	}
+	return nil
+}
+
+// Mass reports whether so many of a target's copies have lost their source that pruning must be confirmed.
+func Mass(vanished, total int) bool { return total >= 20 && 2*vanished > total }
