@@ -107,6 +107,7 @@ func (t target) fromOpenAPI(ctx context.Context, kind served) (crdVersion, error
 	if err != nil {
 		return crdVersion{}, err
 	}
+	addRolloutDefaults(kind.gvk, &root)
 	return crdVersion{
 		Schema:                   &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &root},
 		Subresources:             subresources(kind, root),
