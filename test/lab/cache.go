@@ -39,12 +39,7 @@ func cached(ctx context.Context, key string, progress io.Writer, fill func(dir s
 	lock, err := tryLock(dir + ".lock")
 	if errors.Is(err, errLocked) {
 		fmt.Fprintf(progress, "Waiting for another process that is preparing %s.\n", key)
-		err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, false, func(context.Context) (bool, error) {
-			if lock, err = tryLock(dir + ".lock"); errors.Is(err, errLocked) {
-				return false, nil
-			}
-			return true, err
-		})
+		lock, err = awaitLock(ctx, dir+".lock")
 	}
 	if err != nil {
 		return "", fmt.Errorf("locking %s: %w", dir, err)
@@ -65,6 +60,25 @@ func cached(ctx context.Context, key string, progress io.Writer, fill func(dir s
 }
 
 var errLocked = errors.New("locked by another process")
+
+// Lock waits until no other process has the lock at path, and takes it.
+func Lock(ctx context.Context, path string) (unlock func() error, err error) {
+	lock, err := awaitLock(ctx, path)
+	if err != nil {
+		return nil, fmt.Errorf("locking %s: %w", path, err)
+	}
+	return lock.Close, nil
+}
+
+func awaitLock(ctx context.Context, path string) (lock *os.File, err error) {
+	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(context.Context) (_ bool, err error) {
+		if lock, err = tryLock(path); errors.Is(err, errLocked) {
+			return false, nil
+		}
+		return true, err
+	})
+	return lock, err
+}
 
 // tryLock takes a lock that lasts until the file is closed or the process ends.
 func tryLock(path string) (*os.File, error) {

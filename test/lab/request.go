@@ -39,6 +39,11 @@ func Writes(r Request) bool {
 // Watches chooses the requests that open a watch.
 func Watches(r Request) bool { return r.Verb == "watch" }
 
+// Probes chooses the requests with which a controller asks a cluster or a workspace who it is.
+func Probes(r Request) bool {
+	return r.Verb == "get" && slices.Contains([]string{"/version", "/api/v1/namespaces/kube-system", "/api/v1/namespaces/default"}, r.Path)
+}
+
 // Verb chooses the requests that have one of the verbs.
 func Verb(verbs ...string) Filter {
 	return func(r Request) bool { return slices.Contains(verbs, r.Verb) }

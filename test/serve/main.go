@@ -16,16 +16,21 @@ import (
 
 func main() {
 	state := flag.String("state", filepath.Join("bin", "lab.json"), "the file that tells the suite where the servers are")
+	prepare := flag.Bool("prepare", false, "only build or install the servers")
 	flag.Parse()
-	if err := serve(*state); err != nil {
+	if err := serve(*state, *prepare); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
 		os.Exit(1)
 	}
 }
 
-func serve(state string) error {
+func serve(state string, prepare bool) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	if prepare {
+		_, err := lab.FindBinaries(ctx, os.Stdout)
+		return err
+	}
 	state, err := filepath.Abs(state)
 	if err != nil {
 		return err
