@@ -54,6 +54,17 @@ func (a *API) Events(obj *Object) func() ([]*Object, error) {
 	return func() ([]*Object, error) { return a.list(context.Background(), events, about) }
 }
 
+// AwaitKinds waits until the kinds are served. Apply does that by itself, but kubectl does not.
+func (a *API) AwaitKinds(ctx context.Context, kinds ...Kind) {
+	GinkgoHelper()
+	for _, kind := range kinds {
+		Eventually(ctx, func() error {
+			_, err := a.resource(kind.gvk(), "")
+			return err
+		}).Should(Succeed())
+	}
+}
+
 func (a *API) get(ctx context.Context, obj *Object) (*Object, error) {
 	resource, err := a.resource(obj.GroupVersionKind(), obj.GetNamespace())
 	if err != nil {

@@ -1,0 +1,22 @@
+# Two clusters. Each needs its kubeconfig on the hub:
+#
+#   kubectl -n syncset-system create secret generic eu --from-file=kubeconfig=eu.kubeconfig
+apiVersion: syncset.dev/v1alpha1
+kind: SyncTarget
+metadata:
+  name: eu
+  labels:
+    region: eu
+spec:
+  kubeconfig:
+    secretRef: {namespace: syncset-system, name: eu}
+---
+apiVersion: syncset.dev/v1alpha1
+kind: SyncTarget
+metadata:
+  name: us
+  labels:
+    region: us
+spec:
+  kubeconfig:
+    secretRef: {namespace: syncset-system, name: us}

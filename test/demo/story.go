@@ -1,0 +1,66 @@
+package main
+
+import "context"
+
+const ready = `.status.conditions[?(@.type=="Ready")].status`
+
+func (s *stage) install(ctx context.Context) {
+	s.scene("Install SyncSet in the workspace, which becomes the hub")
+	s.do("hub", "syncset install", func() (string, error) { return s.syncset.Run(ctx, "install") })
+	s.do("hub", "syncset run &", func() (string, error) { return "", s.controller.Start(ctx) })
+}
+
+func (s *stage) register(ctx context.Context) {
+	s.scene("Register two clusters")
+	for _, name := range []string{"eu", "us"} {
+		s.show(ctx, "hub", "-n syncset-system create secret generic "+name, "--from-file=kubeconfig="+s.servers.Kubeconfig(name))
+	}
+	s.show(ctx, "hub", "apply -f samples/shop/targets.yaml")
+	s.await(ctx, "both to answer", "hub", "get synctargets -o jsonpath={.items[*]"+ready+"}", "True True")
+	s.show(ctx, "hub", "get synctargets")
+}
+
+func (s *stage) sync(ctx context.Context) {
+	s.scene("Declare what to sync, and deploy the shop to the hub")
+	s.show(ctx, "hub", "apply -f samples/shop/syncset.yaml")
+	s.await(ctx, "the workspace to import Deployments and Services", "hub", "get deployments,services -o name", "")
+	s.show(ctx, "hub", "apply --server-side -f samples/shop/app.yaml")
+	s.await(ctx, "two Pods on each cluster", "hub", "-n shop get deployment web -o jsonpath={.status.readyReplicas}", "4")
+	s.await(ctx, "every copy to be healthy", "hub", "get syncsets shop -o jsonpath={"+ready+"}", "True")
+}
+
+func (s *stage) showHealth(ctx context.Context) {
+	s.scene("See its health on the hub, where the replicas of both clusters add up")
+	s.show(ctx, "hub", "-n shop rollout status deployment/web --timeout=3m")
+	s.show(ctx, "hub", "-n shop get deployments")
+	s.await(ctx, "the inventories", "hub", "get inventories -o jsonpath={.items[*]"+ready+"}", "True True")
+	s.show(ctx, "hub", "get inventories")
+	s.show(ctx, "hub", "get syncsets")
+
+	s.scene("See what each cluster got: a transform gives eu its own currency")
+	for _, cluster := range []struct{ name, currency string }{{"eu", "EUR"}, {"us", "USD"}} {
+		s.await(ctx, cluster.currency+" on "+cluster.name, cluster.name, "-n shop get configmap settings -o jsonpath={.data.currency}", cluster.currency)
+		s.show(ctx, cluster.name, "-n shop get configmap settings -o jsonpath={.data.currency}")
+		s.show(ctx, cluster.name, "-n shop get pods")
+	}
+}
+
+func (s *stage) drift(ctx context.Context) {
+	const events = "-n shop get events --field-selector reason=DriftRepaired"
+	s.scene("Change a copy behind the hub's back, and see it repaired")
+	s.show(ctx, "eu", "-n shop scale deployment/web --replicas=5")
+	s.await(ctx, "the repair", "eu", "-n shop get deployment web -o jsonpath={.spec.replicas}/{.status.replicas}", "2/2")
+	s.show(ctx, "eu", "-n shop get deployments")
+	s.await(ctx, "its event", "hub", events+" -o jsonpath={.items[0].involvedObject.name}", "web")
+	s.show(ctx, "hub", events)
+}
+
+func (s *stage) prune(ctx context.Context) {
+	s.scene("Delete an object on the hub, and see its copies pruned")
+	s.show(ctx, "us", "-n shop get configmap banner")
+	s.show(ctx, "hub", "-n shop delete configmap banner")
+	for _, name := range []string{"eu", "us"} {
+		s.await(ctx, "the copy on "+name+" to go", name, "-n shop get configmap banner --ignore-not-found -o name", "")
+	}
+	s.show(ctx, "us", "-n shop get configmaps")
+}

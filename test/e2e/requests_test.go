@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"syncset.dev/syncset/test/lab"
+)
+
+var _ = Describe("Requests for 2,000 ConfigMaps", Ordered, func() {
+	const count = 2000
+	var (
+		set     *Object
+		sources []*Object
+	)
+
+	BeforeAll(func(ctx SpecContext) {
+		hub = StartHub(ctx, eu)
+		set, sources = SyncSet("app", ConfigMaps), numbered(count)
+		hub.ApplyMany(ctx, sources)
+	})
+
+	converged := func() OmegaMatcher {
+		return SatisfyAll(BeReady(), HaveValueAt("status.counts.healthy", BeNumerically(">=", count)))
+	}
+
+	It("are at most two each for the first sync", func(ctx SpecContext) {
+		eu.Gate.Reset()
+
+		hub.Apply(ctx, set)
+
+		Eventually(hub.Object(Inventory("eu")), "5m").Should(converged())
+		Expect(eu.Names(ConfigMaps)()).To(HaveLen(count))
+		Expect(eu.Requests(lab.Resource("configmaps"), lab.Writes)()).To(HaveLen(count))
+		Expect(len(eu.Requests(lab.Resource("configmaps"), lab.Except(lab.Verb("list")))())).To(BeNumerically("<=", 2*count))
+		Expect(len(eu.Requests()())).To(BeNumerically("<=", 2*count+10), "the lists and the namespace cost a few more")
+	})
+
+	It("are one for one change", func(ctx SpecContext) {
+		digest := hub.Get(ctx, Inventory("eu")).At("status.digest")
+		eu.Gate.Reset()
+
+		hub.Set(ctx, sources[7], "data.color", "red")
+
+		Eventually(eu.Object(sources[7])).Should(HaveValueAt("data.color", "red"))
+		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(converged(), Not(HaveValueAt("status.digest", digest))))
+		Eventually(hub.Object(set)).Should(BeReady())
+		Consistently(eu.Requests()).Should(ConsistOf(HaveField("Verb", "patch")))
+	})
+
+	It("are none from one probe to the next", func() {
+		eu.Gate.Reset()
+		hub.Gate.Reset()
+
+		Eventually(func() []lab.Request { return eu.Gate.Requests(lab.Probes, lab.Resource("namespaces")) }).Should(HaveLen(2))
+
+		Expect(eu.Requests()()).To(BeEmpty())
+		Expect(hub.Requests(lab.Writes)()).To(BeEmpty())
+	})
+
+	It("are none after a restart, but for what changed meanwhile", func(ctx SpecContext) {
+		hub.Stop(ctx)
+		digest := hub.Get(ctx, Inventory("eu")).At("status.digest")
+		// The Inventory can show this change only once the controller has gone through all of the others.
+		hub.Set(ctx, sources[count-1], "data.color", "red")
+		eu.Gate.Reset()
+
+		hub.Start(ctx)
+
+		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(converged(), Not(HaveValueAt("status.digest", digest))))
+		Consistently(eu.Requests(lab.Except(lab.Verb("list")))).Should(ConsistOf(HaveField("Name", sources[count-1].GetName())))
+	})
+})
