@@ -1,10 +1,12 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -38,6 +40,9 @@ func filter(obj *unstructured.Unstructured, filters ...kio.Filter) (*unstructure
 	return &unstructured.Unstructured{Object: fields}, nil
 }
 
+// emptyKey stands in for the key "", which kyaml cannot merge. No JSON text holds this byte.
+const emptyKey = "\xff"
+
 // toNode builds the tree directly. kyaml's own conversions go through YAML text, which is slow,
 // and where a string such as "yes" or a large integer can come back as something else.
 func toNode(value any) *yaml.Node {
@@ -45,7 +50,7 @@ func toNode(value any) *yaml.Node {
 	case map[string]any:
 		node := &yaml.Node{Kind: yaml.MappingNode, Tag: yaml.NodeTagMap}
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			node.Content = append(node.Content, toNode(key), toNode(v[key]))
+			node.Content = append(node.Content, toNode(cmp.Or(key, emptyKey)), toNode(v[key]))
 		}
 		return node
 	case []any:
@@ -78,7 +83,7 @@ func fromNode(node *yaml.Node) (_ any, err error) {
 	case node.Kind == yaml.MappingNode:
 		fields := make(map[string]any, len(node.Content)/2)
 		for pair := range slices.Chunk(node.Content, 2) {
-			if fields[pair[0].Value], err = fromNode(pair[1]); err != nil {
+			if fields[strings.TrimPrefix(pair[0].Value, emptyKey)], err = fromNode(pair[1]); err != nil {
 				return nil, err
 			}
 		}
