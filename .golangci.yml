@@ -20,25 +20,25 @@ linters:
     depguard:
       rules:
         api:
-          files: ["**/api/**", "**/coordinator/**", "**/inventory/**"]
+          files: ["${base-path}/api/**", "${base-path}/coordinator/**", "${base-path}/inventory/**"]
           deny:
             - {pkg: syncset.dev/syncset/internal, desc: what others can import lies below internal}
             - {pkg: syncset.dev/syncset/controllers, desc: what others can import lies below the controllers}
         below-inventory:
-          files: ["**/api/**", "**/coordinator/**"]
+          files: ["${base-path}/api/**", "${base-path}/coordinator/**"]
           deny:
             - {pkg: syncset.dev/syncset/inventory, desc: this package may import only api}
         internal:
-          files: ["**/internal/**", "!**/internal/cli/**"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/cli/**"]
           deny:
             - {pkg: syncset.dev/syncset/controllers, desc: "of internal, only cli may start the controllers"}
             - {pkg: syncset.dev/syncset/internal/cli, desc: only cmd may import the commands}
         controllers:
-          files: ["**/controllers/**"]
+          files: ["${base-path}/controllers/**"]
           deny:
             - {pkg: syncset.dev/syncset/internal/cli, desc: only cmd may import the commands}
         product:
-          files: ["!$test", "!**/test/**"]
+          files: ["!$test", "!${base-path}/test/**"]
           deny:
             - {pkg: syncset.dev/syncset/test, desc: the product may not depend on its tests}
     ginkgolinter:

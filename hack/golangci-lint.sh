@@ -4,7 +4,7 @@ set -eu
 module=$(dirname "$0")/lint/go.mod
 version=$(sed -n 's|.*golangci/golangci-lint/v2 v\([0-9.]*\).*|\1|p' "$module")
 
-# Only version 2 knows this command, and only one that is built with our Go or a later one passes it.
+# Only version 2 knows this command.
 if golangci-lint formatters >/dev/null 2>&1; then
 	exec golangci-lint "$@"
 fi

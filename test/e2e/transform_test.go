@@ -53,7 +53,6 @@ var _ = Describe("Transforms", func() {
 		binding := RoleBindings.New("robot").
 			With("roleRef", YAML(`{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}`)).
 			With("subjects", YAML(`[{kind: ServiceAccount, name: robot, namespace: $ns}]`))
-		hub.Apply(ctx, ClusterRoles.New("view")) // a hub checks the role that is bound
 		hub.Sync(ctx, set, settings, binding)
 		before := us.Get(ctx, settings)
 
