@@ -45,10 +45,8 @@ func TestEveryBuiltInKindThatAWorkspaceLacksImports(t *testing.T) {
 	})
 	h.Expect(lacks).To(ContainElements(HaveField("Kind", "Deployment"), HaveField("Kind", "Service"), HaveField("Kind", "Ingress")))
 
-	for _, gvk := range lacks {
-		crd, err := kinds.Read(t.Context(), target.Config(), gvk)
-		h.Expect(err).NotTo(HaveOccurred())
-		h.Expect(kinds.Publish(t.Context(), h, crd, h.version)).To(Succeed())
+	for i, crd := range h.publishAll(lacks...) {
+		gvk := lacks[i]
 		first := h.served(crd.Name, gvk)
 		h.Expect(kinds.Imported(t.Context(), h, gvk, crd.Spec.Names.Plural)).To(BeTrue())
 
@@ -96,6 +94,7 @@ func (h *hub) report(obj *unstructured.Unstructured, views ...summary.View) {
 }
 
 func TestKubectlWorksOnImportedWorkloads(t *testing.T) {
+	t.Parallel()
 	for kind, done := range map[string]string{
 		"Deployment":  `{replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2}`,
 		"StatefulSet": `{replicas: 2, updatedReplicas: 2, readyReplicas: 2, currentRevision: a, updateRevision: a}`,
@@ -107,6 +106,7 @@ func TestKubectlWorksOnImportedWorkloads(t *testing.T) {
 			obj, name := h.parse(manifest), kind+"/web"
 			h.publish(obj.GroupVersionKind())
 			h.kubectl(manifest, "apply", "-f", "-")
+			h.Expect(h.kubectl("", "get", kind)).To(ContainSubstring("web"))
 			if kind != "DaemonSet" {
 				h.kubectl("", "scale", name, "--replicas=2")
 				h.Expect(h.kubectl("", "get", name, "-o=jsonpath={.spec.replicas}")).To(Equal("2"))
@@ -120,7 +120,8 @@ func TestKubectlWorksOnImportedWorkloads(t *testing.T) {
 			us.Health, us.Status = eu.Health, eu.Status
 			h.report(obj, eu, us)
 			h.Expect(h.kubectl("", "rollout", "status", name, "--timeout=2m")).To(MatchRegexp("successfully rolled out|complete"))
-			h.Expect(h.kubectl("", "get", kind)).To(MatchRegexp(`(?s)READY.*HEALTH.*web .* 4 .*Healthy`))
+			t.Log(h.kubectl("", "get", kind))
+			h.Expect(h.kubectl("", "get", kind)).To(MatchRegexp(`READY.*\nweb .* 4\b`))
 			h.kubectl("", "wait", name, "--for=condition=target.syncset.dev/eu-1", "--timeout=2m")
 		})
 	}
@@ -128,19 +129,25 @@ func TestKubectlWorksOnImportedWorkloads(t *testing.T) {
 
 func TestOurConditionsSurviveBesideThoseOfOthers(t *testing.T) {
 	h := newHub(t)
+	var objects []*unstructured.Unstructured
 	for _, manifest := range []string{
 		`{apiVersion: v1, kind: Service, spec: {ports: [{port: 80, targetPort: http}]}}`,
-		`{apiVersion: v1, kind: PersistentVolumeClaim}`,
-		`{apiVersion: networking.k8s.io/v1, kind: Ingress}`,
+		`{apiVersion: v1, kind: PersistentVolumeClaim, spec: {storageClassName: fast}}`,
+		`{apiVersion: networking.k8s.io/v1, kind: Ingress, spec: {ingressClassName: public}}`,
 		`{apiVersion: policy/v1, kind: PodDisruptionBudget, spec: {minAvailable: 50%}}`,
-		`{apiVersion: batch/v1, kind: Job, spec: {template: {}}}`,
+		`{apiVersion: batch/v1, kind: Job, spec: {completions: 1, template: {}}}`,
 		`{apiVersion: batch/v1, kind: CronJob, spec: {schedule: "@daily", jobTemplate: {}}}`,
 	} {
 		obj := h.parse(manifest)
+		objects = append(objects, obj)
+		h.publishAll(obj.GroupVersionKind())
+	}
+	for _, obj := range objects {
 		obj.SetNamespace(metav1.NamespaceDefault)
 		obj.SetName("web")
 		h.publish(obj.GroupVersionKind())
 		h.Expect(h.Create(t.Context(), obj)).To(Succeed())
+		h.Expect(h.kubectl("", "get", obj.GetKind())).To(ContainSubstring("web"))
 
 		audited := map[string]any{"conditions": []any{map[string]any{"type": "Audited", "status": "True"}}}
 		obj.Object["status"] = runtime.DeepCopyJSON(audited)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -30,14 +31,21 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	var err error
-	if servers, err = open(context.Background()); err != nil {
+	// The tests mostly wait for kcp, which takes seconds to establish a CRD.
+	err := flag.Set("test.parallel", "16")
+	if err == nil {
+		servers, err = open(context.Background())
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	defer servers.Stop()
 	target = servers.Clusters["bare"]
-	m.Run()
+	code := m.Run()
+	servers.Stop()
+	if code == 0 && os.Getenv("SYNCSET_LAB") == "" {
+		_ = os.RemoveAll(servers.Dir) // the logs matter only after a failure
+	}
 }
 
 func open(ctx context.Context) (*lab.Lab, error) {
@@ -101,10 +109,20 @@ func (h *hub) connect(e lab.Endpoint) client.Client {
 // publish imports a kind from the target, and returns the CRD as the hub then has it.
 func (h *hub) publish(gvk schema.GroupVersionKind) *apiextensionsv1.CustomResourceDefinition {
 	h.t.Helper()
-	crd, err := kinds.Read(h.t.Context(), target.Config(), gvk)
-	h.Expect(err).NotTo(HaveOccurred())
-	h.Expect(kinds.Publish(h.t.Context(), h, crd, h.version)).To(Succeed())
-	return h.served(crd.Name, gvk)
+	return h.served(h.publishAll(gvk)[0].Name, gvk)
+}
+
+// publishAll does not wait for the hub to serve the kinds, and returns the CRDs as they were read.
+func (h *hub) publishAll(gvks ...schema.GroupVersionKind) []*apiextensionsv1.CustomResourceDefinition {
+	h.t.Helper()
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	for _, gvk := range gvks {
+		crd, err := kinds.Read(h.t.Context(), target.Config(), gvk)
+		h.Expect(err).NotTo(HaveOccurred())
+		h.Expect(kinds.Publish(h.t.Context(), h, crd, h.version)).To(Succeed())
+		crds = append(crds, crd)
+	}
+	return crds
 }
 
 // served waits until the hub has established a CRD and lists its objects.

@@ -20,6 +20,7 @@ func (h *hub) containers() []any {
 }
 
 func TestAStrategicPatchIsRightOrRefused(t *testing.T) {
+	t.Parallel()
 	for name, claimed := range map[string]string{"guarded for this kcp": "", "guarded for an unknown hub": "v2.0.0"} {
 		t.Run(name, func(t *testing.T) {
 			h := newHub(t)
@@ -46,7 +47,7 @@ func TestAStrategicPatchIsRightOrRefused(t *testing.T) {
 				h.kubectl(workload, "apply", "-f", "-")
 				before := h.containers()
 				if _, err := h.try(edited, edit.command...); err != nil {
-					t.Logf("%v was refused: %v", edit, err)
+					t.Logf("%v was refused: %s", edit, err.Error()[max(0, len(err.Error())-250):])
 					h.Expect(h.version).NotTo(ContainSubstring("+kcp-v0.26."), "this kcp can merge")
 					h.Expect(h.containers()).To(Equal(before), "after the refusal of %v", edit)
 					h.kubectl(edited, "apply", "--server-side", "-f", "-")
