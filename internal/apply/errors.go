@@ -3,7 +3,7 @@ package apply
 import (
 	"errors"
 	"fmt"
-	"net"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -58,14 +59,14 @@ func immutableFields(err error) []string {
 
 // explain words a failed write for the hub.
 func explain(err error, id inventory.ID) (v1alpha1.Health, string) {
-	var network *net.OpError
+	var request *url.Error
 	switch {
 	case isStale(err):
 		return v1alpha1.Progressing, "the copy changed meanwhile; trying again"
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return v1alpha1.Progressing, "its namespace is being deleted, and will be created again"
-	case errors.As(err, &network):
-		return v1alpha1.Unreachable, network.Err.Error()
+	case errors.As(err, &request):
+		return v1alpha1.Unreachable, kube.Describe(err)
 	case isImmutable(err) && len(immutableFields(err)) == len(causes(err)):
 		return v1alpha1.Failed, fmt.Sprintf("%s is immutable; annotate the source with %s=%s to replace the copy",
 			strings.Join(immutableFields(err), ", "), v1alpha1.AnnotationRecreate, v1alpha1.Enabled)
@@ -79,7 +80,7 @@ func explain(err error, id inventory.ID) (v1alpha1.Health, string) {
 func Describe(err error, id inventory.ID) string {
 	var status apierrors.APIStatus
 	if id.Group != "" || id.Kind != "Secret" || !errors.As(err, &status) {
-		return shorten(err.Error())
+		return shorten(kube.Describe(err))
 	}
 	parts := []string{fmt.Sprintf("the target refused the Secret (%d %s)", status.Status().Code, status.Status().Reason)}
 	for _, safe := range []*regexp.Regexp{gatekeeper, denied} {

@@ -3,6 +3,8 @@ package apply
 import (
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"syncset.dev/syncset/inventory"
 )
 
@@ -17,11 +19,14 @@ const (
 )
 
 // Stage returns the stage of an object.
-func Stage(id inventory.ID) int {
+func Stage(id inventory.ID) int { return KindStage(id.GroupKind()) }
+
+// KindStage returns the stage of a kind.
+func KindStage(kind schema.GroupKind) int {
 	switch {
-	case id.Group == "admissionregistration.k8s.io", id.Group == "apiregistration.k8s.io":
+	case kind.Group == "admissionregistration.k8s.io", kind.Group == "apiregistration.k8s.io":
 		return StageAdmission
-	case id.Namespace == "" && (id.Kind == "Namespace" || id.Kind == "CustomResourceDefinition" || strings.HasSuffix(id.Kind, "Class")):
+	case kind == NamespaceKind.GroupKind(), kind.Kind == "CustomResourceDefinition", strings.HasSuffix(kind.Kind, "Class"):
 		return StageDefinitions
 	default:
 		return StageObjects

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,9 @@ import (
 
 // AnnotationCluster holds the logical cluster of an object in kcp.
 const AnnotationCluster = "kcp.io/cluster"
+
+// AnnotationPath holds the path of a workspace, on its LogicalCluster.
+const AnnotationPath = "kcp.io/path"
 
 // IsWorkspace reports whether the endpoint is a kcp workspace.
 func (e *Endpoint) IsWorkspace(ctx context.Context) (bool, error) {
@@ -47,4 +51,15 @@ func (e *Endpoint) Version(ctx context.Context) (string, error) {
 	var info version.Info
 	err := e.getJSON(ctx, "/version", &info)
 	return info.GitVersion, err
+}
+
+// WorkspacePath returns a workspace's path. Without the right to read it, the address has to do.
+func (e *Endpoint) WorkspacePath(ctx context.Context) (string, error) {
+	var cluster metav1.PartialObjectMetadata
+	err := e.getJSON(ctx, "/apis/core.kcp.io/v1alpha1/logicalclusters/cluster", &cluster)
+	if apierrors.IsForbidden(err) {
+		_, path, _ := strings.Cut(e.Config.Host, "/clusters/")
+		return strings.TrimSuffix(path, "/"), nil
+	}
+	return cluster.Annotations[AnnotationPath], err
 }

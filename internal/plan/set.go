@@ -124,8 +124,17 @@ func (s *Set) Reads() []schema.GroupVersionKind {
 
 // Places reports whether the set may put something on the target.
 func (s *Set) Places(t *Target) bool {
-	return !s.Deleting() && !t.Deleting() &&
-		slices.ContainsFunc(s.placements, func(p labels.Selector) bool { return p.Matches(labels.Set(t.Labels)) })
+	return !s.Deleting() && !t.Deleting() && s.Matches(t)
+}
+
+// Matches reports whether one of the set's placements selects the target.
+func (s *Set) Matches(t *Target) bool {
+	return slices.ContainsFunc(s.placements, func(p labels.Selector) bool { return p.Matches(labels.Set(t.Labels)) })
+}
+
+// Names reports whether one of the set's resources is of the kind, at any version.
+func (s *Set) Names(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(s.Kinds, func(gvk schema.GroupVersionKind) bool { return gvk.GroupKind() == kind })
 }
 
 // Compare puts the older set first.

@@ -3,6 +3,7 @@
 package prune
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -17,6 +18,8 @@ type Action int
 const (
 	// Hold leaves the copy until the cause goes.
 	Hold Action = iota
+	// Wait leaves the copy for a moment.
+	Wait
 	// Retry leaves the copy, because the evidence could not be had.
 	Retry
 	// Latch leaves the copy until its removal is confirmed.
@@ -80,12 +83,23 @@ type Answer struct {
 	Keep bool
 }
 
+// ErrBehind is an answer that differs from the caches, which will soon have caught up.
+var ErrBehind = errors.New("the hub has just changed")
+
+// Orphaned reports whether the copy was left behind on purpose.
+func (c Case) Orphaned() bool {
+	return c.TargetOrphaned || c.owner(func(o Owner) bool { return o.Orphaned }) != nil
+}
+
 // Decide weighs the evidence.
 func Decide(c Case) Decision {
 	if d, ok := c.screen(); ok {
 		return d
 	}
 	answer, err := c.Ask()
+	if errors.Is(err, ErrBehind) {
+		return Decision{Action: Wait, Reason: err.Error()}
+	}
 	if err != nil {
 		return Decision{Action: Retry, Reason: "not pruned: " + err.Error()}
 	}

@@ -61,7 +61,7 @@ func (p *Prober) Run(ctx context.Context, report func(Probe)) {
 			retry = firstRetry
 		}
 		p.dialer.CloseAll() // frees the workers that a stalled connection holds
-		report(Probe{Failure: describe(err)})
+		report(Probe{Failure: kube.Describe(err)})
 		select {
 		case <-ctx.Done():
 			return
@@ -143,17 +143,4 @@ func (c *connection) version(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	return c.endpoint.Version(ctx)
-}
-
-// describe words a failure so that it reads the same at each try, since it ends up in statuses.
-func describe(err error) string {
-	var network *net.OpError
-	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		return "no answer within " + probeTimeout.String()
-	case errors.As(err, &network):
-		return network.Err.Error()
-	default:
-		return err.Error()
-	}
 }

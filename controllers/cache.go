@@ -1,0 +1,113 @@
+package controllers
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/watch"
+)
+
+// cache mirrors one of our own kinds, and reads its own writes. Never change what it returns.
+type cache[T any, P interface {
+	*T
+	client.Object
+}] struct {
+	*watch.Pool[string, P]
+	gvk    schema.GroupVersionKind
+	client client.Client
+}
+
+func (c *cache[T, P]) init(kind string) {
+	c.gvk = v1alpha1.GroupVersion.WithKind(kind)
+	c.Pool = watch.NewPool(watch.Options[string, P]{
+		Key:   (*unstructured.Unstructured).GetName,
+		Value: func(obj *unstructured.Unstructured, r kube.Resource) P { return decode[T](obj, r) },
+	})
+}
+
+// start returns a test for whether the cache is complete.
+func (c *cache[T, P]) start(ctx context.Context, endpoint *kube.Endpoint) (live func() bool) {
+	c.client = endpoint.Client
+	c.States.Subscribe(ctx, func(change table.Change[watch.Query, watch.State]) {
+		if change.New.Err != nil {
+			log.FromContext(ctx).Error(change.New.Err, "Cannot watch the hub", "kind", c.gvk.Kind)
+		}
+	})
+	c.Connect(ctx, endpoint)
+	c.Want("hub", watch.Query{GroupVersionKind: c.gvk})
+	return func() bool { return c.State(c.gvk).Live }
+}
+
+// get returns nil for an object that is absent.
+func (c *cache[T, P]) get(name string) P {
+	obj, _ := c.Objects.Get(name)
+	return obj
+}
+
+// save creates obj if it has no resourceVersion, and otherwise updates it.
+func (c *cache[T, P]) save(ctx context.Context, obj P) error {
+	if obj.GetResourceVersion() == "" {
+		return c.saw(obj, c.client.Create(ctx, obj))
+	}
+	return c.saw(obj, c.client.Update(ctx, obj))
+}
+
+func (c *cache[T, P]) saveStatus(ctx context.Context, obj P) error {
+	return client.IgnoreNotFound(c.saw(obj, c.client.Status().Update(ctx, obj)))
+}
+
+func (c *cache[T, P]) delete(ctx context.Context, obj P) error {
+	uid, version := obj.GetUID(), obj.GetResourceVersion()
+	return client.IgnoreNotFound(c.client.Delete(ctx, obj, client.Preconditions{UID: &uid, ResourceVersion: &version}))
+}
+
+// setFinalizer adds or removes our finalizer, and returns the object as it then is.
+func (c *cache[T, P]) setFinalizer(ctx context.Context, obj P, present bool) (P, error) {
+	if controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) == present {
+		return obj, nil
+	}
+	next, _ := obj.DeepCopyObject().(P)
+	patch := client.MergeFromWithOptions(obj, client.MergeFromWithOptimisticLock{})
+	if present {
+		controllerutil.AddFinalizer(next, v1alpha1.Finalizer)
+		return next, c.saw(next, c.client.Patch(ctx, next, patch))
+	}
+	controllerutil.RemoveFinalizer(next, v1alpha1.Finalizer)
+	return next, client.IgnoreNotFound(c.client.Patch(ctx, next, patch))
+}
+
+func (c *cache[T, P]) saw(obj P, err error) error {
+	if err != nil {
+		return err
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	if err != nil {
+		return err
+	}
+	answer := &unstructured.Unstructured{Object: content}
+	answer.SetGroupVersionKind(c.gvk)
+	c.Observe(answer)
+	return nil
+}
+
+// decode converts an object that the server has validated. Should that fail all the same, only its
+// metadata is kept, so that nobody acts on half a spec.
+func decode[T any](obj *unstructured.Unstructured, _ kube.Resource) *T {
+	obj.SetManagedFields(nil)
+	typed := new(T)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed); err != nil {
+		log.Log.Error(err, "Cannot decode", "kind", obj.GetKind(), "name", obj.GetName())
+		typed = new(T)
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"metadata": obj.Object["metadata"]}, typed)
+	}
+	return typed
+}

@@ -1,0 +1,280 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/loop"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/inventory"
+)
+
+// patience bounds how long a copy waits for those of other stages.
+const patience = 30 * time.Second
+
+// memory is what one reconcile of a copy leaves for the next.
+type memory struct {
+	apply.Memory
+	source types.UID
+	// waiting is when the copy began to wait for others.
+	waiting time.Time
+	// removed is the resourceVersion at which it was deleted or released.
+	removed string
+	// warned is the last failure that an event told of.
+	warned string
+}
+
+// visit is one reconcile of one ID on one target.
+type visit struct {
+	*lane
+	id     inventory.ID
+	memory memory
+	result result
+}
+
+// reconcile brings one copy in line with its entry, or decides about a copy that has none.
+func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
+	v := &visit{lane: l, id: id}
+	v.memory, _ = l.memories.Get(id)
+	state := l.watchOf(id.GroupKind()) // before the copy, whose absence means something only if it is live
+	v.result.copy, _ = l.copies.Objects.Get(id)
+	want := l.want(id)
+	if !v.begin(want) {
+		l.rows.Delete(id)
+		l.memories.Delete(id)
+		l.departed.Delete(id)
+		return nil
+	}
+
+	var err error
+	switch link := l.link.Load(); {
+	case link != nil && link.endpoint == nil:
+		v.say(v1alpha1.Unreachable, link.message)
+	case link == nil, state.Starting():
+		v.say(v1alpha1.Progressing, "")
+		v.result.pending = true
+	case !state.Live:
+		v.unwatched(want, state.Err)
+	case want == nil:
+		err = v.remove(ctx, apply.Target{Hub: l.hub.id, Endpoint: link.endpoint, Resource: state.Resource})
+	default:
+		state.Resource.Version = versionOf(want, state.Resource)
+		err = v.sync(ctx, want, apply.Target{Hub: l.hub.id, Endpoint: link.endpoint, Resource: state.Resource})
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil
+	}
+	l.memories.Set(id, v.memory)
+	l.rows.Set(id, &v.result)
+	return err
+}
+
+func versionOf(want *plan.Want, watched kube.Resource) string {
+	if want.Entry == nil {
+		return watched.Version
+	}
+	return want.Entry.GroupVersionKind().Version
+}
+
+// want weighs the claims on an ID. It returns nil if there is none.
+func (l *lane) want(id inventory.ID) *plan.Want {
+	var plans []*plan.Plan
+	for _, source := range l.hub.claimsOn.Keys(id) {
+		if p, ok := l.hub.rendered.Get(source); ok {
+			plans = append(plans, p)
+		}
+	}
+	return plan.Resolve(plans, l.name, id)
+}
+
+// begin fills in whom the result concerns, and reports whether the ID concerns us at all.
+func (v *visit) begin(want *plan.Want) bool {
+	r, c := &v.result, v.result.copy
+	if want == nil {
+		if c == nil || !c.Managed || v.housing(c) {
+			return false
+		}
+		v.memory.Memory = apply.Memory{}
+		r.leftover, r.syncSets, r.sources = true, c.SyncSets, []inventory.Source{c.Source}
+		return true
+	}
+	if v.memory.source != "" && v.memory.source != want.Plan.UID {
+		v.memory = memory{}
+		v.departed.Delete(v.id)
+	}
+	v.memory.source, v.memory.removed = want.Plan.UID, ""
+	r.syncSets, r.sources = want.SyncSets, want.Sources
+	if want.Entry != nil {
+		r.digest = want.Entry.Digest()
+	}
+	return true
+}
+
+func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) error {
+	if want.Entry == nil {
+		v.fail(want, v1alpha1.Held, want.Hold)
+		return nil
+	}
+	var c *apply.Copy
+	if v.result.copy != nil {
+		c = &v.result.copy.Copy
+		v.keepInvalidSets(want, c)
+	} else if v.result.copy = v.spent(want); v.result.copy != nil {
+		v.judge(want)
+		return nil
+	}
+	if hold := v.hold(want); hold != "" && !v.hub.id.Converged(want.Entry, c, v.memory.Memory) {
+		v.say(v1alpha1.Held, hold)
+		return nil
+	}
+	if c == nil && v.waitWhile(v.earlierStagePending(), v.loop.Postpone) {
+		return nil
+	}
+
+	outcome := target.Converge(ctx, want.Entry, c, v.memory.Memory)
+	v.memory.Memory = outcome.Memory
+	if outcome.Object != nil {
+		v.result.copy = v.take(outcome.Object, target.Resource)
+	}
+	if outcome.Repaired != "" {
+		log.FromContext(ctx).Info("Repaired drift", "object", v.id.String(), "drift", outcome.Repaired)
+		v.hub.sourceEvent(want.Plan, corev1.EventTypeNormal, "DriftRepaired", v.about(outcome.Repaired))
+	}
+	if outcome.RetryAfter > 0 {
+		v.loop.Remind(v.id, outcome.RetryAfter)
+	}
+	if outcome.Health != "" {
+		v.fail(want, outcome.Health, outcome.Message)
+	} else {
+		outcome.Retry = !v.rejudge(ctx, want, target)
+		v.judge(want)
+	}
+	if outcome.Retry {
+		return loop.ErrRetry
+	}
+	return nil
+}
+
+func (v *visit) hold(want *plan.Want) string {
+	if v.suspended() {
+		return fmt.Sprintf("SyncTarget %s is suspended", v.name)
+	}
+	return want.Hold
+}
+
+// keepInvalidSets leaves a set's name on a shared copy for as long as that set cannot speak for itself.
+func (v *visit) keepInvalidSets(want *plan.Want, c *apply.Copy) {
+	for _, name := range c.SyncSets {
+		if set, ok := v.hub.rules.Get(name); ok && set.Err != nil && !set.Deleting() {
+			want.Share(set, false)
+		}
+	}
+}
+
+// rejudge reads the copy again if its verdict came from other expressions, and reports whether it is now right.
+func (v *visit) rejudge(ctx context.Context, want *plan.Want, target apply.Target) bool {
+	if v.result.copy.judgedBy == expressionsOf(want) {
+		return true
+	}
+	obj, _ := target.Endpoint.Get(ctx, target.Resource, v.id.Namespace, v.id.Name)
+	if obj != nil {
+		v.result.copy = v.take(obj, target.Resource)
+	}
+	return obj != nil
+}
+
+// judge reports on a copy that equals its entry.
+func (v *visit) judge(want *plan.Want) {
+	verdict := v.result.copy.verdict
+	if want.Dispute != "" {
+		v.fail(want, v1alpha1.Conflict, want.Dispute)
+		return
+	}
+	v.say(verdict.Health, verdict.Message)
+	v.result.current, v.memory.warned = verdict.Seen, ""
+}
+
+func (v *visit) unwatched(want *plan.Want, err error) {
+	switch {
+	case errors.Is(err, kube.ErrNotServed):
+		v.fail(want, v1alpha1.Failed, fmt.Sprintf("the target does not serve %s; install its CRD there, or place it elsewhere", v.id.GroupKind()))
+	case apierrors.IsForbidden(err):
+		v.fail(want, v1alpha1.Failed, fmt.Sprintf("%v; grant list and watch in all namespaces", err))
+	default:
+		v.say(v1alpha1.Unreachable, fmt.Sprintf("%s cannot be watched: %s", v.id.GroupKind(), kube.Describe(err)))
+	}
+}
+
+func (v *visit) earlierStagePending() bool {
+	for stage := range apply.Stage(v.id) {
+		if v.loop.Busy(stage) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(v.kinds.Keys(), func(kind schema.GroupKind) bool {
+		return apply.KindStage(kind) < apply.Stage(v.id) && v.watchOf(kind).Starting()
+	})
+}
+
+// waitWhile comes back later if the condition holds and patience lasts. No worker waits meanwhile.
+func (v *visit) waitWhile(condition bool, later func(inventory.ID, time.Duration)) bool {
+	if !condition {
+		v.memory.waiting = time.Time{}
+		return false
+	}
+	if v.waited() > patience {
+		return false
+	}
+	v.comeBack(later)
+	return true
+}
+
+func (v *visit) waited() time.Duration {
+	if v.memory.waiting.IsZero() {
+		v.memory.waiting = time.Now()
+	}
+	return time.Since(v.memory.waiting)
+}
+
+// comeBack leaves the result open, and looks again the later the longer it has waited.
+func (v *visit) comeBack(later func(inventory.ID, time.Duration)) {
+	later(v.id, min(5*time.Millisecond+v.waited()/2, time.Second))
+	v.say(v1alpha1.Progressing, "")
+	v.result.pending = true
+}
+
+func (v *visit) say(health v1alpha1.Health, message string) {
+	v.result.health, v.result.message = health, clip(message, 1024)
+}
+
+// fail is like say, and adds one Warning for each new failure.
+func (v *visit) fail(want *plan.Want, health v1alpha1.Health, message string) {
+	v.say(health, message)
+	if health == v1alpha1.Progressing || health == v1alpha1.Unreachable || v.memory.warned == message {
+		return
+	}
+	v.memory.warned = message
+	if want == nil {
+		v.inventoryEvent(corev1.EventTypeWarning, string(health), v.about(message))
+		return
+	}
+	for _, source := range want.Sources {
+		if p, ok := v.hub.rendered.Get(source); ok {
+			v.hub.sourceEvent(p, corev1.EventTypeWarning, string(health), v.about(message))
+		}
+	}
+}
+
+func (v *visit) about(message string) string { return fmt.Sprintf("%s on %s: %s", v.id, v.name, message) }

@@ -1,0 +1,176 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/loop"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/inventory"
+)
+
+// hub is what the reconcilers of one hub share.
+type hub struct {
+	Options
+	identity
+	id       apply.Hub
+	endpoint *kube.Endpoint
+	events   record.EventRecorder
+
+	// What the hub's API says.
+	syncSets    cache[v1alpha1.SyncSet, *v1alpha1.SyncSet]
+	syncTargets cache[v1alpha1.SyncTarget, *v1alpha1.SyncTarget]
+	inventories cache[v1alpha1.Inventory, *v1alpha1.Inventory]
+	views       cache[v1alpha1.SyncView, *v1alpha1.SyncView]
+	secrets     *watch.Pool[types.NamespacedName, *corev1.Secret]
+	sources     *watch.Pool[plan.Key, *plan.Object]
+	// sourcesIn finds the sources of a kind, and those in a namespace.
+	sourcesIn *table.Index[scope, plan.Key]
+	// witnessed has the sources that were seen being deleted, and whether each was to be kept.
+	witnessed *table.Table[inventory.Source, bool]
+
+	// Written by the syncset reconciler.
+	rules *table.Table[string, *plan.Set]
+	// Written by the synctarget reconciler.
+	targets *table.Table[string, *plan.Target]
+	lanes   *table.Table[string, *lane]
+	// Written by the source reconciler.
+	rendered   *table.Table[inventory.Source, *plan.Plan]
+	claimsOn   *table.Index[inventory.ID, inventory.Source]
+	claimsOf   *table.Index[*plan.Set, inventory.Source]
+	selections *table.Table[string, *plan.Set] // the last generation of each set that has had a claim
+	// Written by the import reconciler.
+	imports *table.Table[schema.GroupVersionKind, importState]
+
+	loops struct {
+		syncSet, syncSetStatus, syncTarget, inventory *loop.Loop[string]
+		source, status                                *loop.Loop[inventory.Source]
+		imports                                       *loop.Loop[schema.GroupVersionKind]
+	}
+	// planned is closed once every source has been planned. Nothing is written to a target before.
+	planned chan struct{}
+	running sync.WaitGroup
+	live    liveReads
+}
+
+// scope is a kind or a namespace.
+type scope struct {
+	kind      schema.GroupKind
+	namespace string
+}
+
+func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options Options) error {
+	options.Concurrency = cmp.Or(options.Concurrency, DefaultConcurrency)
+	h := &hub{Options: options, identity: id, id: apply.Hub(cmp.Or(options.HubID, id.clusterID)), endpoint: endpoint, planned: make(chan struct{})}
+	ctx = log.IntoContext(ctx, log.FromContext(ctx).WithValues("hub", h.id))
+	var err error
+	if h.events, err = newRecorder(ctx, endpoint); err != nil {
+		return err
+	}
+	h.makeTables()
+	h.wire(ctx)
+	defer h.running.Wait()
+
+	h.secrets.Connect(ctx, endpoint)
+	h.sources.Connect(ctx, endpoint)
+	if !until(ctx, h.syncSets.start(ctx, endpoint), h.syncTargets.start(ctx, endpoint), h.inventories.start(ctx, endpoint), h.views.start(ctx, endpoint)) {
+		return nil
+	}
+	h.start(ctx, h.loops.syncSet.Run, h.loops.syncTarget.Run, h.loops.source.Run)
+	if !until(ctx, h.settled) {
+		return nil
+	}
+	close(h.planned)
+	h.start(ctx, h.loops.inventory.Run, h.loops.status.Run, h.loops.syncSetStatus.Run, h.loops.imports.Run)
+	log.FromContext(ctx).Info("Syncing", "syncSets", h.rules.Len(), "syncTargets", h.targets.Len(), "sources", h.rendered.Len())
+	<-ctx.Done()
+	return nil
+}
+
+func (h *hub) makeTables() {
+	h.syncSets.init("SyncSet")
+	h.syncTargets.init("SyncTarget")
+	h.inventories.init("Inventory")
+	h.views.init("SyncView")
+	h.secrets = watch.NewPool(watch.Options[types.NamespacedName, *corev1.Secret]{
+		Key: func(obj *unstructured.Unstructured) types.NamespacedName {
+			return types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}
+		},
+		Value: decode[corev1.Secret],
+	})
+	h.witnessed = table.New[inventory.Source](table.Same[bool])
+	h.sources = watch.NewPool(watch.Options[plan.Key, *plan.Object]{
+		Key:     plan.KeyOf,
+		Value:   func(obj *unstructured.Unstructured, _ kube.Resource) *plan.Object { return plan.NewObject(obj) },
+		Deleted: h.witness,
+	})
+	h.sourcesIn = table.NewIndex(h.sources.Objects, func(key plan.Key, _ *plan.Object) []scope {
+		return []scope{{kind: key.Source.GroupKind()}, {namespace: key.Source.Namespace}}
+	})
+
+	h.rules = table.New[string](table.Same[*plan.Set])
+	h.targets = table.New[string]((*plan.Target).Equal)
+	h.lanes = table.New[string](table.Same[*lane])
+	h.imports = table.New[schema.GroupVersionKind](table.Same[importState])
+	h.selections = table.New[string](table.Same[*plan.Set])
+	h.rendered = table.New[inventory.Source]((*plan.Plan).Equal)
+	h.claimsOn = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []inventory.ID {
+		return distinct(p.Claims, func(c plan.Claim) inventory.ID { return c.ID })
+	})
+	h.claimsOf = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []*plan.Set {
+		return distinct(p.Claims, func(c plan.Claim) *plan.Set { return c.Set })
+	})
+}
+
+func (h *hub) start(ctx context.Context, runs ...func(context.Context)) {
+	for _, run := range runs {
+		h.running.Go(func() { run(ctx) })
+	}
+}
+
+// settled reports whether the plans reflect all that the hub has said so far.
+// It looks along the flow, so that work in transit is seen at its next stop.
+func (h *hub) settled() bool {
+	return h.loops.syncSet.Idle() && h.loops.syncTarget.Idle() && h.sources.Started() && h.loops.source.Idle()
+}
+
+// world returns the present inputs of planning.
+func (h *hub) world(read plan.Reader) plan.World {
+	sets, targets := h.rules.Values(), h.targets.Values()
+	slices.SortFunc(sets, (*plan.Set).Compare)
+	slices.SortFunc(targets, func(a, b *plan.Target) int { return cmp.Compare(a.Name, b.Name) })
+	return plan.World{Sets: sets, Targets: targets, Read: read, Workspace: map[string]any{"name": h.clusterID, "path": h.path}}
+}
+
+// until waits for all conditions to hold, and reports whether they did before ctx ended.
+func until(ctx context.Context, conditions ...func() bool) bool {
+	return wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) {
+		return !slices.ContainsFunc(conditions, func(holds func() bool) bool { return !holds() }), nil
+	}) == nil
+}
+
+func distinct[T any, K comparable](items []T, key func(T) K) []K {
+	var keys []K
+	for _, item := range items {
+		if k := key(item); !slices.Contains(keys, k) {
+			keys = append(keys, k)
+		}
+	}
+	return keys
+}

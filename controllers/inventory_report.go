@@ -1,0 +1,91 @@
+package controllers
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+const (
+	maxProblems   = 20
+	maxHeldCopies = 1000
+)
+
+// report writes the lane's results into the Inventory. complete says that they account for every copy.
+func report(l *lane, next *v1alpha1.Inventory, complete bool) {
+	status := &next.Status
+	total, bySet, digest := l.sums()
+	link := l.link.Load()
+	if link == nil || !l.warm.Load() && total.Total <= status.Counts.Total {
+		return // a restart is no news
+	}
+	if link.endpoint == nil {
+		// Copies without an entry are unknown after a restart, so their sets stay listed.
+		for _, stored := range status.SyncSets {
+			if countsNamed(bySet, stored.Name).Total == 0 && l.copies.Objects.Len() == 0 && status.ClusterID != "" {
+				bySet = append(bySet, v1alpha1.NamedCounts{Name: stored.Name, Counts: unreachable(stored.Counts)})
+			}
+		}
+		slices.SortFunc(bySet, byName)
+		status.Counts, status.SyncSets, status.Digest, status.Problems = total, bySet, digest, nil
+		meta.SetStatusCondition(&status.Conditions, condition(v1alpha1.ConditionReady, false, string(v1alpha1.Unreachable), link.message, 0))
+		return
+	}
+
+	status.Counts, status.SyncSets, status.Digest, status.Problems = total, bySet, digest, nil
+	problems := l.list(problem)
+	for _, r := range problems[:min(len(problems), maxProblems)] {
+		status.Problems = append(status.Problems, v1alpha1.Problem{Object: r.id.String(), Health: r.health, Message: r.message})
+	}
+	reportHolds(l, next, complete)
+	health, message := verdict(total)
+	if len(status.Problems) > 0 {
+		message += fmt.Sprintf("; %s: %s", status.Problems[0].Object, status.Problems[0].Message)
+	}
+	meta.SetStatusCondition(&status.Conditions, condition(v1alpha1.ConditionReady, health == v1alpha1.Healthy, string(health), message, 0))
+}
+
+// reportHolds lists the removals that await confirmation. A recorded hold is lifted, and a
+// confirmation forgotten, only when every copy has been accounted for.
+func reportHolds(l *lane, next *v1alpha1.Inventory, complete bool) {
+	var holds []v1alpha1.Hold
+	listed := 0
+	for _, r := range l.list(latched) {
+		i := slices.IndexFunc(holds, func(h v1alpha1.Hold) bool { return h.Reason == r.latch.Latch && h.SyncSet == r.latch.SyncSet })
+		if i < 0 {
+			i, holds = len(holds), append(holds, v1alpha1.Hold{Reason: r.latch.Latch, SyncSet: r.latch.SyncSet})
+		}
+		holds[i].Count++
+		if listed++; listed <= maxHeldCopies {
+			holds[i].Copies = append(holds[i].Copies, v1alpha1.HeldCopy{Object: r.id.String(), UID: r.copy.UID})
+		}
+	}
+
+	isVanished := func(h v1alpha1.Hold) bool { return h.Reason == v1alpha1.HoldSourcesVanished }
+	leftovers := l.list(leftover)
+	undecided := !complete || slices.ContainsFunc(leftovers, func(r row) bool { return r.undecided })
+	if !slices.ContainsFunc(holds, isVanished) {
+		if !undecided {
+			l.sawVanish.Store(false)
+		} else if slices.ContainsFunc(next.Status.Holds, isVanished) {
+			holds = append(holds, v1alpha1.Hold{Reason: v1alpha1.HoldSourcesVanished})
+		}
+	}
+	slices.SortFunc(holds, func(a, b v1alpha1.Hold) int {
+		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.SyncSet, b.SyncSet))
+	})
+	next.Status.Holds = holds
+
+	if complete && len(next.Spec.Confirmed) > 0 {
+		left := map[types.UID]bool{}
+		for _, r := range leftovers {
+			left[r.copy.UID] = true
+		}
+		next.Spec.Confirmed = slices.DeleteFunc(next.Spec.Confirmed, func(uid types.UID) bool { return !left[uid] })
+	}
+}

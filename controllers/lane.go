@@ -1,0 +1,220 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/loop"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/inventory"
+)
+
+// lane is all that belongs to one target. It has its own watches, queue and workers, so that a dead
+// or slow target delays no other. It lasts through outages, and remembers the copies meanwhile.
+type lane struct {
+	hub  *hub
+	name string
+	uid  types.UID
+	ctx  context.Context //nolint:containedctx // bounds the watches, which are connected later
+	stop context.CancelFunc
+
+	// link is nil until the first probe has ended.
+	link atomic.Pointer[link]
+	// kinds are recorded in the Inventory and watched. Until recorded, the Inventory has not been read.
+	kinds    *table.Table[schema.GroupKind, schema.GroupVersionKind]
+	recorded atomic.Bool
+	// warm is true once every entry and copy has been looked at.
+	warm atomic.Bool
+
+	copies   *watch.Pool[inventory.ID, *observed]
+	copiesIn *table.Index[scope, inventory.ID]
+	copiesOf *table.Index[inventory.Source, inventory.ID]
+	// departed has the last state of Jobs and Pods that were seen being deleted.
+	departed *table.Table[inventory.ID, *observed]
+	// schemas follows the CRDs of imported kinds.
+	schemas *watch.Pool[string, int64]
+
+	// Written by the copy reconciler.
+	*results
+	memories *table.Table[inventory.ID, memory]
+	loop     *loop.Loop[inventory.ID]
+	census   census
+	// sawVanish is true from when most sources were found missing until the last such copy is settled.
+	sawVanish atomic.Bool
+}
+
+// link is the way to a target, or why there is none.
+type link struct {
+	endpoint           *kube.Endpoint
+	clusterID, version string
+	reason, message    string
+}
+
+func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
+	l := &lane{
+		hub: h, name: obj.Name, uid: obj.UID,
+		kinds:    table.New[schema.GroupKind](table.Same[schema.GroupVersionKind]),
+		departed: table.New[inventory.ID, *observed](nil),
+		memories: table.New[inventory.ID, memory](nil),
+		results:  newResults(),
+	}
+	ctx, l.stop = context.WithCancel(log.IntoContext(ctx, log.FromContext(ctx).WithValues("target", l.name)))
+	l.ctx = ctx
+	l.copies = watch.NewPool(watch.Options[inventory.ID, *observed]{
+		Key: inventory.IDOf, Value: l.observe, Deleted: l.depart, LabelSelector: h.id.Selector(), AnyVersion: true,
+	})
+	l.copiesIn = table.NewIndex(l.copies.Objects, func(id inventory.ID, _ *observed) []scope {
+		return []scope{{kind: id.GroupKind()}, {namespace: id.Namespace}}
+	})
+	l.copiesOf = table.NewIndex(l.copies.Objects, func(_ inventory.ID, c *observed) []inventory.Source { return []inventory.Source{c.Source} })
+	l.schemas = watch.NewPool(watch.Options[string, int64]{
+		Key:   (*unstructured.Unstructured).GetName,
+		Value: func(obj *unstructured.Unstructured, _ kube.Resource) int64 { return obj.GetGeneration() },
+	})
+	l.loop = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage}, l.reconcile)
+	l.wire(ctx)
+	h.running.Go(func() {
+		select {
+		case <-h.planned:
+			l.loop.Run(ctx)
+		case <-ctx.Done():
+		}
+	})
+	return l
+}
+
+func (l *lane) wire(ctx context.Context) {
+	h := l.hub
+	l.copies.Objects.Subscribe(ctx, func(c table.Change[inventory.ID, *observed]) {
+		if c.Had {
+			l.loop.Add(c.Key)
+		} else {
+			l.loop.AddBulk(c.Key)
+		}
+		if !c.Has && c.Key.Namespace != "" && !l.copiesIn.Has(scope{namespace: c.Key.Namespace}) {
+			l.loop.AddBulk(apply.NamespaceID(c.Key.Namespace))
+		}
+		if c.Key.GroupKind() == crdKind.GroupKind() {
+			l.copies.Retry()
+		}
+	})
+	l.copies.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
+		l.census.forget()
+		l.loop.AddBulk(l.resultsOf.Keys(c.Key.GroupKind())...)
+		l.loop.AddBulk(l.copiesIn.Keys(scope{kind: c.Key.GroupKind()})...)
+		h.loops.inventory.Add(l.name)
+		h.loops.imports.Add(c.Key.GroupVersionKind)
+	})
+	l.kinds.Subscribe(ctx, func(c table.Change[schema.GroupKind, schema.GroupVersionKind]) {
+		l.loop.AddBulk(l.resultsOf.Keys(c.Key)...)
+		l.loop.AddBulk(l.copiesIn.Keys(scope{kind: c.Key})...)
+	})
+	l.schemas.Objects.Subscribe(ctx, func(table.Change[string, int64]) { h.loops.imports.Add(h.imports.Keys()...) })
+	l.rows.Subscribe(ctx, func(c table.Change[inventory.ID, *result]) {
+		for _, r := range []*result{c.Old, c.New} {
+			if r != nil {
+				h.loops.status.Add(r.sources...)
+				h.loops.syncSetStatus.Add(r.syncSets...)
+			}
+		}
+		h.loops.inventory.Add(l.name)
+	})
+}
+
+// connect moves the lane to another link.
+func (l *lane) connect(to *link) {
+	if from := l.link.Load(); from != nil && *from == *to {
+		return
+	}
+	if to.endpoint == nil {
+		l.link.Store(to)
+	}
+	l.copies.Connect(l.ctx, to.endpoint)
+	l.schemas.Connect(l.ctx, to.endpoint)
+	l.link.Store(to)
+	l.wakeAll()
+	l.hub.loops.inventory.Add(l.name)
+	l.hub.loops.syncSetStatus.Add(l.hub.rules.Keys()...)
+	for _, query := range l.hub.sources.States.Keys() {
+		l.hub.loops.imports.Add(query.GroupVersionKind)
+	}
+}
+
+// follow watches exactly the given kinds, which the Inventory has recorded.
+func (l *lane) follow(kinds []v1alpha1.Kind) {
+	queries := make([]watch.Query, len(kinds))
+	for i, kind := range kinds {
+		queries[i].GroupVersionKind = plan.GVK(kind)
+	}
+	for _, gvk := range l.kinds.Values() {
+		if !slices.Contains(queries, watch.Query{GroupVersionKind: gvk}) {
+			l.kinds.Delete(gvk.GroupKind())
+		}
+	}
+	l.copies.Want("inventory", queries...)
+	for _, query := range queries {
+		l.kinds.Set(query.GroupKind(), query.GroupVersionKind)
+	}
+}
+
+// watchOf returns the state of a kind's watch. One that is not recorded yet is starting.
+func (l *lane) watchOf(kind schema.GroupKind) watch.State {
+	gvk, _ := l.kinds.Get(kind)
+	return l.copies.State(gvk)
+}
+
+func (l *lane) wakeAll() {
+	l.loop.AddBulk(l.rows.Keys()...)
+	l.loop.AddBulk(l.copies.Objects.Keys()...)
+}
+
+func (l *lane) wakeLeftovers() {
+	l.census.forget()
+	l.loop.AddBulk(l.flagged.Keys(leftover)...)
+}
+
+// settled reports whether the results reflect all that is known so far. Ask the hub first.
+func (l *lane) settled() bool {
+	link := l.link.Load()
+	if link == nil || link.endpoint != nil && (!l.recorded.Load() || !l.copies.Started()) || !l.loop.Idle() || l.flagged.Has(pending) {
+		return false
+	}
+	if !l.warm.Swap(true) {
+		l.hub.wakeViews(l.name)
+	}
+	return true
+}
+
+// blind says why the lane cannot see all of its copies of the kinds that matter, or nothing if it can.
+func (l *lane) blind(matters func(schema.GroupKind) bool) string {
+	if link := l.link.Load(); link == nil || link.endpoint == nil {
+		return "it is not Ready"
+	}
+	for _, gvk := range l.kinds.Values() {
+		if state := l.copies.State(gvk); !state.Live && !errors.Is(state.Err, kube.ErrNotServed) && matters(gvk.GroupKind()) {
+			return fmt.Sprintf("%s cannot be watched there", gvk.Kind)
+		}
+	}
+	return ""
+}
+
+func anyKind(schema.GroupKind) bool { return true }
+
+// suspended reports whether nothing may be written to the target.
+func (l *lane) suspended() bool {
+	t, ok := l.hub.targets.Get(l.name)
+	return !ok || t.Spec.Suspend
+}

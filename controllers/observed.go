@@ -1,0 +1,103 @@
+package controllers
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/health"
+	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/summary"
+	"syncset.dev/syncset/inventory"
+)
+
+// statusLimit bounds the bytes of one copy's status that are kept.
+const statusLimit = 32 << 10
+
+// observed is what is kept of an object on a target.
+type observed struct {
+	apply.Copy
+	verdict health.Verdict
+	// judgedBy are the expressions that gave the verdict.
+	judgedBy  v1alpha1.HealthExpressions
+	status    string // JSON
+	truncated bool
+}
+
+func (l *lane) observe(obj *unstructured.Unstructured, resource kube.Resource) *observed {
+	o := &observed{Copy: l.hub.id.Observe(obj)}
+	var judge *health.Rule
+	if want := l.want(inventory.IDOf(obj)); want != nil {
+		judge, o.judgedBy = want.Rule.Judge, expressionsOf(want)
+	}
+	o.verdict = judge.Judge(obj, resource.HasStatus)
+	if status, ok := obj.Object["status"].(map[string]any); ok {
+		encoded, truncated := summary.Cap(status, statusLimit)
+		o.status, o.truncated = string(encoded), truncated
+	}
+	return o
+}
+
+func expressionsOf(want *plan.Want) v1alpha1.HealthExpressions {
+	return ptr.Deref(want.Rule.Health, v1alpha1.HealthExpressions{})
+}
+
+// take records the server's answer ahead of the watch.
+func (l *lane) take(obj *unstructured.Unstructured, resource kube.Resource) *observed {
+	l.copies.Observe(obj)
+	if o, ok := l.copies.Objects.Get(inventory.IDOf(obj)); ok && o.ResourceVersion == obj.GetResourceVersion() {
+		return o
+	}
+	return l.observe(obj, resource)
+}
+
+func runsOnce(id inventory.ID) bool {
+	return id.Group == "batch" && id.Kind == "Job" || id.Group == "" && id.Kind == "Pod"
+}
+
+func (l *lane) depart(obj *unstructured.Unstructured) {
+	if id := inventory.IDOf(obj); runsOnce(id) {
+		l.departed.Set(id, l.observe(obj, kube.Resource{HasStatus: true}))
+	}
+}
+
+// spent returns the last state of an absent copy that must not be created again, because it has run or may have.
+func (l *lane) spent(want *plan.Want) *observed {
+	if !runsOnce(want.ID) {
+		return nil
+	}
+	if last, ok := l.departed.Get(want.ID); ok && last.Digest == want.Entry.Digest() {
+		if last.verdict.Finished {
+			return last
+		}
+		return nil
+	}
+	stored := l.hub.views.get(viewName(want.Plan.Source))
+	view := viewOn(stored, l.name)
+	if view == nil || stored.Status.SourceUID != want.Plan.UID || view.Digest != want.Entry.Digest() {
+		return nil
+	}
+	last := &observed{
+		Copy:    apply.Copy{Marks: apply.Marks{Digest: view.Digest}},
+		verdict: health.Verdict{Health: view.Health, Message: view.Message, Seen: true, Finished: view.Finished},
+		status:  rawStatus(view), truncated: view.Truncated,
+	}
+	if view.Finished {
+		// The stored health may be that of an outage. The stored status still tells the outcome.
+		obj := want.Entry.Object()
+		obj.Object["status"] = decodeStatus(last.status)
+		verdict := want.Rule.Judge.Judge(obj, true)
+		last.verdict.Health, last.verdict.Message = cmp.Or(verdict.Health, view.Health), verdict.Message
+		return last
+	}
+	if _, expires, _ := unstructured.NestedFieldNoCopy(want.Entry.Object().Object, "spec", "ttlSecondsAfterFinished"); !expires {
+		return nil
+	}
+	last.verdict.Health = v1alpha1.Held
+	last.verdict.Message = "it went while nobody was watching, and may have run; change or recreate the source to run it again"
+	return last
+}

@@ -1,0 +1,142 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/loop"
+	"syncset.dev/syncset/internal/prune"
+	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/inventory"
+)
+
+// remove decides about a copy that has no entry, and acts on that.
+func (v *visit) remove(ctx context.Context, target apply.Target) error {
+	c := v.result.copy
+	switch {
+	case v.memory.removed == c.ResourceVersion:
+		v.say(v1alpha1.Progressing, "it is being removed")
+		return nil
+	case !v.hub.settled() || !v.recorded.Load() || !v.copies.Started():
+		v.comeBack(v.loop.Postpone) // its entry may be on the way, and the latches count all copies
+		return nil
+	case v.suspended():
+		v.result.undecided = true
+		v.say(v1alpha1.Held, fmt.Sprintf("SyncTarget %s is suspended", v.name))
+		return nil
+	}
+
+	evidence := v.evidence(ctx)
+	if c.Terminating && !evidence.Orphaned() {
+		v.say(v1alpha1.Progressing, c.Departure())
+		return nil
+	}
+	if !v.isNamespace() && v.waitWhile(v.laterStageLeaving(), v.loop.Remind) {
+		return nil
+	}
+	decision := prune.Decide(evidence)
+	if decision.Action == prune.Delete && v.isNamespace() {
+		decision = v.vacate(ctx, target, decision)
+	}
+	v.result.undecided = decision.Action < prune.Latch
+	switch decision.Action {
+	case prune.Delete:
+		return v.removed(ctx, "Pruned", decision, target.Delete(ctx, v.id, &c.Copy))
+	case prune.Release:
+		return v.removed(ctx, "Released", decision, target.Release(ctx, v.id, &c.Copy))
+	case prune.Wait:
+		v.say(v1alpha1.Progressing, decision.Reason)
+		return loop.ErrRetry
+	case prune.Retry:
+		v.say(v1alpha1.Held, decision.Reason)
+		return loop.ErrRetry
+	case prune.Latch:
+		v.result.latch = decision
+	case prune.Hold:
+	}
+	v.say(v1alpha1.Held, decision.Reason)
+	return nil
+}
+
+func (v *visit) removed(ctx context.Context, how string, decision prune.Decision, err error) error {
+	if apierrors.IsConflict(err) {
+		v.say(v1alpha1.Progressing, "it is being removed")
+		return loop.ErrRetry
+	}
+	if err != nil {
+		v.fail(nil, v1alpha1.Failed, "it cannot be removed: "+apply.Describe(err, v.id))
+		return loop.ErrRetry
+	}
+	log.FromContext(ctx).Info(how, "object", v.id.String(), "reason", decision.Reason)
+	v.inventoryEvent(corev1.EventTypeNormal, how, v.about(decision.Reason))
+	v.memory.removed = v.result.copy.ResourceVersion
+	v.say(v1alpha1.Progressing, "it is being removed")
+	return nil
+}
+
+// laterStageLeaving reports whether a copy that must go before this one is still on its way out.
+func (v *visit) laterStageLeaving() bool {
+	return slices.ContainsFunc(v.kinds.Keys(), func(kind schema.GroupKind) bool {
+		return apply.KindStage(kind) > apply.Stage(v.id) && slices.ContainsFunc(v.copiesIn.Keys(scope{kind: kind}), v.leaving)
+	})
+}
+
+func (l *lane) leaving(id inventory.ID) bool {
+	if c, ok := l.copies.Objects.Get(id); !ok || !c.Marked || l.want(id) != nil {
+		return false
+	}
+	r, ok := l.rows.Get(id)
+	return !ok || !r.leftover || r.health == v1alpha1.Progressing
+}
+
+func (v *visit) isNamespace() bool { return v.id == apply.NamespaceID(v.id.Name) }
+
+// housing reports whether c is a namespace that exists only for the copies in it, and still has some.
+func (v *visit) housing(c *observed) bool {
+	return v.isNamespace() && len(c.SyncSets) == 0 && (c.Terminating || v.copiesIn.Has(scope{namespace: v.id.Name}) && !v.targetLeaving())
+}
+
+func (l *lane) targetLeaving() bool {
+	t, ok := l.hub.targets.Get(l.name)
+	return ok && t.Deleting()
+}
+
+// remainsGoWithin is how long a namespace waits for what its deleted copies left behind.
+const remainsGoWithin = 2 * time.Minute
+
+// vacate lets a namespace's deletion stand only if we created it and it is empty.
+func (v *visit) vacate(ctx context.Context, target apply.Target, decision prune.Decision) prune.Decision {
+	if !v.result.copy.Created {
+		return prune.Decision{Action: prune.Release, Reason: "we did not create it"}
+	}
+	for _, id := range v.copiesIn.Keys(scope{namespace: v.id.Name}) {
+		if v.leaving(id) {
+			return prune.Decision{Action: prune.Wait, Reason: "its contents go first"}
+		}
+	}
+	if v.copiesIn.Has(scope{namespace: v.id.Name}) && len(v.result.syncSets) > 0 {
+		return prune.Decision{Action: prune.Release, Reason: "other copies are in it"}
+	}
+	occupant, err := target.Occupant(ctx, v.id.Name, render.Generated)
+	switch {
+	case err != nil && v.waited() < remainsGoWithin:
+		return prune.Decision{Action: prune.Retry, Reason: "not pruned: " + err.Error()}
+	case err != nil:
+		return prune.Decision{Action: prune.Release, Reason: "it cannot be shown to be empty: " + err.Error()}
+	case occupant == nil:
+		return decision
+	case occupant.Lingering && v.waited() < remainsGoWithin:
+		return prune.Decision{Action: prune.Wait, Reason: "its contents go first"}
+	default:
+		return prune.Decision{Action: prune.Release, Reason: fmt.Sprintf("it holds %s", occupant.ID)}
+	}
+}

@@ -1,0 +1,150 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/prune"
+	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/inventory"
+)
+
+// result is the copy reconciler's last word on one ID. It never changes.
+type result struct {
+	health  v1alpha1.Health
+	message string
+	// digest is the entry's. It is empty if there is none.
+	digest   string
+	syncSets []string
+	sources  []inventory.Source
+	// copy is nil if there is none.
+	copy *observed
+	// current is true if the copy carries the entry, and its own controller has seen it.
+	current bool
+	// pending is true while the lane cannot say yet.
+	pending bool
+	// leftover is true for a copy without an entry, and latch is set while its removal awaits confirmation.
+	leftover bool
+	latch    prune.Decision
+	// undecided is true for a leftover whose source could not be asked for.
+	undecided bool
+}
+
+func (r *result) equal(other *result) bool {
+	a, b := r.copy, other.copy
+	return r.health == other.health && r.message == other.message && r.digest == other.digest && r.current == other.current &&
+		r.pending == other.pending && r.leftover == other.leftover && r.latch == other.latch && r.undecided == other.undecided &&
+		slices.Equal(r.syncSets, other.syncSets) && slices.Equal(r.sources, other.sources) &&
+		(a == b || a != nil && b != nil && a.UID == b.UID && a.Digest == b.Digest && a.status == b.status)
+}
+
+type flag int
+
+const (
+	pending flag = iota
+	leftover
+	latched
+	problem
+)
+
+// results has a lane's results, with running sums, so that nothing walks them per event.
+type results struct {
+	rows        *table.Table[inventory.ID, *result]
+	resultsOf   *table.Index[schema.GroupKind, inventory.ID]
+	flagged     *table.Index[flag, inventory.ID]
+
+	mu     sync.Mutex
+	total  v1alpha1.Counts
+	bySet  map[string]v1alpha1.Counts
+	digest [sha256.Size]byte
+}
+
+func newResults() *results {
+	r := &results{rows: table.New[inventory.ID]((*result).equal), bySet: map[string]v1alpha1.Counts{}}
+	r.resultsOf = table.NewIndex(r.rows, func(id inventory.ID, _ *result) []schema.GroupKind { return []schema.GroupKind{id.GroupKind()} })
+	r.flagged = table.NewIndex(r.rows, func(_ inventory.ID, row *result) (flags []flag) {
+		for f, set := range []bool{
+			pending:  row.pending,
+			leftover: row.leftover,
+			latched:  row.latch.Latch != "",
+			problem:  row.health != v1alpha1.Healthy && row.health != v1alpha1.Progressing || row.leftover && !row.pending,
+		} {
+			if set {
+				flags = append(flags, flag(f))
+			}
+		}
+		return flags
+	})
+	r.rows.Subscribe(context.Background(), func(c table.Change[inventory.ID, *result]) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if c.Had {
+			r.count(c.Old, -1)
+		}
+		if c.Has {
+			r.count(c.New, 1)
+		}
+	})
+	return r
+}
+
+func (r *results) count(row *result, n int32) {
+	*counter(&r.total, row.health) += n
+	r.total.Total += n
+	for _, name := range row.syncSets {
+		counts := r.bySet[name]
+		*counter(&counts, row.health) += n
+		counts.Total += n
+		if r.bySet[name] = counts; counts.Total == 0 {
+			delete(r.bySet, name)
+		}
+	}
+	if row.digest != "" {
+		// An entry's digest covers its name, so no two cancel each other.
+		sum := sha256.Sum256([]byte(row.digest))
+		subtle.XORBytes(r.digest[:], r.digest[:], sum[:])
+	}
+}
+
+func (r *results) countsOf(set string) v1alpha1.Counts {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.bySet[set]
+}
+
+func (r *results) sums() (total v1alpha1.Counts, bySet []v1alpha1.NamedCounts, digest string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for name, counts := range r.bySet {
+		bySet = append(bySet, v1alpha1.NamedCounts{Name: name, Counts: counts})
+	}
+	slices.SortFunc(bySet, byName)
+	return r.total, bySet, hex.EncodeToString(r.digest[:16])
+}
+
+type row struct {
+	id inventory.ID
+	*result
+}
+
+// list returns the flagged results in a stable order, the worst first.
+func (r *results) list(f flag) []row {
+	var rows []row
+	for _, id := range r.flagged.Keys(f) {
+		if result, ok := r.rows.Get(id); ok {
+			rows = append(rows, row{id, result})
+		}
+	}
+	slices.SortFunc(rows, func(a, b row) int {
+		return cmp.Or(cmp.Compare(b.health.Severity(), a.health.Severity()), a.id.Compare(b.id))
+	})
+	return rows
+}

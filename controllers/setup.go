@@ -1,0 +1,97 @@
+// Package controllers holds the reconcilers of a hub.
+//
+// Reconcilers never call each other. Each is the only writer of its tables, and a changed row
+// enqueues the table's readers: wiring.go has the whole graph for a hub, and lane.go for a target.
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
+)
+
+// The kinds that SyncSets name need get, list and watch besides, and update on their status.
+//
+// +kubebuilder:rbac:groups=syncset.dev,resources=syncsets;synctargets,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=syncset.dev,resources=syncsets/status;synctargets/status,verbs=update
+// +kubebuilder:rbac:groups=syncset.dev,resources=inventories;syncviews,verbs=get;list;watch;create;update;delete
+// +kubebuilder:rbac:groups="",resources=namespaces;secrets,verbs=get;list;watch
+// +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;create;update
+// +kubebuilder:rbac:groups=core.kcp.io,resources=logicalclusters,verbs=get
+// +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;create;update
+
+// Options configure a hub's reconcilers.
+type Options struct {
+	// HubID overrides the id that marks the hub's copies, for a hub that was restored elsewhere.
+	HubID string
+	// AllowExec lists the commands that a target's kubeconfig may run.
+	AllowExec []string
+	// Concurrency bounds the requests in flight to each target. The default is DefaultConcurrency.
+	Concurrency int
+}
+
+// DefaultConcurrency keeps a distant cluster busy, and stays within a small one's fair share.
+const DefaultConcurrency = 16
+
+var errNotInstalled = errors.New("the hub does not serve SyncSets; run `syncset install` first")
+
+// Run reconciles the hub at cfg until ctx ends. It waits for a hub that does not answer.
+func Run(ctx context.Context, cfg *rest.Config, options Options) error {
+	endpoint, err := kube.NewEndpoint(cfg)
+	if err != nil {
+		return err
+	}
+	for {
+		identity, err := identify(ctx, endpoint)
+		switch {
+		case err == nil:
+			return runHub(ctx, endpoint, identity, options)
+		case errors.Is(err, errNotInstalled):
+			return err
+		case ctx.Err() == nil:
+			log.FromContext(ctx).Error(err, "Waiting for the hub")
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(2 * time.Second):
+		}
+	}
+}
+
+// identity is who a hub is.
+type identity struct {
+	clusterID string
+	// path is that of a workspace.
+	path string
+}
+
+func identify(ctx context.Context, endpoint *kube.Endpoint) (identity, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	workspace, err := endpoint.IsWorkspace(ctx)
+	if err != nil {
+		return identity{}, err
+	}
+	var id identity
+	if id.clusterID, err = endpoint.ClusterID(ctx, workspace); err != nil {
+		return id, err
+	}
+	if _, err = endpoint.Resolve(ctx, v1alpha1.GroupVersion.WithKind("SyncSet")); errors.Is(err, kube.ErrNotServed) {
+		return id, errNotInstalled
+	}
+	if err == nil && workspace {
+		if id.path, err = endpoint.WorkspacePath(ctx); err != nil {
+			return id, fmt.Errorf("reading the workspace's path: %w", err)
+		}
+	}
+	return id, err
+}

@@ -1,0 +1,47 @@
+package controllers
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/inventory"
+)
+
+// reconcileSource plans one source from the caches. A source that is missing from them gets no plan,
+// and that deletes nothing: see evidence.go.
+func (h *hub) reconcileSource(_ context.Context, source inventory.Source) error {
+	p, err := plan.Make(source, h.world(h.readCached))
+	if err != nil {
+		return err
+	}
+	if len(p.Claims) == 0 {
+		h.rendered.Delete(source)
+		return nil
+	}
+	for _, set := range distinct(p.Claims, func(c plan.Claim) *plan.Set { return c.Set }) {
+		if current, _ := h.rules.Get(set.Name); current == set {
+			h.selections.Set(set.Name, set)
+		}
+	}
+	h.rendered.Set(source, p)
+	return nil
+}
+
+func (h *hub) readCached(key plan.Key) (*plan.Object, error) {
+	obj, _ := h.sources.Objects.Get(key)
+	return obj, nil
+}
+
+// hasSelected reports whether this generation of a set has ever had a claim.
+func (h *hub) hasSelected(set *plan.Set) bool {
+	last, _ := h.selections.Get(set.Name)
+	obj := h.syncSets.get(set.Name)
+	return last == set || obj != nil && obj.UID == set.UID && obj.Status.SelectedGeneration == set.Generation
+}
+
+// witness notes that a source was seen being deleted. The status reconciler forgets it with its last copy.
+func (h *hub) witness(obj *unstructured.Unstructured) {
+	h.witnessed.Set(plan.KeyOf(obj).Source, plan.Keeps(obj))
+}

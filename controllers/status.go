@@ -1,0 +1,217 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/loop"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/summary"
+	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/inventory"
+)
+
+// ownStatus lists the kinds whose status the hub's own API server depends on. It is left alone.
+var ownStatus = []schema.GroupKind{plan.NamespaceKind.GroupKind(), crdKind.GroupKind(), {Group: "apiregistration.k8s.io", Kind: "APIService"}}
+
+// statusReconciler writes what the targets say onto a source, and into its SyncView.
+type statusReconciler struct {
+	*hub
+	throttle loop.Throttle[inventory.Source]
+	// futile has, for a source, the last status that the hub refused or dropped, so that it is sent once.
+	futile *table.Table[inventory.Source, string]
+}
+
+func newStatusReconciler(h *hub) *statusReconciler {
+	return &statusReconciler{
+		hub:      h,
+		throttle: loop.Throttle[inventory.Source]{Min: 50 * time.Millisecond, Max: time.Second},
+		futile:   table.New[inventory.Source](table.Same[string]),
+	}
+}
+
+func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Source) error {
+	p, _ := r.rendered.Get(source)
+	if p == nil {
+		if !r.settled() {
+			r.loops.status.Remind(source, recheck)
+			return nil
+		}
+		r.forget(source)
+	} else if !r.hasStatus(r.sources.State(p.GroupVersionKind()).Resource) {
+		return nil
+	}
+	stored := r.views.get(viewName(source))
+	if p == nil && stored == nil {
+		return nil
+	}
+	obj, resource, err := r.read(ctx, p, stored)
+	if errors.Is(err, errNotYet) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	previous := stored
+	if stored != nil && obj != nil && stored.Status.SourceUID != obj.UID {
+		previous = nil
+	}
+	views := r.viewsOf(source, p, previous)
+	switch {
+	case obj == nil && len(views) == 0:
+		return r.views.delete(ctx, stored)
+	case obj == nil, len(views) > 0 && !slices.ContainsFunc(views, func(v view) bool { return !v.pending }):
+		return nil
+	}
+	return r.write(ctx, obj, resource, views, stored)
+}
+
+func (r *statusReconciler) hasStatus(resource kube.Resource) bool {
+	return resource.HasStatus && !slices.Contains(ownStatus, resource.GroupKind())
+}
+
+// forget drops what is remembered of a source once it has no copy left.
+func (r *statusReconciler) forget(source inventory.Source) {
+	r.futile.Delete(source)
+	if !slices.ContainsFunc(r.lanes.Values(), func(l *lane) bool { return l.copiesOf.Has(source) }) {
+		r.witnessed.Delete(source)
+	}
+}
+
+var errNotYet = errors.New("the source's watch or plan will bring us back")
+
+// read returns the source, or nil if it is gone. One whose kind is no longer watched is read live.
+func (r *statusReconciler) read(ctx context.Context, p *plan.Plan, stored *v1alpha1.SyncView) (*plan.Object, kube.Resource, error) {
+	var key plan.Key
+	if p != nil {
+		key = p.Key
+	} else {
+		key = sourceOf(stored)
+	}
+	if state, watched := r.sources.States.Get(watch.Query{GroupVersionKind: key.GroupVersionKind()}); watched {
+		obj, _ := r.sources.Objects.Get(key)
+		if errors.Is(state.Err, kube.ErrNotServed) && p == nil {
+			return nil, kube.Resource{}, nil
+		}
+		if !state.Live || p != nil && (obj == nil || obj.UID != p.UID || obj.Generation != p.Generation) {
+			return nil, kube.Resource{}, errNotYet
+		}
+		return obj, state.Resource, nil
+	}
+	resource, err := r.endpoint.ResolveAny(ctx, key.GroupVersionKind())
+	if errors.Is(err, kube.ErrNotServed) {
+		return nil, resource, nil
+	}
+	if err != nil {
+		return nil, resource, err
+	}
+	live, err := r.endpoint.Get(ctx, resource, key.Source.Namespace, key.Source.Name)
+	if live == nil {
+		return nil, resource, err
+	}
+	return plan.NewObject(live), resource, nil
+}
+
+func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, resource kube.Resource, views []view, stored *v1alpha1.SyncView) error {
+	source := obj.Unstructured()
+	in := summary.Input{Source: source, ConditionsOnly: ownedOnHub(source), Now: time.Now()}
+	for _, v := range views {
+		in.Views = append(in.Views, summarized(&v.TargetView, v.current))
+	}
+	next := &v1alpha1.SyncView{}
+	if stored != nil {
+		next = stored.DeepCopy()
+		for i := range stored.Status.Targets {
+			in.Previous = append(in.Previous, summarized(&stored.Status.Targets[i], false))
+		}
+	}
+	describeSource(next, obj)
+	next.Status.Targets = forStorage(views)
+	next.Status.Health, _ = summary.Overall(in.Views)
+
+	status, present := summary.Status(in), source.Object["status"]
+	sourceStale := !reflect.DeepEqual(present, any(status)) && (present != nil || len(status) > 0)
+	attempt := fmt.Sprint(source.GetResourceVersion(), in.Views)
+	if last, _ := r.futile.Get(obj.Source); last == attempt {
+		sourceStale = false
+	}
+	viewStale := !equality.Semantic.DeepEqual(stored, next)
+	if !sourceStale && !viewStale {
+		return nil
+	}
+	if wait := r.throttle.Take(obj.Source, time.Now()); wait > 0 {
+		r.loops.status.Remind(obj.Source, wait)
+		return nil
+	}
+	var err error
+	if sourceStale {
+		source.Object["status"] = status
+		err = r.writeSource(ctx, source, resource, attempt)
+	}
+	switch {
+	case len(views) == 0 && stored != nil && err == nil:
+		return r.views.delete(ctx, stored)
+	case len(views) > 0 && viewStale && !apierrors.IsConflict(err):
+		return errors.Join(err, r.views.save(ctx, next))
+	default:
+		return err
+	}
+}
+
+func (r *statusReconciler) writeSource(ctx context.Context, source *unstructured.Unstructured, resource kube.Resource, attempt string) error {
+	key := plan.KeyOf(source)
+	objects := r.endpoint.Objects(resource, source.GetNamespace())
+	answer, err := objects.UpdateStatus(ctx, source, metav1.UpdateOptions{})
+	if apierrors.IsInvalid(err) && dropOurConditions(source) {
+		answer, err = objects.UpdateStatus(ctx, source, metav1.UpdateOptions{})
+	}
+	switch {
+	case kube.IsGone(err, resource.Plural, source.GetName()):
+		return nil
+	case apierrors.IsInvalid(err), apierrors.IsForbidden(err):
+		r.sourceEvent(&plan.Plan{Key: key, UID: source.GetUID()}, corev1.EventTypeWarning, "StatusRefused", "the hub refused the status: "+err.Error())
+		if apierrors.IsForbidden(err) {
+			return loop.ErrRetry
+		}
+	case err != nil:
+		return err
+	case answer.GetResourceVersion() != source.GetResourceVersion():
+		r.sources.Observe(answer)
+		return nil
+	}
+	r.futile.Set(key.Source, attempt)
+	return nil
+}
+
+// dropOurConditions is for a schema that allows only its own condition types.
+func dropOurConditions(source *unstructured.Unstructured) bool {
+	conditions, _, _ := unstructured.NestedSlice(source.Object, "status", "conditions")
+	kept := slices.DeleteFunc(slices.Clone(conditions), func(c any) bool {
+		condition, _ := c.(map[string]any)
+		kind, _ := condition["type"].(string)
+		return kind == v1alpha1.ConditionHealthy || strings.HasPrefix(kind, v1alpha1.ConditionTargetPrefix)
+	})
+	return len(kept) < len(conditions) && unstructured.SetNestedSlice(source.Object, kept, "status", "conditions") == nil
+}
+
+// ownedOnHub reports whether the hub's own controllers write the status, which we would only fight over.
+func ownedOnHub(source *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(source.GetManagedFields(), func(m metav1.ManagedFieldsEntry) bool {
+		return m.Subresource == "status" && (m.Manager == "kube-controller-manager" || m.Manager == "kubelet")
+	})
+}

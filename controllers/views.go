@@ -1,0 +1,187 @@
+package controllers
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/summary"
+	"syncset.dev/syncset/inventory"
+)
+
+// viewsLimit bounds the bytes of status in one SyncView.
+const viewsLimit = 512 << 10
+
+var unfitForNames = regexp.MustCompile(`[^a-z0-9]+`)
+
+// viewName is readable, and unique by its hash.
+func viewName(source inventory.Source) string {
+	readable := unfitForNames.ReplaceAllString(strings.ToLower(source.Kind+"-"+source.Namespace+"-"+source.Name), "-")
+	sum := sha256.Sum256([]byte(source.Ref()))
+	return strings.Trim(readable[:min(len(readable), 100)], "-") + "-" + hex.EncodeToString(sum[:8])
+}
+
+func sourceOf(view *v1alpha1.SyncView) plan.Key {
+	ref := view.Spec.Source
+	gvk := plan.GVK(ref.Kind)
+	return plan.Key{
+		Source:  inventory.Source{ID: inventory.ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: ref.Namespace, Name: ref.Name}},
+		Version: gvk.Version,
+	}
+}
+
+// describeSource points a SyncView at a source.
+func describeSource(view *v1alpha1.SyncView, obj *plan.Object) {
+	id := obj.Source.ID
+	view.Name = viewName(obj.Source)
+	view.Spec.Source = v1alpha1.SourceRef{Kind: plan.KindOf(obj.GroupVersionKind()), Namespace: id.Namespace, Name: id.Name}
+	view.Status.SourceUID = obj.UID
+	if view.Labels == nil {
+		view.Labels = map[string]string{}
+	}
+	for label, value := range map[string]string{
+		v1alpha1.LabelSourceKind: id.Kind, v1alpha1.LabelSourceNamespace: id.Namespace,
+		v1alpha1.LabelSourceName: id.Name, v1alpha1.LabelSourceUID: string(obj.UID),
+	} {
+		if value != "" && len(validation.IsValidLabelValue(value)) == 0 {
+			view.Labels[label] = value
+		}
+	}
+}
+
+// viewOn returns a target's stored view, or nil. stored may be nil.
+func viewOn(stored *v1alpha1.SyncView, target string) *v1alpha1.TargetView {
+	if stored != nil {
+		if i := slices.IndexFunc(stored.Status.Targets, func(v v1alpha1.TargetView) bool { return v.Name == target }); i >= 0 {
+			return &stored.Status.Targets[i]
+		}
+	}
+	return nil
+}
+
+// view is what one target says about a source now.
+type view struct {
+	v1alpha1.TargetView
+	// current is true if the copy carries the source's present content, and its own controller has seen it.
+	current bool
+	// pending is true if the lane is about to say more.
+	pending bool
+}
+
+// viewsOf returns, by target, the views of a source. Its plan and its stored views may be nil.
+func (h *hub) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.SyncView) []view {
+	var views []view
+	for _, l := range h.lanes.Values() {
+		if v, ok := l.viewOf(source, p, viewOn(stored, l.name)); ok {
+			v.Name = l.name
+			views = append(views, v)
+		}
+	}
+	slices.SortFunc(views, func(a, b view) int { return cmp.Compare(a.Name, b.Name) })
+	return views
+}
+
+// viewOf returns the worst view among the source's copies on this target, which is usually one.
+func (l *lane) viewOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.TargetView) (view, bool) {
+	var views []view
+	if p != nil {
+		for _, claim := range p.Claims {
+			if claim.Target == l.name {
+				views = append(views, l.viewOfCopy(claim.ID, p.Generation, stored))
+			}
+		}
+	}
+	if len(views) == 0 {
+		for _, id := range l.copiesOf.Keys(source) {
+			if c, ok := l.copies.Objects.Get(id); ok && c.Managed {
+				views = append(views, l.viewOfCopy(id, 0, stored))
+			}
+		}
+	}
+	if len(views) > 0 {
+		return slices.MaxFunc(views, func(a, b view) int {
+			return cmp.Or(cmp.Compare(a.Health.Severity(), b.Health.Severity()), cmp.Compare(a.Message, b.Message))
+		}), true
+	}
+	// A copy that we cannot see may still be there.
+	if link := l.link.Load(); stored != nil && stored.Digest != "" && link != nil && link.endpoint == nil {
+		v := view{TargetView: *stored}
+		v.Health, v.Message = v1alpha1.Unreachable, link.message
+		return v, true
+	}
+	if stored != nil && !l.warm.Load() {
+		return view{TargetView: *stored, pending: true}, true
+	}
+	return view{}, false
+}
+
+func (l *lane) viewOfCopy(id inventory.ID, generation int64, stored *v1alpha1.TargetView) view {
+	var v view
+	if stored != nil {
+		v.TargetView = *stored
+	}
+	digest := ""
+	if want := l.want(id); want != nil && want.Entry != nil {
+		digest = want.Entry.Digest()
+	}
+	r, ok := l.rows.Get(id)
+	if v.pending = !ok || r.pending || r.digest != digest; v.pending {
+		if v.current = stored != nil && stored.Digest == digest && stored.SourceGeneration == generation; !v.current {
+			v.Health, v.Message = v1alpha1.Progressing, "the copy is being written"
+		}
+		return v
+	}
+	v.Health, v.Message, v.current = r.health, r.message, r.current
+	if r.current {
+		v.SourceGeneration = generation
+	}
+	switch c := r.copy; {
+	case c != nil && c.Digest != "":
+		v.Digest, v.Finished, v.Truncated, v.Status = c.Digest, c.verdict.Finished, c.truncated, nil
+		if c.status != "" {
+			v.Status = &runtime.RawExtension{Raw: []byte(c.status)}
+		}
+	case r.health != v1alpha1.Unreachable && !v.Finished:
+		v.Digest, v.Truncated, v.Status = "", false, nil
+	}
+	return v
+}
+
+func rawStatus(v *v1alpha1.TargetView) string {
+	if v.Status == nil {
+		return ""
+	}
+	return string(v.Status.Raw)
+}
+
+func decodeStatus(raw string) map[string]any {
+	var status map[string]any
+	_ = kjson.Unmarshal([]byte(raw), &status) // no status decodes to none
+	return status
+}
+
+func summarized(v *v1alpha1.TargetView, current bool) summary.View {
+	return summary.View{Target: v.Name, Health: v.Health, Message: v.Message, Current: current, Status: decodeStatus(rawStatus(v))}
+}
+
+// forStorage gives each view an equal share of the SyncView's size.
+func forStorage(views []view) []v1alpha1.TargetView {
+	stored := make([]v1alpha1.TargetView, len(views))
+	for i, v := range views {
+		if share := viewsLimit / len(views); len(rawStatus(&v.TargetView)) > share {
+			raw, _ := summary.Cap(decodeStatus(rawStatus(&v.TargetView)), share)
+			v.Status, v.Truncated = &runtime.RawExtension{Raw: raw}, true
+		}
+		stored[i] = v.TargetView
+	}
+	return stored
+}

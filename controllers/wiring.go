@@ -1,0 +1,192 @@
+package controllers
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/loop"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/inventory"
+)
+
+// wire makes the loops, and says which change wakes which.
+func (h *hub) wire(ctx context.Context) {
+	h.loops.syncSet = loop.New(ctx, loop.Options[string]{Name: "syncset"}, h.reconcileSyncSet)
+	h.loops.syncSetStatus = loop.New(ctx, loop.Options[string]{Name: "syncset-status", Workers: 2}, newSetReporter(h).reconcile)
+	h.loops.syncTarget = loop.New(ctx, loop.Options[string]{Name: "synctarget"}, newTargetReconciler(ctx, h).reconcile)
+	h.loops.inventory = loop.New(ctx, loop.Options[string]{Name: "inventory", Workers: 4}, newInventoryReconciler(h).reconcile)
+	h.loops.source = loop.New(ctx, loop.Options[inventory.Source]{Name: "source", Workers: 2}, h.reconcileSource)
+	h.loops.status = loop.New(ctx, loop.Options[inventory.Source]{Name: "status", Workers: 8}, newStatusReconciler(h).reconcile)
+	h.loops.imports = loop.New(ctx, loop.Options[schema.GroupVersionKind]{Name: "import", Workers: 2}, h.reconcileImport)
+
+	h.wireAPI(ctx)
+	h.wireSources(ctx)
+	h.wireTables(ctx)
+}
+
+func (h *hub) wireAPI(ctx context.Context) {
+	h.syncSets.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncSet]) {
+		h.loops.syncSet.Add(c.Key)
+		h.loops.syncSetStatus.Add(c.Key)
+	})
+	h.syncTargets.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncTarget]) {
+		h.loops.syncTarget.Add(c.Key)
+		h.loops.inventory.Add(c.Key)
+		if c.Had && (!c.Has || c.Old.Status.ClusterID != c.New.Status.ClusterID) {
+			h.loops.syncTarget.Add(h.syncTargets.Objects.Keys()...) // one of them may be its duplicate
+		}
+	})
+	h.secrets.Objects.Subscribe(ctx, func(c table.Change[types.NamespacedName, *corev1.Secret]) { h.secretChanged(c.Key) })
+	h.secrets.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
+		h.secretChanged(types.NamespacedName{Namespace: c.Key.Namespace, Name: c.Key.Name})
+	})
+	h.inventories.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.Inventory]) {
+		h.loops.inventory.Add(c.Key)
+		l, ok := h.lanes.Get(c.Key)
+		if ok && c.Had && c.Has && (!slices.Equal(c.Old.Spec.Confirmed, c.New.Spec.Confirmed) || !slices.Equal(c.Old.Status.Orphaned, c.New.Status.Orphaned)) {
+			l.wakeLeftovers()
+		}
+	})
+	h.views.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncView]) {
+		if c.Has {
+			h.loops.status.AddBulk(sourceOf(c.New).Source)
+		} else {
+			h.loops.status.AddBulk(sourceOf(c.Old).Source)
+		}
+	})
+}
+
+func (h *hub) secretChanged(name types.NamespacedName) {
+	for _, t := range h.syncTargets.Objects.Values() {
+		if slices.Contains(secretsOf(t), name) {
+			h.loops.syncTarget.Add(t.Name)
+		}
+	}
+}
+
+func (h *hub) wireSources(ctx context.Context) {
+	h.sources.Objects.Subscribe(ctx, func(c table.Change[plan.Key, *plan.Object]) {
+		source, state := c.Key.Source, h.sources.State(c.Key.GroupVersionKind())
+		if c.Has {
+			h.witnessed.Delete(source)
+		}
+		if state.Live {
+			h.loops.source.Add(source)
+		} else {
+			h.loops.source.AddBulk(source)
+		}
+		if c.Had && (state.Resource.HasStatus || !c.Has) {
+			h.loops.status.Add(source)
+		}
+		if source.GroupKind() == plan.NamespaceKind.GroupKind() && (!c.Had || !c.Has || !maps.Equal(c.Old.Labels, c.New.Labels)) {
+			h.replan(scope{namespace: source.Name})
+		}
+	})
+	h.sources.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
+		h.loops.imports.Add(c.Key.GroupVersionKind)
+		h.loops.syncSetStatus.Add(h.rules.Keys()...)
+		if c.New.Live && c.New.Resource.HasStatus {
+			for _, key := range h.sourcesIn.Keys(scope{kind: c.Key.GroupKind()}) {
+				h.loops.status.AddBulk(key.Source)
+			}
+		}
+		h.wakeLeftovers()
+	})
+}
+
+func (h *hub) wireTables(ctx context.Context) {
+	h.rules.Subscribe(ctx, func(c table.Change[string, *plan.Set]) {
+		if c.Had {
+			h.loops.source.AddBulk(h.claimsOf.Keys(c.Old)...)
+		}
+		if c.Has {
+			h.replanSet(c.New)
+		}
+		h.loops.syncSetStatus.Add(c.Key)
+		h.loops.inventory.Add(h.lanes.Keys()...)
+		h.wakeLeftovers()
+	})
+	h.targets.Subscribe(ctx, func(c table.Change[string, *plan.Target]) {
+		for _, set := range h.rules.Values() {
+			if c.Had && set.Places(c.Old) || c.Has && set.Places(c.New) {
+				h.replanSet(set)
+			}
+		}
+		h.loops.syncSetStatus.Add(h.rules.Keys()...)
+		h.loops.inventory.Add(c.Key)
+		if l, ok := h.lanes.Get(c.Key); ok {
+			l.wakeAll()
+		}
+	})
+	h.lanes.Subscribe(ctx, func(c table.Change[string, *lane]) {
+		if c.Had {
+			h.wakeViews(c.Key)
+		}
+	})
+	h.rendered.Subscribe(ctx, h.planChanged)
+	h.imports.Subscribe(ctx, func(table.Change[schema.GroupVersionKind, importState]) {
+		h.loops.syncSetStatus.Add(h.rules.Keys()...)
+	})
+}
+
+// planChanged wakes the copies whose claim has changed. An edited source overtakes bulk work.
+func (h *hub) planChanged(c table.Change[inventory.Source, *plan.Plan]) {
+	var before, after []plan.Claim
+	if c.Had {
+		before = c.Old.Claims
+	}
+	if c.Has {
+		after = c.New.Claims
+	}
+	wake := func(claims, unless []plan.Claim) {
+		for i, claim := range claims {
+			l, ok := h.lanes.Get(claim.Target)
+			switch {
+			case !ok, i < len(unless) && claim.Equal(unless[i]) && c.Old.UID == c.New.UID:
+			case i < len(unless) && claim.Set == unless[i].Set:
+				l.loop.Add(claim.ID)
+			default:
+				l.loop.AddBulk(claim.ID)
+			}
+		}
+	}
+	wake(after, before)
+	wake(before, after)
+	h.loops.status.AddBulk(c.Key)
+}
+
+func (h *hub) replanSet(set *plan.Set) {
+	for _, gvk := range set.Kinds {
+		h.replan(scope{kind: gvk.GroupKind()})
+	}
+	h.loops.imports.Add(set.Kinds...)
+}
+
+func (h *hub) replan(in scope) {
+	for _, key := range h.sourcesIn.Keys(in) {
+		h.loops.source.AddBulk(key.Source)
+	}
+}
+
+func (h *hub) wakeLeftovers() {
+	for _, l := range h.lanes.Values() {
+		l.wakeLeftovers()
+	}
+}
+
+// wakeViews wakes the sources whose stored views name the target.
+func (h *hub) wakeViews(target string) {
+	for _, view := range h.views.Objects.Values() {
+		if viewOn(view, target) != nil {
+			h.loops.status.AddBulk(sourceOf(view).Source)
+		}
+	}
+}
