@@ -2,6 +2,9 @@
 FOCUS ?=
 PROCS ?= 4
 export FOCUS
+# Property tests are seeded. Set RAPID_SEED=0 for a new seed each time.
+RAPID_SEED ?= 1
+export RAPID_SEED
 
 CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 

@@ -28,6 +28,8 @@ const patience = 30 * time.Second
 type memory struct {
 	apply.Memory
 	source types.UID
+	// loss is the last loss of the source's kind that the source outlived.
+	loss int64
 	// waiting is when the copy began to wait for others.
 	waiting time.Time
 	// removed is the resourceVersion at which it was deleted or released.
@@ -115,6 +117,9 @@ func (v *visit) begin(want *plan.Want) bool {
 		v.departed.Delete(v.id)
 	}
 	v.memory.source, v.memory.removed = want.Plan.UID, ""
+	if loss, _ := v.hub.losses.Get(want.Plan.Source.GroupKind()); v.hub.sources.State(want.Plan.GroupVersionKind()).Live {
+		v.memory.loss = loss
+	}
 	r.syncSets, r.sources = want.SyncSets, want.Sources
 	if want.Entry != nil {
 		r.digest = want.Entry.Digest()
@@ -277,4 +282,6 @@ func (v *visit) fail(want *plan.Want, health v1alpha1.Health, message string) {
 	}
 }
 
-func (v *visit) about(message string) string { return fmt.Sprintf("%s on %s: %s", v.id, v.name, message) }
+func (v *visit) about(message string) string {
+	return fmt.Sprintf("%s on %s: %s", v.id, v.name, message)
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -39,12 +40,16 @@ func (v *visit) evidence(ctx context.Context) prune.Case {
 		TargetOrphaned: slices.Contains(record.Status.Orphaned, orphanedAll),
 		Confirmed:      slices.Contains(record.Spec.Confirmed, c.UID),
 		Ask:            func() (prune.Answer, error) { return v.ask(ctx) },
-		Vanished:       func() bool { return v.vanished(record) },
 	}
 	if t, ok := v.hub.targets.Get(v.name); ok && t.Deleting() {
 		e.TargetDeleted, e.TargetOrphaned = true, t.Spec.DeletionPolicy != v1alpha1.DeletionPolicyDelete
 	}
-	e.Keep, e.Witnessed = v.hub.witnessed.Get(c.Source)
+	keep, witnessed := v.hub.witnessed.Get(c.Source)
+	e.Keep = keep
+	e.Vanished = func() bool {
+		loss, _ := v.hub.losses.Get(c.Source.GroupKind())
+		return loss != v.memory.loss || !witnessed && v.vanished(record)
+	}
 	for _, name := range c.SyncSets {
 		owner := v.hub.owner(name, c.Source.GroupKind())
 		owner.Orphaned = owner.Orphaned || slices.Contains(record.Status.Orphaned, name)
@@ -173,10 +178,14 @@ func (h *hub) stillServed(ctx context.Context, resource kube.Resource) error {
 		going = errors.Is(err, kube.ErrNotServed) || err == nil && !now.Creatable
 	}
 	if going {
+		h.lose(resource.GroupKind())
 		return fmt.Errorf("the CRD of %s is being deleted from the hub, or is gone", resource.GroupKind())
 	}
 	return err
 }
+
+// lose notes that a kind's objects went with its CRD. Once that is imported again they look deleted.
+func (h *hub) lose(kind schema.GroupKind) { h.losses.Set(kind, time.Now().UnixNano()) }
 
 // census remembers whether most of a lane's sources are missing, until a watch breaks or starts.
 type census struct {

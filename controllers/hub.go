@@ -44,6 +44,8 @@ type hub struct {
 	sourcesIn *table.Index[scope, plan.Key]
 	// witnessed has the sources that were seen being deleted, and whether each was to be kept.
 	witnessed *table.Table[inventory.Source, bool]
+	// losses has the time, in nanoseconds, at which a kind's CRD was last found to be going or gone, and its objects with it.
+	losses *table.Table[schema.GroupKind, int64]
 
 	// Written by the syncset reconciler.
 	rules *table.Table[string, *plan.Set]
@@ -115,6 +117,7 @@ func (h *hub) makeTables() {
 		Value: decode[corev1.Secret],
 	})
 	h.witnessed = table.New[inventory.Source](table.Same[bool])
+	h.losses = table.New[schema.GroupKind, int64](nil)
 	h.sources = watch.NewPool(watch.Options[plan.Key, *plan.Object]{
 		Key:     plan.KeyOf,
 		Value:   func(obj *unstructured.Unstructured, _ kube.Resource) *plan.Object { return plan.NewObject(obj) },

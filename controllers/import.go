@@ -166,4 +166,6 @@ func (h *hub) followSchemas(gvk schema.GroupVersionKind, lanes []*lane, crd stri
 	}
 }
 
-func crdName(resource kube.Resource) string { return resource.Plural + "." + cmp.Or(resource.Group, "core") }
+func crdName(resource kube.Resource) string {
+	return resource.Plural + "." + cmp.Or(resource.Group, "core")
+}

@@ -57,9 +57,9 @@ const (
 
 // results has a lane's results, with running sums, so that nothing walks them per event.
 type results struct {
-	rows        *table.Table[inventory.ID, *result]
-	resultsOf   *table.Index[schema.GroupKind, inventory.ID]
-	flagged     *table.Index[flag, inventory.ID]
+	rows      *table.Table[inventory.ID, *result]
+	resultsOf *table.Index[schema.GroupKind, inventory.ID]
+	flagged   *table.Index[flag, inventory.ID]
 
 	mu     sync.Mutex
 	total  v1alpha1.Counts

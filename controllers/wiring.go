@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/table"
@@ -91,6 +93,9 @@ func (h *hub) wireSources(ctx context.Context) {
 		}
 	})
 	h.sources.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
+		if errors.Is(c.New.Err, kube.ErrNotServed) {
+			h.lose(c.Key.GroupKind())
+		}
 		h.loops.imports.Add(c.Key.GroupVersionKind)
 		h.loops.syncSetStatus.Add(h.rules.Keys()...)
 		if c.New.Live && c.New.Resource.HasStatus {

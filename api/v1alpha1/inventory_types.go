@@ -97,7 +97,7 @@ type HoldReason string
 const (
 	// HoldNothingSelected follows an edit that left a SyncSet selecting nothing.
 	HoldNothingSelected HoldReason = "NothingSelected"
-	// HoldSourcesVanished follows the loss of most sources while the controller was not watching.
+	// HoldSourcesVanished follows the loss of most sources while the controller was not watching, or of their CRD.
 	HoldSourcesVanished HoldReason = "SourcesVanished"
 	// HoldSyncSetMissing is for the copies of a SyncSet that is absent but was not seen being deleted.
 	HoldSyncSetMissing HoldReason = "SyncSetMissing"

@@ -48,13 +48,13 @@ type Case struct {
 	Owners []Owner
 	// TargetDeleted is true if the SyncTarget is being deleted, and TargetOrphaned if it leaves its copies.
 	TargetDeleted, TargetOrphaned bool
-	// Witnessed is true if the source was seen being deleted, and Keep if it was then annotated against pruning.
-	Witnessed, Keep bool
+	// Keep is true if the source was annotated against pruning when it was seen being deleted.
+	Keep bool
 	// Confirmed is true if someone has confirmed the removal of this very copy.
 	Confirmed bool
 	// Ask reads the hub live, and fails if that leaves any doubt.
 	Ask func() (Answer, error)
-	// Vanished reports whether most of the target's sources went unseen.
+	// Vanished reports whether the source went with its CRD, or unseen and with most of the others.
 	Vanished func() bool
 }
 
@@ -116,7 +116,7 @@ func Decide(c Case) Decision {
 		return Decision{Action: Release, Reason: reason + ", and it is not to be pruned"}
 	}
 	if d, ok := c.latch(answer); ok && !c.Confirmed {
-		d.Action, d.Reason = Latch, d.Reason+"; restore that, or run `syncset prune --confirm`"
+		d.Action, d.Reason = Latch, d.Reason+"; undo that, or run `syncset prune --confirm`"
 		return d
 	}
 	return Decision{Action: Delete, Reason: reason}
@@ -149,8 +149,8 @@ func (c Case) latch(answer Answer) (Decision, bool) {
 		return Decision{Latch: v1alpha1.HoldSyncSetMissing, SyncSet: o.Name, Reason: reason}, true
 	}
 	if answer.Gone {
-		reason := "most of this target's sources vanished while the controller was not watching"
-		return Decision{Latch: v1alpha1.HoldSourcesVanished, Reason: reason}, !c.Witnessed && c.Vanished()
+		reason := "its source vanished with its CRD, or with most others while the controller was not watching"
+		return Decision{Latch: v1alpha1.HoldSourcesVanished, Reason: reason}, c.Vanished()
 	}
 	if o := c.owner(func(o Owner) bool { return o.Emptied && !o.Deleted }); o != nil {
 		reason := fmt.Sprintf("an edit left SyncSet %s selecting nothing", o.Name)

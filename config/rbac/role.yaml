@@ -1,0 +1,73 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: syncset
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  - secrets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - create
+  - get
+  - update
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+  - get
+  - update
+- apiGroups:
+  - core.kcp.io
+  resources:
+  - logicalclusters
+  verbs:
+  - get
+- apiGroups:
+  - syncset.dev
+  resources:
+  - inventories
+  - syncviews
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
+  - watch
+- apiGroups:
+  - syncset.dev
+  resources:
+  - syncsets
+  - synctargets
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - syncset.dev
+  resources:
+  - syncsets/status
+  - synctargets/status
+  verbs:
+  - update

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+type pruneOptions struct {
+	confirm          bool
+	targets, syncSet []string
+}
+
+func newPrune(c connection) *cobra.Command {
+	var o pruneOptions
+	cmd := &cobra.Command{
+		Use:   "prune [TARGET...]",
+		Short: "List the removals that await confirmation, or confirm them",
+		Long: "List the copies whose removal looks like an accident and is held. With --confirm, exactly the\n" +
+			"listed copies are deleted, each only if it is still unwanted. Later holds need a new confirmation.",
+		Example: `  syncset prune
+  syncset prune eu-1 --syncset shop --confirm`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			hub, err := c.hub()
+			if err != nil {
+				return err
+			}
+			o.targets = append(o.targets, args...)
+			return o.run(cmd.Context(), hub.Client, cmd.OutOrStdout())
+		},
+	}
+	cmd.Flags().BoolVar(&o.confirm, "confirm", false, "Let the listed copies be deleted")
+	cmd.Flags().StringSliceVar(&o.targets, "target", nil, "Only the holds on these targets")
+	cmd.Flags().StringSliceVar(&o.syncSet, "syncset", nil, "Only the holds that name these SyncSets")
+	return cmd
+}
+
+func (o *pruneOptions) run(ctx context.Context, hub client.Client, out io.Writer) error {
+	inventories, err := o.inventories(ctx, hub)
+	if err != nil {
+		return err
+	}
+	held, listed, unlisted := map[string][]types.UID{}, 0, 0
+	table := printers.GetNewTabWriter(out)
+	for _, inventory := range inventories {
+		for _, hold := range inventory.Status.Holds {
+			if len(o.syncSet) > 0 && !slices.Contains(o.syncSet, hold.SyncSet) {
+				continue
+			}
+			unlisted += int(hold.Count) - len(hold.Copies)
+			for _, c := range hold.Copies {
+				if listed++; listed == 1 {
+					fmt.Fprintln(table, "TARGET\tOBJECT\tREASON\tSYNCSET")
+				}
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", inventory.Name, printers.EscapeTerminal(c.Object), hold.Reason, hold.SyncSet)
+				held[inventory.Name] = append(held[inventory.Name], c.UID)
+			}
+		}
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+
+	switch {
+	case listed == 0:
+		fmt.Fprintln(out, "No removal awaits confirmation.")
+	case !o.confirm:
+		fmt.Fprintf(out, "\nHeld: %d. Restore their sources to keep them, or add --confirm to delete them.\n", listed)
+	default:
+		for target, uids := range held {
+			if err := confirm(ctx, hub, target, uids); err != nil {
+				return fmt.Errorf("confirming on %s: %w", target, err)
+			}
+		}
+		fmt.Fprintf(out, "\nConfirmed: %d.\n", listed)
+	}
+	if unlisted > 0 {
+		fmt.Fprintf(out, "%d more are held, and are listed once these are gone.\n", unlisted)
+	}
+	return nil
+}
+
+func (o *pruneOptions) inventories(ctx context.Context, hub client.Client) ([]v1alpha1.Inventory, error) {
+	var list v1alpha1.InventoryList
+	if err := hub.List(ctx, &list); err != nil {
+		return nil, err
+	}
+	for _, name := range o.targets {
+		if !slices.ContainsFunc(list.Items, func(i v1alpha1.Inventory) bool { return i.Name == name }) {
+			return nil, fmt.Errorf("there is no target %q; `kubectl get inventories` lists them", name)
+		}
+	}
+	return slices.DeleteFunc(list.Items, func(i v1alpha1.Inventory) bool {
+		return len(o.targets) > 0 && !slices.Contains(o.targets, i.Name)
+	}), nil
+}
+
+func confirm(ctx context.Context, hub client.Client, target string, uids []types.UID) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		var inventory v1alpha1.Inventory
+		if err := hub.Get(ctx, client.ObjectKey{Name: target}, &inventory); err != nil {
+			return err
+		}
+		patch := client.MergeFromWithOptions(inventory.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		confirmed := slices.Concat(inventory.Spec.Confirmed, uids)
+		slices.Sort(confirmed)
+		inventory.Spec.Confirmed = slices.Compact(confirmed)
+		return hub.Patch(ctx, &inventory, patch)
+	})
+}

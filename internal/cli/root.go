@@ -1,0 +1,56 @@
+// Package cli is the syncset command line.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"syncset.dev/syncset/internal/kube"
+)
+
+// systemNamespace holds the leader's Lease and, by convention, the targets' credentials.
+const systemNamespace = "syncset-system"
+
+// Main runs the command in os.Args, and returns its exit code.
+func Main(ctx context.Context) int {
+	if err := newRoot().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		return 1
+	}
+	return 0
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "syncset",
+		Short:         "Keep objects on a kcp workspace or a cluster in sync with many clusters",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	c := connection{genericclioptions.NewConfigFlags(true)}
+	c.AddFlags(root.PersistentFlags())
+	root.AddCommand(newInstall(c), newRun(c), newPrune(c))
+	return root
+}
+
+// connection is kubectl's flags, which say where the hub is.
+type connection struct {
+	*genericclioptions.ConfigFlags
+}
+
+func (c connection) hub() (*kube.Endpoint, error) {
+	loader := c.ToRawKubeConfigLoader()
+	if raw, err := loader.RawConfig(); err == nil && len(raw.Clusters) == 0 && *c.APIServer == "" && os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
+		return nil, fmt.Errorf("there is no kubeconfig for the hub; pass --kubeconfig, or set %s", clientcmd.RecommendedConfigPathEnvVar)
+	}
+	cfg, err := loader.ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	return kube.NewEndpoint(cfg)
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"syncset.dev/syncset/controllers"
+	"syncset.dev/syncset/internal/kube"
+)
+
+// maxVerbosity keeps client-go from logging the bodies of requests, Secrets among them.
+const maxVerbosity = 6
+
+type runOptions struct {
+	controllers.Options
+	metricsAddress, probeAddress string
+	leaderElect                  bool
+	leaderNamespace              string
+	verbosity                    int
+}
+
+func newRun(c connection) *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run the controller",
+		Example: `  syncset run --kubeconfig hub.kubeconfig
+  syncset run --leader-elect --health-probe-bind-address :8081 --metrics-bind-address :8080`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := o.validate(); err != nil {
+				return err
+			}
+			level := slog.Level(-min(o.verbosity, maxVerbosity))
+			logger := logr.FromSlogHandler(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+			log.SetLogger(logger)
+			klog.SetLogger(logger)
+			hub, err := c.hub()
+			if err != nil {
+				return err
+			}
+			return o.run(cmd.Context(), hub)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.metricsAddress, "metrics-bind-address", "0", "The address that serves /metrics, or 0 for none")
+	flags.StringVar(&o.probeAddress, "health-probe-bind-address", "0", "The address that serves /healthz and /readyz, or 0 for none")
+	flags.BoolVar(&o.leaderElect, "leader-elect", false, "Sync only while holding the leader's Lease, so that several replicas can run")
+	flags.StringVar(&o.leaderNamespace, "leader-election-namespace", systemNamespace, "The namespace of that Lease")
+	flags.StringArrayVar(&o.AllowExec, "allow-exec", nil, "A command that a target's kubeconfig may run; repeat the flag for more")
+	flags.StringVar(&o.HubID, "hub-id", "", "The id that marks this hub's copies, for a hub that was restored elsewhere")
+	flags.IntVar(&o.Concurrency, "concurrency", controllers.DefaultConcurrency, "The most requests in flight to one target")
+	flags.IntVarP(&o.verbosity, "v", "v", 0, "The level of detail in the log, up to 6")
+	return cmd
+}
+
+func (o *runOptions) validate() error {
+	if problems := validation.IsValidLabelValue(o.HubID); len(problems) > 0 {
+		return fmt.Errorf("--hub-id: %s", strings.Join(problems, "; "))
+	}
+	if o.Concurrency < 1 {
+		return errors.New("--concurrency must be at least 1")
+	}
+	return nil
+}
+
+func (o *runOptions) run(ctx context.Context, hub *kube.Endpoint) error {
+	mgr, err := manager.New(hub.Config, manager.Options{
+		Scheme:                        kube.Scheme,
+		Metrics:                       metricsserver.Options{BindAddress: o.metricsAddress},
+		HealthProbeBindAddress:        o.probeAddress,
+		LeaderElection:                o.leaderElect,
+		LeaderElectionID:              "syncset",
+		LeaderElectionNamespace:       o.leaderNamespace,
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("ping", healthz.Ping),
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return controllers.Run(ctx, hub.Config, o.Options) })),
+	); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
