@@ -120,7 +120,6 @@ func TestKubectlWorksOnImportedWorkloads(t *testing.T) {
 			us.Health, us.Status = eu.Health, eu.Status
 			h.report(obj, eu, us)
 			h.Expect(h.kubectl("", "rollout", "status", name, "--timeout=2m")).To(MatchRegexp("successfully rolled out|complete"))
-			t.Log(h.kubectl("", "get", kind))
 			h.Expect(h.kubectl("", "get", kind)).To(MatchRegexp(`READY.*\nweb .* 4\b`))
 			h.kubectl("", "wait", name, "--for=condition=target.syncset.dev/eu-1", "--timeout=2m")
 		})

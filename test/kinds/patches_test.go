@@ -47,8 +47,7 @@ func TestAStrategicPatchIsRightOrRefused(t *testing.T) {
 				h.kubectl(workload, "apply", "-f", "-")
 				before := h.containers()
 				if _, err := h.try(edited, edit.command...); err != nil {
-					t.Logf("%v was refused: %s", edit, err.Error()[max(0, len(err.Error())-250):])
-					h.Expect(h.version).NotTo(ContainSubstring("+kcp-v0.26."), "this kcp can merge")
+					h.Expect(h.version).NotTo(ContainSubstring("+kcp-v0.26."), "this kcp can merge, but: %v", err)
 					h.Expect(h.containers()).To(Equal(before), "after the refusal of %v", edit)
 					h.kubectl(edited, "apply", "--server-side", "-f", "-")
 				}
