@@ -1,10 +1,12 @@
 package lab
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -17,7 +19,22 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
+// startKCP gets past a fault of kcp v0.26, which builds its OpenAPI documents once, in parallel and
+// on shared maps, and now and then dies of that. launchKCP provokes it before anyone depends on the server.
 func (l *Lab) startKCP(ctx context.Context) error {
+	for {
+		err := l.launchKCP(ctx)
+		log, _ := os.ReadFile(filepath.Join(l.Dir, "kcp.log"))
+		if err == nil || ctx.Err() != nil || !bytes.Contains(log, []byte("fatal error: concurrent map")) {
+			return err
+		}
+		if err := os.Remove(filepath.Join(l.Dir, "kcp.log")); err != nil {
+			return err
+		}
+	}
+}
+
+func (l *Lab) launchKCP(ctx context.Context) error {
 	ports, err := freePorts(3)
 	if err != nil {
 		return err
@@ -38,7 +55,10 @@ func (l *Lab) startKCP(ctx context.Context) error {
 		}
 		l.KCP = server
 		l.KCP.URL += "/clusters/root"
-		return l.KCP.serves("/apis/tenancy.kcp.io/v1alpha1/workspacetypes/universal")(ctx)
+		if err := l.KCP.serves("/apis/tenancy.kcp.io/v1alpha1/workspacetypes/universal")(ctx); err != nil {
+			return err
+		}
+		return l.KCP.serves("/openapi/v3")(ctx)
 	}
 	err = l.run(ctx, "kcp", ready, []string{"UNSAFE_E2E_HACK_DISABLE_ETCD_FSYNC=true"}, l.Binaries.KCP, "start",
 		"--root-directory="+dir,
