@@ -97,7 +97,8 @@ func TestEachHubGetsItsGuard(t *testing.T) {
 			guardPatches(root, hub)
 			g := NewWithT(t)
 			g.Expect(root.ExternalDocs != nil).To(Equal(want.refused))
-			g.Expect(len(root.Properties["spec"].Properties) == 0).To(Equal(want.hidden))
+			_, declared := root.Properties["spec"].Properties["list"]
+			g.Expect(declared).NotTo(Equal(want.hidden))
 			g.Expect(root.Properties["status"].Properties).To(HaveKey("conditions"))
 		})
 	}
