@@ -28,7 +28,7 @@ lint: ## Run go vet and golangci-lint
 test: unit e2e ## Run all tests
 
 unit: build servers ## Run all tests but the end-to-end suite
-	go test $$(go list ./... | grep -v '/test/e2e$$')
+	go test -count=1 $$(go list ./... | grep -v '/test/e2e$$')
 
 e2e: build servers ## Run the end-to-end suite, or with FOCUS='words' a part of it
 	go tool ginkgo --procs=$(PROCS) --randomize-all --fail-on-pending --fail-on-empty $${FOCUS:+--focus="$$FOCUS"} ./test/e2e

@@ -147,6 +147,9 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 	if c == nil && v.waitWhile(v.earlierStagePending(), v.loop.Postpone) {
 		return nil
 	}
+	if ns := v.id.Namespace; c == nil && ns != "" && v.memory.warned == "" && !v.copiesIn.Has(scope{namespace: ns}) {
+		_, _, _ = v.preparing.Do(ns, func() (any, error) { target.Prepare(ctx, ns); return ns, nil })
+	}
 
 	outcome := target.Converge(ctx, want.Entry, c, v.memory.Memory)
 	v.memory.Memory = outcome.Memory

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -52,6 +53,8 @@ type lane struct {
 	memories *table.Table[inventory.ID, memory]
 	loop     *loop.Loop[inventory.ID]
 	census   census
+	// preparing lets one worker look after a new namespace for all.
+	preparing singleflight.Group
 	// sawVanish is true from when most sources were found missing until the last such copy is settled.
 	sawVanish atomic.Bool
 }

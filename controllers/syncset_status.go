@@ -106,6 +106,8 @@ func (r *setReporter) readiness(set *plan.Set, targets []v1alpha1.NamedCounts) m
 		return notReady("KindUnavailable", unavailable)
 	case set.Spec.Suspend:
 		return notReady("Suspended", message+"; set spec.suspend to false to go on")
+	case health == v1alpha1.Held && !r.hasSelected(set):
+		return notReady("NothingSelected", message+r.example(set, targets, health))
 	case len(targets) == 0:
 		return notReady("NothingSelected", "spec.placements selects no SyncTarget; check its selectors against the targets' labels")
 	case total.Total == 0:

@@ -22,6 +22,14 @@ var namespaces = kube.Resource{GroupVersionKind: NamespaceKind, Plural: "namespa
 // NamespaceID returns the ID of a namespace.
 func NamespaceID(name string) inventory.ID { return inventory.ID{Kind: NamespaceKind.Kind, Name: name} }
 
+// Prepare creates a namespace if it is missing. That spares its first objects a refusal each, and
+// no more: they create it themselves if need be, and report what goes wrong.
+func (t Target) Prepare(ctx context.Context, namespace string) {
+	if live, err := t.Endpoint.Get(ctx, namespaces, "", namespace); live == nil && err == nil {
+		_ = t.createNamespace(ctx, namespace)
+	}
+}
+
 // createNamespace creates a copy that belongs to no SyncSet, and lasts while it has contents.
 func (t Target) createNamespace(ctx context.Context, name string) error {
 	obj := &unstructured.Unstructured{}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -49,24 +50,36 @@ func New[K comparable](ctx context.Context, options Options[K], reconcile func(c
 	return &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[K]bool{}, classes: map[int]int{}}
 }
 
-// Run reconciles keys until ctx ends and the workers have returned.
+// lent is a queue that its controller may not shut down, since doing that twice panics.
+type lent[K comparable] struct {
+	priorityqueue.PriorityQueue[K]
+}
+
+func (lent[K]) ShutDown() {}
+
+// Run reconciles keys until ctx, which is that of New, ends and the workers have returned.
 func (l *Loop[K]) Run(ctx context.Context) {
-	logger := log.FromContext(ctx)
+	logger := log.FromContext(ctx).WithValues("controller", l.options.Name)
 	c, err := controller.NewTypedUnmanaged(l.options.Name, controller.TypedOptions[K]{
 		SkipNameValidation:      ptr.To(true),
 		MaxConcurrentReconciles: l.options.Workers,
 		ReconciliationTimeout:   2 * time.Minute,
-		Logger:                  logger.V(1),
-		Reconciler:              reconcile.TypedFunc[K](l.process),
+		LogConstructor: func(key *K) logr.Logger {
+			if key == nil {
+				return logger.V(2) // starting and stopping
+			}
+			return logger
+		},
+		Reconciler: reconcile.TypedFunc[K](l.process),
 		NewQueue: func(string, workqueue.TypedRateLimiter[K]) workqueue.TypedRateLimitingInterface[K] {
-			return l.queue
+			return lent[K]{l.queue}
 		},
 	})
 	if err == nil {
 		err = c.Start(ctx)
 	}
 	if err != nil {
-		logger.Error(err, "Cannot run controller", "controller", l.options.Name)
+		logger.Error(err, "Cannot run controller")
 	}
 }
 
