@@ -17,6 +17,7 @@ type Kind struct {
 
 // The kinds that specs often need.
 var (
+	Claims          = Kind{APIVersion: "v1", Kind: "PersistentVolumeClaim"}
 	ClusterRoles    = Kind{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", ClusterScoped: true}
 	ConfigMaps      = Kind{APIVersion: "v1", Kind: "ConfigMap"}
 	CRDs            = Kind{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", ClusterScoped: true}
@@ -149,3 +150,8 @@ func KubeconfigSecret(name, kubeconfig string) *Object {
 
 // Inventory names a target's Inventory.
 func Inventory(target string) *Object { return Inventories.New(target) }
+
+// Claim asks for a volume, and stays Pending.
+func Claim(name string) *Object {
+	return Claims.New(name).With("spec", YAML(`{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`))
+}

@@ -44,6 +44,8 @@ func plain(value any) (out any) {
 	return out
 }
 
+func asJSON(value any) string { return string(must(json.Marshal(value))) }
+
 // At returns the value at a path, or nil.
 func (o *Object) At(path string) any { return valueAt(o.Object, steps(path)) }
 

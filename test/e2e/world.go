@@ -28,7 +28,7 @@ var (
 )
 
 func newWorld() {
-	ns = "e2e-" + randomSuffix()
+	ns = newNamespace()
 	eu, us, ap = NewAPI(servers.Clusters["eu"]), NewAPI(servers.Clusters["us"]), NewAPI(servers.Clusters["ap"])
 	hub, hubs, customKinds = nil, nil, nil
 	DeferCleanup(removeCustomKinds)
@@ -46,6 +46,8 @@ func removeCustomKinds(ctx SpecContext) {
 
 // Unique returns a name that no other spec uses. It is the same each time that one spec asks.
 func Unique(name string) string { return ns + "-" + name }
+
+func newNamespace() string { return "e2e-" + randomSuffix() }
 
 func randomSuffix() string { return strings.ToLower(rand.Text()[:8]) }
 

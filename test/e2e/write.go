@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 )
@@ -78,6 +79,16 @@ func (a *API) Set(ctx context.Context, obj *Object, path string, value any) {
 		_, err = resource.Update(ctx, &live.With(path, value).Unstructured, metav1.UpdateOptions{FieldManager: a.manager}, subresources...)
 		return err
 	})).To(Succeed(), "setting %s of %s on %s", path, obj, a.Name())
+}
+
+// merge sends obj as a merge patch, which creates nothing.
+func (a *API) merge(ctx context.Context, obj *Object) error {
+	resource, err := a.resource(obj.GroupVersionKind(), obj.GetNamespace())
+	if err != nil {
+		return err
+	}
+	_, err = resource.Patch(ctx, obj.GetName(), types.MergePatchType, must(obj.MarshalJSON()), metav1.PatchOptions{FieldManager: a.manager})
+	return err
 }
 
 // Unset removes one field, as Set changes one.

@@ -39,6 +39,7 @@ type rule struct {
 	filters []Filter
 	deny    bool
 	lifted  chan struct{}
+	lift    func()
 }
 
 // NewGate starts an open gate to an endpoint.
@@ -101,6 +102,16 @@ func (g *Gate) Block(filters ...Filter) (release func()) {
 	return g.add(&rule{filters: filters})
 }
 
+// Open lifts every Deny and Block.
+func (g *Gate) Open() {
+	g.mu.Lock()
+	rules := slices.Clone(g.rules)
+	g.mu.Unlock()
+	for _, r := range rules {
+		r.lift()
+	}
+}
+
 // EndWatches breaks the open watches that pass all filters, so that their clients must ask again.
 func (g *Gate) EndWatches(filters ...Filter) {
 	g.mu.Lock()
@@ -120,15 +131,16 @@ func (g *Gate) Close() {
 
 func (g *Gate) add(r *rule) (lift func()) {
 	r.lifted = make(chan struct{})
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.rules = append(g.rules, r)
-	return sync.OnceFunc(func() {
+	r.lift = sync.OnceFunc(func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.rules = slices.DeleteFunc(g.rules, func(other *rule) bool { return other == r })
 		close(r.lifted)
 	})
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.rules = append(g.rules, r)
+	return r.lift
 }
 
 func (g *Gate) serve(w http.ResponseWriter, req *http.Request) {

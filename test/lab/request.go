@@ -59,6 +59,11 @@ func Named(name string) Filter {
 	return func(r Request) bool { return r.Name == name }
 }
 
+// In chooses the requests for objects in one namespace, and for that namespace.
+func In(namespace string) Filter {
+	return func(r Request) bool { return r.Namespace == namespace }
+}
+
 // Except chooses the requests that f does not.
 func Except(f Filter) Filter {
 	return func(r Request) bool { return !f(r) }

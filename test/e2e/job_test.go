@@ -1,0 +1,31 @@
+package e2e
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"syncset.dev/syncset/test/lab"
+)
+
+var _ = workloads.Describe("a finished Job that its target removes", func() {
+	It("does not run again, and the hub keeps its outcome, also after a restart", func(ctx SpecContext) {
+		passed := Job("passed", "app:1").With("spec.ttlSecondsAfterFinished", 0)
+		failed := Job("failed", lab.BrokenImage).With("spec.ttlSecondsAfterFinished", 0)
+		outcomesStay := func() {
+			GinkgoHelper()
+			Eventually(hub.Object(passed)).Should(SatisfyAll(HaveHealth("Healthy"), HaveValueAt("status.succeeded", 1)))
+			Eventually(hub.Object(failed)).Should(SatisfyAll(HaveHealth("Failed"), HaveValueAt("status.failed", 1)))
+			Eventually(eu.Names(Jobs)).Should(BeEmpty())
+			hub.Flush(ctx, eu)
+			Consistently(eu.Requests(lab.Writes, lab.In(ns), lab.Resource("jobs"))).Should(HaveLen(2))
+		}
+		hub.Apply(ctx, SyncSet(Unique("app"), ConfigMaps, Jobs))
+		hub.Flush(ctx, eu)
+
+		hub.Apply(ctx, passed, failed)
+		outcomesStay()
+
+		hub.Restart(ctx)
+		outcomesStay()
+	})
+})

@@ -1,0 +1,59 @@
+package e2e
+
+import (
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"syncset.dev/syncset/test/lab"
+)
+
+var _ = keeping.Describe("a kind that goes", func() {
+	var (
+		widgets             Kind
+		set, widget, before *Object
+	)
+
+	BeforeEach(func(ctx SpecContext) {
+		widgets = CustomKind("Widget")
+		set, widget = SyncSet(Unique("app"), widgets).With("spec.resources[0].health.current", "true"), widgets.New("knob")
+		eu.Define(ctx, widgets)
+		hub.Sync(ctx, set, widget)
+		before = eu.Get(ctx, widget)
+	})
+
+	It("from the target takes its copies along, but a failed discovery proves nothing", func(ctx SpecContext) {
+		hub.Stop(ctx)
+		allow := eu.Gate.Deny(func(r lab.Request) bool { return strings.HasSuffix(r.Path, widgets.APIVersion) })
+		hub.Delete(ctx, set)
+		hub.Start(ctx)
+		Eventually(hub.Object(set)).Should(BeUnready("Deleting", "Widget cannot be watched"))
+		Expect(eu.Get(ctx, widget)).To(BeSameAs(before))
+
+		eu.Delete(ctx, widgets.CRD())
+		Eventually(eu.Object(widgets.CRD())).ShouldNot(Exist())
+		Expect(hub.Object(set)()).To(Exist())
+		allow()
+
+		Eventually(hub.Object(set)).ShouldNot(Exist())
+	})
+
+	It("from the hub and is imported again latches its copies, also across a restart", func(ctx SpecContext) {
+		imported := hub.Get(ctx, widgets.CRD())
+
+		hub.Delete(ctx, imported)
+
+		Eventually(hub.Object(imported)).Should(Not(HaveValueAt("metadata.uid", imported.GetUID())))
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveHold("SourcesVanished", widget))
+		hub.Restart(ctx)
+		Consistently(eu.Object(widget)).Should(BeSameAs(before))
+
+		hub.Sync(ctx, set, widget)
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveNothingAt("status.holds"))
+		Expect(eu.Get(ctx, widget)).To(BeSameAs(before))
+
+		hub.Delete(ctx, widget)
+		Eventually(eu.Object(widget)).ShouldNot(Exist())
+	})
+})

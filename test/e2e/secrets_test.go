@@ -1,0 +1,54 @@
+package e2e
+
+import (
+	"encoding/base64"
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+var _ = applying.Describe("a rejected Secret has no value in a status, an event or the log", func() {
+	const password = "correct-horse-staple"
+	var set, credentials *Object
+
+	BeforeEach(func() {
+		set, credentials = SyncSet(Unique("app"), Secrets), Secret("credentials", "password", password)
+	})
+
+	isWithheld := func(health string, words ...string) {
+		GinkgoHelper()
+		Eventually(hub.Object(set)).Should(BeUnready(health, words...))
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(credentials, health))
+		Eventually(hub.Events(credentials)).Should(HaveWarning(health))
+		said := hub.Controller.Log()
+		for _, kind := range []Kind{SyncSets, Inventories, SyncViews, Events} {
+			said += asJSON(must(hub.Objects(kind)()))
+		}
+		Expect(said).NotTo(ContainSubstring(password))
+		Expect(said).NotTo(ContainSubstring(base64.StdEncoding.EncodeToString([]byte(password))))
+	}
+
+	It("when a webhook quotes it", func(ctx SpecContext) {
+		eu.Admit(ctx, func(obj *Object) error { return fmt.Errorf("%s (%v) is weak", password, obj.At("data")) }, "secrets")
+
+		hub.Apply(ctx, set, credentials)
+
+		isWithheld("Failed", "admit.example.com")
+	})
+
+	It("when the server's validation quotes it", func(ctx SpecContext) {
+		// The padding of the encoded value makes it an invalid label.
+		hub.Apply(ctx, credentials.Labelled("tier", "web"), set.With("spec.transforms", YAML(`
+			- patches:
+			  - patch: '[{"op": "copy", "from": "/data/password", "path": "/metadata/labels/copied"}]'`)))
+
+		isWithheld("Failed", "metadata.labels")
+	})
+
+	It("when a filter fails on it", func(ctx SpecContext) {
+		hub.Apply(ctx, credentials, set.With("spec.resources[0].filter", `{"a": true}[object.data.password]`))
+
+		isWithheld("Held", "filter")
+	})
+})
