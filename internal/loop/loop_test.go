@@ -1,0 +1,138 @@
+package loop_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-logr/logr/funcr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"syncset.dev/syncset/internal/loop"
+)
+
+// stepped is a loop on a fake clock, whose reconciles end when the test says. A key's class is its length.
+type stepped struct {
+	*loop.Loop[string]
+	t       *testing.T
+	run     func()
+	began   chan string
+	results chan error
+	logged  []string
+}
+
+func step(t *testing.T, test func(*stepped)) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &stepped{t: t, began: make(chan string), results: make(chan error)}
+		ctx := log.IntoContext(t.Context(), funcr.New(func(_, line string) { s.logged = append(s.logged, line) }, funcr.Options{}))
+		s.Loop = loop.New(ctx, loop.Options[string]{Name: "test", Class: func(key string) int { return len(key) }}, func(_ context.Context, key string) error {
+			s.began <- key
+			return <-s.results
+		})
+		s.run = func() { go s.Run(ctx) }
+		test(s)
+	})
+}
+
+func (s *stepped) begin(want string) {
+	s.t.Helper()
+	select {
+	case key := <-s.began:
+		if key != want {
+			s.t.Errorf("reconciling %q, want %q", key, want)
+		}
+	case <-time.After(time.Hour):
+		s.t.Fatalf("%q is not reconciled", want)
+	}
+}
+
+func (s *stepped) end(err error) {
+	s.results <- err
+	synctest.Wait()
+}
+
+func (s *stepped) expectBusy(classes ...int) {
+	s.t.Helper()
+	busy := slices.DeleteFunc([]int{1, 2}, func(class int) bool { return !s.Busy(class) })
+	if !slices.Equal(busy, classes) || s.Idle() != (len(classes) == 0) {
+		s.t.Errorf("busy with %v and idle %v, want busy with %v", busy, s.Idle(), classes)
+	}
+}
+
+func TestLoneKeysOvertakeBulk(t *testing.T) {
+	step(t, func(s *stepped) {
+		s.AddBulk("a", "b", "a")
+		s.Add("cc")
+		s.expectBusy(1, 2)
+		s.run()
+		for _, key := range []string{"cc", "a", "b"} {
+			s.begin(key)
+			s.end(nil)
+			if key != "b" {
+				s.expectBusy(1)
+			}
+		}
+		s.expectBusy()
+	})
+}
+
+func TestKeyAddedDuringItsReconcileIsReconciledAgain(t *testing.T) {
+	step(t, func(s *stepped) {
+		s.run()
+		s.Add("a")
+		s.begin("a")
+		s.expectBusy(1)
+		s.Add("a")
+		s.end(nil)
+		s.expectBusy(1)
+		s.begin("a")
+		s.end(nil)
+		s.expectBusy()
+	})
+}
+
+func TestPostponedKeysAreBusyAndRemindersAreNot(t *testing.T) {
+	step(t, func(s *stepped) {
+		s.run()
+		s.Postpone("a", time.Second)
+		s.Remind("bb", time.Minute)
+		s.expectBusy(1)
+		for _, key := range []string{"a", "bb"} {
+			s.begin(key)
+			s.end(nil)
+			s.expectBusy()
+		}
+	})
+}
+
+func TestFailuresAreRetriedAndOnlySurprisesLogged(t *testing.T) {
+	for name, tc := range map[string]struct {
+		err    error
+		logged int
+	}{
+		"reported already": {loop.ErrRetry, 0},
+		"a conflict":       {apierrors.NewConflict(schema.GroupResource{}, "a", errors.New("stale")), 0},
+		"a lost race":      {apierrors.NewAlreadyExists(schema.GroupResource{}, "a"), 0},
+		"a surprise":       {errors.New("broken"), 30},
+	} {
+		t.Run(name, func(t *testing.T) {
+			step(t, func(s *stepped) {
+				s.run()
+				s.Add("a")
+				for range 30 { // an unbounded backoff would outlast begin
+					s.begin("a")
+					s.end(tc.err)
+					s.expectBusy()
+				}
+				if len(s.logged) != tc.logged {
+					s.t.Errorf("logged %q, want %d lines", s.logged, tc.logged)
+				}
+			})
+		})
+	}
+}
