@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,8 @@ type visit struct {
 	id     inventory.ID
 	memory memory
 	result result
+	// gate is set under Review, unless the entry is the approved one.
+	gate *gate
 }
 
 // reconcile brings one copy in line with its entry, or decides about a copy that has none.
@@ -52,8 +55,9 @@ func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 	v.memory, _ = l.memories.Get(id)
 	state := l.watchOf(id.GroupKind()) // before the copy, whose absence means something only if it is live
 	v.result.copy, _ = l.copies.Objects.Get(id)
-	want := l.want(id)
+	want := v.throughGit(l.want(id))
 	if !v.begin(want) {
+		v.mirrorAbsence()
 		l.rows.Delete(id)
 		l.memories.Delete(id)
 		l.departed.Delete(id)
@@ -75,6 +79,7 @@ func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 		state.Resource.Version = versionOf(want, state.Resource)
 		err = v.sync(ctx, want, apply.Target{Hub: l.hub.id, Endpoint: link.endpoint, Resource: state.Resource})
 	}
+	err = cmp.Or(err, v.afterGit(ctx))
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil
 	}
@@ -109,8 +114,12 @@ func (v *visit) begin(want *plan.Want) bool {
 			return false
 		}
 		v.memory.Memory = apply.Memory{}
-		r.leftover, r.syncSets, r.sources = true, c.SyncSets, []inventory.Source{c.Source}
+		r.leftover, r.uid, r.syncSets, r.sources = true, c.UID, c.SyncSets, []inventory.Source{c.Source}
 		return true
+	}
+	r.syncSets, r.sources, r.digest = want.SyncSets, want.Sources, digestOf(want)
+	if want.Set == nil {
+		return true // only a file in git stands for it
 	}
 	if v.memory.source != "" && v.memory.source != want.Plan.UID {
 		v.memory = memory{}
@@ -120,11 +129,15 @@ func (v *visit) begin(want *plan.Want) bool {
 	if loss, _ := v.hub.losses.Get(want.Plan.Source.GroupKind()); v.hub.sources.State(want.Plan.GroupVersionKind()).Live {
 		v.memory.loss = loss
 	}
-	r.syncSets, r.sources = want.SyncSets, want.Sources
-	if want.Entry != nil {
-		r.digest = want.Entry.Digest()
-	}
 	return true
+}
+
+// digestOf is empty where there is no entry.
+func digestOf(want *plan.Want) string {
+	if want == nil || want.Entry == nil {
+		return ""
+	}
+	return want.Entry.Digest()
 }
 
 func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) error {
@@ -185,7 +198,7 @@ func (v *visit) hold(want *plan.Want) string {
 // keepInvalidSets leaves a set's name on a shared copy for as long as that set cannot speak for itself.
 func (v *visit) keepInvalidSets(want *plan.Want, c *apply.Copy) {
 	for _, name := range c.SyncSets {
-		if set, ok := v.hub.rules.Get(name); ok && set.Err != nil && !set.Deleting() {
+		if set, ok := v.hub.rules.Get(name); ok && set.Err != nil && !set.Deleting() && v.gitMode() != v1alpha1.GitReview {
 			want.Share(set, false)
 		}
 	}

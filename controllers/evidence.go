@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/prune"
@@ -28,8 +29,7 @@ const orphanedAll = "*"
 var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
 
 // evidence gathers what is known about a copy that has no entry.
-func (v *visit) evidence(ctx context.Context) prune.Case {
-	c := v.result.copy
+func (v *visit) evidence(ctx context.Context, c *apply.Copy) prune.Case {
 	record := v.hub.inventories.get(v.name)
 	if record == nil {
 		record = &v1alpha1.Inventory{}
@@ -39,7 +39,7 @@ func (v *visit) evidence(ctx context.Context) prune.Case {
 		Prune:          c.Prune,
 		TargetOrphaned: slices.Contains(record.Status.Orphaned, orphanedAll),
 		Confirmed:      slices.Contains(record.Spec.Confirmed, c.UID),
-		Ask:            func() (prune.Answer, error) { return v.ask(ctx) },
+		Ask:            func() (prune.Answer, error) { return v.ask(ctx, c) },
 	}
 	if t, ok := v.hub.targets.Get(v.name); ok && t.Deleting() {
 		e.TargetDeleted, e.TargetOrphaned = true, t.Spec.DeletionPolicy != v1alpha1.DeletionPolicyDelete
@@ -82,8 +82,7 @@ func (h *hub) owner(name string, kind schema.GroupKind) prune.Owner {
 }
 
 // ask plans the copy's source again from live reads, and fails unless that leaves the copy unwanted.
-func (v *visit) ask(ctx context.Context) (prune.Answer, error) {
-	c := v.result.copy
+func (v *visit) ask(ctx context.Context, c *apply.Copy) (prune.Answer, error) {
 	if len(c.SyncSets) == 0 {
 		return prune.Answer{}, nil // a namespace that was made for its contents has no source
 	}

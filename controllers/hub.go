@@ -20,6 +20,7 @@ import (
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/review"
 	"syncset.dev/syncset/internal/table"
 	"syncset.dev/syncset/internal/watch"
 	"syncset.dev/syncset/inventory"
@@ -32,6 +33,7 @@ type hub struct {
 	id       apply.Hub
 	endpoint *kube.Endpoint
 	events   record.EventRecorder
+	git      *review.Manager
 
 	// What the hub's API says.
 	syncSets    cache[v1alpha1.SyncSet, *v1alpha1.SyncSet]
@@ -85,6 +87,7 @@ func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options O
 	if h.events, err = newRecorder(ctx, endpoint); err != nil {
 		return err
 	}
+	h.git = review.NewManager(ctx, review.Options{Hub: endpoint.Client, Namespace: SystemNamespace, AllowFile: !options.Shared})
 	h.makeTables()
 	h.wire(ctx)
 	defer h.running.Wait()
@@ -99,7 +102,7 @@ func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options O
 		return nil
 	}
 	close(h.planned)
-	h.start(ctx, h.loops.inventory.Run, h.loops.status.Run, h.loops.syncSetStatus.Run, h.loops.imports.Run)
+	h.start(ctx, h.loops.inventory.Run, h.loops.status.Run, h.loops.syncSetStatus.Run, h.loops.imports.Run, h.git.Run)
 	log.FromContext(ctx).Info("Syncing", "syncSets", h.rules.Len(), "syncTargets", h.targets.Len(), "sources", h.rendered.Len())
 	<-ctx.Done()
 	return nil

@@ -156,6 +156,11 @@ func (r *inventoryReconciler) recordKinds(l *lane, next *v1alpha1.Inventory, set
 			}
 		}
 	}
+	if l.gitMode() == v1alpha1.GitReview {
+		filed := l.ledger.Kinds.Terms()
+		slices.SortFunc(filed, func(a, b schema.GroupVersionKind) int { return cmp.Compare(a.Version, b.Version) })
+		named = append(named, filed...)
+	}
 	for _, kind := range next.Status.Kinds {
 		gvk := plan.GVK(kind)
 		state := l.copies.State(gvk)

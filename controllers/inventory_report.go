@@ -19,6 +19,11 @@ const (
 // report writes the lane's results into the Inventory. complete says that they account for every copy.
 func report(l *lane, next *v1alpha1.Inventory, complete bool) {
 	status := &next.Status
+	if state, known := l.reportGit(&status.Conditions, 0); known && state.Status.Location != "" {
+		status.Git = state.Status.DeepCopy()
+	} else if l.gitMode() == "" {
+		status.Git = nil
+	}
 	total, bySet, digest := l.sums()
 	link := l.link.Load()
 	if link == nil || !l.warm.Load() && total.Total <= status.Counts.Total {
@@ -62,7 +67,7 @@ func reportHolds(l *lane, next *v1alpha1.Inventory, complete bool) {
 		}
 		holds[i].Count++
 		if listed++; listed <= maxHeldCopies {
-			holds[i].Copies = append(holds[i].Copies, v1alpha1.HeldCopy{Object: r.id.String(), UID: r.copy.UID})
+			holds[i].Copies = append(holds[i].Copies, v1alpha1.HeldCopy{Object: r.id.String(), UID: r.uid})
 		}
 	}
 
@@ -84,7 +89,7 @@ func reportHolds(l *lane, next *v1alpha1.Inventory, complete bool) {
 	if complete && len(next.Spec.Confirmed) > 0 {
 		left := map[types.UID]bool{}
 		for _, r := range leftovers {
-			left[r.copy.UID] = true
+			left[r.uid] = true
 		}
 		next.Spec.Confirmed = slices.DeleteFunc(next.Spec.Confirmed, func(uid types.UID) bool { return !left[uid] })
 	}

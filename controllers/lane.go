@@ -18,6 +18,7 @@ import (
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/review"
 	"syncset.dev/syncset/internal/table"
 	"syncset.dev/syncset/internal/watch"
 	"syncset.dev/syncset/inventory"
@@ -48,6 +49,10 @@ type lane struct {
 	// schemas follows the CRDs of imported kinds.
 	schemas *watch.Pool[string, int64]
 
+	// ledger is in git while the target asks for that. wished is true once it has all wishes.
+	ledger *review.Ledger
+	wished atomic.Bool
+
 	// Written by the copy reconciler.
 	*results
 	memories *table.Table[inventory.ID, memory]
@@ -73,6 +78,7 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 		departed: table.New[inventory.ID, *observed](nil),
 		memories: table.New[inventory.ID, memory](nil),
 		results:  newResults(),
+		ledger:   review.NewLedger(),
 	}
 	ctx, l.stop = context.WithCancel(log.IntoContext(ctx, log.FromContext(ctx).WithValues("target", l.name)))
 	l.ctx = ctx
@@ -89,6 +95,7 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 	})
 	l.loop = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage}, l.reconcile)
 	l.wire(ctx)
+	l.wireGit(ctx)
 	h.running.Go(func() {
 		select {
 		case <-h.planned:
@@ -182,6 +189,7 @@ func (l *lane) watchOf(kind schema.GroupKind) watch.State {
 func (l *lane) wakeAll() {
 	l.loop.AddBulk(l.rows.Keys()...)
 	l.loop.AddBulk(l.copies.Objects.Keys()...)
+	l.loop.AddBulk(l.ledger.Files.Keys()...)
 }
 
 func (l *lane) wakeLeftovers() {
@@ -215,6 +223,10 @@ func (l *lane) blind(matters func(schema.GroupKind) bool) string {
 }
 
 func anyKind(schema.GroupKind) bool { return true }
+
+func isKind(kind schema.GroupKind) func(schema.GroupKind) bool {
+	return func(other schema.GroupKind) bool { return other == kind }
+}
 
 // suspended reports whether nothing may be written to the target.
 func (l *lane) suspended() bool {

@@ -35,7 +35,10 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 		return nil
 	}
 
-	evidence := v.evidence(ctx)
+	evidence := v.evidence(ctx, &c.Copy)
+	if v.gate != nil && (len(c.SyncSets) > 0 || !v.isNamespace()) { // a namespace made for its contents has no file
+		evidence = v.gate.weigh(v.id, evidence)
+	}
 	if c.Terminating && !evidence.Orphaned() {
 		v.say(v1alpha1.Progressing, c.Departure())
 		return nil
@@ -47,7 +50,7 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 	if decision.Action == prune.Delete && v.isNamespace() {
 		decision = v.vacate(ctx, target, decision)
 	}
-	v.result.undecided = decision.Action < prune.Latch
+	v.note(decision, &c.Copy)
 	switch decision.Action {
 	case prune.Delete:
 		return v.removed(ctx, "Pruned", decision, target.Delete(ctx, v.id, &c.Copy))
@@ -59,12 +62,18 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 	case prune.Retry:
 		v.say(v1alpha1.Held, decision.Reason)
 		return loop.ErrRetry
-	case prune.Latch:
-		v.result.latch = decision
-	case prune.Hold:
+	default:
+		v.say(v1alpha1.Held, decision.Reason)
+		return nil
 	}
-	v.say(v1alpha1.Held, decision.Reason)
-	return nil
+}
+
+// note keeps what the Inventory's holds are made from.
+func (v *visit) note(decision prune.Decision, c *apply.Copy) {
+	v.result.undecided, v.result.uid = decision.Action < prune.Latch, c.UID
+	if decision.Action == prune.Latch {
+		v.result.latch = decision
+	}
 }
 
 func (v *visit) removed(ctx context.Context, how string, decision prune.Decision, err error) error {

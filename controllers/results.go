@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/prune"
@@ -34,6 +35,10 @@ type result struct {
 	// leftover is true for a copy without an entry, and latch is set while its removal awaits confirmation.
 	leftover bool
 	latch    prune.Decision
+	// uid is what confirms that removal.
+	uid types.UID
+	// unapproved is true under Review, unless the entry is the approved one.
+	unapproved bool
 	// undecided is true for a leftover whose source could not be asked for.
 	undecided bool
 }
@@ -41,7 +46,8 @@ type result struct {
 func (r *result) equal(other *result) bool {
 	a, b := r.copy, other.copy
 	return r.health == other.health && r.message == other.message && r.digest == other.digest && r.current == other.current &&
-		r.pending == other.pending && r.leftover == other.leftover && r.latch == other.latch && r.undecided == other.undecided &&
+		r.pending == other.pending && r.leftover == other.leftover && r.latch == other.latch &&
+		r.uid == other.uid && r.unapproved == other.unapproved && r.undecided == other.undecided &&
 		slices.Equal(r.syncSets, other.syncSets) && slices.Equal(r.sources, other.sources) &&
 		(a == b || a != nil && b != nil && a.UID == b.UID && a.Digest == b.Digest && a.status == b.status)
 }
@@ -53,6 +59,7 @@ const (
 	leftover
 	latched
 	problem
+	unapproved
 )
 
 // results has a lane's results, with running sums, so that nothing walks them per event.
@@ -72,10 +79,11 @@ func newResults() *results {
 	r.resultsOf = table.NewIndex(r.rows, func(id inventory.ID, _ *result) []schema.GroupKind { return []schema.GroupKind{id.GroupKind()} })
 	r.flagged = table.NewIndex(r.rows, func(_ inventory.ID, row *result) (flags []flag) {
 		for f, set := range []bool{
-			pending:  row.pending,
-			leftover: row.leftover,
-			latched:  row.latch.Latch != "",
-			problem:  row.health != v1alpha1.Healthy && row.health != v1alpha1.Progressing || row.leftover && !row.pending,
+			pending:    row.pending,
+			leftover:   row.leftover,
+			unapproved: row.unapproved,
+			latched:    row.latch.Latch != "",
+			problem:    row.health != v1alpha1.Healthy && row.health != v1alpha1.Progressing || row.leftover && !row.pending,
 		} {
 			if set {
 				flags = append(flags, flag(f))

@@ -36,7 +36,12 @@ type Options struct {
 	AllowExec []string
 	// Concurrency bounds the requests in flight to each target. The default is DefaultConcurrency.
 	Concurrency int
+	// Shared says that the process serves other hubs too, so this one may not use its files.
+	Shared bool
 }
+
+// SystemNamespace holds the controller's own Secrets and Leases on a hub.
+const SystemNamespace = "syncset-system"
 
 // DefaultConcurrency keeps a distant cluster busy, and stays within a small one's fair share.
 const DefaultConcurrency = 16

@@ -57,8 +57,9 @@ func (r *targetReconciler) reconcile(ctx context.Context, name string) error {
 		l = startLane(r.lifetime, r.hub, obj)
 		r.lanes.Set(name, l)
 	}
-	r.targets.Set(name, plan.NewTarget(obj))
 	r.watchSecrets(obj)
+	l.configureGit(obj)
+	r.targets.Set(name, plan.NewTarget(obj))
 
 	link := r.link(obj)
 	if link == nil {
@@ -67,7 +68,7 @@ func (r *targetReconciler) reconcile(ctx context.Context, name string) error {
 	if link.endpoint == nil || obj.Status.ClusterID != "" {
 		l.connect(link) // otherwise once the cluster is pinned, which brings us here again
 	}
-	return r.report(ctx, obj, link)
+	return r.report(ctx, obj, l, link)
 }
 
 func (r *targetReconciler) remove(l *lane) {
@@ -75,13 +76,17 @@ func (r *targetReconciler) remove(l *lane) {
 	r.secrets.Want(l.name)
 	r.targets.Delete(l.name)
 	r.lanes.Delete(l.name)
+	r.git.Remove(l.ledger)
 	l.stop()
 }
 
 // secretsOf lists the Secrets that a SyncTarget refers to, with its kubeconfig first.
 func secretsOf(obj *v1alpha1.SyncTarget) []types.NamespacedName {
-	ref := obj.Spec.Kubeconfig.SecretRef
-	return []types.NamespacedName{{Namespace: ref.Namespace, Name: ref.Name}}
+	names := []types.NamespacedName{types.NamespacedName(obj.Spec.Kubeconfig.SecretRef.SecretRef)}
+	if git := obj.Spec.Git; git != nil && git.SecretRef != nil {
+		names = append(names, types.NamespacedName(*git.SecretRef))
+	}
+	return names
 }
 
 func secretQuery(name types.NamespacedName) watch.Query {
@@ -179,7 +184,7 @@ func (r *targetReconciler) stopProbing(name string) {
 	}
 }
 
-func (r *targetReconciler) report(ctx context.Context, obj *v1alpha1.SyncTarget, link *link) error {
+func (r *targetReconciler) report(ctx context.Context, obj *v1alpha1.SyncTarget, l *lane, link *link) error {
 	next := obj.DeepCopy()
 	status := &next.Status
 	status.ObservedGeneration = obj.Generation
@@ -193,6 +198,7 @@ func (r *targetReconciler) report(ctx context.Context, obj *v1alpha1.SyncTarget,
 		}
 	}
 	meta.SetStatusCondition(&status.Conditions, ready)
+	l.reportGit(&status.Conditions, obj.Generation)
 	if equality.Semantic.DeepEqual(obj.Status, *status) {
 		return nil
 	}

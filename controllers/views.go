@@ -129,10 +129,7 @@ func (l *lane) viewOfCopy(id inventory.ID, generation int64, stored *v1alpha1.Ta
 	if stored != nil {
 		v.TargetView = *stored
 	}
-	digest := ""
-	if want := l.want(id); want != nil && want.Entry != nil {
-		digest = want.Entry.Digest()
-	}
+	digest := digestOf(l.want(id))
 	r, ok := l.rows.Get(id)
 	if v.pending = !ok || r.pending || r.digest != digest; v.pending {
 		if v.current = stored != nil && stored.Digest == digest && stored.SourceGeneration == generation; !v.current {

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -89,4 +90,14 @@ func (c Content) Object() *unstructured.Unstructured {
 	obj := &unstructured.Unstructured{}
 	_ = kjson.Unmarshal([]byte(c.manifest), &obj.Object) // NewContent wrote it
 	return obj
+}
+
+// Equal reports whether both have the same content, source, SyncSets and policy.
+func (e *Entry) Equal(other *Entry) bool {
+	if e == nil || other == nil || e == other {
+		return e == other
+	}
+	a, b := e.Policy, other.Policy
+	return e.digest == other.digest && e.Source == other.Source && slices.Equal(e.SyncSets, other.SyncSets) &&
+		a.Prune == b.Prune && a.Adopt == b.Adopt && a.ReportDrift == b.ReportDrift && a.Recreate == b.Recreate && slices.Equal(a.Ignore, b.Ignore)
 }

@@ -77,6 +77,9 @@ type InventoryStatus struct {
 	// +listType=set
 	// +optional
 	Orphaned []string `json:"orphaned,omitempty"`
+	// Git has the commits that are proposed and approved.
+	// +optional
+	Git *GitStatus `json:"git,omitempty"`
 }
 
 // Problem is one object that needs attention.
@@ -90,7 +93,7 @@ type Problem struct {
 }
 
 // HoldReason says why removals await confirmation.
-// +kubebuilder:validation:Enum=NothingSelected;SourcesVanished;SyncSetMissing
+// +kubebuilder:validation:Enum=NothingSelected;SourcesVanished;SyncSetMissing;NotReviewed
 type HoldReason string
 
 // The values of HoldReason.
@@ -101,6 +104,8 @@ const (
 	HoldSourcesVanished HoldReason = "SourcesVanished"
 	// HoldSyncSetMissing is for the copies of a SyncSet that is absent but was not seen being deleted.
 	HoldSyncSetMissing HoldReason = "SyncSetMissing"
+	// HoldNotReviewed is for a copy under Review whose file no approved commit has removed.
+	HoldNotReviewed HoldReason = "NotReviewed"
 )
 
 // Hold is a set of removals that await confirmation.

@@ -36,6 +36,9 @@ type SyncTargetSpec struct {
 	// +kubebuilder:default=Orphan
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+	// Git mirrors the target's inventory, or applies only what was merged. No SyncSet can go around it.
+	// +optional
+	Git *Git `json:"git,omitempty"`
 }
 
 // Kubeconfig says where a kubeconfig is kept.

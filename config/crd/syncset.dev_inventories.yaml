@@ -193,6 +193,51 @@ spec:
               digest:
                 description: Digest changes whenever an entry does.
                 type: string
+              git:
+                description: Git has the commits that are proposed and approved.
+                properties:
+                  approved:
+                    description: Approved is the branch's commit that was last read.
+                    type: string
+                  location:
+                    description: Location is the mode, repository, branch and path
+                      that the rest is about.
+                    type: string
+                  proposals:
+                    description: Proposals await their review.
+                    items:
+                      description: Proposal is a branch that awaits its review.
+                      properties:
+                        branch:
+                          description: Branch is its name.
+                          type: string
+                        changes:
+                          description: Changes is the number of this target's files
+                            that it adds, changes or removes.
+                          format: int32
+                          type: integer
+                        commit:
+                          description: Commit is its tip.
+                          type: string
+                      required:
+                      - branch
+                      - changes
+                      - commit
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - branch
+                    x-kubernetes-list-type: map
+                  rewritten:
+                    description: Rewritten is true from a force-push until the next
+                      commit, which accepts it.
+                    type: boolean
+                  since:
+                    description: |-
+                      Since is the commit at which Review began, or to which the branch was force-pushed.
+                      Only a file that is removed after it deletes a copy.
+                    type: string
+                type: object
               holds:
                 description: Holds are removals that await `syncset prune --confirm`.
                 items:
@@ -227,6 +272,7 @@ spec:
                       - NothingSelected
                       - SourcesVanished
                       - SyncSetMissing
+                      - NotReviewed
                       type: string
                     syncSet:
                       description: SyncSet is the one that selects nothing or is missing.

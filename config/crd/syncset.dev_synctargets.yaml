@@ -73,6 +73,82 @@ spec:
                 - Delete
                 - Orphan
                 type: string
+              git:
+                description: Git mirrors the target's inventory, or applies only what
+                  was merged. No SyncSet can go around it.
+                properties:
+                  branch:
+                    default: main
+                    description: Branch is the one that is mirrored to, or that holds
+                      what is approved.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  interval:
+                    default: 30s
+                    description: Interval is the time between fetches.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: the interval must be at least 100ms
+                      rule: duration(self) >= duration('100ms')
+                  mode:
+                    default: Review
+                    description: Mode is Review, which applies only what is on the
+                      branch, or Mirror, which gates nothing.
+                    enum:
+                    - Review
+                    - Mirror
+                    type: string
+                  path:
+                    description: Path is the target's directory in the repository.
+                      The default is the target's name.
+                    maxLength: 512
+                    type: string
+                    x-kubernetes-validations:
+                    - message: the path leaves the repository; make it relative, without
+                        ..
+                      rule: '!self.startsWith(''/'') && !self.matches(''(^|/)[.][.](/|$)'')'
+                  proposalBranch:
+                    default: syncset/{target}
+                    description: |-
+                      ProposalBranch names the branch that changes are proposed on. {target} and {syncset} stand for
+                      their names, so the latter splits a review by SyncSet, and a fixed name joins those of several targets.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  secretRef:
+                    description: |-
+                      SecretRef names a Secret with username and password, or bearerToken, and perhaps ca.crt, for
+                      HTTPS; or with identity and known_hosts for SSH.
+                    properties:
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: Namespace of the Secret.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    - namespace
+                    type: object
+                  url:
+                    description: 'URL of the repository: https://, ssh://, or file://
+                      for trying it out. Credentials go in the Secret.'
+                    maxLength: 2048
+                    pattern: ^(https?|ssh|file)://\S+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: the URL holds credentials; put them in the Secret of
+                        secretRef
+                      rule: '!self.matches(''^https?://[^/]*@'') && !self.matches(''^ssh://[^/@]*:[^/]*@'')'
+                required:
+                - url
+                type: object
               kubeconfig:
                 description: Kubeconfig holds the target's address and credentials.
                 properties:

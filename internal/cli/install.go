@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"syncset.dev/syncset/config"
+	"syncset.dev/syncset/controllers"
 	"syncset.dev/syncset/internal/kube"
 )
 
@@ -27,7 +28,7 @@ func newInstall(c connection) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "install",
 		Short:   "Put the CRDs on a hub, and wait until they are served",
-		Long:    "Put the CRDs and the namespace " + systemNamespace + " on a hub, and wait until they are served.\nRun it again to upgrade.",
+		Long:    "Put the CRDs and the namespace " + controllers.SystemNamespace + " on a hub, and wait until they are served.\nRun it again to upgrade.",
 		Example: "  syncset install --kubeconfig hub.kubeconfig",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -45,9 +46,9 @@ func newInstall(c connection) *cobra.Command {
 }
 
 func install(ctx context.Context, hub *kube.Endpoint, out io.Writer) error {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: systemNamespace}}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: controllers.SystemNamespace}}
 	if err := client.IgnoreAlreadyExists(hub.Client.Create(ctx, namespace)); err != nil {
-		return fmt.Errorf("creating namespace %s: %w", systemNamespace, err)
+		return fmt.Errorf("creating namespace %s: %w", controllers.SystemNamespace, err)
 	}
 	files, err := fs.Glob(config.CRDs, "crd/*.yaml")
 	if err != nil {

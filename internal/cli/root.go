@@ -13,9 +13,6 @@ import (
 	"syncset.dev/syncset/internal/kube"
 )
 
-// systemNamespace holds the leader's Lease and, by convention, the targets' credentials.
-const systemNamespace = "syncset-system"
-
 // Main runs the command in os.Args, and returns its exit code.
 func Main(ctx context.Context) int {
 	if err := newRoot().ExecuteContext(ctx); err != nil {

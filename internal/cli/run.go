@@ -58,7 +58,7 @@ func newRun(c connection) *cobra.Command {
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", "0", "The address that serves /metrics, or 0 for none")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", "0", "The address that serves /healthz and /readyz, or 0 for none")
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "Sync only while holding the leader's Lease, so that several replicas can run")
-	flags.StringVar(&o.leaderNamespace, "leader-election-namespace", systemNamespace, "The namespace of that Lease")
+	flags.StringVar(&o.leaderNamespace, "leader-election-namespace", controllers.SystemNamespace, "The namespace of that Lease")
 	flags.StringArrayVar(&o.AllowExec, "allow-exec", nil, "A command that a target's kubeconfig may run; repeat the flag for more")
 	flags.StringVar(&o.HubID, "hub-id", "", "The id that marks this hub's copies, for a hub that was restored elsewhere")
 	flags.IntVar(&o.Concurrency, "concurrency", controllers.DefaultConcurrency, "The most requests in flight to one target")

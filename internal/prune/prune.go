@@ -52,6 +52,10 @@ type Case struct {
 	Keep bool
 	// Confirmed is true if someone has confirmed the removal of this very copy.
 	Confirmed bool
+	// Under Review: Hold says why git's word cannot be had; Unreviewed is true if no approved commit removed the
+	// copy's file; Withdrawn is true if one did while the entry is still wanted, which needs no other evidence.
+	Hold                  string
+	Unreviewed, Withdrawn bool
 	// Ask reads the hub live, and fails if that leaves any doubt.
 	Ask func() (Answer, error)
 	// Vanished reports whether the source went with its CRD, or unseen and with most of the others.
@@ -112,7 +116,7 @@ func Decide(c Case) Decision {
 		reason = "its source is gone"
 	}
 	keeps := c.Prune == inventory.PruneAuto && c.owner(func(o Owner) bool { return o.Keeps }) != nil
-	if keeps || c.Keep || answer.Keep || c.Prune != inventory.PruneAuto && c.Prune != inventory.PruneEnabled {
+	if keeps || c.Keep || answer.Keep || !c.prunable() {
 		return Decision{Action: Release, Reason: reason + ", and it is not to be pruned"}
 	}
 	if d, ok := c.latch(answer); ok && !c.Confirmed {
@@ -122,7 +126,7 @@ func Decide(c Case) Decision {
 	return Decision{Action: Delete, Reason: reason}
 }
 
-// screen settles the cases that need no evidence, since they delete nothing.
+// screen settles the cases that need no evidence, since they delete nothing or git has decided.
 func (c Case) screen() (Decision, bool) {
 	if c.TargetOrphaned {
 		return Decision{Action: Release, Reason: "its SyncTarget was deleted with deletionPolicy: Orphan"}, true
@@ -133,14 +137,29 @@ func (c Case) screen() (Decision, bool) {
 	if o := c.owner(func(o Owner) bool { return o.Orphaned }); o != nil {
 		return Decision{Action: Release, Reason: fmt.Sprintf("SyncSet %s was deleted with deletionPolicy: Orphan", o.Name)}, true
 	}
-	if !c.Marked {
+	const withdrawn = "its file was removed from the approved branch"
+	switch {
+	case c.Hold != "":
+		return Decision{Action: Hold, Reason: c.Hold}, true
+	case !c.Marked:
 		return Decision{Action: Release, Reason: "someone else has changed its marks"}, true
+	case c.Withdrawn && c.prunable():
+		return Decision{Action: Delete, Reason: withdrawn}, true
+	case c.Withdrawn:
+		return Decision{Action: Release, Reason: withdrawn}, true
 	}
 	return Decision{}, false
 }
 
+func (c Case) prunable() bool {
+	return c.Prune == inventory.PruneAuto || c.Prune == inventory.PruneEnabled
+}
+
 // latch finds the removals that look more like an accident than like a wish.
 func (c Case) latch(answer Answer) (Decision, bool) {
+	if c.Unreviewed {
+		return Decision{Latch: v1alpha1.HoldNotReviewed, Reason: "it lost its entry before it had a file, so its removal cannot be reviewed"}, true
+	}
 	if c.TargetDeleted || len(c.Owners) > 0 && c.owner(func(o Owner) bool { return !o.Deleted }) == nil {
 		return Decision{}, false
 	}

@@ -1,0 +1,251 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/loop"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/prune"
+	"syncset.dev/syncset/internal/review"
+	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/inventory"
+)
+
+// +kubebuilder:rbac:groups="",namespace=syncset-system,resources=secrets,verbs=create;update;patch;delete
+
+// gitMode is empty without git. The owner's deletion of a SyncTarget needs no review.
+func (l *lane) gitMode() v1alpha1.GitMode {
+	if t, ok := l.hub.targets.Get(l.name); ok && t.Spec.Git != nil && !t.Deleting() {
+		return t.Spec.Git.Mode
+	}
+	return ""
+}
+
+// configureGit comes before the target's row is written, so that no mode meets the files of another.
+func (l *lane) configureGit(obj *v1alpha1.SyncTarget) {
+	config := review.Config{Target: obj, Recorded: l.recordedGit, Complete: l.wishesComplete}
+	git := obj.Spec.Git
+	known := git != nil && obj.DeletionTimestamp == nil
+	if known && git.SecretRef != nil {
+		secret, err := l.hub.secret(types.NamespacedName(*git.SecretRef))
+		if config.CredentialsErr, known = err, secret != nil || err != nil; secret != nil {
+			config.Credentials = secret.Data
+		}
+	}
+	if known {
+		l.hub.git.Configure(l.ledger, config)
+	} else {
+		l.hub.git.Remove(l.ledger)
+	}
+}
+
+func (l *lane) recordedGit() v1alpha1.GitStatus {
+	if record := l.hub.inventories.get(l.name); record != nil && record.Status.Git != nil {
+		return *record.Status.Git.DeepCopy()
+	}
+	return v1alpha1.GitStatus{}
+}
+
+func (l *lane) wishesComplete() bool {
+	if !l.wished.Load() && l.hub.settled() && l.settled() {
+		l.wished.Store(true)
+	}
+	return l.wished.Load()
+}
+
+func (l *lane) wireGit(ctx context.Context) {
+	l.ledger.Files.Subscribe(ctx, func(c table.Change[inventory.ID, review.File]) { l.loop.AddBulk(c.Key) })
+	l.ledger.State.Subscribe(ctx, func(c table.Change[struct{}, review.State]) {
+		if c.Had != c.Has || c.Old.Read != c.New.Read {
+			l.wakeAll()
+			l.wished.Store(false)
+		}
+		l.loop.AddBulk(l.flagged.Keys(unapproved)...)
+		l.hub.loops.inventory.Add(l.name)
+		l.hub.loops.syncTarget.Add(l.name)
+	})
+}
+
+// reportGit sets the GitReady condition, and returns the state if there is news.
+func (l *lane) reportGit(conditions *[]metav1.Condition, generation int64) (state review.State, known bool) {
+	if l.gitMode() == "" {
+		meta.RemoveStatusCondition(conditions, v1alpha1.ConditionGitReady)
+		return state, false
+	}
+	if state, known = l.ledger.State.Get(struct{}{}); known {
+		meta.SetStatusCondition(conditions, condition(v1alpha1.ConditionGitReady, state.Ready, state.Reason, state.Message, generation))
+	}
+	return state, known
+}
+
+// gate is what git says about one ID under Review.
+type gate struct {
+	review.State
+	// claimed is what was rendered, and file what was approved. Either may be nil.
+	claimed *plan.Want
+	file    *inventory.Entry
+	// closed says why nothing may be written.
+	closed string
+	// withdrawn is true if an approved commit removed the file, though the entry is still rendered.
+	withdrawn bool
+}
+
+// throughGit tells git what was rendered, and returns what is to be applied: under Review, what was approved.
+func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
+	mode := v.gitMode()
+	state, known := v.ledger.State.Get(struct{}{})
+	file, filed := v.ledger.Files.Get(v.id)
+	switch wish, _ := v.ledger.Wishes.Get(v.id); {
+	case mode != "" && claimed != nil && claimed.Entry != nil && claimed.Hold == "":
+		v.ledger.Wishes.Set(v.id, review.Wish{Entry: claimed.Entry})
+	case mode == "", claimed != nil, !filed, wish.Entry != nil:
+		v.ledger.Wishes.Delete(v.id)
+	}
+	if mode != v1alpha1.GitReview || claimed != nil && state.Read && claimed.Entry != nil && claimed.Entry.Equal(file.Entry) {
+		return claimed
+	}
+
+	g := &gate{State: state, claimed: claimed, file: file.Entry, closed: file.Problem}
+	v.gate, v.result.unapproved = g, true
+	if !known || !state.Read {
+		g.file, g.closed = nil, "git: "+cmp.Or(state.Message, "the approved branch has not been read yet")
+	}
+	if g.file != nil {
+		return g.approved()
+	}
+	c := v.result.copy
+	g.withdrawn = claimed != nil && c != nil && c.Marked && !filed && g.removed(v.id)
+	if claimed == nil || g.withdrawn {
+		return nil
+	}
+	held := *claimed
+	held.Hold = cmp.Or(claimed.Hold, g.closed, g.awaiting(v.name, claimed.SyncSets))
+	return &held
+}
+
+func (g *gate) removed(id inventory.ID) bool { return g.Whole && g.Removed != nil && g.Removed(id) }
+
+// approved puts the approved entry in the place of the rendered one.
+func (g *gate) approved() *plan.Want {
+	want := plan.Want{
+		Claim:    plan.Claim{ID: g.file.ID(), Rule: &plan.Rule{}},
+		Plan:     &plan.Plan{Key: plan.Key{Source: g.file.Source, Version: g.file.GroupVersionKind().Version}},
+		SyncSets: g.file.SyncSets,
+		Sources:  []inventory.Source{g.file.Source},
+	}
+	if g.claimed != nil {
+		want = *g.claimed
+		if !want.Set.Spec.Suspend {
+			want.Hold = ""
+		}
+	}
+	want.Entry = g.file
+	return &want
+}
+
+func (g *gate) awaiting(target string, sets []string) string {
+	set := ""
+	if len(sets) > 0 {
+		set = sets[0]
+	}
+	if proposal, ok := g.Proposal(target, set); ok {
+		return fmt.Sprintf("awaiting review: merge branch %s (commit %s)", proposal.Branch, proposal.Commit)
+	}
+	if !g.Ready {
+		return "awaiting review; git: " + g.Message
+	}
+	return "awaiting review: it is being proposed"
+}
+
+// afterGit reports what awaits review, and proposes the removal of a file whose entry has gone.
+func (v *visit) afterGit(ctx context.Context) error {
+	g, r := v.gate, &v.result
+	if g == nil {
+		return nil
+	}
+	var hold string
+	var err error
+	switch {
+	case g.claimed != nil:
+		r.digest, r.sources, r.syncSets = digestOf(g.claimed), g.claimed.Sources, g.claimed.SyncSets
+		if g.file != nil {
+			hold = cmp.Or(g.claimed.Hold, g.awaiting(v.name, r.syncSets))
+		}
+	case g.file != nil:
+		r.digest, r.leftover = "", true
+		hold, err = v.proposeRemoval(ctx)
+	}
+	if hold != "" {
+		if r.current = false; !r.pending && r.health.Severity() < v1alpha1.Held.Severity() {
+			v.say(v1alpha1.Held, hold)
+		}
+	}
+	if _, known := v.ledger.State.Get(struct{}{}); !known && r.health == v1alpha1.Held {
+		r.health, r.pending = v1alpha1.Progressing, true // a restart is no news
+	}
+	return err
+}
+
+// proposeRemoval lets the evidence decide, as it would about the copy itself, and says why the file is still there.
+func (v *visit) proposeRemoval(ctx context.Context) (hold string, err error) {
+	if !v.hub.settled() {
+		v.comeBack(v.loop.Postpone)
+		return "", nil
+	}
+	file := v.gate.file
+	c := &apply.Copy{
+		Marks:  apply.Marks{Source: file.Source, SyncSets: file.SyncSets, Prune: file.Policy.Prune},
+		Marked: true, UID: types.UID("file:" + inventory.Source{ID: v.id}.Ref()),
+	}
+	if v.result.copy != nil {
+		c.UID = v.result.copy.UID
+	}
+	decision := prune.Decide(v.evidence(ctx, c))
+	v.note(decision, c)
+	switch decision.Action {
+	case prune.Delete, prune.Release:
+		v.ledger.Wishes.Set(v.id, review.Wish{SyncSets: file.SyncSets, Reason: decision.Reason})
+		return "its removal is " + v.gate.awaiting(v.name, file.SyncSets), nil
+	case prune.Wait, prune.Retry:
+		return decision.Reason, loop.ErrRetry
+	default:
+		v.ledger.Wishes.Delete(v.id)
+		return decision.Reason, nil
+	}
+}
+
+// weigh adds git's word to the evidence about a copy that has no file.
+func (g *gate) weigh(id inventory.ID, e prune.Case) prune.Case {
+	switch {
+	case g.withdrawn:
+		return prune.Case{Marked: e.Marked, Prune: e.Prune, Withdrawn: true}
+	case !g.Whole || g.closed != "":
+		e.Hold = "not pruned: " + cmp.Or(g.closed, "git: "+g.Message)
+	case g.removed(id):
+		e.Confirmed = true
+	default:
+		e.Unreviewed = true
+	}
+	return e
+}
+
+// mirrorAbsence removes the file of an object that has neither an entry nor a copy.
+func (v *visit) mirrorAbsence() {
+	if _, filed := v.ledger.Files.Get(v.id); !filed || v.gitMode() != v1alpha1.GitMirror {
+		return
+	}
+	if !v.hub.settled() || !v.recorded.Load() || v.blind(isKind(v.id.GroupKind())) != "" {
+		v.loop.Remind(v.id, time.Second)
+		return
+	}
+	v.ledger.Wishes.Set(v.id, review.Wish{Reason: "no SyncSet wants it here"})
+}
