@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -58,10 +59,10 @@ type Content struct {
 	digest   string
 }
 
-// NewContent freezes obj.
+// NewContent freezes obj. Empty labels and annotations are dropped, as a server drops them.
 func NewContent(obj *unstructured.Unstructured) (Content, error) {
 	// encoding/json sorts the keys of maps, so equal objects have equal digests.
-	manifest, err := json.Marshal(obj.Object)
+	manifest, err := json.Marshal(withoutEmptyMetadata(obj.Object))
 	if err != nil {
 		return Content{}, fmt.Errorf("%s is not valid JSON: %w", IDOf(obj), err)
 	}
@@ -72,6 +73,19 @@ func NewContent(obj *unstructured.Unstructured) (Content, error) {
 		manifest: string(manifest),
 		digest:   hex.EncodeToString(sum[:16]),
 	}, nil
+}
+
+func withoutEmptyMetadata(fields map[string]any) map[string]any {
+	for _, field := range keyedMetadata {
+		value, found := metadataOf(fields)[field]
+		if pairs, isMap := value.(map[string]any); found && (value == nil || isMap && len(pairs) == 0) {
+			metadata := maps.Clone(metadataOf(fields))
+			delete(metadata, field)
+			fields = maps.Clone(fields)
+			fields["metadata"] = metadata
+		}
+	}
+	return fields
 }
 
 // ID returns the object's identity on the target.
