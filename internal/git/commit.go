@@ -1,0 +1,126 @@
+package git
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+)
+
+const (
+	authorName  = "SyncSet"
+	authorEmail = "syncset@syncset.dev"
+)
+
+// Commit makes a commit on parent (zero: a root commit) that sets each path, from the root, to a
+// stored blob or, for zero, removes the file. Empty directories go. All else stays, with its modes.
+// It fails rather than replace a file or symlink by a directory, or the reverse, unless files also
+// removes what is in the way.
+func (r *Repository) Commit(parent Hash, files map[string]Hash, message string) (Hash, error) {
+	paths := slices.Sorted(maps.Keys(files))
+	for _, path := range paths {
+		blob := files[path]
+		if blob.IsZero() {
+			continue
+		}
+		if !validPath(path) {
+			return Hash{}, failf(ReasonInvalidSettings, "git cannot hold the path %q; use a relative one without empty parts, ., .. or .git", path)
+		}
+		if !r.has(blob) {
+			return Hash{}, fmt.Errorf("%s: blob %s: %w", path, blob, plumbing.ErrObjectNotFound)
+		}
+	}
+	root, err := r.treeAt(parent, "")
+	if err != nil {
+		return Hash{}, err
+	}
+	entries, err := r.edit(root, "", paths, files)
+	if err != nil {
+		return Hash{}, err
+	}
+	if root, err = r.write(plumbing.TreeObject, entries.encode()); err != nil {
+		return Hash{}, err
+	}
+
+	text := fmt.Appendf(nil, "tree %s\n", root)
+	if !parent.IsZero() {
+		text = fmt.Appendf(text, "parent %s\n", parent)
+	}
+	signature := fmt.Sprintf("%s <%s> %d +0000", authorName, authorEmail, time.Now().Unix())
+	// Servers that check what they receive refuse a NUL.
+	text = fmt.Appendf(text, "author %[1]s\ncommitter %[1]s\n\n%s", signature, strings.ReplaceAll(message, "\x00", ""))
+	commit, err := r.write(plumbing.CommitObject, text)
+	if err != nil {
+		return Hash{}, err
+	}
+	r.unsent[commit] = true
+	return commit, nil
+}
+
+func validPath(path string) bool {
+	for name := range strings.SplitSeq(path, "/") {
+		if name == "" || name == "." || name == ".." || strings.EqualFold(name, ".git") || strings.Contains(name, "\x00") {
+			return false
+		}
+	}
+	return len(path) <= maxPathLength
+}
+
+// edit applies files to one directory. The paths are sorted, which is also git's order, and start with prefix.
+func (r *Repository) edit(dir Hash, prefix string, paths []string, files map[string]Hash) (tree, error) {
+	before, err := readTree(r.load, dir)
+	if err != nil {
+		return nil, err
+	}
+	var edits tree // one that has only a name and a mode is a removal
+	for len(paths) > 0 {
+		name, _, nested := strings.Cut(paths[0][len(prefix):], "/")
+		mode, hash, count := filemode.Regular, files[paths[0]], 1
+		if nested {
+			below := prefix + name + "/"
+			for count < len(paths) && strings.HasPrefix(paths[count], below) {
+				count++
+			}
+			mode = filemode.Dir
+			if hash, err = r.editBelow(before.find(name, mode).hash(), below, paths[:count], files); err != nil {
+				return nil, err
+			}
+		} else if before.find(name, mode).mode == filemode.Executable {
+			mode = filemode.Executable
+		}
+		if hash.IsZero() {
+			edits = append(edits, entry{name: name, mode: mode})
+		} else {
+			edits = append(edits, newEntry(name, mode, hash))
+		}
+		paths = paths[count:]
+	}
+
+	after := make(tree, 0, len(before)+len(edits))
+	for old, edit := range pairs(before, edits) {
+		if edit.exists() {
+			after = append(after, edit)
+		} else if old.exists() && edit.name == "" {
+			after = append(after, old)
+		}
+	}
+	for _, edit := range edits {
+		if after.find(edit.name, filemode.Dir).exists() && after.find(edit.name, filemode.Regular).exists() {
+			return nil, failf(ReasonPathConflict, "%q would be both a file and a directory; move away the one that is in the repository", prefix+edit.name)
+		}
+	}
+	return after, nil
+}
+
+// editBelow edits and stores a subdirectory. It returns zero if nothing is left in it.
+func (r *Repository) editBelow(dir Hash, prefix string, paths []string, files map[string]Hash) (Hash, error) {
+	entries, err := r.edit(dir, prefix, paths, files)
+	if err != nil || len(entries) == 0 {
+		return Hash{}, err
+	}
+	return r.write(plumbing.TreeObject, entries.encode())
+}

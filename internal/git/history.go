@@ -1,0 +1,171 @@
+package git
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
+)
+
+// Commit describes a commit.
+type Commit struct {
+	Parents []Hash
+	Message string
+	// Ours says that SyncSet is named as author and committer. Anyone who can push can claim that.
+	Ours bool
+}
+
+// Describe reads a commit.
+func (r *Repository) Describe(commit Hash) (Commit, error) {
+	c, err := readCommit(r.load, commit)
+	if err != nil {
+		return Commit{}, err
+	}
+	ours := func(s object.Signature) bool { return s.Name == authorName && s.Email == authorEmail }
+	return Commit{Parents: c.ParentHashes, Message: c.Message, Ours: ours(c.Author) && ours(c.Committer)}, nil
+}
+
+func readCommit(load loader, hash Hash) (*object.Commit, error) {
+	data, err := load(plumbing.CommitObject, hash)
+	if err != nil {
+		return nil, err
+	}
+	var commit object.Commit
+	if err := commit.Decode(inMemory(plumbing.CommitObject, data)); err != nil {
+		return nil, fmt.Errorf("commit %s: %w", hash, err)
+	}
+	commit.Hash = hash
+	return &commit, nil
+}
+
+func inMemory(kind plumbing.ObjectType, data []byte) plumbing.EncodedObject {
+	encoded := &plumbing.MemoryObject{}
+	encoded.SetType(kind)
+	_, _ = encoded.Write(data)
+	return encoded
+}
+
+func firstParent(c *object.Commit) Hash {
+	if len(c.ParentHashes) == 0 {
+		return Hash{}
+	}
+	return c.ParentHashes[0]
+}
+
+// Descends reports whether commit is ancestor or descends from it. It is false if ancestor is not in the clone.
+func (r *Repository) Descends(commit, ancestor Hash) (bool, error) {
+	if !r.has(ancestor) || commit.IsZero() {
+		return false, nil
+	}
+	// Nothing behind the ancestor leads to it, so a second walk from there ends the first where
+	// they meet. Dates only choose which goes next: a wrong clock costs time, not the answer.
+	search, behind := walk{load: r.load, seen: map[Hash]bool{}}, walk{load: r.load, seen: map[Hash]bool{}}
+	if err := search.add(commit); err != nil {
+		return false, err
+	}
+	if err := behind.add(ancestor); err != nil {
+		return false, err
+	}
+	for !search.seen[ancestor] && len(search.queue) > 0 {
+		var err error
+		if len(behind.queue) > 0 && byDate(behind.newest(), search.newest()) > 0 {
+			err = behind.add(behind.pop().ParentHashes...)
+		} else if c := search.pop(); !behind.seen[c.Hash] {
+			err = search.add(c.ParentHashes...)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return search.seen[ancestor], nil
+}
+
+// walk visits commits, newest first.
+type walk struct {
+	load  loader
+	seen  map[Hash]bool
+	queue []*object.Commit // oldest first
+}
+
+func byDate(a, b *object.Commit) int { return a.Committer.When.Compare(b.Committer.When) }
+
+func (w *walk) add(hashes ...Hash) error {
+	for _, hash := range hashes {
+		if w.seen[hash] {
+			continue
+		}
+		w.seen[hash] = true
+		c, err := readCommit(w.load, hash)
+		if err != nil {
+			return err
+		}
+		at, _ := slices.BinarySearchFunc(w.queue, c, byDate)
+		w.queue = slices.Insert(w.queue, at, c)
+	}
+	return nil
+}
+
+func (w *walk) newest() *object.Commit { return w.queue[len(w.queue)-1] }
+
+func (w *walk) pop() *object.Commit {
+	c := w.newest()
+	w.queue = w.queue[:len(w.queue)-1]
+	return c
+}
+
+// Removed returns the sorted paths, relative to dir, that some commit in since..tip removed, along
+// first parents, and that tip lacks. If since is zero or not in the clone, all history counts.
+func (r *Repository) Removed(since, tip Hash, dir string) ([]string, error) {
+	commits, parent, err := r.firstParents(since, tip)
+	if err != nil {
+		return nil, err
+	}
+	removed := map[string]bool{}
+	for _, commit := range slices.Backward(commits) {
+		if !parent.IsZero() {
+			changes, err := r.Diff(parent, commit, dir)
+			if err != nil {
+				return nil, err
+			}
+			for _, change := range changes {
+				if change.New.IsZero() {
+					removed[change.Path] = true
+				} else {
+					delete(removed, change.Path)
+				}
+			}
+		}
+		parent = commit
+	}
+	return slices.Sorted(maps.Keys(removed)), nil
+}
+
+// firstParents lists since..tip along first parents, newest first, and the parent of the oldest.
+func (r *Repository) firstParents(since, tip Hash) (commits []Hash, base Hash, err error) {
+	for base = tip; base != since && !base.IsZero(); {
+		c, err := readCommit(r.load, base)
+		if err != nil {
+			return nil, Hash{}, err
+		}
+		commits, base = append(commits, base), firstParent(c)
+	}
+	if base == since || !r.has(since) {
+		return commits, base, nil
+	}
+	// The line has passed since by: find where the two part.
+	for low := 0; low < len(commits); {
+		middle := (low + len(commits)) / 2
+		shared, err := r.Descends(since, commits[middle])
+		if err != nil {
+			return nil, Hash{}, err
+		}
+		if shared {
+			commits, base = commits[:middle], commits[middle]
+		} else {
+			low = middle + 1
+		}
+	}
+	return commits, base, nil
+}

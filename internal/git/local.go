@@ -1,0 +1,141 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/config"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+)
+
+// unpackLimit is the number of objects from which a push is kept as a pack, as in git.
+const unpackLimit = 100
+
+// local is a session with a repository on this machine. It runs no hooks.
+type local struct {
+	dir     string // the git directory
+	config  *config.Config
+	objects *filesystem.Storage
+	clone   *Repository
+}
+
+func openLocal(path string, clone *Repository) (session, error) {
+	for _, dir := range []string{filepath.Join(path, ".git"), path} {
+		if _, err := os.Stat(filepath.Join(dir, "objects")); errors.Is(err, fs.ErrPermission) {
+			return nil, err
+		} else if err != nil {
+			continue
+		}
+		file, err := os.ReadFile(filepath.Join(dir, "config")) //nolint:gosec // AllowFile permits any path.
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		l := &local{dir: dir, config: config.New(), objects: openObjects(dir), clone: clone}
+		if config.NewDecoder(bytes.NewReader(file)).Decode(l.config) != nil {
+			return nil, failf(ReasonRemoteFailed, "the repository's config does not parse; check it with git config --list")
+		}
+		if extensions := l.config.Section("extensions"); extensions.Option("objectFormat") == "sha256" || extensions.Option("refStorage") == "reftable" {
+			return nil, failf(ReasonInvalidSettings, "file:// does not support this repository's format; make it with --object-format=sha1 --ref-format=files")
+		}
+		return l, nil
+	}
+	return nil, failf(ReasonRepositoryNotFound, "there is no repository at this path; check the URL, or make one with git init --bare")
+}
+
+func (l *local) close() { _ = l.objects.Close() }
+
+func (l *local) load(kind plumbing.ObjectType, hash Hash) ([]byte, error) {
+	return loadFrom(l.objects, kind, hash)
+}
+
+func (l *local) download(ctx context.Context, wants, _ []Hash, pack io.Writer) error {
+	objects := parcel{load: l.load, known: l.clone.has}
+	for queue := slices.Clone(wants); len(queue) > 0; queue = queue[1:] {
+		if !objects.claim(queue[0]) {
+			continue
+		}
+		c, err := readCommit(l.load, queue[0])
+		if err != nil {
+			return err
+		}
+		objects.objects = append(objects.objects, item{kind: plumbing.CommitObject, hash: c.Hash})
+		if err := objects.addTree(ctx, Hash{}, c.TreeHash); err != nil {
+			return err
+		}
+		queue = append(queue, c.ParentHashes...)
+	}
+	return objects.writePack(ctx, pack, false)
+}
+
+func (l *local) upload(ctx context.Context, u update, objects *parcel) error {
+	if l.checkedOut(u.branch) {
+		return failf(ReasonPushRefused, "branch %s is checked out in the repository; use a bare one, or check out another branch", u.branch)
+	}
+	if err := l.store(ctx, objects); err != nil {
+		return err
+	}
+	// A repository that was replaced since the last fetch may lack the commit that the new ones rest on.
+	for commit := u.next; !commit.IsZero(); {
+		c, err := readCommit(l.load, commit)
+		if errors.Is(err, plumbing.ErrObjectNotFound) {
+			return failf(ReasonPushRefused, "the repository has lost the history of the commit for branch %s; fetch and commit again", u.branch)
+		} else if err != nil {
+			return err
+		}
+		if !l.clone.unsent[commit] {
+			break
+		}
+		commit = firstParent(c)
+	}
+	return l.swap(u)
+}
+
+// checkedOut reports whether to move the branch would leave a work tree behind, whose next commit would undo the push.
+func (l *local) checkedOut(branch string) bool {
+	if slices.Contains([]string{"ignore", "warn", "false"}, l.config.Section("receive").Option("denyCurrentBranch")) {
+		return false
+	}
+	heads, _ := fs.Glob(os.DirFS(l.dir), "worktrees/*/HEAD")
+	if l.config.Section("core").Option("bare") != "true" {
+		heads = append(heads, "HEAD")
+	}
+	return slices.ContainsFunc(heads, func(name string) bool {
+		head, _ := fs.ReadFile(os.DirFS(l.dir), name)
+		return strings.TrimSpace(string(head)) == "ref: "+branchPrefix+branch
+	})
+}
+
+func (l *local) store(ctx context.Context, objects *parcel) error {
+	if len(objects.objects) >= unpackLimit {
+		pack, err := newSpool(l.clone.dir)
+		if err != nil {
+			return err
+		}
+		defer pack.discard()
+		if err := objects.writePack(ctx, pack, false); err != nil {
+			return err
+		}
+		return packfile.WritePackfileToObjectStorage(l.objects, pack.reader())
+	}
+	for _, it := range objects.objects {
+		data, err := objects.load(it.kind, it.hash)
+		if err != nil {
+			return err
+		}
+		if _, err := l.objects.SetEncodedObject(inMemory(it.kind, data)); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,137 @@
+package git
+
+import (
+	"context"
+	"io"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// The keys of Remote.Credentials, which are Flux's.
+const (
+	keyUsername   = "username"
+	keyPassword   = "password"
+	keyToken      = "bearerToken"
+	keyCA         = "ca.crt"
+	keyIdentity   = "identity"
+	keyKnownHosts = "known_hosts"
+)
+
+const branchPrefix = "refs/heads/"
+
+// Remote is how a repository is reached.
+type Remote struct {
+	// URL starts with https://, http://, ssh:// or file://, or has the form user@host:path.
+	URL string
+	// Credentials has username, password, bearerToken and ca.crt for HTTPS; and identity, with
+	// password as its passphrase, and known_hosts for SSH.
+	Credentials map[string][]byte
+	// AllowFile permits file://, and with it any repository that the process can open.
+	AllowFile bool
+}
+
+// ValidBranch returns an error unless git allows a branch of that name.
+func ValidBranch(name string) error {
+	if name == "HEAD" || strings.HasPrefix(name, "-") || plumbing.NewBranchReferenceName(name).Validate() != nil {
+		return failf(ReasonInvalidSettings, "%q is not a valid branch name; choose one that git check-ref-format --branch accepts", name)
+	}
+	return nil
+}
+
+// session is one visit to a remote: it lists the branches, and then may download or upload once.
+type session interface {
+	branches(ctx context.Context) (map[string]Hash, error)
+	// download writes a pack of what wants reach, and may leave out what haves reach.
+	download(ctx context.Context, wants, haves []Hash, pack io.Writer) error
+	upload(ctx context.Context, u update, objects *parcel) error
+	close()
+}
+
+type update struct {
+	branch    string
+	old, next Hash
+}
+
+func (r *Repository) connect(ctx context.Context, remote Remote, service string) (session, map[string]Hash, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+	if err := r.open(); err != nil {
+		return nil, nil, err
+	}
+	s, err := r.dial(ctx, remote, service)
+	if err != nil {
+		return nil, nil, err
+	}
+	branches, err := s.branches(ctx)
+	if err != nil {
+		s.close()
+		return nil, nil, err
+	}
+	return s, branches, nil
+}
+
+func (r *Repository) dial(ctx context.Context, remote Remote, service string) (session, error) {
+	address, err := parseURL(remote.URL)
+	if err != nil {
+		return nil, err
+	}
+	var c channel
+	switch address.Scheme {
+	case "file":
+		if !remote.AllowFile {
+			return nil, failf(ReasonInvalidSettings, "this controller does not allow file://; use an https:// or ssh:// URL")
+		}
+		return openLocal(address.Path, r)
+	case "ssh":
+		c, err = dialSSH(ctx, remote, address, service, r.dir)
+	default:
+		c, err = dialHTTP(remote, address, service)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &smart{channel: c, scratch: r.dir}, nil
+}
+
+var scpLike = regexp.MustCompile(`^([^@/:\s]+)@([^@/:\s]+):(.+)$`)
+
+// parseURL never quotes the URL, in which someone may have put a password.
+func parseURL(raw string) (*url.URL, error) {
+	address, err := url.Parse(raw)
+	if parts := scpLike.FindStringSubmatch(raw); parts != nil {
+		address, err = &url.URL{Scheme: "ssh", User: url.User(parts[1]), Host: parts[2], Path: parts[3]}, nil
+	}
+	if err == nil {
+		if _, ok := address.User.Password(); ok {
+			return nil, failf(ReasonInvalidSettings, "the URL holds a password; move it to the key %s of the Secret", keyPassword)
+		}
+		if address.RawQuery != "" || address.Fragment != "" {
+			return nil, failf(ReasonInvalidSettings, "the URL has a query or a fragment; remove it")
+		}
+		hosted := address.Hostname() != ""
+		switch address.Scheme {
+		case "https", "http":
+			if hosted {
+				return address, nil
+			}
+		case "ssh":
+			if hosted && address.Path != "" && !strings.HasPrefix(address.Path, "-") {
+				return address, nil
+			}
+		case "file":
+			if address.Host == "" && address.Path != "" {
+				return address, nil
+			}
+		}
+	}
+	return nil, failf(ReasonInvalidSettings, "the URL is not valid; write it as https://host/path, ssh://user@host/path or file:///path")
+}
+
+// text returns a credential without the newline that editors and echo leave at its end.
+func (r Remote) text(key string) string {
+	return strings.TrimRight(string(r.Credentials[key]), "\r\n")
+}

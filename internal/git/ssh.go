@@ -1,0 +1,177 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+	"github.com/skeema/knownhosts"
+	"golang.org/x/crypto/ssh"
+)
+
+type sshChannel struct {
+	hangUp  func()
+	stdin   io.WriteCloser
+	stdout  io.Reader
+	stderr  transcript
+	wait    func() error
+	sending sync.WaitGroup
+	asked   bool
+}
+
+func dialSSH(ctx context.Context, remote Remote, address *url.URL, service, scratch string) (channel, error) {
+	host := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "22"))
+	config, err := remote.sshConfig(host, scratch)
+	if err != nil {
+		return nil, err
+	}
+	config.User = cmp.Or(address.User.Username(), remote.text(keyUsername), "git")
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", host)
+	if err != nil {
+		return nil, err
+	}
+	// The ssh package takes no context, but all that it does ends with the connection.
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	c := &sshChannel{hangUp: func() { stop(); _ = conn.Close() }}
+	if err := c.start(conn, host, config, service+" "+quotePath(address.Path)); err != nil {
+		c.hangUp()
+		return nil, err
+	}
+	return c, nil
+}
+
+// quotePath writes a path as git-shell reads it.
+func quotePath(path string) string {
+	if strings.HasPrefix(path, "/~") {
+		path = path[1:]
+	}
+	return "'" + strings.NewReplacer(`'`, `'\''`, `!`, `'\!'`).Replace(path) + "'"
+}
+
+func (r Remote) sshConfig(host, scratch string) (*ssh.ClientConfig, error) {
+	signer, err := r.signer()
+	if err != nil {
+		return nil, err
+	}
+	known, err := r.knownHosts(scratch)
+	if err != nil {
+		return nil, err
+	}
+	// A server has several keys, and must be asked for one that can be checked.
+	algorithms := known.HostKeyAlgorithms(host)
+	if len(algorithms) == 0 {
+		return nil, failf(ReasonUntrustedHost, "%s in the Secret has no key for %s; %s", keyKnownHosts, knownhosts.Normalize(host), mendHostKey)
+	}
+	return &ssh.ClientConfig{
+		Auth:              []ssh.AuthMethod{ssh.PublicKeys(signer)},
+		HostKeyAlgorithms: algorithms,
+		HostKeyCallback: func(name string, address net.Addr, key ssh.PublicKey) error {
+			if known.HostKeyCallback()(name, address, key) != nil {
+				return failf(ReasonUntrustedHost, "the server's host key is revoked or not the one in %s; %s", keyKnownHosts, mendHostKey)
+			}
+			return nil
+		},
+	}, nil
+}
+
+func (r Remote) signer() (ssh.Signer, error) {
+	identity := r.Credentials[keyIdentity]
+	if len(identity) == 0 {
+		return nil, failf(ReasonInvalidSettings, "SSH needs a private key; put it in the key %s of the Secret", keyIdentity)
+	}
+	signer, err := ssh.ParsePrivateKey(identity)
+	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
+		if signer, err = ssh.ParsePrivateKeyWithPassphrase(identity, []byte(r.text(keyPassword))); err != nil {
+			return nil, failf(ReasonInvalidSettings, "%s in the Secret is encrypted; put its passphrase in the key %s", keyIdentity, keyPassword)
+		}
+	}
+	if err != nil {
+		return nil, failf(ReasonInvalidSettings, "%s in the Secret is not a private key; give it in PEM or OpenSSH format", keyIdentity)
+	}
+	return signer, nil
+}
+
+func (r Remote) knownHosts(scratch string) (*knownhosts.HostKeyDB, error) {
+	if len(r.Credentials[keyKnownHosts]) == 0 {
+		return nil, failf(ReasonInvalidSettings, "SSH needs the key %s in the Secret; %s", keyKnownHosts, mendHostKey)
+	}
+	// The parser reads only files.
+	file, err := newSpool(scratch)
+	if err != nil {
+		return nil, err
+	}
+	defer file.discard()
+	if _, err := file.Write(r.Credentials[keyKnownHosts]); err != nil {
+		return nil, err
+	}
+	known, err := knownhosts.NewDB(file.file.Name())
+	if err != nil {
+		return nil, failf(ReasonInvalidSettings, "%s in the Secret does not parse; %s", keyKnownHosts, mendHostKey)
+	}
+	return known, nil
+}
+
+func (c *sshChannel) start(conn net.Conn, host string, config *ssh.ClientConfig, command string) error {
+	client, channels, requests, err := ssh.NewClientConn(conn, host, config)
+	if err != nil {
+		if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok && mismatch.What == "host key" {
+			return failf(ReasonUntrustedHost, "the server has no host key of a type in %s; %s", keyKnownHosts, mendHostKey)
+		}
+		// The ssh package has no type for this.
+		if strings.Contains(err.Error(), "unable to authenticate") {
+			return failf(ReasonAuthenticationFailed, "the server does not accept the SSH key; register the public half of %s there, and check the URL's user", keyIdentity)
+		}
+		return err
+	}
+	s, err := ssh.NewClient(client, channels, requests).NewSession()
+	if err != nil {
+		return err
+	}
+	if c.stdin, err = s.StdinPipe(); err != nil {
+		return err
+	}
+	if c.stdout, err = s.StdoutPipe(); err != nil {
+		return err
+	}
+	s.Stderr = &c.stderr
+	c.wait = sync.OnceValue(s.Wait)
+	return s.Start(command)
+}
+
+// Read reads the command's output. If the command fails, that ends in what it gave as the reason.
+func (c *sshChannel) Read(p []byte) (int, error) {
+	n, err := c.stdout.Read(p)
+	if errors.Is(err, io.EOF) {
+		if _, failed := errors.AsType[*ssh.ExitError](c.wait()); failed {
+			return n, turnedAway(c.stderr.String())
+		}
+	}
+	return n, err
+}
+
+func (c *sshChannel) greeting(context.Context) (io.Reader, error) { return c, nil }
+
+func (c *sshChannel) exchange(_ context.Context, request *io.SectionReader) (io.Reader, error) {
+	c.asked = true
+	// The server may answer before it has read everything, and its answer says more than a failed write.
+	c.sending.Go(func() {
+		_, _ = io.Copy(c.stdin, request)
+		_ = c.stdin.Close()
+	})
+	return c, nil
+}
+
+func (c *sshChannel) close() {
+	if !c.asked {
+		// Without this goodbye the server logs an error at each poll.
+		_, _ = c.stdin.Write(pktline.FlushPkt)
+	}
+	c.hangUp()
+	c.sending.Wait()
+}
