@@ -85,6 +85,9 @@ func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 	}
 	l.memories.Set(id, v.memory)
 	l.rows.Set(id, &v.result)
+	if v.gate != nil && v.gate.State != cmp.Or(l.ledger.Current(), unread) {
+		l.loop.AddBulk(id) // it changed before this result could be found and woken
+	}
 	return err
 }
 

@@ -87,7 +87,7 @@ func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options O
 	if h.events, err = newRecorder(ctx, endpoint); err != nil {
 		return err
 	}
-	h.git = review.NewManager(ctx, review.Options{Hub: endpoint.Client, Namespace: SystemNamespace, AllowFile: !options.Shared})
+	h.git = review.NewManager(ctx, review.Options{Hub: endpoint.Client, HubID: string(h.id), Namespace: SystemNamespace, AllowFile: !options.Shared})
 	h.makeTables()
 	h.wire(ctx)
 	defer h.running.Wait()

@@ -104,6 +104,11 @@ func (l *lane) stuck() bool {
 }
 
 func (r *inventoryReconciler) finish(ctx context.Context, obj *v1alpha1.SyncTarget, stored *v1alpha1.Inventory) error {
+	if obj.Spec.Git != nil {
+		if err := r.git.Forget(ctx, obj.Name); err != nil {
+			return err
+		}
+	}
 	if stored.UID != "" {
 		if err := r.inventories.delete(ctx, stored); err != nil {
 			return err

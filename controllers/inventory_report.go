@@ -19,7 +19,7 @@ const (
 // report writes the lane's results into the Inventory. complete says that they account for every copy.
 func report(l *lane, next *v1alpha1.Inventory, complete bool) {
 	status := &next.Status
-	if state, known := l.reportGit(&status.Conditions, 0); known && state.Status.Location != "" {
+	if state := l.reportGit(&status.Conditions, 0); state != nil && state.Status.Location != "" {
 		status.Git = state.Status.DeepCopy()
 	} else if l.gitMode() == "" {
 		status.Git = nil

@@ -64,7 +64,7 @@ func (l *lane) wishesComplete() bool {
 
 func (l *lane) wireGit(ctx context.Context) {
 	l.ledger.Files.Subscribe(ctx, func(c table.Change[inventory.ID, review.File]) { l.loop.AddBulk(c.Key) })
-	l.ledger.State.Subscribe(ctx, func(c table.Change[struct{}, review.State]) {
+	l.ledger.State.Subscribe(ctx, func(c table.Change[struct{}, *review.State]) {
 		if c.Had != c.Has || c.Old.Read != c.New.Read {
 			l.wakeAll()
 			l.wished.Store(false)
@@ -75,21 +75,24 @@ func (l *lane) wireGit(ctx context.Context) {
 	})
 }
 
-// reportGit sets the GitReady condition, and returns the state if there is news.
-func (l *lane) reportGit(conditions *[]metav1.Condition, generation int64) (state review.State, known bool) {
+// reportGit sets the GitReady condition, and returns the state if it is known.
+func (l *lane) reportGit(conditions *[]metav1.Condition, generation int64) *review.State {
 	if l.gitMode() == "" {
 		meta.RemoveStatusCondition(conditions, v1alpha1.ConditionGitReady)
-		return state, false
+		return nil
 	}
-	if state, known = l.ledger.State.Get(struct{}{}); known {
+	state := l.ledger.Current()
+	if state != nil {
 		meta.SetStatusCondition(conditions, condition(v1alpha1.ConditionGitReady, state.Ready, state.Reason, state.Message, generation))
 	}
-	return state, known
+	return state
 }
+
+var unread = &review.State{Message: "the approved branch has not been read yet"}
 
 // gate is what git says about one ID under Review.
 type gate struct {
-	review.State
+	*review.State
 	// claimed is what was rendered, and file what was approved. Either may be nil.
 	claimed *plan.Want
 	file    *inventory.Entry
@@ -102,7 +105,7 @@ type gate struct {
 // throughGit tells git what was rendered, and returns what is to be applied: under Review, what was approved.
 func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
 	mode := v.gitMode()
-	state, known := v.ledger.State.Get(struct{}{})
+	state := cmp.Or(v.ledger.Current(), unread)
 	file, filed := v.ledger.Files.Get(v.id)
 	switch wish, _ := v.ledger.Wishes.Get(v.id); {
 	case mode != "" && claimed != nil && claimed.Entry != nil && claimed.Hold == "":
@@ -116,14 +119,14 @@ func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
 
 	g := &gate{State: state, claimed: claimed, file: file.Entry, closed: file.Problem}
 	v.gate, v.result.unapproved = g, true
-	if !known || !state.Read {
-		g.file, g.closed = nil, "git: "+cmp.Or(state.Message, "the approved branch has not been read yet")
+	if !state.Read {
+		g.file, g.closed = nil, "git: "+state.Message
 	}
 	if g.file != nil {
 		return g.approved()
 	}
 	c := v.result.copy
-	g.withdrawn = claimed != nil && c != nil && c.Marked && !filed && g.removed(v.id)
+	g.withdrawn = claimed != nil && c != nil && c.Marked && !filed && g.Removed(v.id)
 	if claimed == nil || g.withdrawn {
 		return nil
 	}
@@ -131,8 +134,6 @@ func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
 	held.Hold = cmp.Or(claimed.Hold, g.closed, g.awaiting(v.name, claimed.SyncSets))
 	return &held
 }
-
-func (g *gate) removed(id inventory.ID) bool { return g.Whole && g.Removed != nil && g.Removed(id) }
 
 // approved puts the approved entry in the place of the rendered one.
 func (g *gate) approved() *plan.Want {
@@ -189,7 +190,7 @@ func (v *visit) afterGit(ctx context.Context) error {
 			v.say(v1alpha1.Held, hold)
 		}
 	}
-	if _, known := v.ledger.State.Get(struct{}{}); !known && r.health == v1alpha1.Held {
+	if g.State == unread && r.health == v1alpha1.Held {
 		r.health, r.pending = v1alpha1.Progressing, true // a restart is no news
 	}
 	return err
@@ -230,7 +231,7 @@ func (g *gate) weigh(id inventory.ID, e prune.Case) prune.Case {
 		return prune.Case{Marked: e.Marked, Prune: e.Prune, Withdrawn: true}
 	case !g.Whole || g.closed != "":
 		e.Hold = "not pruned: " + cmp.Or(g.closed, "git: "+g.Message)
-	case g.removed(id):
+	case g.Removed(id):
 		e.Confirmed = true
 	default:
 		e.Unreviewed = true

@@ -2,7 +2,9 @@
 package review
 
 import (
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/table"
@@ -19,7 +21,29 @@ type Ledger struct {
 	// Kinds finds the files of a kind. Those that do not parse have none.
 	Kinds *table.Index[schema.GroupVersionKind, inventory.ID]
 	// State has one row, which is written after the files that it speaks of. Until then nothing is known.
-	State *table.Table[struct{}, State]
+	State *table.Table[struct{}, *State]
+}
+
+// NewLedger returns an empty ledger.
+func NewLedger() *Ledger {
+	l := &Ledger{
+		Wishes: table.New[inventory.ID](func(a, b Wish) bool { return a.Entry.Equal(b.Entry) && a.Reason == b.Reason }),
+		Files:  table.New[inventory.ID](func(a, b File) bool { return a.Entry.Equal(b.Entry) && a.Problem == b.Problem }),
+		State:  table.New[struct{}]((*State).equal),
+	}
+	l.Kinds = table.NewIndex(l.Files, func(_ inventory.ID, file File) []schema.GroupVersionKind {
+		if file.Entry == nil {
+			return nil
+		}
+		return []schema.GroupVersionKind{file.Entry.GroupVersionKind()}
+	})
+	return l
+}
+
+// Current returns the state, or nil while nothing is known.
+func (l *Ledger) Current() *State {
+	state, _ := l.State.Get(struct{}{})
+	return state
 }
 
 // Wish is what one file should be.
@@ -39,7 +63,7 @@ type File struct {
 	Problem string
 }
 
-// State is the condition of a target's directory.
+// State is the condition of a target's directory. It never changes.
 type State struct {
 	Status v1alpha1.GitStatus
 	// Reason and Message are those of the GitReady condition, which holds if Ready does.
@@ -52,13 +76,32 @@ type State struct {
 	Whole bool
 	// Branches is the template of the proposal branches.
 	Branches string
-	// Removed reports whether a commit after Status.Since took an object's file away. It may be nil.
-	Removed func(inventory.ID) bool
+
+	removed *paths
+}
+
+// paths is a set that never changes.
+type paths struct{ set sets.Set[string] }
+
+func (p *paths) has(path string) bool { return p != nil && p.set.Has(path) }
+
+// Removed reports whether an object's file is known to have been taken away by a commit after Status.Since.
+func (s *State) Removed(id inventory.ID) bool { return s.Whole && s.removed.has(id.Path()) }
+
+func (s *State) equal(other *State) bool {
+	return s.Ready == other.Ready && s.Reason == other.Reason && s.Message == other.Message && s.Read == other.Read &&
+		s.Whole == other.Whole && s.Branches == other.Branches && s.removed == other.removed && equality.Semantic.DeepEqual(s.Status, other.Status)
 }
 
 // Proposal returns the open proposal that has the changes of a SyncSet on a target, if there is one.
-func (s State) Proposal(target, syncSet string) (v1alpha1.Proposal, bool) {
-	panic("unwritten")
+func (s *State) Proposal(target, syncSet string) (v1alpha1.Proposal, bool) {
+	branch := template(s.Branches).expand(target, syncSet)
+	for _, proposal := range s.Status.Proposals {
+		if proposal.Branch == branch {
+			return proposal, true
+		}
+	}
+	return v1alpha1.Proposal{}, false
 }
 
 // Config is all that a target's directory depends on.
