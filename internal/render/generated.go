@@ -15,7 +15,7 @@ type builtIn struct {
 	label, annotation string
 }
 
-// builtIns lists the objects that a cluster makes by itself.
+// builtIns lists the objects that a cluster or a hub makes by itself.
 var builtIns = []builtIn{
 	{kind: "ConfigMap", name: "kube-root-ca.crt"},
 	{kind: "ConfigMap", name: "openshift-service-ca.crt"},
@@ -41,6 +41,9 @@ var builtIns = []builtIn{
 	{kind: "RoleBinding.rbac.authorization.k8s.io", label: defaultRBAC},
 	{kind: "FlowSchema.flowcontrol.apiserver.k8s.io", annotation: defaultFlowControl},
 	{kind: "PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io", annotation: defaultFlowControl},
+	// A hub's vault. The key also goes by its name, in case it was restored without its label.
+	{kind: "Secret", label: "vault.syncset.dev/holds=values"},
+	{kind: "Secret", name: "syncset-digest-key"},
 }
 
 const (

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// labelHolds is "key" or "values". Package render keeps Secrets with it from being sources.
+	// labelHolds is "key" or "values". By it and keyName, render.Generated keeps these Secrets from being sources.
 	labelHolds  = "vault.syncset.dev/holds"
 	labelTarget = "vault.syncset.dev/target"
 	// labelSecret is a hash of annotationSecret, which is too long for a label.
