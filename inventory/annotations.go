@@ -42,7 +42,7 @@ var annotations = []annotation{
 		},
 	},
 	{
-		name: "syncsets", form: "names of SyncSets with commas between them",
+		name: "syncsets", form: "names of SyncSets with commas between them, as a string",
 		get: func(e *Entry) string { return strings.Join(e.SyncSets, ",") },
 		set: func(e *Entry, value string) bool {
 			for name := range strings.SplitSeq(value, ",") {
@@ -140,7 +140,7 @@ func (e *Entry) takeAnnotations(metadata map[string]any) *fieldError {
 			return badField("is unknown; use one of "+annotationNames()+", or upgrade syncset", "metadata", "annotations", key)
 		}
 		value, isText := pairs[key].(string)
-		if unquoted, isBool := pairs[key].(bool); isBool {
+		if unquoted, isBool := pairs[key].(bool); isBool && name == "adopt" {
 			value, isText = fmt.Sprint(unquoted), true
 		}
 		if !isText || !annotations[i].set(e, value) {
