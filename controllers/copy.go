@@ -149,22 +149,28 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 		return nil
 	}
 	var c *apply.Copy
+	if last := v.spent(want, v.result.copy); last != nil {
+		v.result.copy = last
+		v.judge(want)
+		return nil
+	}
 	if v.result.copy != nil {
 		c = &v.result.copy.Copy
 		v.keepInvalidSets(want, c)
-	} else if v.result.copy = v.spent(want); v.result.copy != nil {
-		v.judge(want)
-		return nil
 	}
 	if hold := v.hold(want); hold != "" && !v.hub.id.Converged(want.Entry, c, v.memory.Memory) {
 		v.say(v1alpha1.Held, hold)
 		return nil
 	}
-	if c == nil && v.waitWhile(v.earlierStagePending(), v.loop.Postpone) {
+	if vacating, _ := v.vacating.Get(v.id.Namespace); c == nil && v.waitWhile(vacating || v.earlierStagePending(), v.loop.Postpone) {
 		return nil
 	}
 	if ns := v.id.Namespace; c == nil && ns != "" && v.memory.warned == "" && !v.copiesIn.Has(scope{namespace: ns}) {
 		_, _, _ = v.preparing.Do(ns, func() (any, error) { target.Prepare(ctx, ns); return ns, nil })
+	}
+
+	if last, ok := v.departed.Get(v.id); ok && c != nil && last.UID != c.UID && !last.verdict.Finished {
+		v.departed.Delete(v.id) // it would hide what becomes of this one
 	}
 
 	outcome := target.Converge(ctx, want.Entry, c, v.memory.Memory)
@@ -202,7 +208,9 @@ func (v *visit) hold(want *plan.Want) string {
 func (v *visit) keepInvalidSets(want *plan.Want, c *apply.Copy) {
 	for _, name := range c.SyncSets {
 		if set, ok := v.hub.rules.Get(name); ok && set.Err != nil && !set.Deleting() && v.gitMode() != v1alpha1.GitReview {
-			want.Share(set, false)
+			if want.Share(set, false); set.Compare(want.Set) < 0 && c.Digest != want.Entry.Digest() {
+				want.Hold = cmp.Or(want.Hold, fmt.Sprintf("SyncSet %s, which is older and shares it, is invalid: %v", name, set.Err))
+			}
 		}
 	}
 }

@@ -57,6 +57,7 @@ type hub struct {
 	// Written by the source reconciler.
 	rendered   *table.Table[inventory.Source, *plan.Plan]
 	claimsOn   *table.Index[inventory.ID, inventory.Source]
+	lodgers    *table.Index[lodging, inventory.Source]
 	claimsOf   *table.Index[*plan.Set, inventory.Source]
 	selections *table.Table[string, *plan.Set] // the last generation of each set that has had a claim
 	// Written by the import reconciler.
@@ -78,6 +79,9 @@ type scope struct {
 	kind      schema.GroupKind
 	namespace string
 }
+
+// lodging is a namespace on a target.
+type lodging struct{ target, namespace string }
 
 func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options Options) error {
 	options.Concurrency = cmp.Or(options.Concurrency, DefaultConcurrency)
@@ -138,6 +142,13 @@ func (h *hub) makeTables() {
 	h.rendered = table.New[inventory.Source]((*plan.Plan).Equal)
 	h.claimsOn = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []inventory.ID {
 		return distinct(p.Claims, func(c plan.Claim) inventory.ID { return c.ID })
+	})
+	h.lodgers = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []lodging {
+		lodgings := make([]lodging, len(p.Claims))
+		for i, c := range p.Claims {
+			lodgings[i] = lodging{c.Target, c.ID.Namespace}
+		}
+		return lodgings
 	})
 	h.claimsOf = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []*plan.Set {
 		return distinct(p.Claims, func(c plan.Claim) *plan.Set { return c.Set })

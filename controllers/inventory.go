@@ -166,8 +166,11 @@ func (r *inventoryReconciler) recordKinds(l *lane, next *v1alpha1.Inventory, set
 		slices.SortFunc(filed, func(a, b schema.GroupVersionKind) int { return cmp.Compare(a.Version, b.Version) })
 		named = append(named, filed...)
 	}
+	recorded := l.kinds.Values() // someone may have deleted the Inventory
 	for _, kind := range next.Status.Kinds {
-		gvk := plan.GVK(kind)
+		recorded = append(recorded, plan.GVK(kind))
+	}
+	for _, gvk := range recorded {
 		state := l.copies.State(gvk)
 		empty := settled && (state.Live || errors.Is(state.Err, kube.ErrNotServed)) &&
 			!l.resultsOf.Has(gvk.GroupKind()) && !l.copiesIn.Has(scope{kind: gvk.GroupKind()})

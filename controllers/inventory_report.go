@@ -71,15 +71,15 @@ func reportHolds(l *lane, next *v1alpha1.Inventory, complete bool) {
 		}
 	}
 
-	isVanished := func(h v1alpha1.Hold) bool { return h.Reason == v1alpha1.HoldSourcesVanished }
 	leftovers := l.list(leftover)
 	undecided := !complete || slices.ContainsFunc(leftovers, func(r row) bool { return r.undecided })
-	if !slices.ContainsFunc(holds, isVanished) {
-		if !undecided {
-			l.sawVanish.Store(false)
-		} else if slices.ContainsFunc(next.Status.Holds, isVanished) {
-			holds = append(holds, v1alpha1.Hold{Reason: v1alpha1.HoldSourcesVanished})
+	for _, stored := range next.Status.Holds {
+		if undecided && !slices.ContainsFunc(holds, func(h v1alpha1.Hold) bool { return h.Reason == stored.Reason && h.SyncSet == stored.SyncSet }) {
+			holds = append(holds, v1alpha1.Hold{Reason: stored.Reason, SyncSet: stored.SyncSet})
 		}
+	}
+	if !undecided && !slices.ContainsFunc(holds, func(h v1alpha1.Hold) bool { return h.Reason == v1alpha1.HoldSourcesVanished }) {
+		l.sawVanish.Store(false)
 	}
 	slices.SortFunc(holds, func(a, b v1alpha1.Hold) int {
 		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.SyncSet, b.SyncSet))

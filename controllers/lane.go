@@ -60,6 +60,8 @@ type lane struct {
 	census   census
 	// preparing lets one worker look after a new namespace for all.
 	preparing singleflight.Group
+	// vacating has the namespaces that are being deleted right now.
+	vacating *table.Table[string, bool]
 	// sawVanish is true from when most sources were found missing until the last such copy is settled.
 	sawVanish atomic.Bool
 }
@@ -77,6 +79,7 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 		kinds:    table.New[schema.GroupKind](table.Same[schema.GroupVersionKind]),
 		departed: table.New[inventory.ID, *observed](nil),
 		memories: table.New[inventory.ID, memory](nil),
+		vacating: table.New[string, bool](nil),
 		results:  newResults(),
 		ledger:   review.NewLedger(),
 	}

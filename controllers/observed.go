@@ -65,9 +65,16 @@ func (l *lane) depart(obj *unstructured.Unstructured) {
 	}
 }
 
-// spent returns the last state of an absent copy that must not be created again, because it has run or may have.
-func (l *lane) spent(want *plan.Want) *observed {
+// spent returns the last state of a copy that must not be created again, because it has run or may have.
+// present is the copy, if there still is one.
+func (l *lane) spent(want *plan.Want, present *observed) *observed {
 	if !runsOnce(want.ID) {
+		return nil
+	}
+	if present != nil {
+		if present.Terminating && present.verdict.Finished && present.Digest == want.Entry.Digest() {
+			return present
+		}
 		return nil
 	}
 	if last, ok := l.departed.Get(want.ID); ok && last.Digest == want.Entry.Digest() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,7 +14,6 @@ import (
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/prune"
-	"syncset.dev/syncset/internal/render"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -48,6 +46,7 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 	}
 	decision := prune.Decide(evidence)
 	if decision.Action == prune.Delete && v.isNamespace() {
+		defer v.vacating.Delete(v.id.Name)
 		decision = v.vacate(ctx, target, decision)
 	}
 	v.note(decision, &c.Copy)
@@ -105,47 +104,4 @@ func (l *lane) leaving(id inventory.ID) bool {
 	}
 	r, ok := l.rows.Get(id)
 	return !ok || !r.leftover || r.health == v1alpha1.Progressing
-}
-
-func (v *visit) isNamespace() bool { return v.id == apply.NamespaceID(v.id.Name) }
-
-// housing reports whether c is a namespace that exists only for the copies in it, and still has some.
-func (v *visit) housing(c *observed) bool {
-	return v.isNamespace() && len(c.SyncSets) == 0 && (c.Terminating || v.copiesIn.Has(scope{namespace: v.id.Name}) && !v.targetLeaving())
-}
-
-func (l *lane) targetLeaving() bool {
-	t, ok := l.hub.targets.Get(l.name)
-	return ok && t.Deleting()
-}
-
-// remainsGoWithin is how long a namespace waits for what its deleted copies left behind.
-const remainsGoWithin = 2 * time.Minute
-
-// vacate lets a namespace's deletion stand only if we created it and it is empty.
-func (v *visit) vacate(ctx context.Context, target apply.Target, decision prune.Decision) prune.Decision {
-	if !v.result.copy.Created {
-		return prune.Decision{Action: prune.Release, Reason: "we did not create it"}
-	}
-	for _, id := range v.copiesIn.Keys(scope{namespace: v.id.Name}) {
-		if v.leaving(id) {
-			return prune.Decision{Action: prune.Wait, Reason: "its contents go first"}
-		}
-	}
-	if v.copiesIn.Has(scope{namespace: v.id.Name}) && len(v.result.syncSets) > 0 {
-		return prune.Decision{Action: prune.Release, Reason: "other copies are in it"}
-	}
-	occupant, err := target.Occupant(ctx, v.id.Name, render.Generated)
-	switch {
-	case err != nil && v.waited() < remainsGoWithin:
-		return prune.Decision{Action: prune.Retry, Reason: "not pruned: " + err.Error()}
-	case err != nil:
-		return prune.Decision{Action: prune.Release, Reason: "it cannot be shown to be empty: " + err.Error()}
-	case occupant == nil:
-		return decision
-	case occupant.Lingering && v.waited() < remainsGoWithin:
-		return prune.Decision{Action: prune.Wait, Reason: "its contents go first"}
-	default:
-		return prune.Decision{Action: prune.Release, Reason: fmt.Sprintf("it holds %s", occupant.ID)}
-	}
 }

@@ -60,6 +60,11 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 	if p == nil && stored == nil {
 		return nil
 	}
+	if p == nil && slices.ContainsFunc(stored.Status.Targets, func(v v1alpha1.TargetView) bool { return v.Finished }) &&
+		slices.ContainsFunc(r.rules.Values(), func(set *plan.Set) bool { return set.MayWant(source) }) {
+		r.loops.status.Remind(source, time.Minute) // without its view, it would run again once the set is mended
+		return nil
+	}
 	obj, resource, err := r.read(ctx, p, stored)
 	if errors.Is(err, errNotYet) {
 		return nil
@@ -113,18 +118,7 @@ func (r *statusReconciler) read(ctx context.Context, p *plan.Plan, stored *v1alp
 		}
 		return obj, state.Resource, nil
 	}
-	resource, err := r.endpoint.ResolveAny(ctx, key.GroupVersionKind())
-	if errors.Is(err, kube.ErrNotServed) {
-		return nil, resource, nil
-	}
-	if err != nil {
-		return nil, resource, err
-	}
-	live, err := r.endpoint.Get(ctx, resource, key.Source.Namespace, key.Source.Name)
-	if live == nil {
-		return nil, resource, err
-	}
-	return plan.NewObject(live), resource, nil
+	return r.readUnwatched(ctx, key)
 }
 
 func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, resource kube.Resource, views []view, stored *v1alpha1.SyncView) error {

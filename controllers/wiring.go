@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
@@ -93,7 +94,7 @@ func (h *hub) wireSources(ctx context.Context) {
 		}
 	})
 	h.sources.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
-		if errors.Is(c.New.Err, kube.ErrNotServed) {
+		if _, served := h.anyVersion(c.Key.GroupKind()); !served && errors.Is(c.New.Err, kube.ErrNotServed) && !errors.Is(c.Old.Err, kube.ErrNotServed) {
 			h.lose(c.Key.GroupKind())
 		}
 		h.loops.imports.Add(c.Key.GroupVersionKind)
@@ -135,6 +136,13 @@ func (h *hub) wireTables(ctx context.Context) {
 		if c.Had {
 			h.wakeViews(c.Key)
 		}
+		for _, p := range h.rendered.Values() { // they stay equal if a SyncTarget is replaced in an instant
+			for _, claim := range p.Claims {
+				if c.Has && claim.Target == c.Key {
+					c.New.loop.AddBulk(claim.ID)
+				}
+			}
+		}
 	})
 	h.rendered.Subscribe(ctx, h.planChanged)
 	h.imports.Subscribe(ctx, func(table.Change[schema.GroupVersionKind, importState]) {
@@ -165,6 +173,11 @@ func (h *hub) planChanged(c table.Change[inventory.Source, *plan.Plan]) {
 	}
 	wake(after, before)
 	wake(before, after)
+	for _, claim := range before {
+		if l, ok := h.lanes.Get(claim.Target); ok && claim.ID.Namespace != "" && !l.claimsIn(claim.ID.Namespace) {
+			l.loop.AddBulk(apply.NamespaceID(claim.ID.Namespace))
+		}
+	}
 	h.loops.status.AddBulk(c.Key)
 }
 

@@ -81,8 +81,8 @@ type Source struct {
 
 // Selection narrows the objects of a kind.
 type Selection struct {
-	// Namespaces to select from. With neither this nor namespaceSelector, every namespace is
-	// selected except kube-system, kube-public, kube-node-lease, kcp-system and syncset-system.
+	// Namespaces to select from. The default is all but kube-system, kube-public, kube-node-lease,
+	// kcp-system and syncset-system, which are selected only when they are named here.
 	// +kubebuilder:validation:MaxItems=1024
 	// +kubebuilder:validation:items:MaxLength=63
 	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`

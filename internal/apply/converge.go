@@ -27,6 +27,8 @@ type Memory struct {
 	// taken is true if the name was someone else's at the last try.
 	taken bool
 	fight *fight
+	// defaced is when the server last stored the entry without our marks.
+	defaced time.Time
 }
 
 // Outcome is the result of one try.
@@ -90,6 +92,9 @@ func (a *attempt) run(ctx context.Context, c *Copy, m Memory) error {
 	case a.Hub.Converged(a.entry, c, m):
 		a.remember(c)
 		return nil
+	case a.now.Sub(m.defaced) < peace:
+		a.deface(m.defaced)
+		return nil
 	case c == nil && !m.taken && m.digest != a.entry.Digest():
 		obj, err = a.create(ctx, a.entry)
 	case c != nil && c.Marked && !c.Terminating && c.Digest != a.entry.Digest() && len(a.entry.Policy.Ignore) == 0:
@@ -131,7 +136,7 @@ func (a *attempt) inspect(ctx context.Context) error {
 	unchanged := c.Digest == a.entry.Digest() || a.Memory.uid == c.UID && a.Memory.digest == a.entry.Digest()
 	if lost := a.Hub.lost(a.entry, &c); unchanged && !adopting && len(lost) > 0 {
 		if !a.mayRepair(a.Hub.driftOf(a.Hub.desired(a.entry, false), live, lost)) {
-			return nil
+			return a.remark(ctx, live, &c, lost)
 		}
 	}
 	obj, err := a.overwrite(ctx, a.entry, live, &c, adopting)
@@ -155,6 +160,21 @@ func (a *attempt) mayRepair(d drift) bool {
 	return true
 }
 
+// remark brings a drifted copy's marks up to date, since they decide about its removal, and leaves the drift.
+func (a *attempt) remark(ctx context.Context, live *unstructured.Unstructured, c *Copy, drifted []string) (err error) {
+	if a.entry.Policy.ReportDrift && c.Marked && !c.Carries(a.entry) {
+		entry := *a.entry
+		entry.Policy.Ignore = slices.Concat(entry.Policy.Ignore, drifted)
+		a.Object, err = a.overwrite(ctx, &entry, live, c, false)
+	}
+	return err
+}
+
+func (a *attempt) deface(at time.Time) {
+	a.Health, a.Message = v1alpha1.Conflict, "an admission webhook changes the copy's marks; have it leave syncset.dev labels and annotations alone"
+	a.Memory.defaced, a.RetryAfter = at, peace-a.now.Sub(at)
+}
+
 func (a *attempt) recreate(ctx context.Context, c *Copy) error {
 	if err := a.replaceable(ctx, a.entry); err != nil {
 		return err
@@ -175,7 +195,9 @@ func (a *attempt) wrote(obj *unstructured.Unstructured, err error) error {
 	if err == nil {
 		c := a.Hub.Observe(obj)
 		a.Object = obj
-		a.remember(&c)
+		if a.remember(&c); !c.Carries(a.entry) {
+			a.deface(a.now)
+		}
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,6 +18,8 @@ type Copy struct {
 	Marks
 	UID             types.UID
 	ResourceVersion string
+	// Born is its creationTimestamp.
+	Born time.Time
 	// Managed is true if our field manager has applied to this very object.
 	Managed bool
 	// Marked is true if that manager still holds the marks. Only then may the copy be deleted.
@@ -32,7 +35,7 @@ type Copy struct {
 // Observe sums up a live object.
 func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 	marks, readable := marksOf(obj)
-	c := Copy{Marks: marks, UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion()}
+	c := Copy{Marks: marks, UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(), Born: obj.GetCreationTimestamp().Time}
 	if obj.GetDeletionTimestamp() != nil {
 		c.Terminating, c.Finalizers = true, obj.GetFinalizers()
 	}

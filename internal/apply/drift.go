@@ -42,6 +42,11 @@ func (d drift) String() string {
 	}
 }
 
+// resembles reports whether both look like the work of one rival, which may take turns with fields.
+func (d drift) resembles(other drift) bool {
+	return slices.Equal(d.managers, other.managers) && (len(d.fields) == 0) == (len(other.fields) == 0)
+}
+
 func listFields(pointers []string) string {
 	const most = 5
 	var names []string
@@ -62,7 +67,7 @@ const (
 	peace = 30 * time.Second
 )
 
-// fight is a run of repairs that were all undone in the same way.
+// fight is a run of repairs that were all undone by the same rival.
 type fight struct {
 	drift   drift
 	repairs int
@@ -73,9 +78,10 @@ type fight struct {
 
 // next returns the fight after d was seen, and how long to wait before d is repaired.
 func (f *fight) next(d drift, now time.Time) (*fight, time.Duration) {
-	if f == nil || f.drift.String() != d.String() || !f.waiting && now.Sub(f.last) > peace {
+	if f == nil || !d.resembles(f.drift) || !f.waiting && now.Sub(f.last) > peace {
 		return &fight{drift: d, repairs: 1, last: now}, 0
 	}
+	d.fields = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.fields, f.drift.fields))))
 	if f.repairs >= freeRepairs {
 		truce := min(time.Second<<min(f.repairs-freeRepairs, 16), longestTruce)
 		if wait := f.last.Add(truce).Sub(now); wait > 0 {

@@ -28,13 +28,19 @@ func leave(desired, live *unstructured.Unstructured, ours fieldSet, ignore []str
 	if len(ignore) == 0 {
 		return
 	}
-	for _, pointer := range ignore {
-		takeOver(desired.Object, live.Object, strings.Split(pointer, "/")[1:])
-	}
+	keep(desired, live, ignore)
 	for _, pointer := range ours.lacks(desired) {
 		if within(pointer, ignore) {
 			drop(desired.Object, strings.Split(pointer, "/")[1:])
 		}
+	}
+	sweep(desired.Object)
+}
+
+// keep gives the ignored fields of desired their live values.
+func keep(desired, live *unstructured.Unstructured, ignore []string) {
+	for _, pointer := range ignore {
+		takeOver(desired.Object, live.Object, strings.Split(pointer, "/")[1:])
 	}
 	sweep(desired.Object)
 }

@@ -17,6 +17,7 @@ func TestSelection(t *testing.T) {
 	for name, tc := range map[string]struct{ defaults, resource, want string }{
 		"all but the system's":        {``, ``, "shop/web shop/db blog/web"},
 		"a named system namespace":    {``, `namespaces: [kube-system]`, "kube-system/dns"},
+		"not the system's by labels":  {``, `namespaceSelector: {}`, "shop/web shop/db blog/web"},
 		"a namespace selector":        {``, byTeam, "shop/web shop/db"},
 		"both must match":             {``, `namespaces: [blog], ` + byTeam, ""},
 		"a selector":                  {``, byTier, "shop/web blog/web"},

@@ -61,12 +61,20 @@ func (s selection) selects(obj *Object, read Reader) (bool, error) {
 	switch {
 	case namespace == "":
 		return true, nil
-	case len(s.namespaces) > 0 && !slices.Contains(s.namespaces, namespace):
+	case !s.reaches(namespace):
 		return false, nil
 	case s.namespaceSelector == nil:
-		return len(s.namespaces) > 0 || !slices.Contains(systemNamespaces, namespace), nil
+		return true, nil
 	}
 	source := inventory.Source{Workspace: obj.Source.Workspace, ID: inventory.ID{Kind: NamespaceKind.Kind, Name: namespace}}
 	found, err := read(Key{Source: source, Version: NamespaceKind.Version})
 	return found != nil && s.namespaceSelector.Matches(found.Labels), err
+}
+
+// reaches leaves the system's namespaces to those who name them: one of them holds every kubeconfig.
+func (s selection) reaches(namespace string) bool {
+	if len(s.namespaces) > 0 {
+		return slices.Contains(s.namespaces, namespace)
+	}
+	return !slices.Contains(systemNamespaces, namespace)
 }

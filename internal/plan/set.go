@@ -15,6 +15,7 @@ import (
 	"syncset.dev/syncset/internal/expr"
 	"syncset.dev/syncset/internal/health"
 	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/inventory"
 )
 
 // Set is one generation of a SyncSet, compiled. It never changes.
@@ -135,6 +136,17 @@ func (s *Set) Matches(t *Target) bool {
 // Names reports whether one of the set's resources is of the kind, at any version.
 func (s *Set) Names(kind schema.GroupKind) bool {
 	return slices.ContainsFunc(s.Kinds, func(gvk schema.GroupVersionKind) bool { return gvk.GroupKind() == kind })
+}
+
+// MayWant reports whether the set is invalid, and might select the source once it is mended.
+func (s *Set) MayWant(source inventory.Source) bool {
+	return s.Err != nil && !s.Deleting() && slices.ContainsFunc(s.Spec.Resources, func(r v1alpha1.Resource) bool {
+		in := selection{namespaces: r.Namespaces}
+		if len(r.Namespaces) == 0 && r.NamespaceSelector == nil {
+			in.namespaces = s.Spec.Source.Namespaces
+		}
+		return GVK(r.Kind).GroupKind() == source.GroupKind() && (source.Namespace == "" || in.reaches(source.Namespace))
+	})
 }
 
 // Compare puts the older set first.

@@ -59,7 +59,8 @@ type Case struct {
 	// Ask reads the hub live, and fails if that leaves any doubt.
 	Ask func() (Answer, error)
 	// Vanished reports whether the source went with its CRD, or unseen and with most of the others.
-	Vanished func() bool
+	// It fails if that cannot be told yet.
+	Vanished func() (bool, error)
 }
 
 // Owner is one of a copy's SyncSets.
@@ -119,9 +120,15 @@ func Decide(c Case) Decision {
 	if keeps || c.Keep || answer.Keep || !c.prunable() {
 		return Decision{Action: Release, Reason: reason + ", and it is not to be pruned"}
 	}
-	if d, ok := c.latch(answer); ok && !c.Confirmed {
-		d.Action, d.Reason = Latch, d.Reason+"; undo that, or run `syncset prune --confirm`"
-		return d
+	if !c.Confirmed {
+		d, err := c.latch(answer)
+		if err != nil {
+			return Decision{Action: Retry, Reason: "not pruned: " + err.Error()}
+		}
+		if d.Latch != "" {
+			d.Action, d.Reason = Latch, d.Reason+"; undo that, or run `syncset prune --confirm`"
+			return d
+		}
 	}
 	return Decision{Action: Delete, Reason: reason}
 }
@@ -156,26 +163,29 @@ func (c Case) prunable() bool {
 }
 
 // latch finds the removals that look more like an accident than like a wish.
-func (c Case) latch(answer Answer) (Decision, bool) {
+func (c Case) latch(answer Answer) (Decision, error) {
 	if c.Unreviewed {
-		return Decision{Latch: v1alpha1.HoldNotReviewed, Reason: "it lost its entry before it had a file, so its removal cannot be reviewed"}, true
+		return Decision{Latch: v1alpha1.HoldNotReviewed, Reason: "it lost its entry before it had a file, so its removal cannot be reviewed"}, nil
 	}
 	if c.TargetDeleted || len(c.Owners) > 0 && c.owner(func(o Owner) bool { return !o.Deleted }) == nil {
-		return Decision{}, false
+		return Decision{}, nil
 	}
 	if o := c.owner(func(o Owner) bool { return o.Missing }); o != nil {
 		reason := fmt.Sprintf("SyncSet %s is missing, and was not seen being deleted", o.Name)
-		return Decision{Latch: v1alpha1.HoldSyncSetMissing, SyncSet: o.Name, Reason: reason}, true
+		return Decision{Latch: v1alpha1.HoldSyncSetMissing, SyncSet: o.Name, Reason: reason}, nil
 	}
 	if answer.Gone {
+		if vanished, err := c.Vanished(); !vanished {
+			return Decision{}, err
+		}
 		reason := "its source vanished with its CRD, or with most others while the controller was not watching"
-		return Decision{Latch: v1alpha1.HoldSourcesVanished, Reason: reason}, c.Vanished()
+		return Decision{Latch: v1alpha1.HoldSourcesVanished, Reason: reason}, nil
 	}
 	if o := c.owner(func(o Owner) bool { return o.Emptied && !o.Deleted }); o != nil {
 		reason := fmt.Sprintf("an edit left SyncSet %s selecting nothing", o.Name)
-		return Decision{Latch: v1alpha1.HoldNothingSelected, SyncSet: o.Name, Reason: reason}, true
+		return Decision{Latch: v1alpha1.HoldNothingSelected, SyncSet: o.Name, Reason: reason}, nil
 	}
-	return Decision{}, false
+	return Decision{}, nil
 }
 
 func (c Case) owner(is func(Owner) bool) *Owner {

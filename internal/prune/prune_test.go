@@ -30,7 +30,7 @@ func (f facts) decide() prune.Decision {
 		Marked: !f.Unmarked, Prune: f.Prune, Owners: f.Owners, Keep: f.Keep, Confirmed: f.Confirmed,
 		TargetDeleted: f.TargetDeleted, TargetOrphaned: f.TargetOrphaned,
 		Ask:      func() (prune.Answer, error) { return prune.Answer{Gone: f.Gone, Keep: f.Annotated}, f.Err },
-		Vanished: func() bool { return f.Vanished },
+		Vanished: func() (bool, error) { return f.Vanished, nil },
 	})
 }
 

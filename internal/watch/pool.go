@@ -153,8 +153,9 @@ func (p *Pool[K, V]) Retry() {
 }
 
 // Observe takes in the server's answer to a write ahead of the watch of its kind, so that a
-// reconciler reads its own writes. It may change obj, and reports whether such a watch is live.
-func (p *Pool[K, V]) Observe(obj *unstructured.Unstructured) bool {
-	w, ok := p.watches.Get(Query{GroupVersionKind: obj.GroupVersionKind()})
-	return ok && w.observe(obj)
+// reconciler reads its own writes. It may change obj.
+func (p *Pool[K, V]) Observe(obj *unstructured.Unstructured) {
+	if w, ok := p.watches.Get(Query{GroupVersionKind: obj.GroupVersionKind()}); ok {
+		w.observe(obj)
+	}
 }

@@ -50,19 +50,18 @@ func (w *watch[K, V]) receive(obj *unstructured.Unstructured, resource kube.Reso
 	}
 }
 
-func (w *watch[K, V]) observe(obj *unstructured.Unstructured) bool {
+func (w *watch[K, V]) observe(obj *unstructured.Unstructured) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	state, _ := w.pool.States.Get(w.query)
 	if !state.Live {
-		return false
+		return
 	}
 	version := obj.GetResourceVersion()
 	known, ok := w.versions[w.pool.options.Key(obj)]
 	if known == version || newer(version, w.reached) && (!ok || newer(version, known)) {
 		w.put(w.convert(obj, state.Resource))
 	}
-	return true
 }
 
 func (w *watch[K, V]) put(key K, row row[V]) {

@@ -41,4 +41,14 @@ var _ = applying.Describe("adopt: true", func() {
 		Eventually(hub.Object(set)).Should(BeUnready("Conflict", `hub "elsewhere"`))
 		Expect(eu.Get(ctx, settings)).To(BeUntouchedSince(theirs))
 	})
+
+	It("keeps an ignored field that a predecessor wrote", func(ctx SpecContext) {
+		eu.Apply(ctx, Namespaces.New(ns))
+		must(eu.Kubectl().WithStdin(string(must(settings.With("data.size", "theirs").MarshalJSON()))).Run(ctx, "apply", "-f", "-"))
+
+		hub.Sync(ctx, set.With("spec.resources[0].ignore", []string{"/data/size"}), settings)
+		hub.Set(ctx, settings, "data.color", "red")
+
+		Eventually(eu.Object(settings)).Should(HaveValueAt("data", YAML(`{color: red, size: theirs}`)))
+	})
 })

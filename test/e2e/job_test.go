@@ -8,7 +8,7 @@ import (
 )
 
 var _ = workloads.Describe("a finished Job that its target removes", func() {
-	It("does not run again, and the hub keeps its outcome, also after a restart", func(ctx SpecContext) {
+	It("does not run again, and the hub keeps its outcome, also after a restart or a typo", func(ctx SpecContext) {
 		passed := Job("passed", "app:1").With("spec.ttlSecondsAfterFinished", 0)
 		failed := Job("failed", lab.BrokenImage).With("spec.ttlSecondsAfterFinished", 0)
 		outcomesStay := func() {
@@ -19,13 +19,19 @@ var _ = workloads.Describe("a finished Job that its target removes", func() {
 			hub.Flush(ctx, eu)
 			Consistently(eu.Requests(lab.Writes, lab.In(ns), lab.Resource("jobs"))).Should(HaveLen(2))
 		}
-		hub.Apply(ctx, SyncSet(Unique("app"), ConfigMaps, Jobs))
+		set := SyncSet(Unique("app"), ConfigMaps, Jobs)
+		hub.Apply(ctx, set)
 		hub.Flush(ctx, eu)
 
 		hub.Apply(ctx, passed, failed)
 		outcomesStay()
 
 		hub.Restart(ctx)
+		outcomesStay()
+
+		hub.Set(ctx, set, "spec.resources[0].filter", "((")
+		Eventually(hub.Object(set)).Should(BeUnready("InvalidSpec"))
+		hub.Unset(ctx, set, "spec.resources[0].filter")
 		outcomesStay()
 	})
 })

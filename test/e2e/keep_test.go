@@ -73,4 +73,27 @@ var _ = keeping.Describe("a copy is released", func() {
 		Eventually(hub.Object(moving)).Should(BeUnready("Conflict", "it was released"))
 		Expect(eu.Get(ctx, settings)).To(BeUntouchedSince(released))
 	})
+
+	It("when its source is annotated and its SyncSet deleted while the controller is down", func(ctx SpecContext) {
+		hub.Sync(ctx, set, settings)
+		before := eu.Get(ctx, settings)
+
+		hub.Stop(ctx)
+		hub.Apply(ctx, settings.Annotated("syncset.dev/prune", "disabled"))
+		hub.Delete(ctx, set)
+		hub.Start(ctx)
+
+		Eventually(eu.Object(settings)).Should(BeReleased(before))
+	})
+
+	It("by a mark that reaches it although its drift is only reported", func(ctx SpecContext) {
+		hub.Sync(ctx, set.With("spec.drift", "Report"), settings)
+		eu.As("alice").Set(ctx, settings, "data.color", "red")
+		Eventually(hub.Object(set)).Should(BeUnready("Degraded"))
+
+		hub.Apply(ctx, settings.Annotated("syncset.dev/prune", "disabled"))
+
+		Eventually(eu.Object(settings)).Should(SatisfyAll(HaveAnnotation("copy.syncset.dev/prune", "disabled"), HaveValueAt("data.color", "red")))
+		Consistently(hub.Object(set)).Should(BeUnready("Degraded"))
+	})
 })

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -55,5 +56,20 @@ var _ = keeping.Describe("a kind that goes", func() {
 
 		hub.Delete(ctx, widget)
 		Eventually(eu.Object(widget)).ShouldNot(Exist())
+	})
+
+	It("from the hub unseen by a target latches its copies there after a restart", func(ctx SpecContext) {
+		imported := hub.Get(ctx, widgets.CRD())
+		hub.Stop(ctx)
+		hub.Delete(ctx, imported)
+		Eventually(hub.Object(imported)).ShouldNot(Exist())
+		// Timestamps have whole seconds.
+		Eventually(time.Now).Should(BeTemporally(">", before.GetCreationTimestamp().Add(time.Second)))
+		hub.Define(ctx, widgets)
+		hub.Start(ctx)
+
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveHold("SourcesVanished", widget))
+		hub.Sync(ctx, set, widget)
+		Expect(eu.Get(ctx, widget)).To(BeSameAs(before))
 	})
 })

@@ -50,3 +50,19 @@ var _ = keeping.Describe("a namespace whose last copy goes", func() {
 		Expect(eu.Object(settings)()).NotTo(Exist())
 	})
 })
+
+var _ = keeping.Describe("a namespace whose only entry is refused", func() {
+	It("is created once, and goes with that entry", func(ctx SpecContext) {
+		set, namespace := SyncSet(Unique("app"), ConfigMaps), Namespaces.New(ns)
+		allow := eu.Gate.Deny(lab.Writes, lab.Resource("configmaps"), lab.In(ns))
+		defer allow()
+		hub.Apply(ctx, set, ConfigMap("settings"))
+		Eventually(hub.Object(set)).Should(BeUnready("Failed"))
+		before := eu.Get(ctx, namespace)
+		Consistently(eu.Object(namespace)).Should(BeSameAs(before))
+
+		hub.Delete(ctx, ConfigMap("settings"))
+
+		Eventually(eu.Object(namespace)).Should(SatisfyAny(Not(Exist()), Not(BeSameAs(before))))
+	})
+})

@@ -51,3 +51,18 @@ var _ = workloads.Describe("what the target makes of a write is no drift:", func
 		settles(ctx, web)
 	})
 })
+
+var _ = applying.Describe("a webhook that strips our marks", func() {
+	It("is reported, and causes no loop", func(ctx SpecContext) {
+		eu.Admit(ctx, func(obj *Object) error {
+			obj.SetAnnotations(map[string]string{"stamp": randomSuffix()})
+			return nil
+		}, "configmaps")
+		set := SyncSet(Unique("app"), ConfigMaps)
+
+		hub.Apply(ctx, set, ConfigMap("settings"))
+
+		Eventually(hub.Object(set)).Should(BeUnready("Conflict", "webhook"))
+		Consistently(eu.Requests(lab.Writes, lab.In(ns), lab.Resource("configmaps"))).Should(HaveLen(1))
+	})
+})

@@ -1,0 +1,91 @@
+package controllers
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/prune"
+	"syncset.dev/syncset/inventory"
+)
+
+// lose notes that a kind's objects went with its CRD. Once that is imported again they look deleted.
+func (h *hub) lose(kind schema.GroupKind) { h.losses.Set(kind, time.Now().UnixNano()) }
+
+// vanished reports whether a missing source went with its CRD, or unseen and with most of the others.
+// Once sources await confirmation they go on doing so, while the others come back.
+func (v *visit) vanished(c *apply.Copy, record *v1alpha1.Inventory) (bool, error) {
+	if loss, _ := v.hub.losses.Get(c.Source.GroupKind()); loss != v.memory.loss {
+		return true, nil
+	}
+	if _, witnessed := v.hub.witnessed.Get(c.Source); witnessed {
+		return false, nil
+	}
+	stored, _ := v.hub.live.defined.Load(c.Source.GroupKind())
+	if defined, ok := stored.(time.Time); ok && defined.After(c.Born) && !c.Born.IsZero() {
+		return true, nil // a loss from before the last restart
+	}
+	if holds(record, v1alpha1.HoldSourcesVanished, "") || v.sawVanish.Load() {
+		return true, nil
+	}
+	count := sync.OnceValues(v.countVanished)
+	v.census.mass.CompareAndSwap(nil, &count)
+	if shared := v.census.mass.Load(); shared != nil {
+		count = *shared
+	}
+	mass, err := count()
+	if mass {
+		v.sawVanish.Store(true)
+	}
+	return mass, err
+}
+
+// census remembers whether most of a lane's sources are missing, until a watch breaks or starts.
+type census struct {
+	mass atomic.Pointer[func() (bool, error)]
+}
+
+func (c *census) forget() { c.mass.Store(nil) }
+
+func (l *lane) countVanished() (mass bool, err error) {
+	missing, unknown, total := 0, 0, 0
+	for _, c := range l.copies.Objects.Values() {
+		if !c.Marked || len(c.SyncSets) == 0 {
+			continue
+		}
+		total++
+		if unseen, sure := l.hub.wentUnseen(c.Source, c.SyncSets); unseen {
+			missing++
+		} else if !sure {
+			unknown++
+		}
+	}
+	if mass = prune.Mass(missing, total); !mass && prune.Mass(missing+unknown, total) {
+		return false, errors.New("the other sources cannot be watched, and most may have vanished with it")
+	}
+	return mass, nil
+}
+
+// wentUnseen reports whether a source is absent from the caches, though nobody saw it deleted or let go of its kind.
+func (h *hub) wentUnseen(source inventory.Source, sets []string) (unseen, sure bool) {
+	if _, seen := h.witnessed.Get(source); seen {
+		return false, true
+	}
+	watched := false
+	for _, query := range h.sources.States.Keys() {
+		if query.GroupKind() == source.GroupKind() {
+			if _, ok := h.sources.Objects.Get(plan.Key{Source: source, Version: query.Version}); ok {
+				return false, h.sources.State(query.GroupVersionKind).Live
+			}
+			watched = true
+		}
+	}
+	_, known := h.rules.Get(sets[0])
+	return watched || !known, true
+}
