@@ -19,7 +19,7 @@ type httpChannel struct {
 	base          *url.URL
 	service       string
 	authorization string
-	body          io.Closer
+	body          io.ReadCloser
 }
 
 func dialHTTP(remote Remote, address *url.URL, service string) (channel, error) {
@@ -101,13 +101,17 @@ func (c *httpChannel) exchange(ctx context.Context, body *io.SectionReader) (io.
 func (c *httpChannel) mediaType(part string) string { return "application/x-" + c.service + "-" + part }
 
 func (c *httpChannel) do(request *http.Request, expected string) (io.Reader, error) {
-	c.closeBody()
+	if c.body != nil {
+		// Only a response that was read to its end leaves its connection for the next request.
+		_, _ = io.CopyN(io.Discard, c.body, maxTranscript)
+		_ = c.body.Close()
+	}
 	// Some forges serve git only to agents of this name.
 	request.Header.Set("User-Agent", "git/syncset")
 	if c.authorization != "" {
 		request.Header.Set("Authorization", c.authorization)
 	}
-	response, err := c.client.Do(request) //nolint:bodyclose // The next request or close does.
+	response, err := c.client.Do(request) //nolint:bodyclose // The next request or close closes it.
 	if err != nil {
 		return nil, err
 	}
@@ -146,13 +150,9 @@ func statusFailure(response *http.Response) error {
 	}
 }
 
-func (c *httpChannel) closeBody() {
+func (c *httpChannel) close() {
 	if c.body != nil {
 		_ = c.body.Close()
 	}
-}
-
-func (c *httpChannel) close() {
-	c.closeBody()
 	c.client.CloseIdleConnections()
 }

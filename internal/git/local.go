@@ -35,7 +35,7 @@ func openLocal(path string, clone *Repository) (session, error) {
 		} else if err != nil {
 			continue
 		}
-		file, err := os.ReadFile(filepath.Join(dir, "config")) //nolint:gosec // AllowFile permits any path.
+		file, err := os.ReadFile(filepath.Join(dir, "config"))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {

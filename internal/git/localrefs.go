@@ -80,6 +80,7 @@ func (l *local) swap(u update) error {
 		return moved(u.branch)
 	}
 	if !u.next.IsZero() {
+		removeIfEmptyDir(ref.path)
 		return ref.replace(u.next.String() + "\n")
 	}
 
@@ -111,12 +112,12 @@ func (l *local) swap(u update) error {
 // removeEmptyParents clears the way for a branch with the name of such a directory.
 func (l *local) removeEmptyParents(name string) {
 	for dir := path.Dir(name); strings.HasPrefix(dir, branchPrefix); dir = path.Dir(dir) {
-		// With the slash, a file of that name is safe.
-		if os.Remove(filepath.Join(l.dir, dir)+"/") != nil {
-			return
-		}
+		removeIfEmptyDir(filepath.Join(l.dir, dir))
 	}
 }
+
+// removeIfEmptyDir spares a file: its name cannot end in a slash.
+func removeIfEmptyDir(name string) { _ = os.Remove(name + "/") }
 
 // lockedFile is a file that git leaves alone until it is replaced or released.
 type lockedFile struct {
@@ -126,10 +127,10 @@ type lockedFile struct {
 
 func (l *local) lock(name string) (*lockedFile, error) {
 	file := filepath.Join(l.dir, name)
-	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil { //nolint:gosec // The umask decides, as for git.
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return nil, err
 	}
-	lock, err := os.OpenFile(file+lockSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) //nolint:gosec // The umask decides, as for git.
+	lock, err := os.OpenFile(file+lockSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
 		return nil, failf(ReasonPushRefused, "another process has locked %s; if none is running, remove %[1]s%s", name, lockSuffix)
 	} else if err != nil {
@@ -152,7 +153,7 @@ func (f *lockedFile) release() {
 }
 
 func replaceFile(name, stagingSuffix, content string) error {
-	if err := os.WriteFile(name+stagingSuffix, []byte(content), 0o666); err != nil { //nolint:gosec // The umask decides, as for git.
+	if err := os.WriteFile(name+stagingSuffix, []byte(content), 0o666); err != nil {
 		return err
 	}
 	return os.Rename(name+stagingSuffix, name)

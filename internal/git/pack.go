@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"compress/zlib"
 	"context"
-	"crypto/sha1" //nolint:gosec // A pack ends in its SHA-1.
+	"crypto/sha1"
 	"encoding/binary"
 	"io"
 
@@ -79,10 +79,10 @@ func (p *parcel) addTree(ctx context.Context, base, hash Hash) error {
 
 // writePack encodes the parcel. A thin pack may hold deltas against objects that are not in it.
 func (p *parcel) writePack(ctx context.Context, to io.Writer, thin bool) error {
-	sum := sha1.New() //nolint:gosec // A pack ends in its SHA-1.
+	sum := sha1.New()
 	// The buffer keeps its first error for Flush.
 	w := bufio.NewWriterSize(io.MultiWriter(to, sum), 64<<10)
-	_, _ = w.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(p.objects)))) //nolint:gosec // Memory ends first.
+	_, _ = w.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(p.objects))))
 	deflate, _ := zlib.NewWriterLevel(w, zlib.BestSpeed)
 	for _, it := range p.objects {
 		if err := ctx.Err(); err != nil {
@@ -115,7 +115,7 @@ func objectHeader(kind plumbing.ObjectType, size int) []byte {
 }
 
 func appendVarint(to []byte, n int) []byte {
-	return binary.AppendUvarint(to, uint64(n)) //nolint:gosec // Sizes are not negative.
+	return binary.AppendUvarint(to, uint64(n))
 }
 
 // treeDelta encodes after as runs of entries copied from before, and new entries between them.
@@ -127,8 +127,8 @@ func treeDelta(before, after tree) []byte {
 		for start < end {
 			n := min(end-start, maxCopy)
 			// The opcode announces four bytes of offset and two of size.
-			delta = binary.LittleEndian.AppendUint32(append(delta, 0xbf), uint32(start)) //nolint:gosec // A tree is far smaller.
-			delta = binary.LittleEndian.AppendUint16(delta, uint16(n))                   //nolint:gosec // At most maxCopy.
+			delta = binary.LittleEndian.AppendUint32(append(delta, 0xbf), uint32(start))
+			delta = binary.LittleEndian.AppendUint16(delta, uint16(n))
 			start += n
 		}
 	}

@@ -1,7 +1,7 @@
 package git
 
 import (
-	"crypto/sha1" //nolint:gosec // Git names objects by SHA-1.
+	"crypto/sha1"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +22,7 @@ type Hash = plumbing.Hash
 func BlobHash(data []byte) Hash { return hashOf(plumbing.BlobObject, data) }
 
 func hashOf(kind plumbing.ObjectType, data []byte) Hash {
-	sum := sha1.New() //nolint:gosec // Git names objects by SHA-1.
+	sum := sha1.New()
 	_, _ = fmt.Fprintf(sum, "%s %d\x00", kind, len(data))
 	_, _ = sum.Write(data)
 	return Hash(sum.Sum(nil))
