@@ -71,6 +71,7 @@ func play(ctx context.Context, servers *lab.Lab, keep bool) error {
 		s.showHealth(ctx)
 		s.drift(ctx)
 		s.prune(ctx)
+		s.review(ctx)
 	}
 	if keep && s.err == nil {
 		invite(servers, s.controller)

@@ -38,7 +38,7 @@ var _ = doubting.Describe("nothing is pruned:", func() {
 
 	It("the remote is down, also at a restart", func(ctx SpecContext) {
 		repo.Down()
-		reports("Unreachable")
+		reports("RemoteUnreachable")
 		eu.As("alice").Set(ctx, settings, "data.color", "pink")
 		Eventually(eu.Object(settings)).Should(HaveValueAt("data.color", "blue"))
 
@@ -76,7 +76,7 @@ var _ = doubting.Describe("nothing is pruned:", func() {
 			cause string
 			edit  func()
 		}{
-			{"yaml", repo.Write(file, "data: [unclosed")},
+			{"YAML", repo.Write(file, "data: [unclosed")},
 			{"larger", repo.Write(file, good+strings.Repeat("# padding\n", 1<<20))},
 			{"link", link},
 			{"other", repo.Write(file, strings.ReplaceAll(good, "name: settings", "name: other"))},
@@ -119,7 +119,7 @@ var _ = doubting.Describe("nothing is pruned:", func() {
 	It("the proposal branch is protected", func(ctx SpecContext) {
 		Expect(repo.Protect("syncset/*")).To(Succeed())
 		hub.Set(ctx, settings, "data.color", "red")
-		reports("PushRejected", proposal)
+		reports("PushRefused", proposal)
 		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(settings, "Held", "awaiting review", proposal))
 
 		Expect(repo.Unprotect()).To(Succeed())
@@ -153,10 +153,10 @@ var _ = doubting.Describe("nothing is pruned:", func() {
 			reason, cause string
 		}{
 			{repo.Password.With("password", []byte(wrong)), "AuthenticationFailed", ""},
-			{repo.Password.With("ca.crt", nil), "UntrustedCertificate", "ca.crt"},
+			{repo.Password.With("ca.crt", nil), "UntrustedHost", "ca.crt"},
 			{repo.Token.With("bearerToken", []byte(wrong)), "AuthenticationFailed", ""},
-			{repo.SSH.With("known_hosts", nil), "InvalidCredentials", "known_hosts"},
-			{repo.SSH.With("known_hosts", stranger.KnownHosts(repo.GitRemote)), "UnknownHostKey", "known_hosts"},
+			{repo.SSH.With("known_hosts", nil), "InvalidSettings", "known_hosts"},
+			{repo.SSH.With("known_hosts", stranger.KnownHosts(repo.GitRemote)), "UntrustedHost", "known_hosts"},
 			{repo.SSH.With("identity", stranger.Identity), "AuthenticationFailed", ""},
 		} {
 			hub.UseGit(ctx, eu, bad.access, `mode: Review`)

@@ -75,11 +75,11 @@ var _ = mirroring.Describe("a mirror", func() {
 		repo.Down()
 		hub.Set(ctx, settings, "data.color", "red")
 		Eventually(eu.Object(settings)).Should(HaveValueAt("data.color", "red"))
-		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(BeReady(), BeGitUnready("Unreachable")))
+		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(BeReady(), BeGitUnready("RemoteUnreachable")))
 
 		Expect(repo.Protect(approved)).To(Succeed())
 		repo.Up()
-		Eventually(hub.Object(SyncTarget("eu"))).Should(SatisfyAll(BeReady(), BeGitUnready("PushRejected", approved)))
+		Eventually(hub.Object(SyncTarget("eu"))).Should(SatisfyAll(BeReady(), BeGitUnready("PushRefused", approved)))
 
 		Expect(repo.Unprotect()).To(Succeed())
 		Eventually(repo.Content(approved, FileOf("eu", settings))).Should(ContainSubstring("color: red"))
