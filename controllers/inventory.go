@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -104,10 +105,9 @@ func (l *lane) stuck() bool {
 }
 
 func (r *inventoryReconciler) finish(ctx context.Context, obj *v1alpha1.SyncTarget, stored *v1alpha1.Inventory) error {
-	if obj.Spec.Git != nil {
-		if err := r.git.Forget(ctx, obj.Name); err != nil {
-			return err
-		}
+	// It may have had git earlier. A controller that may not list Secrets has stored none.
+	if err := r.git.Forget(ctx, obj.Name); err != nil && !apierrors.IsForbidden(err) {
+		return err
 	}
 	if stored.UID != "" {
 		if err := r.inventories.delete(ctx, stored); err != nil {

@@ -105,8 +105,8 @@ type gate struct {
 // throughGit tells git what was rendered, and returns what is to be applied: under Review, what was approved.
 func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
 	mode := v.gitMode()
-	state := cmp.Or(v.ledger.Current(), unread)
-	file, filed := v.ledger.Files.Get(v.id)
+	state, file, filed := v.ledger.Look(v.id)
+	state = cmp.Or(state, unread)
 	switch wish, _ := v.ledger.Wishes.Get(v.id); {
 	case mode != "" && claimed != nil && claimed.Entry != nil && claimed.Hold == "":
 		v.ledger.Wishes.Set(v.id, review.Wish{Entry: claimed.Entry})
@@ -123,10 +123,10 @@ func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
 		g.file, g.closed = nil, "git: "+state.Message
 	}
 	if g.file != nil {
-		return g.approved()
+		return v.approved(g.file, claimed)
 	}
 	c := v.result.copy
-	g.withdrawn = claimed != nil && c != nil && c.Marked && !filed && g.Removed(v.id)
+	g.withdrawn = claimed != nil && !claimed.Set.Spec.Suspend && c != nil && c.Marked && !filed && g.Removed(v.id)
 	if claimed == nil || g.withdrawn {
 		return nil
 	}
@@ -136,35 +136,34 @@ func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
 }
 
 // approved puts the approved entry in the place of the rendered one.
-func (g *gate) approved() *plan.Want {
+func (v *visit) approved(file *inventory.Entry, claimed *plan.Want) *plan.Want {
 	want := plan.Want{
-		Claim:    plan.Claim{ID: g.file.ID(), Rule: &plan.Rule{}},
-		Plan:     &plan.Plan{Key: plan.Key{Source: g.file.Source, Version: g.file.GroupVersionKind().Version}},
-		SyncSets: g.file.SyncSets,
-		Sources:  []inventory.Source{g.file.Source},
+		Claim:    plan.Claim{ID: v.id, Rule: &plan.Rule{}},
+		Plan:     &plan.Plan{Key: plan.Key{Source: file.Source, Version: file.GroupVersionKind().Version}},
+		SyncSets: file.SyncSets,
+		Sources:  []inventory.Source{file.Source},
 	}
-	if g.claimed != nil {
-		want = *g.claimed
-		if !want.Set.Spec.Suspend {
-			want.Hold = ""
-		}
+	if claimed != nil {
+		want = *claimed
 	}
-	want.Entry = g.file
+	want.Entry, want.Hold = file, "" // what holds the rendered entry back does not concern this one
+	if set, ok := v.hub.rules.Get(cmp.Or(want.SyncSets...)); ok && set.Spec.Suspend {
+		want.Hold = fmt.Sprintf("SyncSet %s is suspended", set.Name)
+	}
 	return &want
 }
 
 func (g *gate) awaiting(target string, sets []string) string {
-	set := ""
-	if len(sets) > 0 {
-		set = sets[0]
-	}
-	if proposal, ok := g.Proposal(target, set); ok {
-		return fmt.Sprintf("awaiting review: merge branch %s (commit %s)", proposal.Branch, proposal.Commit)
+	message := "awaiting review"
+	if proposal, ok := g.Proposal(target, cmp.Or(sets...)); ok {
+		message += fmt.Sprintf(": merge branch %s (commit %s)", proposal.Branch, proposal.Commit)
+	} else if g.Ready {
+		message += ": it is being proposed"
 	}
 	if !g.Ready {
-		return "awaiting review; git: " + g.Message
+		message += "; git: " + g.Message
 	}
-	return "awaiting review: it is being proposed"
+	return message
 }
 
 // afterGit reports what awaits review, and proposes the removal of a file whose entry has gone.
@@ -180,6 +179,8 @@ func (v *visit) afterGit(ctx context.Context) error {
 		r.digest, r.sources, r.syncSets = digestOf(g.claimed), g.claimed.Sources, g.claimed.SyncSets
 		if g.file != nil {
 			hold = cmp.Or(g.claimed.Hold, g.awaiting(v.name, r.syncSets))
+		} else if g.Read {
+			hold = g.closed // a copy with a bad file may look right, but nothing would repair it
 		}
 	case g.file != nil:
 		r.digest, r.leftover = "", true

@@ -68,7 +68,7 @@ type GitStatus struct {
 	// Approved is the branch's commit that was last read.
 	// +optional
 	Approved string `json:"approved,omitempty"`
-	// Since is the commit at which Review began, or to which the branch was force-pushed.
+	// Since is the commit at which Review first found the directory, or to which the branch was force-pushed.
 	// Only a file that is removed after it deletes a copy.
 	// +optional
 	Since string `json:"since,omitempty"`

@@ -234,7 +234,7 @@ spec:
                     type: boolean
                   since:
                     description: |-
-                      Since is the commit at which Review began, or to which the branch was force-pushed.
+                      Since is the commit at which Review first found the directory, or to which the branch was force-pushed.
                       Only a file that is removed after it deletes a copy.
                     type: string
                 type: object

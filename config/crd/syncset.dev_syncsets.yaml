@@ -246,8 +246,8 @@ spec:
                       x-kubernetes-map-type: atomic
                     namespaces:
                       description: |-
-                        Namespaces to select from. With neither this nor namespaceSelector, every namespace is
-                        selected except kube-system, kube-public, kube-node-lease, kcp-system and syncset-system.
+                        Namespaces to select from. The default is all but kube-system, kube-public, kube-node-lease,
+                        kcp-system and syncset-system, which are selected only when they are named here.
                       items:
                         maxLength: 63
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -361,8 +361,8 @@ spec:
                     x-kubernetes-map-type: atomic
                   namespaces:
                     description: |-
-                      Namespaces to select from. With neither this nor namespaceSelector, every namespace is
-                      selected except kube-system, kube-public, kube-node-lease, kcp-system and syncset-system.
+                      Namespaces to select from. The default is all but kube-system, kube-public, kube-node-lease,
+                      kcp-system and syncset-system, which are selected only when they are named here.
                     items:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

@@ -163,8 +163,8 @@ func (d *directory) flaw() *fault {
 		return faultf("InvalidFile", "%s", d.broken[slices.Min(slices.Collect(maps.Keys(d.broken)))])
 	case len(d.unopened) > 0:
 		return faultf("InvalidFile", "%s", d.unopened[slices.Min(slices.Collect(maps.Keys(d.unopened)))])
-	case !d.marked() && d.lost:
-		return faultf("DirectoryMissing", "branch %s has lost %s, so nothing is pruned; revert that, or merge the proposal", d.branch, d.file(inventory.MarkerPath))
+	case !d.marked() && d.status.Since != "":
+		return faultf("DirectoryMissing", "branch %s has lost %s, so nothing is pruned; revert the commit that removed it", d.branch, d.file(inventory.MarkerPath))
 	}
 	return nil
 }
@@ -179,9 +179,8 @@ type tree struct {
 	// gone has the files that are still to be taken out of the ledger.
 	gone    sets.Set[inventory.ID]
 	removed *paths
-	// stranger is set if the marker is not this target's, and lost if there was one.
+	// stranger is set if the marker is not this target's.
 	stranger *fault
-	lost     bool
 }
 
 func newTree() tree {

@@ -46,6 +46,16 @@ func (l *Ledger) Current() *State {
 	return state
 }
 
+// Look returns an object's file, and the state that held while it was read.
+func (l *Ledger) Look(id inventory.ID) (state *State, file File, filed bool) {
+	for {
+		state = l.Current()
+		if file, filed = l.Files.Get(id); state == l.Current() {
+			return state, file, filed
+		}
+	}
+}
+
 // Wish is what one file should be.
 type Wish struct {
 	// Entry is nil if the file should go.

@@ -30,7 +30,9 @@ func (l location) file(name string) string { return path.Join(l.dir, name) }
 // overlaps ignores case, as some file systems do. The marker catches other spellings of a URL.
 func (l location) overlaps(other location) bool {
 	repository := func(url string) string { return strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git") }
-	within := func(a, b string) bool { return b == "" || strings.HasPrefix(strings.ToLower(a)+"/", strings.ToLower(b)+"/") }
+	within := func(a, b string) bool {
+		return b == "" || strings.HasPrefix(strings.ToLower(a)+"/", strings.ToLower(b)+"/")
+	}
 	return repository(l.url) == repository(other.url) && l.branch == other.branch && (within(l.dir, other.dir) || within(other.dir, l.dir))
 }
 

@@ -115,7 +115,9 @@ func (m *Manager) Remove(ledger *Ledger) {
 }
 
 // Forget deletes the Secret values that were kept for a target.
-func (m *Manager) Forget(ctx context.Context, target string) error { return m.vault.Forget(ctx, target) }
+func (m *Manager) Forget(ctx context.Context, target string) error {
+	return m.vault.Forget(ctx, target)
+}
 
 func (m *Manager) remove(d *directory) {
 	delete(m.directories, d.ledger)

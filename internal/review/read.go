@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -22,7 +23,7 @@ func (d *directory) read(ctx context.Context) error {
 	if tip.IsZero() && d.reviewed() {
 		return faultf("BranchMissing", "the repository has no branch %s; create it, or correct spec.git.branch", d.branch)
 	}
-	if tip != d.tip {
+	if tip != d.tip || d.stranger != nil {
 		if err := d.advance(ctx, tip); err != nil {
 			return err
 		}
@@ -64,8 +65,10 @@ func (d *directory) advance(ctx context.Context, tip git.Hash) error {
 	for _, change := range changes {
 		d.readFile(ctx, change)
 	}
-	if d.tip, d.status.Approved = tip, tip.String(); d.reviewed() && !d.marked() {
-		// Files that went with their directory were not removed on purpose.
+	d.tip, d.status.Approved = tip, tip.String()
+	// Removals count from when the marker first appears, and afresh while it is gone: files that went
+	// with their directory were not removed on purpose.
+	if begun := d.status.Since != ""; d.reviewed() && (d.marked() != begun || begun && !onward) {
 		d.status.Since, d.removed = tip.String(), nil
 	}
 	return nil
@@ -92,7 +95,10 @@ func (d *directory) changes(tip git.Hash, onward bool) ([]git.Change, error) {
 func (d *directory) trace(tip git.Hash, onward, differs bool) error {
 	if !onward {
 		d.status.Rewritten = d.status.Approved != "" && (differs || d.status.Rewritten)
-		d.status.Since, d.removed = tip.String(), nil
+		return nil
+	}
+	d.status.Rewritten = d.status.Rewritten && tip.String() == d.status.Approved
+	if d.status.Since == "" {
 		return nil
 	}
 	since := d.tip
@@ -108,9 +114,8 @@ func (d *directory) trace(tip git.Hash, onward, differs bool) error {
 		if d.removed != nil {
 			all = all.Union(d.removed.set)
 		}
-		d.removed, d.lost = &paths{all}, d.lost || all.Has(inventory.MarkerPath)
+		d.removed = &paths{all}
 	}
-	d.status.Rewritten = d.status.Rewritten && tip.String() == d.status.Since
 	return nil
 }
 
@@ -123,6 +128,11 @@ func (d *directory) load(change git.Change) ([]byte, error) {
 		return nil, fmt.Errorf("it is larger than %d MiB, which no object is; shorten it", inventory.MaxFileSize>>20)
 	}
 	return data, err
+}
+
+// blame starts an error with the file's path from the root, in place of the relative one that it may have.
+func (d *directory) blame(name string, err error) string {
+	return plain(d.file(name) + ": " + strings.TrimPrefix(err.Error(), name+": "))
 }
 
 func (d *directory) readMarker(change git.Change) {
@@ -138,7 +148,7 @@ func (d *directory) readMarker(change git.Change) {
 	}
 	switch name := d.file(change.Path); {
 	case err != nil:
-		d.stranger = faultf("InvalidFile", "%s: %v", name, err)
+		d.stranger = faultf("InvalidFile", "%s", d.blame(change.Path, err))
 	case owner != d.target:
 		d.stranger = faultf("PathOverlap", "%s says that the directory belongs to target %q; choose another spec.git.path, or correct that file", name, owner)
 	}
@@ -176,7 +186,7 @@ func (d *directory) readFile(ctx context.Context, change git.Change) {
 		entry, err = inventory.ParseFile(name, data)
 	}
 	if err != nil {
-		if d.broken[name] = fmt.Sprintf("%q: %v", d.file(name), err); known {
+		if d.broken[name] = d.blame(name, err); known {
 			d.setFile(id, File{Problem: d.broken[name]})
 		}
 		return
@@ -192,7 +202,7 @@ func (d *directory) open(ctx context.Context, name string, entry *inventory.Entr
 	if vault.Covers(entry.ID()) {
 		var err error
 		if entry, err = d.manager.vault.Open(ctx, d.target, entry); err != nil {
-			d.unopened[name] = fmt.Sprintf("%q: %v", d.file(name), err)
+			d.unopened[name] = d.blame(name, err)
 			return File{Problem: d.unopened[name]}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"syncset.dev/syncset/internal/git"
@@ -34,7 +36,8 @@ const (
 // weigh brings the pending changes up to date, by looking only at what was touched.
 func (d *directory) weigh(ctx context.Context) error {
 	var failure error
-	for id := range d.takeTouched() {
+	// In order, so that of several failures the same one is reported each time.
+	for _, id := range slices.SortedFunc(maps.Keys(d.takeTouched()), inventory.ID.Compare) {
 		if err := d.weighOne(ctx, id); err != nil {
 			d.touch(id)
 			failure = cmp.Or(failure, error(faultf("CannotCommit", "%s: %v", id, err)))

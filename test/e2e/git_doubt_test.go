@@ -63,7 +63,10 @@ var _ = doubting.Describe("nothing is pruned:", func() {
 
 		repo.Commit(ctx, approved, repo.Remove("eu"))
 		reports("DirectoryMissing", "eu")
+		Eventually(repo.Changes(proposal)).Should(HaveLen(2))
+		hub.Restart(ctx)
 		repo.AwaitPolls(ctx)
+		reports("DirectoryMissing", "eu")
 		repo.Run(ctx, "revert HEAD", "push origin main")
 		recovers(ctx)
 	})
@@ -138,7 +141,8 @@ var _ = doubting.Describe("nothing is pruned:", func() {
 		reports("ForeignCommits", proposal)
 		Expect(repo.Content(proposal, "NOTES.md")()).To(Equal("looks good"))
 
-		repo.Approve(ctx, proposal, 2)
+		Expect(repo.Reviewer.Checkout(ctx, approved)).To(Succeed())
+		repo.Run(ctx, "merge --squash origin/"+proposal, "commit --message=Squash", "push origin main")
 		Eventually(eu.Object(banner)).Should(HaveValueAt("data.text", "closed"))
 		Eventually(repo.Content(proposal, FileOf("eu", banner))).Should(ContainSubstring("moved"))
 		repo.Approve(ctx, proposal, 1)

@@ -54,7 +54,8 @@ var _ = mirroring.Describe("a mirror", func() {
 	})
 
 	It("gets one commit from a burst", func(ctx SpecContext) {
-		mirror(ctx, repo.Token)
+		hub.UseGit(ctx, eu, repo.Token, `{mode: Mirror, interval: 1h}`)
+		Eventually(repo.Files(approved)).Should(HaveLen(1))
 		burst := make([]*Object, 30)
 		for i := range burst {
 			burst[i] = ConfigMap(fmt.Sprint("burst-", i))

@@ -130,6 +130,28 @@ var _ = reviewing.Describe("a change", func() {
 		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(BeReady(), BeGitReady()))
 	})
 
+	It("that adds an object by hand is applied, and its removal proposed", func(ctx SpecContext) {
+		hotfix := Secrets.New("hotfix")
+		repo.Commit(ctx, approved, repo.Write(FileOf("eu", hotfix), hotfix.GomegaString()))
+		Eventually(eu.Object(hotfix)).Should(BeCopyOf(hub))
+
+		repo.Approve(ctx, proposal, 1)
+		Eventually(eu.Object(hotfix)).ShouldNot(Exist())
+	})
+
+	It("that is merged waits while its SyncSet is suspended", func(ctx SpecContext) {
+		hub.Set(ctx, set, "spec.suspend", true)
+		Eventually(hub.Object(set)).Should(BeUnready("Suspended"))
+		repo.Commit(ctx, approved, repo.Replace(FileOf("eu", settings), "blue", "orange"), repo.Remove(FileOf("eu", banner)))
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(settings, "Held", "suspended"))
+		repo.AwaitPolls(ctx)
+		Expect(eu.Requests(lab.Writes, lab.In(ns))()).To(BeEmpty())
+
+		hub.Set(ctx, set, "spec.suspend", false)
+		Eventually(eu.Object(settings)).Should(HaveValueAt("data.color", "orange"))
+		Eventually(eu.Object(banner)).ShouldNot(Exist())
+	})
+
 	It("that deletes a SyncSet is reviewed before its copies go", func(ctx SpecContext) {
 		hub.Delete(ctx, set)
 		Eventually(repo.Changes(proposal)).Should(ConsistOf("D "+FileOf("eu", settings), "D "+FileOf("eu", banner)))

@@ -78,4 +78,21 @@ var _ = Describe("Two targets in one repository", Ordered, ContinueOnFailure, fu
 		hub.Set(ctx, SyncTarget("us"), "spec.git.path", "clusters-us")
 		Eventually(repo.Files(approved)).Should(ConsistOf(FileOf("clusters", settings), FileOf("clusters-us", settings)))
 	})
+
+	It("leave without a review, and take the values of their Secrets along", func(ctx SpecContext) {
+		review(ctx, `proposalBranch: release`)
+		login := Secret("login", "password", "s3cret")
+		hub.Apply(ctx, SyncSet(Unique("app"), Secrets), login)
+		repo.Approve(ctx, "release", 2)
+		Eventually(us.Object(login)).Should(Exist())
+		values := ContainElement(HaveLabel("vault.syncset.dev/target", "us"))
+		Expect(hub.list(ctx, GitSecret(repo.Password), "")).To(values)
+
+		hub.Set(ctx, SyncTarget("us"), "spec.deletionPolicy", "Delete")
+		hub.Delete(ctx, SyncTarget("us"))
+		Eventually(hub.Object(SyncTarget("us"))).ShouldNot(Exist())
+		Expect(us.Object(login)()).NotTo(Exist())
+		Expect(hub.list(ctx, GitSecret(repo.Password), "")).NotTo(values)
+		Expect(repo.Files(approved)()).To(HaveLen(2))
+	})
 })

@@ -1,0 +1,75 @@
+package review
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"syncset.dev/syncset/inventory"
+)
+
+func changeOf(target string, v verb, name, why string, syncSets ...string) change {
+	return change{target: target, verb: v, id: inventory.ID{Kind: "ConfigMap", Namespace: "shop", Name: name}, why: why, syncSets: syncSets}
+}
+
+func TestMessage(t *testing.T) {
+	for name, tc := range map[string]struct {
+		targets []string
+		changes []change
+		want    string
+	}{
+		"only a marker": {
+			targets: []string{"us", "eu"},
+			want:    "eu, us: start the inventory\n\nSyncTarget: eu\nSyncTarget: us\nHub: hub\n",
+		},
+		"in the order of verbs and names, without targets that have no change": {
+			targets: []string{"eu", "us"},
+			changes: []change{
+				changeOf("eu", remove, "a", "gone", "web"), changeOf("eu", add, "b", "new", "web", "db"),
+				changeOf("eu", update, "d", "edited", "db"), changeOf("eu", update, "c", "edited"),
+			},
+			want: `eu: update 2, add 1, remove 1
+
+- update ConfigMap shop/c: edited
+- update ConfigMap shop/d: edited
+- add ConfigMap shop/b: new
+- remove ConfigMap shop/a: gone
+
+SyncSet: db
+SyncSet: web
+SyncTarget: eu
+Hub: hub
+`,
+		},
+		"several targets": {
+			changes: []change{changeOf("us", add, "a", "new"), changeOf("eu", add, "a", "new")},
+			want:    "eu, us: add 2\n\n- add ConfigMap shop/a on eu: new\n- add ConfigMap shop/a on us: new\n\nSyncTarget: eu\nSyncTarget: us\nHub: hub\n",
+		},
+		"a name that would forge a trailer": {
+			changes: []change{changeOf("eu", add, "a\nHub: other", "\x1b[2J")},
+			want:    "eu: add 1\n\n" + `- add ConfigMap shop/a\nHub: other: \x1b[2J` + "\n\nSyncTarget: eu\nHub: hub\n",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			got := message("hub", tc.targets, tc.changes)
+			g.Expect(got).To(Equal(tc.want))
+			g.Expect(trailers(got, trailerHub)).To(ConsistOf("hub"))
+		})
+	}
+}
+
+func TestMessageOfManyChanges(t *testing.T) {
+	var changes []change
+	for i := range maxListed + 5 {
+		changes = append(changes, changeOf(fmt.Sprint("eu-", i%4), add, fmt.Sprint(i), "new"))
+	}
+	got := message("hub", nil, changes)
+
+	g := NewWithT(t)
+	g.Expect(got).To(SatisfyAll(HavePrefix("4 targets: add 205\n"), ContainSubstring("\n- and 5 more\n")))
+	g.Expect(strings.Count(got, "\n- add ")).To(Equal(maxListed))
+	g.Expect(trailers(got, trailerTarget)).To(HaveLen(4))
+}
