@@ -37,6 +37,11 @@ type memory struct {
 	removed string
 	// warned is the last failure that an event told of.
 	warned string
+	// released is the last digest that no other placement had to have first.
+	released string
+	// mayLeave is true once a leftover has passed its barriers, when its source had the plan leftFor.
+	mayLeave bool
+	leftFor  *plan.Plan
 }
 
 // visit is one reconcile of one ID on one target.
@@ -47,6 +52,8 @@ type visit struct {
 	result result
 	// gate is set under Review, unless the entry is the approved one.
 	gate *gate
+	// undetermined is true if it waits at a barrier that may be about to open.
+	undetermined bool
 }
 
 // reconcile brings one copy in line with its entry, or decides about a copy that has none.
@@ -55,7 +62,7 @@ func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 	v.memory, _ = l.memories.Get(id)
 	state := l.watchOf(id.GroupKind()) // before the copy, whose absence means something only if it is live
 	v.result.copy, _ = l.copies.Objects.Get(id)
-	want := v.throughGit(l.want(id))
+	want := v.throughGit(v.inTurn(l.want(id)))
 	if !v.begin(want) {
 		v.mirrorAbsence()
 		l.rows.Delete(id)
@@ -80,6 +87,7 @@ func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 		err = v.sync(ctx, want, apply.Target{Hub: l.hub.id, Endpoint: link.endpoint, Resource: state.Resource})
 	}
 	err = cmp.Or(err, v.afterGit(ctx))
+	v.settleWait()
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil
 	}
@@ -125,10 +133,10 @@ func (v *visit) begin(want *plan.Want) bool {
 		return true // only a file in git stands for it
 	}
 	if v.memory.source != "" && v.memory.source != want.Plan.UID {
-		v.memory = memory{}
+		v.memory = memory{released: v.memory.released}
 		v.departed.Delete(v.id)
 	}
-	v.memory.source, v.memory.removed = want.Plan.UID, ""
+	v.memory.source, v.memory.removed, v.memory.mayLeave = want.Plan.UID, "", false
 	if loss, _ := v.hub.losses.Get(want.Plan.Source.GroupKind()); v.hub.sources.State(want.Plan.GroupVersionKind()).Live {
 		v.memory.loss = loss
 	}

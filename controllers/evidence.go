@@ -92,7 +92,16 @@ func (v *visit) ask(ctx context.Context, c *apply.Copy) (prune.Answer, error) {
 			return prune.Answer{}, errors.New(claim.Hold)
 		}
 		if claim.Target == v.name && claim.ID == v.id {
+			v.hub.loops.source.Add(c.Source) // a cordoned target keeps what it turns out to have
 			return prune.Answer{}, prune.ErrBehind
+		}
+	}
+	for _, m := range p.Members {
+		if m.Undecided {
+			return prune.Answer{}, prune.ErrBehind
+		}
+		if m.Short && slices.Contains(c.SyncSets, m.Set.Name) && !v.targetLeaving() && !slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Set == m.Set }) {
+			return prune.Answer{}, errors.New(m.Note)
 		}
 	}
 	answer := prune.Answer{Gone: p.Gone, Keep: p.Keep}

@@ -40,6 +40,8 @@ type hub struct {
 	syncTargets cache[v1alpha1.SyncTarget, *v1alpha1.SyncTarget]
 	inventories cache[v1alpha1.Inventory, *v1alpha1.Inventory]
 	views       cache[v1alpha1.SyncView, *v1alpha1.SyncView]
+	choices     cache[v1alpha1.SyncChoice, *v1alpha1.SyncChoice]
+	choicesOn   *table.Index[string, string]
 	secrets     *watch.Pool[types.NamespacedName, *corev1.Secret]
 	sources     *watch.Pool[plan.Key, *plan.Object]
 	// sourcesIn finds the sources of a kind, and those in a namespace.
@@ -54,18 +56,26 @@ type hub struct {
 	// Written by the synctarget reconciler.
 	targets *table.Table[string, *plan.Target]
 	lanes   *table.Table[string, *lane]
+	// deletedTargets were seen being deleted, and have not come back.
+	deletedTargets *table.Table[string, bool]
 	// Written by the source reconciler.
 	rendered   *table.Table[inventory.Source, *plan.Plan]
 	claimsOn   *table.Index[inventory.ID, inventory.Source]
 	lodgers    *table.Index[lodging, inventory.Source]
-	claimsOf   *table.Index[*plan.Set, inventory.Source]
+	sourcesOf  *table.Index[*plan.Set, inventory.Source]
+	members    *table.Index[plan.Group, inventory.Source]
+	misplaced  *table.Index[*plan.Set, inventory.Source]
 	selections *table.Table[string, *plan.Set] // the last generation of each set that has had a claim
+	// Written by the barrier reconciler.
+	clearances *table.Table[barrier, *clearance]
 	// Written by the import reconciler.
 	imports *table.Table[schema.GroupVersionKind, importState]
 
 	loops struct {
 		syncSet, syncSetStatus, syncTarget, inventory *loop.Loop[string]
 		source, status                                *loop.Loop[inventory.Source]
+		placement                                     *loop.Loop[plan.Group]
+		barrier                                       *loop.Loop[barrier]
 		imports                                       *loop.Loop[schema.GroupVersionKind]
 	}
 	// planned is closed once every source has been planned. Nothing is written to a target before.
@@ -98,7 +108,8 @@ func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options O
 
 	h.secrets.Connect(ctx, endpoint)
 	h.sources.Connect(ctx, endpoint)
-	if !until(ctx, h.syncSets.start(ctx, endpoint), h.syncTargets.start(ctx, endpoint), h.inventories.start(ctx, endpoint), h.views.start(ctx, endpoint)) {
+	if !until(ctx, h.syncSets.start(ctx, endpoint), h.syncTargets.start(ctx, endpoint), h.inventories.start(ctx, endpoint),
+		h.views.start(ctx, endpoint), h.choices.start(ctx, endpoint)) {
 		return nil
 	}
 	h.start(ctx, h.loops.syncSet.Run, h.loops.syncTarget.Run, h.loops.source.Run)
@@ -106,7 +117,8 @@ func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options O
 		return nil
 	}
 	close(h.planned)
-	h.start(ctx, h.loops.inventory.Run, h.loops.status.Run, h.loops.syncSetStatus.Run, h.loops.imports.Run, h.git.Run)
+	h.start(ctx, h.loops.inventory.Run, h.loops.status.Run, h.loops.syncSetStatus.Run, h.loops.imports.Run,
+		h.loops.placement.Run, h.loops.barrier.Run, h.git.Run)
 	log.FromContext(ctx).Info("Syncing", "syncSets", h.rules.Len(), "syncTargets", h.targets.Len(), "sources", h.rendered.Len())
 	<-ctx.Done()
 	return nil
@@ -117,6 +129,10 @@ func (h *hub) makeTables() {
 	h.syncTargets.init("SyncTarget")
 	h.inventories.init("Inventory")
 	h.views.init("SyncView")
+	h.choices.init("SyncChoice")
+	h.choicesOn = table.NewIndex(h.choices.Objects, func(_ string, c *v1alpha1.SyncChoice) []string { return c.Status.Targets })
+	h.deletedTargets = table.New[string](table.Same[bool])
+	h.clearances = table.New[barrier](table.Same[*clearance])
 	h.secrets = watch.NewPool(watch.Options[types.NamespacedName, *corev1.Secret]{
 		Key: func(obj *unstructured.Unstructured) types.NamespacedName {
 			return types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}
@@ -150,8 +166,17 @@ func (h *hub) makeTables() {
 		}
 		return lodgings
 	})
-	h.claimsOf = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []*plan.Set {
-		return distinct(p.Claims, func(c plan.Claim) *plan.Set { return c.Set })
+	h.sourcesOf = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []*plan.Set {
+		return distinct(p.Members, func(m plan.Member) *plan.Set { return m.Set })
+	})
+	h.members = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []plan.Group { return p.Groups(false) })
+	h.misplaced = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) (sets []*plan.Set) {
+		for _, m := range p.Members {
+			if m.Note != "" {
+				sets = append(sets, m.Set)
+			}
+		}
+		return sets
 	})
 }
 
@@ -172,7 +197,10 @@ func (h *hub) world(read plan.Reader) plan.World {
 	sets, targets := h.rules.Values(), h.targets.Values()
 	slices.SortFunc(sets, (*plan.Set).Compare)
 	slices.SortFunc(targets, func(a, b *plan.Target) int { return cmp.Compare(a.Name, b.Name) })
-	return plan.World{Sets: sets, Targets: targets, Read: read, Workspace: map[string]any{"name": h.clusterID, "path": h.path}}
+	return plan.World{
+		Sets: sets, Targets: targets, Read: read, Chosen: h.chosen, Holds: h.hasSource,
+		Workspace: map[string]any{"name": h.clusterID, "path": h.path},
+	}
 }
 
 // until waits for all conditions to hold, and reports whether they did before ctx ended.

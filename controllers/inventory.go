@@ -161,6 +161,16 @@ func (r *inventoryReconciler) recordKinds(l *lane, next *v1alpha1.Inventory, set
 			}
 		}
 	}
+	for _, kind := range l.resultsOf.Terms() { // a group may stay on a target that its placement no longer matches
+		if _, recorded := l.kinds.Get(kind); !recorded {
+			for _, id := range l.resultsOf.Keys(kind) {
+				if want := l.want(id); want != nil {
+					named = append(named, want.Kind())
+					break
+				}
+			}
+		}
+	}
 	if l.gitMode() == v1alpha1.GitReview {
 		filed := l.ledger.Kinds.Terms()
 		slices.SortFunc(filed, func(a, b schema.GroupVersionKind) int { return cmp.Compare(a.Version, b.Version) })

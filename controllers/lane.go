@@ -130,6 +130,7 @@ func (l *lane) wire(ctx context.Context) {
 		l.loop.AddBulk(l.copiesIn.Keys(scope{kind: c.Key.GroupKind()})...)
 		h.loops.inventory.Add(l.name)
 		h.loops.imports.Add(c.Key.GroupVersionKind)
+		h.wakeChoices(false)
 	})
 	l.kinds.Subscribe(ctx, func(c table.Change[schema.GroupKind, schema.GroupVersionKind]) {
 		l.loop.AddBulk(l.resultsOf.Keys(c.Key)...)
@@ -142,6 +143,9 @@ func (l *lane) wire(ctx context.Context) {
 				h.loops.status.Add(r.sources...)
 				h.loops.syncSetStatus.Add(r.syncSets...)
 			}
+		}
+		if c.Has && c.New.awaits != (barrier{}) && (!c.Had || c.Old.awaits != c.New.awaits) {
+			h.loops.barrier.Add(c.New.awaits)
 		}
 		h.loops.inventory.Add(l.name)
 	})
@@ -159,6 +163,7 @@ func (l *lane) connect(to *link) {
 	l.schemas.Connect(l.ctx, to.endpoint)
 	l.link.Store(to)
 	l.wakeAll()
+	l.hub.wakeChoices(false)
 	l.hub.loops.inventory.Add(l.name)
 	l.hub.loops.syncSetStatus.Add(l.hub.rules.Keys()...)
 	for _, query := range l.hub.sources.States.Keys() {
@@ -187,6 +192,13 @@ func (l *lane) follow(kinds []v1alpha1.Kind) {
 func (l *lane) watchOf(kind schema.GroupKind) watch.State {
 	gvk, _ := l.kinds.Get(kind)
 	return l.copies.State(gvk)
+}
+
+func (l *lane) hasCopyOf(source inventory.Source) bool {
+	return slices.ContainsFunc(l.copiesOf.Keys(source), func(id inventory.ID) bool {
+		c, ok := l.copies.Objects.Get(id)
+		return ok && c.Marked && !c.Terminating && len(c.SyncSets) > 0
+	})
 }
 
 func (l *lane) wakeAll() {

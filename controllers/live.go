@@ -55,7 +55,7 @@ func (h *hub) confirm(ctx context.Context, world plan.World, target string) erro
 	unknown := func(obj metav1.PartialObjectMetadata) bool {
 		return !slices.ContainsFunc(world.Sets, func(set *plan.Set) bool { return set.Is(&obj) })
 	}
-	if len(sets) != len(world.Sets) || slices.ContainsFunc(sets, unknown) || !slices.ContainsFunc(world.Targets, live.Equal) {
+	if len(sets) != len(world.Sets) || slices.ContainsFunc(sets, unknown) || !slices.ContainsFunc(world.Targets, live.Is) {
 		return prune.ErrBehind
 	}
 	return nil

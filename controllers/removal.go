@@ -44,7 +44,7 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 	if !v.isNamespace() && v.waitWhile(v.laterStageLeaving(), v.loop.Remind) {
 		return nil
 	}
-	decision := prune.Decide(evidence)
+	decision := v.decide(&c.Copy, evidence)
 	if decision.Action == prune.Delete && v.isNamespace() {
 		defer v.vacating.Delete(v.id.Name)
 		decision = v.vacate(ctx, target, decision)
@@ -103,5 +103,9 @@ func (l *lane) leaving(id inventory.ID) bool {
 		return false
 	}
 	r, ok := l.rows.Get(id)
+	if ok && r.awaits != (barrier{}) {
+		c, _ := l.hub.clearances.Get(r.awaits)
+		return c != nil && c.open
+	}
 	return !ok || !r.leftover || r.health == v1alpha1.Progressing
 }

@@ -41,6 +41,9 @@ type result struct {
 	unapproved bool
 	// undecided is true for a leftover whose source could not be asked for.
 	undecided bool
+	// awaits is the barrier that it waits at, if any, and clearance the state in which it found that.
+	awaits    barrier
+	clearance *clearance
 }
 
 func (r *result) equal(other *result) bool {
@@ -48,6 +51,7 @@ func (r *result) equal(other *result) bool {
 	return r.health == other.health && r.message == other.message && r.digest == other.digest && r.current == other.current &&
 		r.pending == other.pending && r.leftover == other.leftover && r.latch == other.latch &&
 		r.uid == other.uid && r.unapproved == other.unapproved && r.undecided == other.undecided &&
+		r.awaits == other.awaits && r.clearance == other.clearance &&
 		slices.Equal(r.syncSets, other.syncSets) && slices.Equal(r.sources, other.sources) &&
 		(a == b || a != nil && b != nil && a.UID == b.UID && a.Digest == b.Digest && a.status == b.status)
 }
@@ -67,6 +71,7 @@ type results struct {
 	rows      *table.Table[inventory.ID, *result]
 	resultsOf *table.Index[schema.GroupKind, inventory.ID]
 	flagged   *table.Index[flag, inventory.ID]
+	awaiting  *table.Index[barrier, inventory.ID]
 
 	mu     sync.Mutex
 	total  v1alpha1.Counts
@@ -77,6 +82,12 @@ type results struct {
 func newResults() *results {
 	r := &results{rows: table.New[inventory.ID]((*result).equal), bySet: map[string]v1alpha1.Counts{}}
 	r.resultsOf = table.NewIndex(r.rows, func(id inventory.ID, _ *result) []schema.GroupKind { return []schema.GroupKind{id.GroupKind()} })
+	r.awaiting = table.NewIndex(r.rows, func(_ inventory.ID, row *result) []barrier {
+		if row.awaits == (barrier{}) {
+			return nil
+		}
+		return []barrier{row.awaits}
+	})
 	r.flagged = table.NewIndex(r.rows, func(_ inventory.ID, row *result) (flags []flag) {
 		for f, set := range []bool{
 			pending:    row.pending,

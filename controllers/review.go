@@ -211,7 +211,7 @@ func (v *visit) proposeRemoval(ctx context.Context) (hold string, err error) {
 	if v.result.copy != nil {
 		c.UID = v.result.copy.UID
 	}
-	decision := prune.Decide(v.evidence(ctx, c))
+	decision := v.decide(c, v.evidence(ctx, c))
 	v.note(decision, c)
 	switch decision.Action {
 	case prune.Delete, prune.Release:

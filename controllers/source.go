@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -16,7 +17,7 @@ func (h *hub) reconcileSource(_ context.Context, source inventory.Source) error 
 	if err != nil {
 		return err
 	}
-	if len(p.Claims) == 0 {
+	if len(p.Members) == 0 {
 		h.rendered.Delete(source)
 		return nil
 	}
@@ -32,6 +33,15 @@ func (h *hub) reconcileSource(_ context.Context, source inventory.Source) error 
 func (h *hub) readCached(key plan.Key) (*plan.Object, error) {
 	obj, _ := h.sources.Objects.Get(key)
 	return obj, nil
+}
+
+// hasSource reports whether a target has a copy of a source, or was to have one at the last planning.
+func (h *hub) hasSource(target string, source inventory.Source) bool {
+	if p, ok := h.rendered.Get(source); ok && slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Target == target }) {
+		return true
+	}
+	l, ok := h.lanes.Get(target)
+	return ok && l.hasCopyOf(source)
 }
 
 // hasSelected reports whether this generation of a set has ever had a claim.

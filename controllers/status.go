@@ -78,12 +78,12 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 	}
 	views := r.viewsOf(source, p, previous)
 	switch {
-	case obj == nil && len(views) == 0:
+	case obj == nil && len(views) == 0 && stored != nil:
 		return r.views.delete(ctx, stored)
 	case obj == nil, len(views) > 0 && !slices.ContainsFunc(views, func(v view) bool { return !v.pending }):
 		return nil
 	}
-	return r.write(ctx, obj, resource, views, stored)
+	return r.write(ctx, obj, p, resource, views, stored)
 }
 
 func (r *statusReconciler) hasStatus(resource kube.Resource) bool {
@@ -121,9 +121,12 @@ func (r *statusReconciler) read(ctx context.Context, p *plan.Plan, stored *v1alp
 	return r.readUnwatched(ctx, key)
 }
 
-func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, resource kube.Resource, views []view, stored *v1alpha1.SyncView) error {
+func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.Plan, resource kube.Resource, views []view, stored *v1alpha1.SyncView) error {
 	source := obj.Unstructured()
 	in := summary.Input{Source: source, ConditionsOnly: ownedOnHub(source), Now: time.Now()}
+	if p != nil {
+		in.Rules, in.Fault = p.Summary(source)
+	}
 	for _, v := range views {
 		in.Views = append(in.Views, summarized(&v.TargetView, v.current))
 	}
@@ -140,11 +143,11 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, resource
 
 	status, present := summary.Status(in), source.Object["status"]
 	sourceStale := !reflect.DeepEqual(present, any(status)) && (present != nil || len(status) > 0)
-	attempt := fmt.Sprint(source.GetResourceVersion(), in.Views)
+	attempt := fmt.Sprint(source.GetResourceVersion(), in.Views, in.Fault, in.Rules)
 	if last, _ := r.futile.Get(obj.Source); last == attempt {
 		sourceStale = false
 	}
-	viewStale := !equality.Semantic.DeepEqual(stored, next)
+	viewStale := (stored != nil || len(views) > 0) && !equality.Semantic.DeepEqual(stored, next)
 	if !sourceStale && !viewStale {
 		return nil
 	}

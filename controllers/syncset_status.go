@@ -17,6 +17,7 @@ import (
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/inventory"
 )
 
 const conditionSchemasAgree = "SchemasAgree"
@@ -59,6 +60,14 @@ func (r *setReporter) reconcile(ctx context.Context, name string) error {
 	}
 
 	ready := r.readiness(set, next.Status.Targets)
+	if placed, short := r.placed(set); set.Err == nil && (settled || placed.Status == metav1.ConditionFalse) {
+		meta.SetStatusCondition(&next.Status.Conditions, placed)
+		if short && (ready.Status == metav1.ConditionTrue || ready.Reason == "NothingSelected") {
+			ready = notReady(placed.Reason, placed.Message)
+		} else if placed.Status == metav1.ConditionFalse && ready.Status == metav1.ConditionTrue {
+			ready.Message += "; " + placed.Message
+		}
+	}
 	if set.Deleting() {
 		blockers := r.blockers(set, lanes)
 		if settled && len(blockers) == 0 {
@@ -114,6 +123,28 @@ func (r *setReporter) readiness(set *plan.Set, targets []v1alpha1.NamedCounts) m
 		return condition(v1alpha1.ConditionReady, true, "NothingSelected", "spec.resources selects no object so far", 0)
 	}
 	return condition(v1alpha1.ConditionReady, health == v1alpha1.Healthy, string(health), message+r.example(set, targets, health), 0)
+}
+
+// placed returns the Placed condition, and whether some source lacks a target.
+func (r *setReporter) placed(set *plan.Set) (placed metav1.Condition, short bool) {
+	placed = condition(v1alpha1.ConditionPlaced, true, "Placed", "every source is where its placements ask", set.Generation)
+	sources := r.misplaced.Keys(set)
+	slices.SortFunc(sources, func(a, b inventory.Source) int { return cmp.Or(cmp.Compare(a.Workspace, b.Workspace), a.Compare(b.ID)) })
+	for _, source := range sources {
+		p, ok := r.rendered.Get(source)
+		if !ok || p.MemberOf(set) == nil {
+			continue
+		}
+		switch m := p.MemberOf(set); {
+		case m.Undecided:
+			return condition(placed.Type, false, string(v1alpha1.Progressing), m.Note, set.Generation), true
+		case m.Short:
+			return condition(placed.Type, false, "Unschedulable", fmt.Sprintf("%s: %s", source, m.Note), set.Generation), true
+		case placed.Status == metav1.ConditionTrue:
+			placed = condition(placed.Type, false, "NotMoved", fmt.Sprintf("%s: %s", source, m.Note), set.Generation)
+		}
+	}
+	return placed, false
 }
 
 // example names one object that has the health.

@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -59,9 +61,9 @@ func (r *targetReconciler) reconcile(ctx context.Context, name string) error {
 	}
 	r.watchSecrets(obj)
 	l.configureGit(obj)
-	r.targets.Set(name, plan.NewTarget(obj))
-
 	link := r.link(obj)
+	r.targets.Set(name, r.standing(obj, link)) // before the lane connects, lest it prune what is wanted again
+	r.deletedTargets.Delete(name)
 	if link == nil {
 		return nil
 	}
@@ -71,7 +73,34 @@ func (r *targetReconciler) reconcile(ctx context.Context, name string) error {
 	return r.report(ctx, obj, l, link)
 }
 
+// standing turns the passing of time into facts that plans can depend on. link is nil until it is known.
+func (r *targetReconciler) standing(obj *v1alpha1.SyncTarget, link *link) *plan.Target {
+	passed := func(at time.Time) bool {
+		wait := time.Until(at)
+		if wait > 0 {
+			r.loops.syncTarget.Remind(obj.Name, wait)
+		}
+		return wait <= 0
+	}
+	t := plan.NewTarget(obj)
+	t.Draining = obj.Spec.EvictAfter != nil && passed(obj.Spec.EvictAfter.Time)
+	ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
+	if ready == nil || ready.Status == metav1.ConditionTrue || link != nil && link.endpoint != nil {
+		return t
+	}
+	since := ready.LastTransitionTime.Add(time.Second) // it was rounded down
+	for _, set := range r.rules.Values() {
+		for _, p := range set.Placements {
+			if p.FailoverAfter != nil && passed(since.Add(p.FailoverAfter.Duration)) {
+				t.Down = max(t.Down, p.FailoverAfter.Duration)
+			}
+		}
+	}
+	return t
+}
+
 func (r *targetReconciler) remove(l *lane) {
+	r.deletedTargets.Set(l.name, true)
 	r.stopProbing(l.name)
 	r.secrets.Want(l.name)
 	r.targets.Delete(l.name)

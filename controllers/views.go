@@ -23,10 +23,14 @@ const viewsLimit = 512 << 10
 
 var unfitForNames = regexp.MustCompile(`[^a-z0-9]+`)
 
-// viewName is readable, and unique by its hash.
 func viewName(source inventory.Source) string {
-	readable := unfitForNames.ReplaceAllString(strings.ToLower(source.Kind+"-"+source.Namespace+"-"+source.Name), "-")
-	sum := sha256.Sum256([]byte(source.Ref()))
+	return hashedName(source.Kind+"-"+source.Namespace+"-"+source.Name, source.Ref())
+}
+
+// hashedName is readable by its words, and unique by the hash of its key.
+func hashedName(words, key string) string {
+	readable := unfitForNames.ReplaceAllString(strings.ToLower(words), "-")
+	sum := sha256.Sum256([]byte(key))
 	return strings.Trim(readable[:min(len(readable), 100)], "-") + "-" + hex.EncodeToString(sum[:8])
 }
 
@@ -82,7 +86,13 @@ func (h *hub) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.Sy
 	var views []view
 	for _, l := range h.lanes.Values() {
 		if v, ok := l.viewOf(source, p, viewOn(stored, l.name)); ok {
-			v.Name = l.name
+			v.Name, v.State = l.name, v1alpha1.ViewLeaving
+			if p != nil && slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Target == l.name }) {
+				if v.State = v1alpha1.ViewActive; v.Digest == "" {
+					v.State = v1alpha1.ViewPending
+				}
+				v.Message = cmp.Or(v.Message, p.Members[0].Note)
+			}
 			views = append(views, v)
 		}
 	}
@@ -138,6 +148,9 @@ func (l *lane) viewOfCopy(id inventory.ID, generation int64, stored *v1alpha1.Ta
 		return v
 	}
 	v.Health, v.Message, v.current = r.health, r.message, r.current
+	if r.awaits.leaving != "" && r.copy != nil { // it works on until it is replaced
+		v.Health, v.current = r.copy.verdict.Health, true
+	}
 	if r.current {
 		v.SourceGeneration = generation
 	}
@@ -167,7 +180,7 @@ func decodeStatus(raw string) map[string]any {
 }
 
 func summarized(v *v1alpha1.TargetView, current bool) summary.View {
-	return summary.View{Target: v.Name, Health: v.Health, Message: v.Message, Current: current, Status: decodeStatus(rawStatus(v))}
+	return summary.View{Target: v.Name, State: v.State, Health: v.Health, Message: v.Message, Current: current, Status: decodeStatus(rawStatus(v))}
 }
 
 // forStorage gives each view an equal share of the SyncView's size.

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -29,6 +30,8 @@ func (h *hub) wire(ctx context.Context) {
 	h.loops.source = loop.New(ctx, loop.Options[inventory.Source]{Name: "source", Workers: 2}, h.reconcileSource)
 	h.loops.status = loop.New(ctx, loop.Options[inventory.Source]{Name: "status", Workers: 8}, newStatusReconciler(h).reconcile)
 	h.loops.imports = loop.New(ctx, loop.Options[schema.GroupVersionKind]{Name: "import", Workers: 2}, h.reconcileImport)
+	h.loops.placement = loop.New(ctx, loop.Options[plan.Group]{Name: "placement"}, h.reconcilePlacement)
+	h.loops.barrier = loop.New(ctx, loop.Options[barrier]{Name: "barrier"}, h.reconcileBarrier)
 
 	h.wireAPI(ctx)
 	h.wireSources(ctx)
@@ -57,6 +60,11 @@ func (h *hub) wireAPI(ctx context.Context) {
 		if ok && c.Had && c.Has && (!slices.Equal(c.Old.Spec.Confirmed, c.New.Spec.Confirmed) || !slices.Equal(c.Old.Status.Orphaned, c.New.Status.Orphaned)) {
 			l.wakeLeftovers()
 		}
+	})
+	h.choices.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncChoice]) {
+		group := groupOf(cmp.Or(c.New, c.Old))
+		h.loops.source.AddBulk(h.members.Keys(group)...)
+		h.loops.placement.Add(group)
 	})
 	h.views.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncView]) {
 		if c.Has {
@@ -111,23 +119,26 @@ func (h *hub) wireSources(ctx context.Context) {
 func (h *hub) wireTables(ctx context.Context) {
 	h.rules.Subscribe(ctx, func(c table.Change[string, *plan.Set]) {
 		if c.Had {
-			h.loops.source.AddBulk(h.claimsOf.Keys(c.Old)...)
+			h.loops.source.AddBulk(h.sourcesOf.Keys(c.Old)...)
 		}
 		if c.Has {
 			h.replanSet(c.New)
 		}
 		h.loops.syncSetStatus.Add(c.Key)
 		h.loops.inventory.Add(h.lanes.Keys()...)
+		h.loops.syncTarget.Add(h.lanes.Keys()...) // for failoverAfter
+		h.wakeChoices(true)
 		h.wakeLeftovers()
 	})
 	h.targets.Subscribe(ctx, func(c table.Change[string, *plan.Target]) {
 		for _, set := range h.rules.Values() {
-			if c.Had && set.Places(c.Old) || c.Has && set.Places(c.New) {
+			if c.Had && set.Places(c.Old) || c.Has && set.Places(c.New) || h.choicesOn.Has(c.Key) {
 				h.replanSet(set)
 			}
 		}
 		h.loops.syncSetStatus.Add(h.rules.Keys()...)
 		h.loops.inventory.Add(c.Key)
+		h.wakeChoices(true)
 		if l, ok := h.lanes.Get(c.Key); ok {
 			l.wakeAll()
 		}
@@ -152,13 +163,16 @@ func (h *hub) wireTables(ctx context.Context) {
 
 // planChanged wakes the copies whose claim has changed. An edited source overtakes bulk work.
 func (h *hub) planChanged(c table.Change[inventory.Source, *plan.Plan]) {
-	var before, after []plan.Claim
-	if c.Had {
-		before = c.Old.Claims
+	old, now := cmp.Or(c.Old, &plan.Plan{}), cmp.Or(c.New, &plan.Plan{})
+	if !slices.EqualFunc(old.Members, now.Members, plan.Member.Equal) {
+		h.loops.placement.AddBulk(slices.Concat(old.Groups(true), now.Groups(true))...)
+		for _, m := range slices.Concat(old.Members, now.Members) {
+			if m.Note != "" {
+				h.loops.syncSetStatus.Add(m.Set.Name)
+			}
+		}
 	}
-	if c.Has {
-		after = c.New.Claims
-	}
+	before, after := old.Claims, now.Claims
 	wake := func(claims, unless []plan.Claim) {
 		for i, claim := range claims {
 			l, ok := h.lanes.Get(claim.Target)
@@ -176,6 +190,11 @@ func (h *hub) planChanged(c table.Change[inventory.Source, *plan.Plan]) {
 	for _, claim := range before {
 		if l, ok := h.lanes.Get(claim.Target); ok && claim.ID.Namespace != "" && !l.claimsIn(claim.ID.Namespace) {
 			l.loop.AddBulk(apply.NamespaceID(claim.ID.Namespace))
+		}
+	}
+	for _, l := range h.lanes.Values() {
+		if l.flagged.Has(leftover) {
+			l.loop.AddBulk(l.copiesOf.Keys(c.Key)...) // what they wait for may have changed
 		}
 	}
 	h.loops.status.AddBulk(c.Key)

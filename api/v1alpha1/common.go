@@ -9,6 +9,10 @@ const (
 	AnnotationPrune = "syncset.dev/prune"
 	// AnnotationRecreate, when Enabled, replaces a copy whose immutable field must change.
 	AnnotationRecreate = "syncset.dev/recreate"
+	// AnnotationPatchPrefix, followed by a target's name, holds a JSON Patch for that target alone.
+	AnnotationPatchPrefix = "patch.syncset.dev/"
+	// AnnotationSummarize holds summary rules as JSON, which come after those of the SyncSet.
+	AnnotationSummarize = "syncset.dev/summarize"
 )
 
 // Values of the annotations that are switches.

@@ -20,6 +20,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&SyncTarget{}, &SyncTargetList{},
 		&Inventory{}, &InventoryList{},
 		&SyncView{}, &SyncViewList{},
+		&SyncChoice{}, &SyncChoiceList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil

@@ -112,6 +112,11 @@ type Resource struct {
 	// +listType=set
 	// +optional
 	Ignore []string `json:"ignore,omitempty"`
+	// Summarize replaces or adds to the rules by which the targets' statuses become the source's.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Summarize []SummaryRule `json:"summarize,omitempty"`
 	// Health replaces the built-in judgement of a copy's health.
 	// +optional
 	Health *HealthExpressions `json:"health,omitempty"`
@@ -139,7 +144,7 @@ type SyncSetStatus struct {
 	// While it is behind, the copies that an edit deselected are not pruned.
 	// +optional
 	SelectedGeneration int64 `json:"selectedGeneration,omitempty"`
-	// Conditions holds Ready, which is true when every copy is healthy.
+	// Conditions holds Ready, which is true when every copy is healthy, and Placed.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

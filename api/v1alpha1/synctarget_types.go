@@ -29,6 +29,12 @@ type SyncTarget struct {
 type SyncTargetSpec struct {
 	// Kubeconfig holds the target's address and credentials.
 	Kubeconfig Kubeconfig `json:"kubeconfig"`
+	// Unschedulable cordons the target: it takes nothing new, and keeps updating what it has.
+	// +optional
+	Unschedulable bool `json:"unschedulable,omitempty"`
+	// EvictAfter drains the target from then on. Each group leaves once it is healthy elsewhere.
+	// +optional
+	EvictAfter *metav1.Time `json:"evictAfter,omitempty"`
 	// Suspend stops all writes to the target. Health is still reported.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`

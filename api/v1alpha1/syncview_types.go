@@ -71,6 +71,8 @@ type SyncViewStatus struct {
 type TargetView struct {
 	// Name of the SyncTarget.
 	Name string `json:"name"`
+	// State says whether the copy is coming, there, or going.
+	State ViewState `json:"state"`
 	// Health of the copy.
 	Health Health `json:"health"`
 	// Message explains the health.
@@ -94,6 +96,20 @@ type TargetView struct {
 	// +optional
 	Truncated bool `json:"truncated,omitempty"`
 }
+
+// ViewState says whether a copy is coming, there, or going.
+// +kubebuilder:validation:Enum=Pending;Active;Leaving
+type ViewState string
+
+// The values of ViewState.
+const (
+	// ViewPending means that the source is placed on the target, which has no copy yet.
+	ViewPending ViewState = "Pending"
+	// ViewActive means that the source is placed on the target, which has a copy.
+	ViewActive ViewState = "Active"
+	// ViewLeaving means that the target still has a copy, though the source is not placed there.
+	ViewLeaving ViewState = "Leaving"
+)
 
 // SyncViewList is a list of SyncViews.
 //

@@ -3,7 +3,7 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Transform changes what some targets get. Its parts run in kustomize's order:
-// patches, namespace, labels, images.
+// patches, namespace, labels, images. The assignments of all transforms come after those.
 type Transform struct {
 	// TargetSelector selects the SyncTargets that this applies to. The default is all.
 	// +optional
@@ -30,6 +30,22 @@ type Transform struct {
 	// +listType=atomic
 	// +optional
 	Images []Image `json:"images,omitempty"`
+	// Set assigns the values of CEL expressions to fields.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Set []Assignment `json:"set,omitempty"`
+}
+
+// Assignment gives one field a computed value.
+type Assignment struct {
+	// Path is a JSON pointer. Missing maps on the way are made, and - appends to a list.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:Pattern=`^(/([^~/]|~[01])+)+$`
+	Path string `json:"path"`
+	// Value is a CEL expression over object, which is the source, target and workspace. Null removes the field.
+	// +kubebuilder:validation:MaxLength=4096
+	Value string `json:"value"`
 }
 
 // Match selects objects as the target of a kustomize patch does. Group, version, kind, name and

@@ -84,6 +84,51 @@ spec:
                 items:
                   description: Placement selects targets for a SyncSet's sources.
                   properties:
+                    after:
+                      description: After names another placement. A group's change
+                        comes here once all of the group is healthy there.
+                      maxLength: 63
+                      type: string
+                    count:
+                      description: |-
+                        Count is the number of targets that each group gets. They are chosen among those that are Ready
+                        and serve its kinds, and the choice is kept in a SyncChoice. The default is all that fit.
+                      format: int32
+                      maximum: 1000
+                      minimum: 1
+                      type: integer
+                    failoverAfter:
+                      description: FailoverAfter is how long a target may be not Ready
+                        before its groups leave it. The default is for ever.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: failoverAfter must be a positive duration, such as
+                          5m
+                        rule: duration(self) > duration('0s')
+                    filter:
+                      description: Filter is a CEL expression over object, target
+                        and workspace. A target fits a source if it is true.
+                      maxLength: 4096
+                      type: string
+                    groupBy:
+                      default: SyncSet
+                      description: GroupBy says which sources are placed, moved and
+                        rolled out together.
+                      enum:
+                      - SyncSet
+                      - Workspace
+                      - Namespace
+                      - Object
+                      type: string
+                    move:
+                      description: |-
+                        Move says whether a group leaves a target by itself, or only by `syncset move`. The default is
+                        Automatic, but Manual for tenants, whose copies may hold data.
+                      enum:
+                      - Automatic
+                      - Manual
+                      type: string
                     name:
                       description: Name tells this placement from the SyncSet's others.
                       maxLength: 63
@@ -140,6 +185,9 @@ spec:
                   - name
                   - targetSelector
                   type: object
+                  x-kubernetes-validations:
+                  - message: a placement cannot come after itself
+                    rule: '!has(self.after) || self.after != self.name'
                 maxItems: 32
                 type: array
                 x-kubernetes-list-map-keys:
@@ -301,6 +349,51 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
+                    summarize:
+                      description: Summarize replaces or adds to the rules by which
+                        the targets' statuses become the source's.
+                      items:
+                        description: SummaryRule says how the targets' values for
+                          one field of the status become the source's.
+                        properties:
+                          expression:
+                            description: Expression is CEL over object and views,
+                              a list with each target's name, state, health and status.
+                            maxLength: 4096
+                            type: string
+                          field:
+                            description: Field is a dotted path, such as status.readyReplicas.
+                              With Promote or None it may be all of status.
+                            maxLength: 256
+                            pattern: ^status(\.[^.]+)*$
+                            type: string
+                          rule:
+                            description: Rule combines the values. None keeps the
+                              field from the source.
+                            enum:
+                            - Promote
+                            - Sum
+                            - Min
+                            - Max
+                            - All
+                            - Any
+                            - Union
+                            - None
+                            type: string
+                          target:
+                            description: Target is the one whose value Promote takes.
+                              The default is the least healthy.
+                            maxLength: 63
+                            type: string
+                        required:
+                        - field
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either a rule or an expression
+                          rule: has(self.rule) != has(self.expression)
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - apiVersion
                   - kind
@@ -426,7 +519,7 @@ spec:
                 items:
                   description: |-
                     Transform changes what some targets get. Its parts run in kustomize's order:
-                    patches, namespace, labels, images.
+                    patches, namespace, labels, images. The assignments of all transforms come after those.
                   properties:
                     images:
                       description: Images change container images, as in a kustomization.
@@ -543,6 +636,30 @@ spec:
                       maxItems: 64
                       type: array
                       x-kubernetes-list-type: atomic
+                    set:
+                      description: Set assigns the values of CEL expressions to fields.
+                      items:
+                        description: Assignment gives one field a computed value.
+                        properties:
+                          path:
+                            description: Path is a JSON pointer. Missing maps on the
+                              way are made, and - appends to a list.
+                            maxLength: 512
+                            pattern: ^(/([^~/]|~[01])+)+$
+                            type: string
+                          value:
+                            description: Value is a CEL expression over object, which
+                              is the source, target and workspace. Null removes the
+                              field.
+                            maxLength: 4096
+                            type: string
+                        required:
+                        - path
+                        - value
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
                     targetSelector:
                       description: TargetSelector selects the SyncTargets that this
                         applies to. The default is all.
@@ -602,7 +719,7 @@ spec:
             properties:
               conditions:
                 description: Conditions holds Ready, which is true when every copy
-                  is healthy.
+                  is healthy, and Placed.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -73,6 +73,11 @@ spec:
                 - Delete
                 - Orphan
                 type: string
+              evictAfter:
+                description: EvictAfter drains the target from then on. Each group
+                  leaves once it is healthy elsewhere.
+                format: date-time
+                type: string
               git:
                 description: Git mirrors the target's inventory, or applies only what
                   was merged. No SyncSet can go around it.
@@ -181,6 +186,10 @@ spec:
               suspend:
                 description: Suspend stops all writes to the target. Health is still
                   reported.
+                type: boolean
+              unschedulable:
+                description: 'Unschedulable cordons the target: it takes nothing new,
+                  and keeps updating what it has.'
                 type: boolean
             required:
             - kubeconfig

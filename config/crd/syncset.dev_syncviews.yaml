@@ -143,6 +143,14 @@ spec:
                         controller had seen.
                       format: int64
                       type: integer
+                    state:
+                      description: State says whether the copy is coming, there, or
+                        going.
+                      enum:
+                      - Pending
+                      - Active
+                      - Leaving
+                      type: string
                     status:
                       description: Status is the copy's own status, as last seen.
                       type: object
@@ -154,6 +162,7 @@ spec:
                   required:
                   - health
                   - name
+                  - state
                   type: object
                 type: array
                 x-kubernetes-list-map-keys:

@@ -46,6 +46,7 @@ rules:
   - syncset.dev
   resources:
   - inventories
+  - syncchoices
   - syncviews
   verbs:
   - create

@@ -34,12 +34,11 @@ func newPrune(c connection) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			o.targets = append(o.targets, args...)
+			o.targets = args
 			return o.run(cmd.Context(), hub.Client, cmd.OutOrStdout())
 		},
 	}
 	cmd.Flags().BoolVar(&o.confirm, "confirm", false, "Let the listed copies be deleted")
-	cmd.Flags().StringSliceVar(&o.targets, "target", nil, "Only the holds on these targets")
 	cmd.Flags().StringSliceVar(&o.syncSet, "syncset", nil, "Only the holds that name these SyncSets")
 	return cmd
 }

@@ -25,6 +25,8 @@ const (
 	Target Var = "target"
 	// Workspace is a map with the keys name and path.
 	Workspace Var = "workspace"
+	// Views is a list of what each target says about a source.
+	Views Var = "views"
 )
 
 // Vars holds the values of the variables for one evaluation.
@@ -72,7 +74,11 @@ func envFor(vars []Var) (*cel.Env, error) {
 		}
 		declarations := make([]cel.EnvOption, len(vars))
 		for i, v := range vars {
-			declarations[i] = cel.Variable(string(v), cel.MapType(cel.StringType, cel.DynType))
+			kind := cel.MapType(cel.StringType, cel.DynType)
+			if v == Views {
+				kind = cel.ListType(kind)
+			}
+			declarations[i] = cel.Variable(string(v), kind)
 		}
 		return base.Extend(declarations...)
 	}))

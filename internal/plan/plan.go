@@ -1,15 +1,15 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/expr"
-	"syncset.dev/syncset/internal/render"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -19,6 +19,10 @@ type World struct {
 	Sets    []*Set
 	Targets []*Target
 	Read    Reader
+	// Chosen returns a group's recorded choice, or nil.
+	Chosen func(Group) *v1alpha1.SyncChoiceStatus
+	// Holds reports whether a target has a source already, which a cordoned one then keeps. It may be nil.
+	Holds func(target string, source inventory.Source) bool
 	// Workspace is the hub's name and path, for expressions.
 	Workspace map[string]any
 }
@@ -34,8 +38,48 @@ type Plan struct {
 	Gone bool
 	// Keep is true if the source is annotated against pruning.
 	Keep bool
+	// Members has one item for each set that selects it, the oldest first.
+	Members []Member
 	// Claims is in the order of the sets, and then of the targets.
 	Claims []Claim
+}
+
+// Member is a source's part in one set.
+type Member struct {
+	Set  *Set
+	Rule *Rule
+	// Misfits are those of the placements that have a count.
+	Misfits []Misfit
+	// Note says why it is not where the placements ask. Short is true if one has too few targets for it,
+	// and Undecided if one has yet to choose.
+	Note             string
+	Short, Undecided bool
+}
+
+// Equal reports whether both say the same.
+func (m Member) Equal(other Member) bool {
+	return m.Rule == other.Rule && m.Note == other.Note && m.Short == other.Short && slices.Equal(m.Misfits, other.Misfits)
+}
+
+// MemberOf returns nil unless this generation of the set selects the source.
+func (p *Plan) MemberOf(set *Set) *Member {
+	if i := slices.IndexFunc(p.Members, func(m Member) bool { return m.Set == set }); i >= 0 {
+		return &p.Members[i]
+	}
+	return nil
+}
+
+// Groups returns the groups that the source is in: all, or those for which targets are chosen.
+func (p *Plan) Groups(chosenOnly bool) []Group {
+	var groups []Group
+	for _, m := range p.Members {
+		for _, placement := range m.Set.Placements {
+			if placement.Count > 0 || !chosenOnly {
+				groups = append(groups, placement.GroupOf(p.Source))
+			}
+		}
+	}
+	return groups
 }
 
 // Claim is one set's wish for one object on one target.
@@ -46,8 +90,18 @@ type Claim struct {
 	Entry *inventory.Entry
 	Set   *Set
 	Rule  *Rule
+	// Via has the bits of the placements that put it there.
+	Via uint32
 	// Hold says why the copy is to be left as it is.
 	Hold string
+}
+
+// Kind returns the kind of the copy.
+func (c Claim) Kind() schema.GroupVersionKind {
+	if c.Entry != nil {
+		return c.Entry.GroupVersionKind()
+	}
+	return c.Rule.TargetKind()
 }
 
 // Equal reports whether both ask for the same.
@@ -61,7 +115,7 @@ func (c Claim) Equal(other Claim) bool {
 // Equal reports whether both say the same.
 func (p *Plan) Equal(other *Plan) bool {
 	return p.Key == other.Key && p.UID == other.UID && p.Generation == other.Generation &&
-		slices.EqualFunc(p.Claims, other.Claims, Claim.Equal)
+		slices.EqualFunc(p.Members, other.Members, Member.Equal) && slices.EqualFunc(p.Claims, other.Claims, Claim.Equal)
 }
 
 // Make plans one source. It fails only if the reader does.
@@ -88,6 +142,7 @@ type maker struct {
 type version struct {
 	*Object
 	whole, clean *unstructured.Unstructured
+	annotations  map[string]string
 }
 
 func (m *maker) read(at string) (*version, error) {
@@ -99,7 +154,7 @@ func (m *maker) read(at string) (*version, error) {
 		return nil, err
 	}
 	m.plan.Gone = obj == nil && m.plan.UID == ""
-	if obj != nil && len(m.plan.Claims) == 0 {
+	if obj != nil && len(m.plan.Members) == 0 {
 		p := m.plan
 		p.Key, p.UID, p.Generation, p.Created, p.Keep = obj.Key, obj.UID, obj.Generation, obj.Created, obj.Keep
 	}
@@ -129,6 +184,7 @@ func (m *maker) add(set *Set) error {
 		}
 		if v.whole == nil {
 			v.whole = v.Unstructured()
+			v.annotations = v.whole.GetAnnotations()
 		}
 		var doubt error
 		if rule.filter != nil {
@@ -140,55 +196,4 @@ func (m *maker) add(set *Set) error {
 		}
 	}
 	return nil
-}
-
-func (m *maker) claim(set *Set, rule *Rule, v *version, doubt error) {
-	type rendering struct {
-		entry *inventory.Entry
-		err   error
-	}
-	shared := map[string]rendering{}
-	for _, target := range m.Targets {
-		if !set.Places(target) {
-			continue
-		}
-		pipeline := set.transforms.For(target.SyncTarget)
-		r, ok := shared[pipeline.Key()]
-		if !ok {
-			if r.err = doubt; doubt == nil {
-				r.entry, r.err = v.render(set, rule, pipeline)
-			}
-			shared[pipeline.Key()] = r
-		}
-		claim := Claim{Target: target.Name, ID: v.Source.ID, Entry: r.entry, Set: set, Rule: rule}
-		if r.entry != nil {
-			claim.ID = r.entry.ID()
-		}
-		switch {
-		case r.err != nil:
-			claim.Hold = fmt.Sprintf("SyncSet %s: %v", set.Name, r.err)
-		case set.Spec.Suspend:
-			claim.Hold = fmt.Sprintf("SyncSet %s is suspended", set.Name)
-		}
-		m.plan.Claims = append(m.plan.Claims, claim)
-	}
-}
-
-func (v *version) render(set *Set, rule *Rule, pipeline render.Pipeline) (*inventory.Entry, error) {
-	policy, err := policyOf(set, rule, v.whole)
-	if err != nil {
-		return nil, err
-	}
-	if v.clean == nil {
-		v.clean = render.Clean(v.whole)
-	}
-	obj, err := pipeline.Apply(v.clean)
-	if err != nil {
-		return nil, err
-	}
-	content, err := inventory.NewContent(obj)
-	if err != nil {
-		return nil, err
-	}
-	return &inventory.Entry{Content: content, Source: v.Source, SyncSets: []string{set.Name}, Policy: policy}, nil
 }

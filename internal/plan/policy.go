@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -22,8 +21,7 @@ var holdData = []schema.GroupKind{
 	{Group: "apis.kcp.io", Kind: "APIBinding"},
 }
 
-func policyOf(set *Set, rule *Rule, source *unstructured.Unstructured) (inventory.Policy, error) {
-	annotations := source.GetAnnotations()
+func policyOf(set *Set, rule *Rule, annotations map[string]string) (inventory.Policy, error) {
 	for _, name := range []string{v1alpha1.AnnotationPrune, v1alpha1.AnnotationRecreate} {
 		if value, ok := annotations[name]; ok && value != v1alpha1.Enabled && value != v1alpha1.Disabled {
 			return inventory.Policy{}, fmt.Errorf("the annotation %s must be %s or %s", name, v1alpha1.Enabled, v1alpha1.Disabled)
@@ -39,7 +37,7 @@ func policyOf(set *Set, rule *Rule, source *unstructured.Unstructured) (inventor
 	switch {
 	case annotations[v1alpha1.AnnotationPrune] == v1alpha1.Enabled:
 		policy.Prune = inventory.PruneEnabled
-	case Keeps(source), !set.Prunes(), slices.Contains(holdData, rule.gvk.GroupKind()):
+	case annotations[v1alpha1.AnnotationPrune] == v1alpha1.Disabled, !set.Prunes(), slices.Contains(holdData, rule.gvk.GroupKind()):
 		policy.Prune = inventory.PruneDisabled
 	}
 	return policy, nil

@@ -54,10 +54,7 @@ func (s selection) selects(obj *Object, read Reader) (bool, error) {
 	if s.selector != nil && !s.selector.Matches(obj.Labels) {
 		return false, nil
 	}
-	namespace := obj.Source.Namespace
-	if obj.Source.GroupKind() == NamespaceKind.GroupKind() {
-		namespace = obj.Source.Name
-	}
+	namespace := namespaceOf(obj.Source)
 	switch {
 	case namespace == "":
 		return true, nil
@@ -77,4 +74,12 @@ func (s selection) reaches(namespace string) bool {
 		return slices.Contains(s.namespaces, namespace)
 	}
 	return !slices.Contains(systemNamespaces, namespace)
+}
+
+// namespaceOf counts a Namespace as being in itself.
+func namespaceOf(source inventory.Source) string {
+	if source.GroupKind() == NamespaceKind.GroupKind() {
+		return source.Name
+	}
+	return source.Namespace
 }

@@ -8,13 +8,13 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/expr"
 	"syncset.dev/syncset/internal/health"
 	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/internal/summary"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -24,10 +24,10 @@ type Set struct {
 	// Err says why the SyncSet is invalid. Such a set selects nothing, and holds its copies.
 	Err error
 	// Kinds are those that its resources name.
-	Kinds []schema.GroupVersionKind
+	Kinds      []schema.GroupVersionKind
+	Placements []*Placement
 
 	rules      []*Rule
-	placements []labels.Selector
 	transforms render.Transforms
 }
 
@@ -35,7 +35,8 @@ type Set struct {
 type Rule struct {
 	v1alpha1.Resource
 	// Judge is nil for the built-in judgement.
-	Judge *health.Rule
+	Judge   *health.Rule
+	Summary []summary.FieldRule
 
 	gvk       schema.GroupVersionKind
 	selection selection
@@ -51,7 +52,7 @@ func Compile(obj *v1alpha1.SyncSet) *Set {
 		}
 	}
 	if s.Err = s.compile(); s.Err != nil {
-		s.rules, s.placements = nil, nil
+		s.rules, s.Placements = nil, nil
 	}
 	return s
 }
@@ -68,12 +69,8 @@ func (s *Set) compile() error {
 		}
 		s.rules = append(s.rules, rule)
 	}
-	for i, placement := range s.Spec.Placements {
-		selector, err := compileSelector(fmt.Sprintf("spec.placements[%d].targetSelector", i), &placement.TargetSelector)
-		if err != nil {
-			return err
-		}
-		s.placements = append(s.placements, selector)
+	if s.Placements, err = compilePlacements(s.SyncSet); err != nil {
+		return err
 	}
 	s.transforms, err = render.Compile("spec.transforms", s.Spec.Transforms)
 	return err
@@ -90,9 +87,15 @@ func compileRule(path string, resource v1alpha1.Resource, defaults selection) (*
 			return nil, err
 		}
 	}
+	if rule.Summary, err = summary.Compile(path+".summarize", resource.Summarize); err != nil {
+		return nil, err
+	}
 	rule.Judge, err = health.Compile(path+".health", resource.Health)
 	return rule, err
 }
+
+// TargetKind returns the kind of the rule's copies.
+func (r *Rule) TargetKind() schema.GroupVersionKind { return r.gvk }
 
 // GVK converts a kind of the API.
 func GVK(kind v1alpha1.Kind) schema.GroupVersionKind {
@@ -130,7 +133,7 @@ func (s *Set) Places(t *Target) bool {
 
 // Matches reports whether one of the set's placements selects the target.
 func (s *Set) Matches(t *Target) bool {
-	return slices.ContainsFunc(s.placements, func(p labels.Selector) bool { return p.Matches(labels.Set(t.Labels)) })
+	return s.Matching(t) != 0
 }
 
 // Names reports whether one of the set's resources is of the kind, at any version.

@@ -2,25 +2,54 @@ package plan
 
 import (
 	"maps"
+	"reflect"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"syncset.dev/syncset/api/v1alpha1"
 )
 
-// Target is a SyncTarget, as far as planning depends on it. It never changes.
+// Target is a SyncTarget, as far as planning depends on it. It never changes once it is shared.
 type Target struct {
 	*v1alpha1.SyncTarget
+	// Draining is true from evictAfter on.
+	Draining bool
+	// Down is how long it has at least been not Ready.
+	Down time.Duration
+
+	// variable is what expressions see: its name, labels and annotations.
+	variable map[string]any
 }
 
 // NewTarget keeps obj, which the caller must not change.
-func NewTarget(obj *v1alpha1.SyncTarget) *Target { return &Target{SyncTarget: obj} }
+func NewTarget(obj *v1alpha1.SyncTarget) *Target {
+	annotations := maps.Clone(obj.Annotations)
+	delete(annotations, v1alpha1.AnnotationFetch)
+	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	metadata := map[string]any{"name": obj.Name, "labels": untyped(obj.Labels), "annotations": untyped(annotations)}
+	return &Target{SyncTarget: obj, variable: map[string]any{"metadata": metadata}}
+}
+
+func untyped(texts map[string]string) map[string]any {
+	values := make(map[string]any, len(texts))
+	for key, text := range texts {
+		values[key] = text
+	}
+	return values
+}
 
 // Deleting reports whether the SyncTarget is being deleted.
 func (t *Target) Deleting() bool { return t.DeletionTimestamp != nil }
 
+// Is reports whether both were made from the same state of one SyncTarget.
+func (t *Target) Is(other *Target) bool {
+	return t.UID == other.UID && t.Deleting() == other.Deleting() && reflect.DeepEqual(t.variable, other.variable) &&
+		equality.Semantic.DeepEqual(t.Spec, other.Spec)
+}
+
 // Equal reports whether both give the same plans.
 func (t *Target) Equal(other *Target) bool {
-	return t.UID == other.UID && t.Deleting() == other.Deleting() && maps.Equal(t.Labels, other.Labels) &&
-		equality.Semantic.DeepEqual(t.Spec, other.Spec)
+	return t.Is(other) && t.Draining == other.Draining && t.Down == other.Down
 }

@@ -3,15 +3,41 @@ package render
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"syncset.dev/syncset/internal/expr"
 )
 
 // Pipeline holds the transforms for one target. The zero value changes nothing.
 type Pipeline struct {
 	key        string
 	transforms []transform
+	vars       expr.Vars
+}
+
+// With gives the variables for the expressions of set.
+func (p Pipeline) With(vars expr.Vars) Pipeline {
+	p.vars = vars
+	return p
+}
+
+// Then adds a JSON Patch as the last step. path starts its errors.
+func (p Pipeline) Then(path, patch string) (Pipeline, error) {
+	documents, _ := parseDocuments(patch)
+	if !isJSONList(patch) && (len(documents) != 1 || documents[0].Kind != yaml.SequenceNode) {
+		return p, fmt.Errorf(`%s is no JSON Patch; write a list such as [{"op": "replace", "path": "/spec/replicas", "value": 2}]`, path)
+	}
+	change, err := compileJSONPatch(patch)
+	if err != nil {
+		return p, fmt.Errorf("%s: %w", path, err)
+	}
+	p.key += path + patch
+	p.transforms = append(slices.Clip(p.transforms), transform{steps: []step{{path: path, change: guarded(change)}}})
+	return p, nil
 }
 
 // Key is the same for two pipelines of one Transforms only if they give the same results.
@@ -31,6 +57,11 @@ func (p Pipeline) Apply(obj *unstructured.Unstructured) (*unstructured.Unstructu
 				continue
 			}
 			var err error
+			if s.prepare != nil {
+				if s.change, err = s.prepare(p.vars); err != nil {
+					return nil, err
+				}
+			}
 			if current, err = s.run(current); err != nil {
 				return nil, fmt.Errorf("%s: %w", s.path, err)
 			}
@@ -39,11 +70,13 @@ func (p Pipeline) Apply(obj *unstructured.Unstructured) (*unstructured.Unstructu
 	return current, nil
 }
 
-// step is one patch, or the namespace, labels or images of one transform.
+// step is one patch or assignment, or the namespace, labels or images of one transform.
 type step struct {
 	path   string
 	match  *matcher
 	change changeFunc
+	// prepare makes change, for a step that has an expression.
+	prepare func(expr.Vars) (changeFunc, error)
 }
 
 // changeFunc returns a new object and leaves its argument alone.

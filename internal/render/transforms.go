@@ -19,6 +19,8 @@ type transform struct {
 	targets labels.Selector
 	match   *matcher
 	steps   []step
+	// sets come after the steps of all transforms.
+	sets []step
 }
 
 // Compile checks and prepares transforms. The path of their field, such as spec.transforms,
@@ -72,17 +74,33 @@ func compileTransform(path string, spec v1alpha1.Transform) (t transform, err er
 		}
 		t.steps = append(t.steps, retag)
 	}
+	for i, assignment := range spec.Set {
+		set, err := setStep(fmt.Sprintf("%s.set[%d]", path, i), assignment)
+		if err != nil {
+			return t, err
+		}
+		t.sets = append(t.sets, set)
+	}
 	return t, nil
 }
 
 // For returns the transforms whose targetSelector matches target.
 func (t Transforms) For(target *v1alpha1.SyncTarget) Pipeline {
 	var p Pipeline
+	var last []transform
 	for i, candidate := range t.list {
-		if len(candidate.steps) > 0 && candidate.targets.Matches(labels.Set(target.Labels)) {
+		if !candidate.targets.Matches(labels.Set(target.Labels)) {
+			continue
+		}
+		if len(candidate.steps) > 0 {
 			p.transforms = append(p.transforms, candidate)
 			p.key += strconv.Itoa(i) + ";"
 		}
+		if len(candidate.sets) > 0 {
+			last = append(last, transform{match: candidate.match, steps: candidate.sets})
+			p.key += "@" + target.Name + ";"
+		}
 	}
+	p.transforms = append(p.transforms, last...)
 	return p
 }

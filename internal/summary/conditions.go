@@ -108,12 +108,15 @@ func (s source) stamp(c condition) {
 }
 
 func (s source) healthConditions() []condition {
-	if len(s.Views) == 0 {
+	if len(s.Views) == 0 && s.Fault == "" {
 		return nil
 	}
 	health, message := Overall(s.Views)
+	if s.Fault != "" && health.Severity() <= v1alpha1.Held.Severity() {
+		health, message = v1alpha1.Held, bounded(s.Fault)
+	}
 	all := []condition{s.healthCondition(v1alpha1.ConditionHealthy, health, message)}
-	for _, v := range s.Views[:min(len(s.Views), maxTargetConditions)] {
+	for _, v := range s.all[:min(len(s.all), maxTargetConditions)] {
 		all = append(all, s.healthCondition(v1alpha1.ConditionTargetPrefix+v.Target, v.Health, bounded(v.Message)))
 	}
 	slices.SortFunc(all, func(a, b condition) int { return cmp.Compare(a.name(), b.name()) })

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"syncset.dev/syncset/internal/expr"
 )
 
 // Rule says how the values that several targets have for one field become one value.
@@ -41,6 +43,11 @@ type FieldRule struct {
 	Live bool
 	// Everywhere leaves the field out until every target has it.
 	Everywhere bool
+	// Target is the one target to look at, if any.
+	Target string
+
+	// program takes the place of Rule.
+	program *expr.Program
 }
 
 func (r FieldRule) path() []string { return strings.Split(strings.TrimPrefix(r.Field, "status."), ".") }
@@ -55,14 +62,13 @@ func (r FieldRule) write(status map[string]any, value any) {
 	_ = unstructured.SetNestedField(status, value, r.path()...)
 }
 
-// summarize leaves out the fields that have no rule. The views are sorted worst first.
-func summarize(views []View, rules []FieldRule) map[string]any {
+// summarize sets the fields that have a rule in status. The views are sorted worst first.
+func summarize(status map[string]any, views []View, rules []FieldRule) map[string]any {
 	byName := slices.SortedFunc(slices.Values(views), func(a, b View) int { return cmp.Compare(a.Target, b.Target) })
-	status := map[string]any{}
 	for _, r := range rules {
 		from := byName // so that a change of health reorders no list
 		if r.Rule == Promote {
-			from = views
+			from = r.among(views)
 		}
 		var values []any
 		for _, v := range from {
@@ -71,6 +77,7 @@ func summarize(views []View, rules []FieldRule) map[string]any {
 			}
 		}
 		if len(values) == 0 || r.Everywhere && len(values) < len(views) {
+			unstructured.RemoveNestedField(status, r.path()...)
 			continue
 		}
 		if value := r.Rule.combine(values, len(views)); value != nil {

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"time"
@@ -28,6 +29,9 @@ type Input struct {
 	Previous []View
 	// Rules replace or add to the kind's default rules.
 	Rules []FieldRule
+	// Fault says what keeps the source from being healthy though no target knows of it, such as a rule
+	// that does not compile. The fields then stay as they are.
+	Fault string
 	// ConditionsOnly says that someone on the hub owns the status, so only our conditions are written.
 	ConditionsOnly bool
 	// Now is the time of any transition.
@@ -38,10 +42,15 @@ type Input struct {
 func Status(in Input) map[string]any {
 	stored, _ := in.Source.Object["status"].(map[string]any)
 	s := source{Input: in, present: decoded(stored)}
-	s.Views = worstFirst(in.Views)
+	s.Views = worstFirst(counting(in.Views))
+	s.all = worstFirst(in.Views)
+	var err error
+	if s.values, err = evaluate(s.Input); err != nil {
+		s.Fault = cmp.Or(s.Fault, err.Error())
+	}
 
 	status, conditions := decoded(stored), s.storedConditions(func(c condition) bool { return !c.ours() })
-	if !in.ConditionsOnly {
+	if !in.ConditionsOnly && (s.Fault == "" || len(s.Views) == 0) {
 		status, conditions = s.fromViews()
 	}
 	if holdsConditions(status) {
@@ -60,7 +69,10 @@ func Status(in Input) map[string]any {
 // source is an Input whose views are sorted worst first.
 type source struct {
 	Input
-	present map[string]any
+	// all has the views that do not count too.
+	all []View
+	// values are those of the expressions, by field.
+	present, values map[string]any
 }
 
 func (s source) kind() string { return s.Source.GroupVersionKind().GroupKind().String() }
@@ -81,14 +93,8 @@ func (s source) fromViews() (map[string]any, []condition) {
 		views[i].Status = s.translate(views[i], rules)
 	}
 
-	status := map[string]any{}
-	var conditions []condition
-	switch {
-	case len(views) == 1:
-		status, conditions = views[0].Status, conditionsOf(views[0].Status)
-	case len(views) > 1:
-		status, conditions = summarize(views, rules), s.mergeConditions(views)
-	}
+	status, conditions := s.fields(views, rules)
+	s.setValues(status)
 
 	owners := ownersOf(s.Source)
 	for name, value := range decoded(s.present) {
@@ -113,6 +119,7 @@ func (s source) translate(v View, rules []FieldRule) map[string]any {
 	s.translateGenerations(status)
 	for _, r := range rules {
 		switch _, found := r.read(status); {
+		case r.Field == wholeStatus:
 		case r.Rule == None:
 			unstructured.RemoveNestedField(status, r.path()...)
 		case found && r.Live && v.Health == v1alpha1.Unreachable:

@@ -17,6 +17,7 @@ const maxMessage = 1024
 // View is what one target says about a source.
 type View struct {
 	Target  string
+	State   v1alpha1.ViewState
 	Health  v1alpha1.Health
 	Message string
 	// Current says that the copy carries the current entry, and that its own controller has seen it.
@@ -25,12 +26,21 @@ type View struct {
 	Status map[string]any
 }
 
+// counting leaves out the dead targets that a source has moved away from, which would keep it unhealthy for good.
+func counting(views []View) []View {
+	counted := slices.DeleteFunc(slices.Clone(views), func(v View) bool { return v.State == v1alpha1.ViewLeaving && v.Health == v1alpha1.Unreachable })
+	if len(counted) == 0 {
+		return views
+	}
+	return counted
+}
+
 // Overall returns the worst health among the views, and a message that names the target which has it.
 func Overall(views []View) (v1alpha1.Health, string) {
 	if len(views) == 0 {
 		return v1alpha1.Progressing, "No target is placed"
 	}
-	views = worstFirst(views)
+	views = worstFirst(counting(views))
 	healthy := 0
 	for _, v := range views {
 		if v.Health == v1alpha1.Healthy {

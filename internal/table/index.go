@@ -74,6 +74,17 @@ func (x *Index[I, K]) Has(term I) bool {
 	return ok
 }
 
+// Len returns the number of rows that have term.
+func (x *Index[I, K]) Len(term I) int {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	b, ok := x.buckets[term]
+	if ok && b.many == nil {
+		return 1
+	}
+	return len(b.many)
+}
+
 // Terms returns a snapshot of the terms that some row has, in no order.
 func (x *Index[I, K]) Terms() []I {
 	x.mu.RLock()

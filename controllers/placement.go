@@ -1,0 +1,164 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/placement"
+	"syncset.dev/syncset/internal/plan"
+)
+
+// +kubebuilder:rbac:groups=syncset.dev,resources=syncchoices,verbs=get;list;watch;create;update;delete
+
+func choiceName(g plan.Group) string {
+	return hashedName(g.Set+"-"+g.Placement+"-"+g.Key, g.Set+"/"+g.Placement+"/"+g.Key)
+}
+
+func groupOf(choice *v1alpha1.SyncChoice) plan.Group {
+	return plan.Group{Set: choice.Spec.SyncSet, Placement: choice.Spec.Placement, Key: choice.Spec.Group}
+}
+
+func (h *hub) chosen(g plan.Group) *v1alpha1.SyncChoiceStatus {
+	if choice := h.choices.get(choiceName(g)); choice != nil {
+		return &choice.Status
+	}
+	return nil
+}
+
+// membersOf returns the plans of a group's sources, in no order.
+func (h *hub) membersOf(g plan.Group) []*plan.Plan {
+	var plans []*plan.Plan
+	for _, source := range h.members.Keys(g) {
+		if p, ok := h.rendered.Get(source); ok {
+			plans = append(plans, p)
+		}
+	}
+	return plans
+}
+
+// reconcilePlacement chooses the targets of a group whose placement has a count. It has one worker,
+// so that each choice sees the last and new groups spread evenly.
+func (h *hub) reconcilePlacement(ctx context.Context, g plan.Group) error {
+	if !h.settled() { // the group may not be whole yet
+		h.loops.placement.Remind(g, recheck)
+		return nil
+	}
+	stored := h.choices.get(choiceName(g))
+	set, known := h.rules.Get(g.Set)
+	if known && !set.Deleting() && (set.Err != nil || h.unavailable(set) != "" && !h.members.Has(g)) {
+		return nil
+	}
+	members := h.membersOf(g)
+	if !known || len(members) == 0 || set.Placement(g.Placement) == nil || set.Placement(g.Placement).Count == 0 {
+		if stored == nil {
+			return nil
+		}
+		return h.choices.delete(ctx, stored)
+	}
+
+	p := set.Placement(g.Placement)
+	next := &v1alpha1.SyncChoice{Spec: v1alpha1.SyncChoiceSpec{SyncSet: g.Set, Placement: g.Placement, Group: g.Key}}
+	if next.Name = choiceName(g); stored != nil {
+		next = stored.DeepCopy()
+	}
+	targets, sure := h.candidates(set, p, members)
+	if !sure {
+		h.loops.placement.Remind(g, recheck)
+		return nil
+	}
+	refusal := next.Status.Refusal
+	next.Status = placement.Choose(placement.Request{
+		Count: int(p.Count), Manual: p.Manual, Chosen: next.Status.Targets, Move: next.Spec.Move, Targets: targets,
+	})
+	if next.Spec.Move == nil {
+		next.Status.Refusal = refusal
+	}
+	if next.Spec.Move = nil; equality.Semantic.DeepEqual(stored, next) {
+		return nil
+	}
+	return h.choices.save(ctx, next)
+}
+
+// candidates weighs every target for a group. It is not sure while one that fits has yet to answer or fail.
+func (h *hub) candidates(set *plan.Set, p *plan.Placement, members []*plan.Plan) (targets []placement.Target, sure bool) {
+	kinds, misfits, doubts := map[schema.GroupKind]bool{}, map[string]bool{}, map[string]string{}
+	for _, member := range members {
+		m := member.MemberOf(set)
+		if m == nil {
+			return nil, false
+		}
+		kinds[m.Rule.TargetKind().GroupKind()] = true
+		for _, misfit := range m.Misfits {
+			if misfit.Placement == p.Name {
+				misfits[misfit.Target] = misfits[misfit.Target] || misfit.Doubt == ""
+				doubts[misfit.Target] = max(doubts[misfit.Target], misfit.Doubt)
+			}
+		}
+	}
+	for _, t := range h.world(nil).Targets {
+		l, ok := h.lanes.Get(t.Name)
+		if !ok {
+			return nil, false
+		}
+		c := p.Weigh(t)
+		if misfits[t.Name] {
+			c.Unfit = plan.Filtered
+		}
+		if c.Unfit == "" && !c.Deleted {
+			if c.Unable, sure = l.unable(kinds); !sure {
+				return nil, false
+			}
+		}
+		if doubt := doubts[t.Name]; doubt != "" {
+			c.Unable = fmt.Sprintf("is in doubt (%s)", doubt)
+		}
+		c.Holds = slices.ContainsFunc(members, func(m *plan.Plan) bool { return l.hasCopyOf(m.Source) })
+		c.Groups = h.choicesOn.Len(t.Name)
+		targets = append(targets, c)
+	}
+	for _, name := range h.deletedTargets.Keys() {
+		targets = append(targets, placement.Target{Name: name, Deleted: true})
+	}
+	slices.SortStableFunc(targets, func(a, b placement.Target) int { return cmp.Compare(a.Name, b.Name) })
+	return targets, true
+}
+
+// unable says why the target cannot take objects of these kinds right now.
+func (l *lane) unable(kinds map[schema.GroupKind]bool) (reason string, sure bool) {
+	switch link := l.link.Load(); {
+	case link == nil:
+		return "", false
+	case link.endpoint == nil:
+		return "is not Ready", true
+	}
+	for kind := range kinds {
+		switch state := l.watchOf(kind); {
+		case state.Starting():
+			return "", false
+		case state.Live, errors.Is(state.Err, kube.ErrNotServed) && kinds[crdKind.GroupKind()]: // the group may bring the kind itself
+		default:
+			reason = max(reason, fmt.Sprintf("does not serve %s", kind))
+		}
+	}
+	if l.suspended() {
+		reason = "is suspended"
+	}
+	return reason, true
+}
+
+// wakeChoices wakes all groups that have a choice, or only those that are not where they should be.
+func (h *hub) wakeChoices(all bool) {
+	for _, choice := range h.choices.Objects.Values() {
+		if all || choice.Status.Message != "" {
+			h.loops.placement.AddBulk(groupOf(choice))
+		}
+	}
+}

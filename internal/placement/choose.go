@@ -1,0 +1,158 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+// Request asks for the targets of one group.
+type Request struct {
+	Count  int
+	Manual bool
+	// Chosen is the recorded choice, and Move a change to it that someone has asked for.
+	Chosen []string
+	Move   *v1alpha1.Move
+	// Targets is sorted by name. A chosen one that is merely absent proves nothing, and keeps its place.
+	Targets []Target
+}
+
+// Choose keeps what was chosen wherever it can, and gives a target up only for another.
+func Choose(r Request) v1alpha1.SyncChoiceStatus {
+	c := chooser{Request: r}
+	c.Chosen = slices.Clone(r.Chosen)
+	var status v1alpha1.SyncChoiceStatus
+	if r.Move != nil {
+		status.Refusal = c.move(*r.Move)
+	}
+	if len(c.Chosen) == 0 {
+		c.recall()
+	}
+	c.shrink()
+	var notes []string
+	for i, name := range c.Chosen {
+		t, known := c.target(name)
+		if known && t.repels() == "" {
+			continue
+		}
+		switch next, found := c.best(); {
+		case !known:
+			notes = append(notes, fmt.Sprintf("SyncTarget %s is missing; restore it, or run `syncset move`", name))
+		case r.Manual:
+			notes = append(notes, fmt.Sprintf("%s %s, and the group stays under move: Manual; run `syncset move`", name, t.repels()))
+		case found:
+			c.Chosen[i] = next
+		case t.Deleted:
+			c.Chosen[i] = ""
+		default:
+			notes = append(notes, fmt.Sprintf("it stays on %s, which %s, since no other target can take it%s", name, t.repels(), c.obstacles()))
+		}
+	}
+	c.Chosen = slices.DeleteFunc(c.Chosen, func(name string) bool { return name == "" })
+	for len(c.Chosen) < r.Count {
+		next, found := c.best()
+		if !found {
+			notes = append(notes, fmt.Sprintf("%d of %d targets can take it%s", len(c.Chosen), r.Count, c.obstacles()))
+			break
+		}
+		c.Chosen = append(c.Chosen, next)
+	}
+	status.Targets, status.Message = slices.Sorted(slices.Values(c.Chosen)), strings.Join(notes, "; ")
+	return status
+}
+
+type chooser struct{ Request }
+
+func (c *chooser) target(name string) (Target, bool) {
+	if i := slices.IndexFunc(c.Targets, func(t Target) bool { return t.Name == name }); i >= 0 {
+		return c.Targets[i], true
+	}
+	return Target{Name: name}, false
+}
+
+// recall stands in for a lost record: the group is where its copies are, whatever state that target is in.
+func (c *chooser) recall() {
+	for _, t := range c.Targets {
+		if t.Holds && t.Unfit == "" && !t.Deleted {
+			c.Chosen = append(c.Chosen, t.Name)
+		}
+	}
+}
+
+// shrink gives up the targets that are of least use.
+func (c *chooser) shrink() {
+	slices.SortStableFunc(c.Chosen, func(a, b string) int {
+		x, xKnown := c.target(a)
+		y, yKnown := c.target(b)
+		return cmp.Or(first(xKnown && x.repels() == "", yKnown && y.repels() == ""), first(x.Unable == "", y.Unable == ""), prefer(x, y))
+	})
+	c.Chosen = c.Chosen[:min(len(c.Chosen), c.Count)]
+}
+
+func (c *chooser) best() (name string, found bool) {
+	open := slices.DeleteFunc(slices.Clone(c.Targets), func(t Target) bool { return t.refuses() != "" || slices.Contains(c.Chosen, t.Name) })
+	if len(open) == 0 {
+		return "", false
+	}
+	return slices.MinFunc(open, prefer).Name, true
+}
+
+func prefer(a, b Target) int {
+	return cmp.Or(first(a.Holds, b.Holds), cmp.Compare(a.Groups, b.Groups), cmp.Compare(a.Name, b.Name))
+}
+
+// first sorts true before false.
+func first(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+// obstacles names a few of the targets that could help, and why they do not.
+func (c *chooser) obstacles() string {
+	var near, far []string
+	for _, t := range c.Targets {
+		switch {
+		case slices.Contains(c.Chosen, t.Name), t.Deleted:
+		case t.Unfit == "":
+			near = append(near, t.Name+" "+t.refuses())
+		default:
+			far = append(far, t.Name+" "+t.refuses())
+		}
+	}
+	all := slices.Concat(near, far)
+	if len(all) == 0 {
+		return "; add a target"
+	}
+	return ": " + strings.Join(all[:min(len(all), 3)], ", ")
+}
+
+// move returns why it cannot be made, if so.
+func (c *chooser) move(m v1alpha1.Move) string {
+	i := slices.Index(c.Chosen, m.From)
+	to, known := c.target(m.To)
+	switch next, found := c.best(); {
+	case i < 0:
+		return fmt.Sprintf("the group is not on %s", m.From)
+	case m.To == "" && !found:
+		return "no other target can take it" + c.obstacles()
+	case m.To == "":
+		c.Chosen[i] = next
+	case !known:
+		return fmt.Sprintf("there is no SyncTarget %s", m.To)
+	case slices.Contains(c.Chosen, m.To):
+		return fmt.Sprintf("the group is on %s already", m.To)
+	case to.refuses() != "":
+		return m.To + " " + to.refuses()
+	default:
+		c.Chosen[i] = m.To
+	}
+	return ""
+}

@@ -1,0 +1,63 @@
+package render
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/expr"
+)
+
+var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~").Replace
+
+func setStep(path string, spec v1alpha1.Assignment) (step, error) {
+	if !strings.HasPrefix(spec.Path, "/") {
+		return step{}, fmt.Errorf("%s.path: %q is no JSON pointer; write it as in /spec/replicas", path, spec.Path)
+	}
+	program, err := expr.Compile(path+".value", spec.Value, expr.Any, expr.Object, expr.Target, expr.Workspace)
+	return step{path: path, prepare: func(vars expr.Vars) (changeFunc, error) {
+		value, err := program.Value(vars)
+		return guarded(func(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			changed := obj.DeepCopy()
+			_, err := assign(changed.Object, strings.Split(spec.Path, "/")[1:], value)
+			return changed, err
+		}), err
+	}}, err
+}
+
+// assign returns node with value at the path below it. It makes the maps on the way, and null removes a field.
+func assign(node any, path []string, value any) (any, error) {
+	if len(path) == 0 {
+		return value, nil
+	}
+	key := unescapePointer(path[0])
+	var err error
+	switch node := node.(type) {
+	case nil:
+		if value == nil {
+			return nil, nil //nolint:nilnil // there is nothing to remove
+		}
+		return assign(map[string]any{}, path, value)
+	case map[string]any:
+		if node[key], err = assign(node[key], path[1:], value); node[key] == nil {
+			delete(node, key)
+		}
+		return node, err
+	case []any:
+		if key == "-" {
+			node, key = append(node, nil), strconv.Itoa(len(node))
+		}
+		i, err := strconv.Atoi(key)
+		if err != nil || i < 0 || i >= len(node) {
+			return nil, refuse("the list has no item %q; correct the path, or leave the object out with match", key)
+		}
+		if node[i], err = assign(node[i], path[1:], value); node[i] == nil {
+			node = append(node[:i], node[i+1:]...)
+		}
+		return node, err
+	}
+	return nil, refuse("what comes before %q is no map or list; correct the path, or leave the object out with match", key)
+}
