@@ -170,7 +170,7 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 		v.say(v1alpha1.Held, hold)
 		return nil
 	}
-	if vacating, _ := v.vacating.Get(v.id.Namespace); c == nil && v.waitWhile(vacating || v.earlierStagePending(), v.loop.Postpone) {
+	if vacating, _ := v.vacating.Get(v.id.Namespace); c == nil && v.waitWhile(vacating || v.earlierStagePending(want), v.loop.Postpone) {
 		return nil
 	}
 	if ns := v.id.Namespace; c == nil && ns != "" && v.memory.warned == "" && !v.copiesIn.Has(scope{namespace: ns}) {
@@ -257,15 +257,19 @@ func (v *visit) unwatched(want *plan.Want, err error) {
 	}
 }
 
-func (v *visit) earlierStagePending() bool {
+func (v *visit) earlierStagePending(want *plan.Want) bool {
 	for stage := range apply.Stage(v.id) {
 		if v.loop.Busy(stage) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(v.kinds.Keys(), func(kind schema.GroupKind) bool {
+	unready := func(kind schema.GroupKind) bool {
 		return apply.KindStage(kind) < apply.Stage(v.id) && v.watchOf(kind).Starting()
-	})
+	}
+	unplanned := func(gvk schema.GroupVersionKind) bool {
+		return unready(gvk.GroupKind()) || apply.KindStage(gvk.GroupKind()) < apply.Stage(v.id) && !v.hub.settled()
+	}
+	return want.Set != nil && slices.ContainsFunc(want.Set.Kinds, unplanned) || slices.ContainsFunc(v.kinds.Keys(), unready)
 }
 
 // waitWhile comes back later if the condition holds and patience lasts. No worker waits meanwhile.

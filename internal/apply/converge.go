@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 	"unique"
 
@@ -135,7 +136,12 @@ func (a *attempt) inspect(ctx context.Context) error {
 	}
 	unchanged := c.Digest == a.entry.Digest() || a.Memory.uid == c.UID && a.Memory.digest == a.entry.Digest()
 	if lost := a.Hub.lost(a.entry, &c); unchanged && !adopting && len(lost) > 0 {
-		if !a.mayRepair(a.Hub.driftOf(a.Hub.desired(a.entry, false), live, lost)) {
+		desired := a.Hub.desired(a.entry, false)
+		differs := func(pointer string) bool {
+			return !agrees(desired.Object, live.Object, strings.Split(pointer, "/")[1:])
+		}
+		undone := a.entry.Policy.ReportDrift && c.Marked && !slices.ContainsFunc(lost, differs) // by hand, so the fields are still not ours
+		if undone || !a.mayRepair(a.Hub.driftOf(desired, live, lost)) {
 			return a.remark(ctx, live, &c, lost)
 		}
 	}

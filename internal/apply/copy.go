@@ -41,7 +41,7 @@ func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 	}
 	ours := h.ownFields(obj)
 	name, named := obj.GetAnnotations()[markSelf]
-	c.Managed = ours != nil && (!named || name == self(inventory.IDOf(obj)))
+	c.Managed = ours != nil && (name == self(inventory.IDOf(obj)) || !named && !ours.has("metadata", "annotations", markSelf))
 	c.Marked = c.Managed && readable && ours.has("metadata", "labels", labelHub) &&
 		!slices.ContainsFunc([]string{markSource, markSyncSets, markDigest, markPrune, markSelf}, func(mark string) bool {
 			return !ours.has("metadata", "annotations", mark)

@@ -60,14 +60,14 @@ func listFields(pointers []string) string {
 }
 
 const (
-	// freeRepairs of the same drift are made at once. After them, the gap doubles up to longestTruce.
+	// freeRepairs are made at once. After them, the gap doubles up to longestTruce.
 	freeRepairs  = 8
 	longestTruce = 5 * time.Minute
 	// A repair that lasts for peace ends a fight.
 	peace = 30 * time.Second
 )
 
-// fight is a run of repairs that were all undone by the same rival.
+// fight is a run of repairs that were all soon undone, by whomever.
 type fight struct {
 	drift   drift
 	repairs int
@@ -78,10 +78,12 @@ type fight struct {
 
 // next returns the fight after d was seen, and how long to wait before d is repaired.
 func (f *fight) next(d drift, now time.Time) (*fight, time.Duration) {
-	if f == nil || !d.resembles(f.drift) || !f.waiting && now.Sub(f.last) > peace {
+	if f == nil || !f.waiting && now.Sub(f.last) > peace {
 		return &fight{drift: d, repairs: 1, last: now}, 0
 	}
-	d.fields = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.fields, f.drift.fields))))
+	if d.resembles(f.drift) {
+		d.fields = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.fields, f.drift.fields))))
+	}
 	if f.repairs >= freeRepairs {
 		truce := min(time.Second<<min(f.repairs-freeRepairs, 16), longestTruce)
 		if wait := f.last.Add(truce).Sub(now); wait > 0 {

@@ -51,8 +51,7 @@ func TestFightBacksOffAndEnds(t *testing.T) {
 	expect(t, "the message", f.String(),
 		"autoscaler changed spec.replicas after each repair; stop that controller, or add ignore: [/spec/replicas] to the resource")
 
-	other, wait := f.next(drift{}, now)
-	expect(t, "the wait for another drift", wait, 0)
+	other, _ := f.next(drift{}, now)
 	expect(t, "the mend for deletions is named", strings.Contains(other.String(), "drift: Report"), true)
 
 	now = now.Add(peace + time.Second)

@@ -49,8 +49,12 @@ func isImmutable(err error) bool {
 func immutableFields(err error) []string {
 	var fields []string
 	for _, c := range causes(err) {
-		// The reason comes last, after the value, which may say anything.
-		if immutable.MatchString(c.Message[strings.LastIndex(c.Message, ": ")+1:]) {
+		// The reason comes after the value, which may say anything. A prohibition has no value, but may end in a diff.
+		reason := c.Message[strings.LastIndex(c.Message, ": ")+1:]
+		if c.Type == metav1.CauseTypeForbidden {
+			reason, _, _ = strings.Cut(c.Message, "\n")
+		}
+		if immutable.MatchString(reason) {
 			fields = append(fields, c.Field)
 		}
 	}

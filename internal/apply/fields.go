@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fluxcd/pkg/ssa"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
@@ -58,6 +60,13 @@ func hasManager(obj *unstructured.Unstructured, name string) bool {
 	return slices.ContainsFunc(managers(obj), func(m manager) bool { return m.name == name })
 }
 
+// precedes reports whether the manager's fields become ours on adoption.
+func (m manager) precedes() bool {
+	return slices.ContainsFunc(predecessors, func(p ssa.FieldManager) bool {
+		return m.applied == (p.OperationType == metav1.ManagedFieldsOperationApply) && (m.name == p.Name || !p.ExactMatch && strings.HasPrefix(m.name, p.Name))
+	})
+}
+
 // ownFields returns what we have applied to obj, or nil.
 func (h Hub) ownFields(obj *unstructured.Unstructured) fieldSet {
 	var ours fieldSet
@@ -107,7 +116,12 @@ func (s fieldSet) markHollow(live any, others []fieldSet) fieldSet {
 
 // selects returns a test for the list items that a key of a set may stand for. An item may leave out
 // a part of its key, such as a port's protocol, that the server defaults.
-func selects(key string) func(item any) bool {
+func selects(key string) func(item any) bool { return matcher(key, false) }
+
+// spells is like selects, for the items that have every part of the key.
+func spells(key string) func(item any) bool { return matcher(key, true) }
+
+func matcher(key string, complete bool) func(item any) bool {
 	var want any
 	if len(key) < 2 || kjson.Unmarshal([]byte(key[2:]), &want) != nil {
 		return func(any) bool { return false }
@@ -119,7 +133,7 @@ func selects(key string) func(item any) bool {
 		}
 		object, _ := item.(map[string]any)
 		for name, part := range parts {
-			if value, ok := object[name]; ok && !sameJSON(value, part) {
+			if value, ok := object[name]; ok && !sameJSON(value, part) || !ok && complete {
 				return false
 			}
 		}
@@ -148,6 +162,34 @@ func (s fieldSet) lacks(obj *unstructured.Unstructured) []string {
 	return missing
 }
 
+// reach follows a path through value. It returns the length of the path to the value that the set
+// holds in one piece, which is shorter if that is atomic, or 0 if the set has nothing there.
+func (s fieldSet) reach(value any, path []string) int {
+	for depth, segment := range path {
+		if len(s) == 0 {
+			return depth
+		}
+		var key string
+		switch node := value.(type) {
+		case map[string]any:
+			key, value = "f:"+unescape(segment), node[unescape(segment)]
+		case []any:
+			i, _ := strconv.Atoi(segment) // the path came from lacks
+			value = node[i]
+			for candidate := range s {
+				if selects(candidate)(value) {
+					key = max(key, candidate)
+				}
+			}
+		}
+		var ok bool
+		if s, ok = s.child(key); !ok {
+			return 0
+		}
+	}
+	return len(path)
+}
+
 func (s fieldSet) lacksBelow(pointer string, value any) []string {
 	if len(s) == 0 {
 		return nil
@@ -162,6 +204,10 @@ func (s fieldSet) lacksBelow(pointer string, value any) []string {
 		tests := map[string]func(any) bool{}
 		for key := range s {
 			tests[key] = selects(key)
+			// A key that one item spells out cannot also stand for another, which leaves a part of it out.
+			if spelled := spells(key); slices.ContainsFunc(value, spelled) {
+				tests[key] = spelled
+			}
 		}
 		for i, item := range value {
 			missing = append(missing, s.lacksItem(pointer+"/"+strconv.Itoa(i), item, tests)...)

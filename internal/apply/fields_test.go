@@ -55,7 +55,9 @@ func tree(t *rapid.T, depth int) map[string]any {
 		switch nested := len(key) > 3; {
 		case nested && depth == 0, !rapid.Bool().Draw(t, "has "+key):
 		case nested:
-			node[key] = tree(t, depth-1)
+			if below := tree(t, depth-1); len(below) > 0 { // an applied empty map takes all that is put in it along
+				node[key] = below
+			}
 		default:
 			node[key] = rapid.Int64Range(0, 1).Draw(t, key)
 		}

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"maps"
+	"path"
 	"strings"
 	"testing"
 
@@ -81,6 +82,11 @@ func TestIgnoredValuesAreNeitherChangedNorTaken(t *testing.T) {
 		live, want := leaves("", s.body()), leaves("", next.Object)
 		maps.DeleteFunc(want, ignored)
 		for pointer, value := range leaves("/spec", theirs) {
+			// Without a schema, the server removes a map that leaves the source with all that is in it.
+			if _, kept, _ := unstructured.NestedMap(next.Object, strings.Split(path.Dir(pointer), "/")[1:]...); !kept && !ignored(pointer, value) {
+				delete(live, pointer)
+				continue
+			}
 			if _, stated := want[pointer]; ignored(pointer, value) || !stated && within(pointer, notOurs) {
 				want[pointer] = value
 			}

@@ -62,11 +62,7 @@ func (t Target) update(ctx context.Context, entry *inventory.Entry, c *Copy) (*u
 func (t Target) overwrite(ctx context.Context, entry *inventory.Entry, live *unstructured.Unstructured, c *Copy, adopting bool) (*unstructured.Unstructured, error) {
 	created := c.Created && !adopting
 	obj := t.Hub.desired(entry, created)
-	if adopting {
-		keep(obj, live, entry.Policy.Ignore) // a predecessor's fields are about to be ours
-	} else {
-		leave(obj, live, c.ownFields(), entry.Policy.Ignore)
-	}
+	leave(obj, live, c.ownFields(), entry.Policy.Ignore)
 	obj.SetName(live.GetName()) // ignore may reach as far as the metadata
 	obj.SetNamespace(live.GetNamespace())
 	t.Hub.mark(obj, entry, created)

@@ -33,8 +33,8 @@ var _ = workloads.Describe("a change to an immutable field", func() {
 
 	It("replaces nothing if the object is invalid, with or without that change", func(ctx SpecContext) {
 		for field, invalid := range map[string]*Object{
-			"spec.minReadySeconds": web.With("spec.minReadySeconds", -1),
-			"spec.replicas":        reselected().With("spec.replicas", -1),
+			"spec.minReadySeconds":      web.With("spec.minReadySeconds", -1),
+			"spec.revisionHistoryLimit": reselected().With("spec.revisionHistoryLimit", -1),
 		} {
 			hub.Apply(ctx, invalid.Annotated("syncset.dev/recreate", "enabled"))
 			Eventually(hub.Object(web)).Should(HaveHealthOn(eu, "Failed", field))
