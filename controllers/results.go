@@ -53,7 +53,7 @@ func (r *result) equal(other *result) bool {
 		r.uid == other.uid && r.unapproved == other.unapproved && r.undecided == other.undecided &&
 		r.awaits == other.awaits && r.clearance == other.clearance &&
 		slices.Equal(r.syncSets, other.syncSets) && slices.Equal(r.sources, other.sources) &&
-		(a == b || a != nil && b != nil && a.UID == b.UID && a.Digest == b.Digest && a.status == b.status)
+		(a == b || a != nil && b != nil && a.UID == b.UID && a.Digest == b.Digest && a.status == b.status && a.truncated == b.truncated)
 }
 
 type flag int

@@ -40,7 +40,7 @@ type statusReconciler struct {
 func newStatusReconciler(h *hub) *statusReconciler {
 	return &statusReconciler{
 		hub:      h,
-		throttle: loop.Throttle[inventory.Source]{Min: 50 * time.Millisecond, Max: time.Second},
+		throttle: loop.Throttle[inventory.Source]{Min: 250 * time.Millisecond, Max: time.Second},
 		futile:   table.New[inventory.Source](table.Same[string]),
 	}
 }
@@ -126,6 +126,8 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 	in := summary.Input{Source: source, ConditionsOnly: ownedOnHub(source), Now: time.Now()}
 	if p != nil {
 		in.Rules, in.Fault = p.Summary(source)
+	} else if len(views) > 0 {
+		in.ConditionsOnly = true // without its rules, we would give away the fields that they keep from it
 	}
 	for _, v := range views {
 		in.Views = append(in.Views, summarized(&v.TargetView, v.current))
@@ -157,8 +159,7 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 	}
 	var err error
 	if sourceStale {
-		source.Object["status"] = status
-		err = r.writeSource(ctx, source, resource, attempt)
+		err = r.writeSource(ctx, in, status, resource, attempt)
 	}
 	switch {
 	case len(views) == 0 && stored != nil && err == nil:
@@ -170,11 +171,18 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 	}
 }
 
-func (r *statusReconciler) writeSource(ctx context.Context, source *unstructured.Unstructured, resource kube.Resource, attempt string) error {
+func (r *statusReconciler) writeSource(ctx context.Context, in summary.Input, status map[string]any, resource kube.Resource, attempt string) error {
+	source := in.Source.DeepCopy()
+	source.Object["status"] = status
 	key := plan.KeyOf(source)
 	objects := r.endpoint.Objects(resource, source.GetNamespace())
 	answer, err := objects.UpdateStatus(ctx, source, metav1.UpdateOptions{})
 	if apierrors.IsInvalid(err) && dropOurConditions(source) {
+		answer, err = objects.UpdateStatus(ctx, source, metav1.UpdateOptions{})
+	}
+	if (apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)) && len(in.Rules) > 0 && in.Fault == "" {
+		in.Fault = fmt.Sprintf("the hub refused the status: %v; make the summarize rules fit the kind's schema", err)
+		source.Object["status"] = summary.Status(in)
 		answer, err = objects.UpdateStatus(ctx, source, metav1.UpdateOptions{})
 	}
 	switch {

@@ -41,6 +41,7 @@ const hashOverload = "hash_string"
 // authorizer, and refuses literals of mixed types such as [object.metadata.name, 'shared'].
 var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(
+		cel.CustomTypeAdapter(ordered{}),
 		cel.EagerlyValidateDeclarations(true),
 		cel.DefaultUTCTimeZone(true),
 		cel.CrossTypeNumericComparisons(true),

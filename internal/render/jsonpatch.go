@@ -22,7 +22,7 @@ func isJSONList(text string) bool {
 	return strings.HasPrefix(strings.TrimSpace(text), "[") && json.Valid([]byte(text))
 }
 
-func compileJSONPatch(text string) (_ changeFunc, err error) {
+func decodeJSONPatch(text string) (_ jsonpatch.Patch, err error) {
 	data := []byte(text)
 	if !isJSONList(text) {
 		if data, err = yaml.YAMLToJSON(data); err != nil {
@@ -39,9 +39,23 @@ func compileJSONPatch(text string) (_ changeFunc, err error) {
 			return nil, fmt.Errorf("operation %d: %w", i+1, err)
 		}
 	}
-	return func(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	return patch, nil
+}
+
+// asInKustomize lets replace create a member that is missing, which is what add does.
+func asInKustomize(patch jsonpatch.Patch) jsonpatch.Patch {
+	for _, operation := range patch {
+		if path, _ := operation.Path(); operation.Kind() == "replace" && !notAMember.MatchString(path) {
+			operation["op"] = new(json.RawMessage(`"add"`))
+		}
+	}
+	return patch
+}
+
+func jsonPatchChange(patch jsonpatch.Patch) changeFunc {
+	return guarded(func(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		return applyJSONPatch(patch, obj)
-	}, nil
+	})
 }
 
 func decodeOperation(item json.RawMessage) (jsonpatch.Operation, error) {
@@ -55,10 +69,6 @@ func decodeOperation(item json.RawMessage) (jsonpatch.Operation, error) {
 	path, _ := operation.Path()
 	if path != "" && path[0] != '/' {
 		return nil, fmt.Errorf("the path %q is no JSON pointer; write it as in /spec/replicas", path)
-	}
-	// kustomize lets replace create a member that is missing, which is what add does.
-	if operation.Kind() == "replace" && !notAMember.MatchString(path) {
-		operation["op"] = new(json.RawMessage(`"add"`))
 	}
 	return operation, nil
 }
@@ -79,7 +89,7 @@ func applyJSONPatch(patch jsonpatch.Patch, obj *unstructured.Unstructured) (*uns
 		return nil, refuse("the patch makes the object larger than %d MiB; add or copy less", maxObjectBytes>>20)
 	case errors.Is(err, jsonpatch.ErrMissing), errors.Is(err, jsonpatch.ErrInvalidIndex), errors.Is(err, jsonpatch.ErrTestFailed):
 		// These quote the operation's path and nothing else.
-		return nil, refuse("%v; correct the patch, or leave the object out with its target", err)
+		return nil, refuse("%v; correct the patch, or keep it from this object", err)
 	case err != nil:
 		return nil, err
 	}

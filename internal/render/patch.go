@@ -33,11 +33,11 @@ func patchSteps(path string, spec v1alpha1.Patch, narrowed bool) ([]step, error)
 	documents, err := parseDocuments(spec.Patch)
 	switch {
 	case isJSONList(spec.Patch), len(documents) == 1 && documents[0].Kind == yaml.SequenceNode:
-		patch, err := compileJSONPatch(spec.Patch)
+		patch, err := decodeJSONPatch(spec.Patch)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		return []step{{path: path, match: target, change: guarded(patch)}}, nil
+		return []step{{path: path, match: target, change: jsonPatchChange(asInKustomize(patch))}}, nil
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w; write the patch in plain YAML or JSON", path, err)
 	case len(documents) == 0:

@@ -25,22 +25,22 @@ func (p Pipeline) With(vars expr.Vars) Pipeline {
 	return p
 }
 
-// Then adds a JSON Patch as the last step. path starts its errors.
+// Then adds an RFC 6902 patch as the last step. path starts its errors.
 func (p Pipeline) Then(path, patch string) (Pipeline, error) {
 	documents, _ := parseDocuments(patch)
 	if !isJSONList(patch) && (len(documents) != 1 || documents[0].Kind != yaml.SequenceNode) {
 		return p, fmt.Errorf(`%s is no JSON Patch; write a list such as [{"op": "replace", "path": "/spec/replicas", "value": 2}]`, path)
 	}
-	change, err := compileJSONPatch(patch)
+	operations, err := decodeJSONPatch(patch)
 	if err != nil {
 		return p, fmt.Errorf("%s: %w", path, err)
 	}
 	p.key += path + patch
-	p.transforms = append(slices.Clip(p.transforms), transform{steps: []step{{path: path, change: guarded(change)}}})
+	p.transforms = append(slices.Clip(p.transforms), transform{steps: []step{{path: path, change: jsonPatchChange(operations)}}})
 	return p, nil
 }
 
-// Key is the same for two pipelines of one Transforms only if they give the same results.
+// Key is the same for two pipelines of one Transforms only if they give the same result for one source.
 // It is empty for the pipeline that does nothing.
 func (p Pipeline) Key() string { return p.key }
 

@@ -19,7 +19,7 @@ func setStep(path string, spec v1alpha1.Assignment) (step, error) {
 	}
 	program, err := expr.Compile(path+".value", spec.Value, expr.Any, expr.Object, expr.Target, expr.Workspace)
 	return step{path: path, prepare: func(vars expr.Vars) (changeFunc, error) {
-		value, err := program.Value(vars)
+		value, err := program.Value(vars.WithoutStatus())
 		return guarded(func(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 			changed := obj.DeepCopy()
 			_, err := assign(changed.Object, strings.Split(spec.Path, "/")[1:], value)
@@ -28,7 +28,7 @@ func setStep(path string, spec v1alpha1.Assignment) (step, error) {
 	}}, err
 }
 
-// assign returns node with value at the path below it. It makes the maps on the way, and null removes a field.
+// assign returns node with value at the path below it. It makes what is missing on the way, and null removes.
 func assign(node any, path []string, value any) (any, error) {
 	if len(path) == 0 {
 		return value, nil
@@ -39,6 +39,9 @@ func assign(node any, path []string, value any) (any, error) {
 	case nil:
 		if value == nil {
 			return nil, nil //nolint:nilnil // there is nothing to remove
+		}
+		if key == "-" {
+			return assign([]any{}, path, value)
 		}
 		return assign(map[string]any{}, path, value)
 	case map[string]any:

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/lru"
 	kjson "sigs.k8s.io/json"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -18,13 +19,27 @@ const (
 
 var knownRules = []Rule{Promote, Sum, Min, Max, All, Any, Union, None}
 
-// Parse compiles the rules in a source's annotation, if it has one.
+// parsed remembers annotations by their text, since one is read at each change of a status.
+var parsed = lru.New(1024)
+
+// Parse compiles the rules in a source's annotation, if it has one. The caller must not change them.
 func Parse(annotations map[string]string) ([]FieldRule, error) {
-	const path = "the annotation " + v1alpha1.AnnotationSummarize
 	text, ok := annotations[v1alpha1.AnnotationSummarize]
 	if !ok {
 		return nil, nil
 	}
+	if rules, ok := parsed.Get(text); ok {
+		return rules.([]FieldRule), nil
+	}
+	rules, err := parse(text)
+	if err == nil {
+		parsed.Add(text, rules)
+	}
+	return rules, err
+}
+
+func parse(text string) ([]FieldRule, error) {
+	const path = "the annotation " + v1alpha1.AnnotationSummarize
 	var specs []v1alpha1.SummaryRule
 	strict, err := kjson.UnmarshalStrict([]byte(text), &specs)
 	if len(strict) > 0 {

@@ -1,34 +1,34 @@
 package summary
 
 import (
-	"cmp"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"syncset.dev/syncset/internal/expr"
 )
 
 // fields combines the translated views into the source's fields and the conditions of its kind.
-func (s source) fields(views []View, rules []FieldRule) (map[string]any, []condition) {
-	whole := FieldRule{}
-	if i := slices.IndexFunc(rules, func(r FieldRule) bool { return r.Field == wholeStatus }); i >= 0 {
-		whole, rules = rules[i], slices.Delete(slices.Clone(rules), i, i+1)
-	}
+func (s source) fields(views []View) (map[string]any, []condition) {
+	whole := ruleFor(s.rules, wholeStatus)
+	rules := slices.DeleteFunc(slices.Clone(s.rules), func(r FieldRule) bool { return r.Field == wholeStatus })
 	status := map[string]any{}
-	var conditions []condition
 	switch from := whole.among(views); {
-	case whole.Rule == None:
-	case len(from) == 1, len(from) > 1 && whole.Rule == Promote:
+	case whole.Rule == None, len(from) == 0:
+	case whole.Rule == Promote, len(from) == 1:
 		status = decoded(from[0].Status)
-		conditions = conditionsOf(status)
-	case len(from) > 1:
+	default:
 		return summarize(status, views, rules), s.mergeConditions(views)
 	}
 	// What the user has asked for holds whatever is promoted.
-	return summarize(status, views, slices.DeleteFunc(slices.Clone(rules), func(r FieldRule) bool {
-		return !slices.ContainsFunc(s.Rules, func(given FieldRule) bool { return given.Field == r.Field })
-	})), conditions
+	given := slices.DeleteFunc(rules, func(r FieldRule) bool { return ruleFor(s.Rules, r.Field).Field == "" })
+	return summarize(status, views, given), conditionsOf(status)
+}
+
+// ruleFor returns the zero rule if the field has none.
+func ruleFor(rules []FieldRule, field string) FieldRule {
+	if i := slices.IndexFunc(rules, func(r FieldRule) bool { return r.Field == field }); i >= 0 {
+		return rules[i]
+	}
+	return FieldRule{}
 }
 
 // among returns the views that the rule looks at.
@@ -39,34 +39,24 @@ func (r FieldRule) among(views []View) []View {
 	return slices.DeleteFunc(slices.Clone(views), func(v View) bool { return v.Target != r.Target })
 }
 
-// evaluate returns what each expression yields. They see whole statuses, also the fields under None.
-func evaluate(in Input) (map[string]any, error) {
-	values := map[string]any{}
+// evaluate gives each rule that has an expression its value. They see the statuses as the targets
+// state them, also the fields under None.
+func (s source) evaluate() (err error) {
+	if len(s.Views) == 0 || !slices.ContainsFunc(s.rules, func(r FieldRule) bool { return r.program != nil }) {
+		return nil
+	}
 	var views []any
-	for _, r := range rulesFor("", in.Rules) {
-		if r.program == nil || len(in.Views) == 0 || in.ConditionsOnly {
+	for _, v := range byName(s.Views) {
+		views = append(views, map[string]any{"name": v.Target, "state": string(v.State), "health": string(v.Health), "status": decoded(v.Status)})
+	}
+	vars := expr.Vars{expr.Object: s.Source.Object, expr.Views: views}.WithoutStatus()
+	for i, r := range s.rules {
+		if r.program == nil {
 			continue
 		}
-		if views == nil {
-			for _, v := range slices.SortedFunc(slices.Values(in.Views), func(a, b View) int { return cmp.Compare(a.Target, b.Target) }) {
-				views = append(views, map[string]any{"name": v.Target, "state": string(v.State), "health": string(v.Health), "status": decoded(v.Status)})
-			}
-		}
-		value, err := r.program.Value(expr.Vars{expr.Object: in.Source.Object, expr.Views: views})
-		if err != nil {
-			return nil, err
-		}
-		values[r.Field] = value
-	}
-	return values, nil
-}
-
-func (s source) setValues(status map[string]any) {
-	for _, r := range s.Rules {
-		if value, ok := s.values[r.Field]; ok && value == nil {
-			unstructured.RemoveNestedField(status, r.path()...)
-		} else if ok {
-			r.write(status, value)
+		if s.rules[i].value, err = r.program.Value(vars); err != nil {
+			return err
 		}
 	}
+	return nil
 }

@@ -51,7 +51,8 @@ func (s source) steerRollout(status map[string]any, conditions []condition) {
 	if s.allHealthy() {
 		// A transform or an autoscaler may have the targets run fewer replicas than the source states.
 		for _, field := range r.mustReach {
-			if counts(status).of(field) < replicas {
+			summed := ruleFor(s.rules, "status."+field).Rule == Sum && ruleFor(s.rules, wholeStatus).Rule != None
+			if summed && counts(status).of(field) < replicas {
 				status[field] = replicas
 			}
 		}

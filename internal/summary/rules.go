@@ -1,7 +1,6 @@
 package summary
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -46,8 +45,9 @@ type FieldRule struct {
 	// Target is the one target to look at, if any.
 	Target string
 
-	// program takes the place of Rule.
+	// program takes the place of Rule, and value is what it has yielded for one source.
 	program *expr.Program
+	value   any
 }
 
 func (r FieldRule) path() []string { return strings.Split(strings.TrimPrefix(r.Field, "status."), ".") }
@@ -64,27 +64,35 @@ func (r FieldRule) write(status map[string]any, value any) {
 
 // summarize sets the fields that have a rule in status. The views are sorted worst first.
 func summarize(status map[string]any, views []View, rules []FieldRule) map[string]any {
-	byName := slices.SortedFunc(slices.Values(views), func(a, b View) int { return cmp.Compare(a.Target, b.Target) })
 	for _, r := range rules {
-		from := byName // so that a change of health reorders no list
-		if r.Rule == Promote {
-			from = r.among(views)
-		}
-		var values []any
-		for _, v := range from {
-			if value, ok := r.read(v.Status); ok {
-				values = append(values, value)
-			}
-		}
-		if len(values) == 0 || r.Everywhere && len(values) < len(views) {
-			unstructured.RemoveNestedField(status, r.path()...)
-			continue
-		}
-		if value := r.Rule.combine(values, len(views)); value != nil {
+		if value := r.over(views); value != nil {
 			r.write(status, value)
+		} else {
+			unstructured.RemoveNestedField(status, r.path()...)
 		}
 	}
 	return decoded(status)
+}
+
+// over returns the field's value for the source, or nil.
+func (r FieldRule) over(views []View) any {
+	if r.program != nil {
+		return r.value
+	}
+	from := r.among(views)
+	if r.Rule != Promote {
+		from = byName(from) // so that a change of health reorders no list
+	}
+	var values []any
+	for _, v := range from {
+		if value, ok := r.read(v.Status); ok {
+			values = append(values, value)
+		}
+	}
+	if len(values) == 0 || r.Everywhere && len(values) < len(views) {
+		return nil
+	}
+	return r.Rule.combine(values, len(views))
 }
 
 // combine returns nil if no value is of use.

@@ -1,7 +1,6 @@
 package summary
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"time"
@@ -32,7 +31,7 @@ type Input struct {
 	// Fault says what keeps the source from being healthy though no target knows of it, such as a rule
 	// that does not compile. The fields then stay as they are.
 	Fault string
-	// ConditionsOnly says that someone on the hub owns the status, so only our conditions are written.
+	// ConditionsOnly says that someone on the hub owns the status, or that its rules are unknown, so only our conditions are written.
 	ConditionsOnly bool
 	// Now is the time of any transition.
 	Now time.Time
@@ -44,9 +43,11 @@ func Status(in Input) map[string]any {
 	s := source{Input: in, present: decoded(stored)}
 	s.Views = worstFirst(counting(in.Views))
 	s.all = worstFirst(in.Views)
-	var err error
-	if s.values, err = evaluate(s.Input); err != nil {
-		s.Fault = cmp.Or(s.Fault, err.Error())
+	s.rules = rulesFor(s.kind(), in.Rules)
+	if !in.ConditionsOnly && s.Fault == "" {
+		if err := s.evaluate(); err != nil {
+			s.Fault = err.Error()
+		}
 	}
 
 	status, conditions := decoded(stored), s.storedConditions(func(c condition) bool { return !c.ours() })
@@ -71,8 +72,9 @@ type source struct {
 	Input
 	// all has the views that do not count too.
 	all []View
-	// values are those of the expressions, by field.
-	present, values map[string]any
+	// rules are the kind's defaults with the given Rules.
+	rules   []FieldRule
+	present map[string]any
 }
 
 func (s source) kind() string { return s.Source.GroupVersionKind().GroupKind().String() }
@@ -87,14 +89,12 @@ func (s source) allHealthy() bool { return s.Views[0].Health == v1alpha1.Healthy
 
 // fromViews returns the fields, and the conditions that are not about our health.
 func (s source) fromViews() (map[string]any, []condition) {
-	rules := rulesFor(s.kind(), s.Rules)
 	views := slices.Clone(s.Views)
 	for i := range views {
-		views[i].Status = s.translate(views[i], rules)
+		views[i].Status = s.translate(views[i])
 	}
 
-	status, conditions := s.fields(views, rules)
-	s.setValues(status)
+	status, conditions := s.fields(views)
 
 	owners := ownersOf(s.Source)
 	for name, value := range decoded(s.present) {
@@ -110,14 +110,14 @@ func (s source) fromViews() (map[string]any, []condition) {
 }
 
 // translate returns a view's status as it applies to the source.
-func (s source) translate(v View, rules []FieldRule) map[string]any {
+func (s source) translate(v View) map[string]any {
 	status := decoded(v.Status)
 	if holdsConditions(status) {
 		// A target that is itself a hub has conditions about targets of its own.
 		putConditions(status, slices.DeleteFunc(conditionsOf(status), condition.ours))
 	}
 	s.translateGenerations(status)
-	for _, r := range rules {
+	for _, r := range s.rules {
 		switch _, found := r.read(status); {
 		case r.Field == wholeStatus:
 		case r.Rule == None:

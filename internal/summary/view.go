@@ -72,6 +72,10 @@ func worstFirst(views []View) []View {
 	return views
 }
 
+func byName(views []View) []View {
+	return slices.SortedFunc(slices.Values(views), func(a, b View) int { return cmp.Compare(a.Target, b.Target) })
+}
+
 func bounded(message string) string {
 	if len(message) > maxMessage {
 		message = message[:maxMessage-len("…")] + "…"
