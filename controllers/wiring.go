@@ -128,6 +128,11 @@ func (h *hub) wireTables(ctx context.Context) {
 		h.loops.inventory.Add(h.lanes.Keys()...)
 		h.loops.syncTarget.Add(h.lanes.Keys()...) // for failoverAfter
 		h.wakeChoices(true)
+		for _, l := range h.lanes.Values() {
+			if c.Had && c.Old.Err != nil { // it may have held the copies of others
+				l.wakeAll()
+			}
+		}
 		h.wakeLeftovers()
 	})
 	h.targets.Subscribe(ctx, func(c table.Change[string, *plan.Target]) {

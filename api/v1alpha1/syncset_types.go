@@ -43,6 +43,12 @@ type SyncSetSpec struct {
 	// +listType=atomic
 	// +optional
 	Transforms []Transform `json:"transforms,omitempty"`
+	// Tenants says how the tenants of source.apiExport are treated.
+	// +optional
+	Tenants Tenants `json:"tenants,omitzero"`
+	// AllowAnnotations lets a tenant's syncset.dev annotations count, as those on the hub always do.
+	// +optional
+	AllowAnnotations bool `json:"allowAnnotations,omitempty"`
 	// Prune deletes a copy that is no longer wanted. When false, the copy is released.
 	// +kubebuilder:default=true
 	// +optional
@@ -76,6 +82,12 @@ const (
 
 // Source says where sources are found.
 type Source struct {
+	// APIExport names an export in the hub's workspace. The sources are then in its tenants, and not on the
+	// hub. It is created if it is missing, and gets the schemas and permission claims that this SyncSet needs.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	// +optional
+	APIExport string `json:"apiExport,omitempty"`
 	Selection `json:",inline"`
 }
 
@@ -105,6 +117,28 @@ type Resource struct {
 	// +kubebuilder:validation:MaxLength=4096
 	// +optional
 	Filter string `json:"filter,omitempty"`
+	// IdentityHash is that of the APIExport which provides the kind to tenants, if that is another
+	// provider's and the hub is not bound to it.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	IdentityHash string `json:"identityHash,omitempty"`
+	// Naming says what the copies are called.
+	// +optional
+	Naming Naming `json:"naming,omitzero"`
+	// As is the kind on the targets, where it differs. Both kinds have the same fields and scope.
+	// +optional
+	As *Kind `json:"as,omitempty"`
+	// Dependencies brings along the ConfigMaps, Secrets, ServiceAccount and claims that a pod template
+	// refers to, and an Ingress's TLS Secrets.
+	// +kubebuilder:default=true
+	// +optional
+	Dependencies *bool `json:"dependencies,omitempty"`
+	// Related are further objects that go to a target with the source, or come back from it.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=map
+	// +listMapKey=identifier
+	// +optional
+	Related []Related `json:"related,omitempty"`
 	// Ignore lists JSON pointers to fields that are left to the target once the copy exists.
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=512
@@ -154,6 +188,11 @@ type SyncSetStatus struct {
 	// +listMapKey=name
 	// +optional
 	Targets []NamedCounts `json:"targets,omitempty"`
+	// Finalized lists the kinds whose objects may have this hub's finalizer. Each is recorded before the
+	// first gets it, so that it can be lifted after the kind has left the SyncSet.
+	// +listType=atomic
+	// +optional
+	Finalized []ExportedKind `json:"finalized,omitempty"`
 }
 
 // SyncSetList is a list of SyncSets.

@@ -11,6 +11,7 @@ const (
 	LabelSourceKind      = "source.syncset.dev/kind"
 	LabelSourceNamespace = "source.syncset.dev/namespace"
 	LabelSourceName      = "source.syncset.dev/name"
+	LabelSourceWorkspace = "source.syncset.dev/workspace"
 	LabelSourceUID       = "source.syncset.dev/uid"
 )
 
@@ -50,6 +51,12 @@ type SourceRef struct {
 	Namespace string `json:"namespace,omitempty"`
 	// Name of the source.
 	Name string `json:"name"`
+	// Workspace is the logical cluster of a tenant's source.
+	// +optional
+	Workspace string `json:"workspace,omitempty"`
+	// APIExport is the export through which that is read.
+	// +optional
+	APIExport string `json:"apiExport,omitempty"`
 }
 
 // SyncViewStatus holds a source's views.

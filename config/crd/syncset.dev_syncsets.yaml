@@ -62,6 +62,10 @@ spec:
                   Adopt takes over an object that already has an entry's name. When false, that is a conflict.
                   Another hub's copy is never adopted.
                 type: boolean
+              allowAnnotations:
+                description: AllowAnnotations lets a tenant's syncset.dev annotations
+                  count, as those on the hub always do.
+                type: boolean
               deletionPolicy:
                 default: Delete
                 description: DeletionPolicy says what becomes of the copies when this
@@ -209,6 +213,31 @@ spec:
                       maxLength: 317
                       pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                    as:
+                      description: As is the kind on the targets, where it differs.
+                        Both kinds have the same fields and scope.
+                      properties:
+                        apiVersion:
+                          description: APIVersion is the group and version, such as
+                            apps/v1.
+                          maxLength: 317
+                          pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        kind:
+                          description: Kind is the kind's name, such as Deployment.
+                          maxLength: 63
+                          pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                          type: string
+                      required:
+                      - apiVersion
+                      - kind
+                      type: object
+                    dependencies:
+                      default: true
+                      description: |-
+                        Dependencies brings along the ConfigMaps, Secrets, ServiceAccount and claims that a pod template
+                        refers to, and an Ingress's TLS Secrets.
+                      type: boolean
                     filter:
                       description: Filter is a CEL expression over object and workspace.
                         The object is a source if it is true.
@@ -230,6 +259,12 @@ spec:
                           maxLength: 4096
                           type: string
                       type: object
+                    identityHash:
+                      description: |-
+                        IdentityHash is that of the APIExport which provides the kind to tenants, if that is another
+                        provider's and the hub is not bound to it.
+                      maxLength: 128
+                      type: string
                     ignore:
                       description: Ignore lists JSON pointers to fields that are left
                         to the target once the copy exists.
@@ -303,6 +338,160 @@ spec:
                       maxItems: 1024
                       type: array
                       x-kubernetes-list-type: set
+                    naming:
+                      description: Naming says what the copies are called.
+                      properties:
+                        name:
+                          description: Name is CEL too. The default is the source's,
+                            with the same prefix if it is cluster-scoped.
+                          maxLength: 4096
+                          type: string
+                        namespace:
+                          description: |-
+                            Namespace is CEL over object, target and workspace. The default is the source's, which for a
+                            tenant gets the workspace's name and a hyphen in front.
+                          maxLength: 4096
+                          type: string
+                      type: object
+                    related:
+                      description: Related are further objects that go to a target
+                        with the source, or come back from it.
+                      items:
+                        description: Related names objects that belong with a source.
+                        properties:
+                          apiVersion:
+                            description: APIVersion is the group and version, such
+                              as apps/v1.
+                            maxLength: 317
+                            pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          deletionPolicy:
+                            description: |-
+                              DeletionPolicy says what becomes of the objects returned from a target when their source is deleted.
+                              The default is Delete.
+                            enum:
+                            - Delete
+                            - Orphan
+                            type: string
+                          identifier:
+                            description: Identifier tells this from the resource's
+                              other related objects.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          identityHash:
+                            description: |-
+                              IdentityHash is that of the APIExport which provides the kind, if that is another provider's
+                              and the hub is not bound to it.
+                            maxLength: 128
+                            type: string
+                          kind:
+                            description: Kind is the kind's name, such as Deployment.
+                            maxLength: 63
+                            pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                            type: string
+                          labels:
+                            additionalProperties:
+                              type: string
+                            description: Labels adds to the selector labels whose
+                              values are CEL, evaluated on the origin's side.
+                            maxProperties: 16
+                            type: object
+                          name:
+                            description: |-
+                              Name is CEL over object, target and workspace that yields a name or a list of them. For the hub's
+                              side, object is the source; for the target's, it is the entry, with the source's status.
+                            maxLength: 4096
+                            type: string
+                          namespace:
+                            description: Namespace is CEL, like name. The default
+                              is the namespace of the source, and that of its copy.
+                            maxLength: 4096
+                            type: string
+                          origin:
+                            description: Origin is the side on which the objects are
+                              written. They are copied to the other.
+                            enum:
+                            - Hub
+                            - Target
+                            type: string
+                          selector:
+                            description: Selector finds the objects by their labels.
+                              They keep their names.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions is a list of label selector
+                                  requirements. The requirements are ANDed.
+                                items:
+                                  description: |-
+                                    A label selector requirement is a selector that contains values, a key, and an operator that
+                                    relates the key and values.
+                                  properties:
+                                    key:
+                                      description: key is the label key that the selector
+                                        applies to.
+                                      type: string
+                                    operator:
+                                      description: |-
+                                        operator represents a key's relationship to a set of values.
+                                        Valid operators are In, NotIn, Exists and DoesNotExist.
+                                      type: string
+                                    values:
+                                      description: |-
+                                        values is an array of string values. If the operator is In or NotIn,
+                                        the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                        the values array must be empty. This array is replaced during a strategic
+                                        merge patch.
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: |-
+                                  matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                  map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                  operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          syncStatus:
+                            description: SyncStatus lets the status travel the same
+                              way as the object.
+                            type: boolean
+                          targetName:
+                            description: TargetName takes the place of name on the
+                              target's side.
+                            maxLength: 4096
+                            type: string
+                          targetNamespace:
+                            description: TargetNamespace takes the place of namespace
+                              on the target's side.
+                            maxLength: 4096
+                            type: string
+                        required:
+                        - apiVersion
+                        - identifier
+                        - kind
+                        - origin
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either a name, or a selector or labels
+                          rule: has(self.name) != (has(self.selector) || has(self.labels))
+                        - message: targetName needs a name
+                          rule: has(self.name) || !has(self.targetName)
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - identifier
+                      x-kubernetes-list-type: map
                     selector:
                       description: Selector selects objects by their labels.
                       properties:
@@ -405,6 +594,13 @@ spec:
               source:
                 description: Source holds the defaults for every resource.
                 properties:
+                  apiExport:
+                    description: |-
+                      APIExport names an export in the hub's workspace. The sources are then in its tenants, and not on the
+                      hub. It is created if it is missing, and gets the schemas and permission claims that this SyncSet needs.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
                   namespaceSelector:
                     description: NamespaceSelector selects namespaces by their labels.
                       With namespaces, both must match.
@@ -513,6 +709,26 @@ spec:
               suspend:
                 description: Suspend stops all writes to this SyncSet's copies.
                 type: boolean
+              tenants:
+                description: Tenants says how the tenants of source.apiExport are
+                  treated.
+                properties:
+                  allowPrivileged:
+                    description: AllowPrivileged lets their RBAC, webhooks, CRDs,
+                      namespaces, volumes and token Secrets onto a target.
+                    type: boolean
+                  hideTargets:
+                    description: HideTargets keeps the targets' names out of the conditions
+                      and events that tenants see.
+                    type: boolean
+                  namespaceLabels:
+                    additionalProperties:
+                      type: string
+                    description: NamespaceLabels are put on the namespaces that hold
+                      their copies, as Pod Security needs.
+                    maxProperties: 64
+                    type: object
+                type: object
               transforms:
                 description: Transforms change what a target gets, in order. They
                   never change the source.
@@ -778,6 +994,33 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              finalized:
+                description: |-
+                  Finalized lists the kinds whose objects may have this hub's finalizer. Each is recorded before the
+                  first gets it, so that it can be lifted after the kind has left the SyncSet.
+                items:
+                  description: ExportedKind is a kind in the tenants of one APIExport.
+                  properties:
+                    apiExport:
+                      description: APIExport is the export's name.
+                      type: string
+                    apiVersion:
+                      description: APIVersion is the group and version, such as apps/v1.
+                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    kind:
+                      description: Kind is the kind's name, such as Deployment.
+                      maxLength: 63
+                      pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                      type: string
+                  required:
+                  - apiExport
+                  - apiVersion
+                  - kind
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.

@@ -65,6 +65,9 @@ spec:
               source:
                 description: Source is the object that the views are of.
                 properties:
+                  apiExport:
+                    description: APIExport is the export through which that is read.
+                    type: string
                   apiVersion:
                     description: APIVersion is the group and version, such as apps/v1.
                     maxLength: 317
@@ -80,6 +83,9 @@ spec:
                     type: string
                   namespace:
                     description: Namespace of the source, if it has one.
+                    type: string
+                  workspace:
+                    description: Workspace is the logical cluster of a tenant's source.
                     type: string
                 required:
                 - apiVersion
