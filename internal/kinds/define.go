@@ -50,14 +50,10 @@ func define(kind served, from crdVersion) (*apiextensionsv1.CustomResourceDefini
 	if err != nil {
 		return nil, err
 	}
-	annotations := map[string]string{annotationImported: sum}
-	if apihelpers.IsProtectedCommunityGroup(kind.gvk.Group) {
-		annotations[apiextensionsv1.KubeAPIApprovedAnnotation] = "unapproved, imported by SyncSet"
-	}
 
 	// What the server would default is spelled out, so that Publish can compare.
 	return &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: Name(kind.gvk.Group, kind.resource.Name), Annotations: annotations},
+		ObjectMeta: importMeta(kind.gvk.Group, kind.resource.Name, sum),
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 			Group: kind.gvk.Group,
 			Scope: scope,
@@ -81,6 +77,14 @@ func define(kind served, from crdVersion) (*apiextensionsv1.CustomResourceDefini
 			}},
 		},
 	}, nil
+}
+
+func importMeta(group, resource, sum string) metav1.ObjectMeta {
+	annotations := map[string]string{annotationImported: sum}
+	if apihelpers.IsProtectedCommunityGroup(group) {
+		annotations[apiextensionsv1.KubeAPIApprovedAnnotation] = "unapproved, imported by SyncSet"
+	}
+	return metav1.ObjectMeta{Name: Name(group, resource), Annotations: annotations}
 }
 
 // makePortable removes what depends on the target's version, or on how the schema was read.

@@ -40,17 +40,18 @@ func publish(ctx context.Context, hub client.Client, crd *apiextensionsv1.Custom
 	var live apiextensionsv1.CustomResourceDefinition
 	switch err := hub.Get(ctx, client.ObjectKeyFromObject(crd), &live); {
 	case apierrors.IsNotFound(err):
-		return hub.Create(ctx, forHub(crd.DeepCopy(), hubVersion))
+		return hub.Create(ctx, ForHub(crd, hubVersion))
 	case err != nil:
 		return err
 	case Digest(&live) == "":
 		return ErrNotImported
-	case live.Spec.Scope != crd.Spec.Scope || live.Spec.Names.Kind != crd.Spec.Names.Kind:
-		return fmt.Errorf("it was imported as a %s %s and is now a %s %s; delete the CRD, and with it its objects, to import it anew",
-			live.Spec.Scope, live.Spec.Names.Kind, crd.Spec.Scope, crd.Spec.Names.Kind)
 	}
 
-	next := forHub(merge(&live, crd), hubVersion)
+	merged, err := Merge(&live, crd)
+	if err != nil {
+		return fmt.Errorf("%w; delete the CRD, and with it its objects, to import it anew", err)
+	}
+	next := ForHub(merged, hubVersion)
 	// Versions share the one digest, so importing them in turn must not count as a change.
 	sameDigest := Digest(next) == Digest(&live) || len(next.Spec.Versions) > 1
 	if sameDigest && equality.Semantic.DeepEqual(next.Spec, live.Spec) {
@@ -59,7 +60,9 @@ func publish(ctx context.Context, hub client.Client, crd *apiextensionsv1.Custom
 	return hub.Update(ctx, next)
 }
 
-func forHub(crd *apiextensionsv1.CustomResourceDefinition, hubVersion string) *apiextensionsv1.CustomResourceDefinition {
+// ForHub returns a copy of an import that is guarded against the wrong merges of that version of kcp.
+func ForHub(crd *apiextensionsv1.CustomResourceDefinition, hubVersion string) *apiextensionsv1.CustomResourceDefinition {
+	crd = crd.DeepCopy()
 	if takesStrategicPatches(crd.Spec.Group) {
 		for i := range crd.Spec.Versions {
 			guardPatches(rootOf(&crd.Spec.Versions[i]), hubVersion)
@@ -68,8 +71,13 @@ func forHub(crd *apiextensionsv1.CustomResourceDefinition, hubVersion string) *a
 	return crd
 }
 
-// merge returns the live CRD with the imported version added or brought up to date.
-func merge(live, imported *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinition {
+// Merge returns our earlier import with the imported version added or brought up to date.
+// It fails if the two are not the same kind in the same scope.
+func Merge(live, imported *apiextensionsv1.CustomResourceDefinition) (*apiextensionsv1.CustomResourceDefinition, error) {
+	if live.Spec.Scope != imported.Spec.Scope || live.Spec.Names.Kind != imported.Spec.Names.Kind {
+		return nil, fmt.Errorf("it was imported as a %s %s and is now a %s %s",
+			live.Spec.Scope, live.Spec.Names.Kind, imported.Spec.Scope, imported.Spec.Names.Kind)
+	}
 	next := live.DeepCopy()
 	next.Annotations[annotationImported] = Digest(imported)
 	next.Spec.Names = *imported.Spec.Names.DeepCopy()
@@ -85,7 +93,7 @@ func merge(live, imported *apiextensionsv1.CustomResourceDefinition) *apiextensi
 		next.Spec.Versions = append(next.Spec.Versions, *version)
 	}
 	shareFields(next.Spec.Versions)
-	return next
+	return next, nil
 }
 
 // shareFields gives every version the fields of all. Nothing converts between them, and an object

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,10 +23,12 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 )
 
-// Scheme has the built-in kinds, CRDs and ours.
+// Scheme has the built-in kinds, CRDs, kcp's exports and bindings, and ours.
 var Scheme = func() *runtime.Scheme {
 	s := runtime.NewScheme()
-	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(s), apiextensionsv1.AddToScheme(s), v1alpha1.AddToScheme(s)))
+	utilruntime.Must(errors.Join(
+		clientgoscheme.AddToScheme(s), apiextensionsv1.AddToScheme(s), apisv1alpha1.AddToScheme(s), v1alpha1.AddToScheme(s),
+	))
 	return s
 }()
 
