@@ -1,4 +1,4 @@
-// Package kinds_test imports kinds from a real API server into real kcp workspaces.
+// Package kinds_test imports kinds from a real API server into real kcp workspaces and exports.
 package kinds_test
 
 import (
@@ -75,6 +75,11 @@ type hub struct {
 func newHub(t *testing.T) *hub {
 	t.Helper()
 	t.Parallel()
+	return newWorkspace(t)
+}
+
+func newWorkspace(t *testing.T) *hub {
+	t.Helper()
 	h := &hub{WithT: NewWithT(t), t: t}
 	h.SetDefaultEventuallyTimeout(2 * time.Minute)
 	h.SetDefaultEventuallyPollingInterval(200 * time.Millisecond)
