@@ -21,3 +21,7 @@ spec:
         - target: {kind: ConfigMap, name: settings}
           patch: |
             - {op: replace, path: /data/currency, value: EUR}
+    - match: {kind: ConfigMap, name: settings}
+      set:
+        - path: /data/url
+          value: '"https://" + target.metadata.labels.region + ".example.com"'

@@ -69,6 +69,7 @@ func play(ctx context.Context, servers *lab.Lab, keep bool) error {
 	s.sync(ctx)
 	if !keep {
 		s.showHealth(ctx)
+		s.differ(ctx)
 		s.drift(ctx)
 		s.prune(ctx)
 		s.review(ctx)

@@ -36,13 +36,28 @@ func (s *stage) showHealth(ctx context.Context) {
 	s.await(ctx, "the inventories", "hub", "get inventories -o jsonpath={.items[*]"+ready+"}", "True True")
 	s.show(ctx, "hub", "get inventories")
 	s.show(ctx, "hub", "get syncsets")
+}
 
-	s.scene("See what each cluster got: a transform gives eu its own currency")
-	for _, cluster := range []struct{ name, currency string }{{"eu", "EUR"}, {"us", "USD"}} {
-		s.await(ctx, cluster.currency+" on "+cluster.name, cluster.name, "-n shop get configmap settings -o jsonpath={.data.currency}", cluster.currency)
-		s.show(ctx, cluster.name, "-n shop get configmap settings -o jsonpath={.data.currency}")
-		s.show(ctx, cluster.name, "-n shop get pods")
+func (s *stage) differ(ctx context.Context) {
+	const (
+		settings = "-n shop get configmap settings -o jsonpath={.data}"
+		views    = "get syncviews -l source.syncset.dev/kind=Deployment -o"
+	)
+	s.scene("See what each cluster got: a patch gives eu its currency, and an expression gives each its URL")
+	for _, c := range []struct{ name, want string }{
+		{"eu", `{"currency":"EUR","url":"https://eu.example.com"}`},
+		{"us", `{"currency":"USD","url":"https://us.example.com"}`},
+	} {
+		s.await(ctx, "the settings on "+c.name, c.name, settings, c.want)
+		s.show(ctx, c.name, settings)
 	}
+
+	s.scene("Give us a third replica with an annotation, and see each cluster's own status on the hub")
+	s.show(ctx, "hub", "-n shop annotate deployment web", `patch.syncset.dev/us=[{"op":"replace","path":"/spec/replicas","value":3}]`)
+	s.await(ctx, "two Pods on eu and three on us", "hub", views+" jsonpath={.items[0].status.targets[*].status.readyReplicas}", "2 3")
+	s.show(ctx, "eu", "-n shop get pods")
+	s.show(ctx, "us", "-n shop get pods")
+	s.show(ctx, "hub", views, "custom-columns=TARGETS:.status.targets[*].name,READY:.status.targets[*].status.readyReplicas")
 }
 
 func (s *stage) drift(ctx context.Context) {

@@ -33,7 +33,7 @@ var _ = Describe("The samples", func() {
 		Eventually(hub.Object(web)).Should(SatisfyAll(HaveHealth("Healthy"), HaveValueAt("status.readyReplicas", 4)))
 		Expect(hub.Kubectl().Run(ctx, "rollout", "status", "-n", ns, "deployment/web", "--timeout=1m")).To(ContainSubstring("successfully"))
 		Eventually(eu.Object(ConfigMap("settings"))).Should(HaveValueAt("data.currency", "EUR"))
-		Eventually(us.Object(ConfigMap("settings"))).Should(HaveValueAt("data.currency", "USD"))
+		Eventually(us.Object(ConfigMap("settings"))).Should(HaveValueAt("data", YAML(`{currency: USD, url: "https://us.example.com"}`)))
 		Eventually(us.Object(Services.New("web"))).Should(Exist())
 		Eventually(us.Object(ConfigMap("banner"))).Should(Exist())
 	})
