@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -98,6 +99,9 @@ func (h *hub) obstacle(b barrier, members []*plan.Plan) (obstacle string, sure b
 	}
 	sure, placed := true, len(members) == 0
 	for _, p := range members {
+		if m := p.MemberOf(set); m != nil && m.Short && !slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Set == set && c.Via&there.Bit != 0 }) {
+			obstacle = max(obstacle, fmt.Sprintf("%s has no target in placement %s", p.Source, there.Name))
+		}
 		for _, claim := range p.Claims {
 			l, ok := h.lanes.Get(claim.Target)
 			if !ok || claim.Set != set || claim.Via&there.Bit == 0 || claim.Target == b.leaving {

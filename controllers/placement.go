@@ -14,6 +14,7 @@ import (
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/placement"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/inventory"
 )
 
 // +kubebuilder:rbac:groups=syncset.dev,resources=syncchoices,verbs=get;list;watch;create;update;delete
@@ -103,6 +104,10 @@ func (h *hub) candidates(set *plan.Set, p *plan.Placement, members []*plan.Plan)
 			}
 		}
 	}
+	named := map[schema.GroupKind]bool{}
+	for _, gvk := range set.Kinds {
+		named[gvk.GroupKind()] = true
+	}
 	for _, t := range h.world(nil).Targets {
 		l, ok := h.lanes.Get(t.Name)
 		if !ok {
@@ -116,11 +121,17 @@ func (h *hub) candidates(set *plan.Set, p *plan.Placement, members []*plan.Plan)
 			if c.Unable, sure = l.unable(kinds); !sure {
 				return nil, false
 			}
+			if p.GroupBy != v1alpha1.GroupByObject { // the first object of one `kubectl apply` chooses for the last
+				lack, sure := l.unable(named)
+				if c.Partial = lack != ""; !sure {
+					return nil, false
+				}
+			}
 		}
 		if doubt := doubts[t.Name]; doubt != "" {
 			c.Unable = fmt.Sprintf("is in doubt (%s)", doubt)
 		}
-		c.Holds = slices.ContainsFunc(members, func(m *plan.Plan) bool { return l.hasCopyOf(m.Source) })
+		c.Holds = slices.ContainsFunc(members, func(m *plan.Plan) bool { return l.has(m.Source) })
 		c.Groups = h.choicesOn.Len(t.Name)
 		targets = append(targets, c)
 	}
@@ -152,6 +163,18 @@ func (l *lane) unable(kinds map[schema.GroupKind]bool) (reason string, sure bool
 		reason = "is suspended"
 	}
 	return reason, true
+}
+
+// has reports whether the target has a source. Where its copies cannot be seen, the records answer.
+func (l *lane) has(source inventory.Source) bool {
+	if file, _ := l.ledger.Files.Get(source.ID); l.hasCopyOf(source) || file.Entry != nil && l.gitMode() == v1alpha1.GitReview {
+		return true
+	}
+	if l.warm.Load() && l.blind(isKind(source.GroupKind())) == "" {
+		return false
+	}
+	view := viewOn(l.hub.views.get(viewName(source)), l.name)
+	return view != nil && view.State == v1alpha1.ViewActive
 }
 
 // wakeChoices wakes all groups that have a choice, or only those that are not where they should be.

@@ -91,6 +91,8 @@ func (v *visit) barriers(c *apply.Copy, p *plan.Plan, t *plan.Target) []barrier 
 		}
 		for _, there := range m.Set.Placements {
 			switch b := (barrier{Group: there.GroupOf(c.Source), leaving: v.name}); {
+			case elsewhere != 0 && m.Set.Matching(t) == 0 && there.Vacant(v.hub.targets.Values()):
+				deselected = append(deselected, b) // it may be this copy's placement, with a misspelt selector
 			case elsewhere&there.Bit == 0:
 			case m.Set.Matching(t)&there.Bit != 0:
 				moved = append(moved, b)
@@ -108,10 +110,7 @@ func (v *visit) barriers(c *apply.Copy, p *plan.Plan, t *plan.Target) []barrier 
 
 // settleWait keeps a hold out of the reports until it is known to be one, so that a restart is no news.
 func (v *visit) settleWait() {
-	switch r := &v.result; {
-	case r.health != v1alpha1.Held:
-		r.awaits, r.clearance = barrier{}, nil
-	case v.undetermined:
+	if r := &v.result; v.undetermined && r.health == v1alpha1.Held {
 		r.health, r.pending = v1alpha1.Progressing, true
 	}
 }

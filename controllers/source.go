@@ -41,7 +41,7 @@ func (h *hub) hasSource(target string, source inventory.Source) bool {
 		return true
 	}
 	l, ok := h.lanes.Get(target)
-	return ok && l.hasCopyOf(source)
+	return ok && l.has(source)
 }
 
 // hasSelected reports whether this generation of a set has ever had a claim.

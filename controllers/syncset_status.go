@@ -60,7 +60,8 @@ func (r *setReporter) reconcile(ctx context.Context, name string) error {
 	}
 
 	ready := r.readiness(set, next.Status.Targets)
-	if placed, short := r.placed(set); set.Err == nil && (settled || placed.Status == metav1.ConditionFalse) {
+	warm := !slices.ContainsFunc(lanes, func(l *lane) bool { return !l.warm.Load() }) // what a cordoned target has is known
+	if placed, short := r.placed(set); set.Err == nil && (settled || warm && placed.Status == metav1.ConditionFalse) {
 		meta.SetStatusCondition(&next.Status.Conditions, placed)
 		if short && (ready.Status == metav1.ConditionTrue || ready.Reason == "NothingSelected") {
 			ready = notReady(placed.Reason, placed.Message)
@@ -128,6 +129,10 @@ func (r *setReporter) readiness(set *plan.Set, targets []v1alpha1.NamedCounts) m
 // placed returns the Placed condition, and whether some source lacks a target.
 func (r *setReporter) placed(set *plan.Set) (placed metav1.Condition, short bool) {
 	placed = condition(v1alpha1.ConditionPlaced, true, "Placed", "every source is where its placements ask", set.Generation)
+	if i := slices.IndexFunc(set.Placements, func(p *plan.Placement) bool { return p.Vacant(r.targets.Values()) }); i >= 0 {
+		message := fmt.Sprintf("placement %s selects no SyncTarget; check its targetSelector against their labels", set.Placements[i].Name)
+		placed = condition(placed.Type, false, "Unschedulable", message, set.Generation)
+	}
 	sources := r.misplaced.Keys(set)
 	slices.SortFunc(sources, func(a, b inventory.Source) int { return cmp.Or(cmp.Compare(a.Workspace, b.Workspace), a.Compare(b.ID)) })
 	for _, source := range sources {

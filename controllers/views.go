@@ -129,7 +129,7 @@ func (l *lane) viewOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.Ta
 		return v, true
 	}
 	if stored != nil && !l.warm.Load() {
-		return view{TargetView: *stored, pending: true}, true
+		return view{TargetView: *stored, pending: true, current: stored.State == v1alpha1.ViewLeaving}, true
 	}
 	return view{}, false
 }
@@ -139,16 +139,17 @@ func (l *lane) viewOfCopy(id inventory.ID, generation int64, stored *v1alpha1.Ta
 	if stored != nil {
 		v.TargetView = *stored
 	}
-	digest := digestOf(l.want(id))
+	want := l.want(id)
+	digest := digestOf(want)
 	r, ok := l.rows.Get(id)
 	if v.pending = !ok || r.pending || r.digest != digest; v.pending {
-		if v.current = stored != nil && stored.Digest == digest && stored.SourceGeneration == generation; !v.current {
+		if v.current = stored != nil && (want == nil || stored.Digest == digest && stored.SourceGeneration == generation); !v.current {
 			v.Health, v.Message = v1alpha1.Progressing, "the copy is being written"
 		}
 		return v
 	}
 	v.Health, v.Message, v.current = r.health, r.message, r.current
-	if r.awaits.leaving != "" && r.copy != nil { // it works on until it is replaced
+	if r.awaits.leaving != "" && r.health == v1alpha1.Held && r.copy != nil { // it works on until it is replaced
 		v.Health, v.current = r.copy.verdict.Health, true
 	}
 	if r.current {

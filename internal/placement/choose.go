@@ -101,7 +101,7 @@ func (c *chooser) best() (name string, found bool) {
 }
 
 func prefer(a, b Target) int {
-	return cmp.Or(first(a.Holds, b.Holds), cmp.Compare(a.Groups, b.Groups), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(first(a.Holds, b.Holds), first(!a.Partial, !b.Partial), cmp.Compare(a.Groups, b.Groups), cmp.Compare(a.Name, b.Name))
 }
 
 // first sorts true before false.

@@ -14,6 +14,8 @@ type Target struct {
 	Cordoned, Draining, FailedOver, Deleted bool
 	// Holds is true if it has copies of the group.
 	Holds bool
+	// Partial is true if it lacks a kind that may yet join the group.
+	Partial bool
 	// Groups is the number of groups that have chosen it.
 	Groups int
 }

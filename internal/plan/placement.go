@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -101,6 +102,11 @@ func (s *Set) Matching(t *Target) (via uint32) {
 	return via
 }
 
+// Vacant reports whether its selector matches none of the targets.
+func (p *Placement) Vacant(targets []*Target) bool {
+	return !slices.ContainsFunc(targets, func(t *Target) bool { return p.selector.Matches(labels.Set(t.Labels)) })
+}
+
 // GroupOf returns the group that a source is in, or would be in.
 func (p *Placement) GroupOf(source inventory.Source) Group {
 	g := Group{Set: p.set, Placement: p.Name}
@@ -142,44 +148,64 @@ const Filtered = "does not pass the filter"
 // place returns, by target, the placements that put the source there, and the filters that failed.
 func (m *maker) place(member *Member, v *version) (via map[string]uint32, doubts map[string]string) {
 	via, doubts = map[string]uint32{}, map[string]string{}
+	var rejection string
 	for _, p := range member.Set.Placements {
-		weighed := make([]placement.Target, len(m.Targets))
-		failed := map[string]string{}
-		for i, t := range m.Targets {
-			w := p.Weigh(t)
-			w.Holds = (w.Cordoned || w.Draining || w.FailedOver) && m.Holds != nil && m.Holds(t.Name, v.Source)
-			if w.Unfit == "" && p.filter != nil {
-				fits, err := p.filter.Bool(m.vars(v, t))
-				if err != nil {
-					failed[t.Name] = err.Error()
-				} else if !fits {
-					w.Unfit = Filtered
-				}
-				if !fits && p.Count > 0 {
-					member.Misfits = append(member.Misfits, Misfit{p.Name, t.Name, failed[t.Name]})
-				}
-			}
-			weighed[i] = w
-		}
-
+		weighed, misfits := m.weigh(p, v)
 		var names []string
 		var note string
 		if p.Count == 0 {
 			names, note = placement.All(weighed, p.Manual)
 		} else if choice := m.Chosen(p.GroupOf(v.Source)); choice != nil {
-			names, note = choice.Targets, choice.Message
+			names, note = admitted(choice.Targets, weighed), choice.Message
 		} else {
 			member.Undecided, note = true, "its targets are being chosen"
+		}
+		if p.Count > 0 {
+			member.Misfits = append(member.Misfits, misfits...)
 		}
 		if note != "" && member.Note == "" {
 			member.Note = fmt.Sprintf("placement %s: %s", p.Name, note)
 		}
 		member.Short = member.Short || note != "" && len(names) < max(int(p.Count), 1)
 		for _, name := range names {
-			if via[name] |= p.Bit; failed[name] != "" {
-				doubts[name] = failed[name]
+			via[name] |= p.Bit
+		}
+		for _, misfit := range misfits {
+			if misfit.Doubt == "" {
+				rejection = cmp.Or(rejection, fmt.Sprintf("placement %s: no target passes its filter", p.Name))
+			} else if via[misfit.Target]&p.Bit != 0 {
+				doubts[misfit.Target] = misfit.Doubt
 			}
 		}
 	}
+	if len(via) == 0 && rejection != "" { // one filter may leave a source to another placement, but not to none
+		member.Note, member.Short = cmp.Or(member.Note, rejection), true
+	}
 	return via, doubts
+}
+
+// weigh says what a placement makes of each target for one source.
+func (m *maker) weigh(p *Placement, v *version) (weighed []placement.Target, misfits []Misfit) {
+	weighed = make([]placement.Target, len(m.Targets))
+	for i, t := range m.Targets {
+		w := p.Weigh(t)
+		if w.Unfit == "" && p.filter != nil {
+			if fits, err := p.filter.Bool(m.vars(v, t)); err != nil {
+				misfits = append(misfits, Misfit{p.Name, t.Name, err.Error()})
+			} else if !fits {
+				w.Unfit, misfits = Filtered, append(misfits, Misfit{p.Name, t.Name, ""})
+			}
+		}
+		matters := w.Cordoned || w.Draining || w.FailedOver || w.Unfit == Filtered && p.Count > 0
+		w.Holds = matters && m.Holds != nil && m.Holds(t.Name, v.Source)
+		weighed[i] = w
+	}
+	return weighed, misfits
+}
+
+// admitted returns a group's targets, but for those that the filter denies to a source that is new there.
+func admitted(chosen []string, weighed []placement.Target) []string {
+	return slices.DeleteFunc(slices.Clone(chosen), func(name string) bool {
+		return slices.ContainsFunc(weighed, func(t placement.Target) bool { return t.Name == name && t.Unfit == Filtered && !t.Holds })
+	})
 }
