@@ -32,6 +32,7 @@ var (
 	Services        = Kind{APIVersion: "v1", Kind: "Service"}
 
 	Inventories = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "Inventory", ClusterScoped: true}
+	SyncChoices = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncChoice", ClusterScoped: true}
 	SyncSets    = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncSet", ClusterScoped: true}
 	SyncTargets = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncTarget", ClusterScoped: true}
 	SyncViews   = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncView", ClusterScoped: true}

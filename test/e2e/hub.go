@@ -63,7 +63,7 @@ func install(ctx context.Context, api *API, args ...string) *Hub {
 // uninstall leaves the CRDs, but nothing that the next controller would act on.
 func (a *API) uninstall(ctx context.Context) {
 	GinkgoHelper()
-	for _, kind := range []Kind{SyncSets, SyncTargets, Inventories, SyncViews} {
+	for _, kind := range []Kind{SyncSets, SyncTargets, Inventories, SyncViews, SyncChoices} {
 		for _, obj := range must(a.Objects(kind)()) {
 			a.Unset(ctx, obj, "metadata.finalizers")
 			Expect(ignoreAbsent(a.delete(ctx, obj))).To(Succeed())
@@ -136,7 +136,7 @@ func (h *Hub) Sync(ctx context.Context, set *Object, sources ...*Object) {
 }
 
 func (h *Hub) describe(ctx context.Context, w io.Writer) {
-	for _, kind := range []Kind{SyncSets, SyncTargets, Inventories} {
+	for _, kind := range []Kind{SyncSets, SyncChoices, SyncTargets, Inventories} {
 		objects, err := h.list(ctx, kind.New(""), "")
 		if err != nil {
 			fmt.Fprintf(w, "--- listing each %s: %v\n", kind.Kind, err)

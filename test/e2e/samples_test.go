@@ -37,4 +37,36 @@ var _ = Describe("The samples", func() {
 		Eventually(us.Object(Services.New("web"))).Should(Exist())
 		Eventually(us.Object(ConfigMap("banner"))).Should(Exist())
 	})
+
+	It("stop a bad image at the canary", func(ctx SpecContext) {
+		hub = StartHub(ctx, eu, us)
+		web := Deployments.New("web")
+		applySample(ctx, "storefront", "canary/targets.yaml", "canary/syncset.yaml")
+		hub.AwaitKinds(ctx, Deployments)
+		applySample(ctx, "storefront", "canary/app.yaml")
+		Eventually(us.Object(web)).Should(Exist())
+
+		must(hub.Kubectl().Run(ctx, "-n", ns, "set", "image", "deployment/web", "web=nginx:broken"))
+		Eventually(hub.Object(SyncSets.New(ns))).Should(BeUnready("Held", "waiting for placement canary"))
+		Expect(us.Object(web)()).To(HaveValueAt(Image, "nginx:1.27"))
+
+		must(hub.Kubectl().Run(ctx, "-n", ns, "set", "image", "deployment/web", "web=nginx:1.28"))
+		Expect(rolloutStatus(ctx, web, "1m")).To(ContainSubstring("successfully"))
+		Expect(us.Object(web)()).To(HaveValueAt(Image, "nginx:1.28"))
+	})
+
+	It("drain a cluster", func(ctx SpecContext) {
+		hub = StartHub(ctx, eu, us)
+		web := Deployments.New("web")
+		applySample(ctx, "billing", "shop/targets.yaml", "drain/syncset.yaml")
+		hub.AwaitKinds(ctx, Deployments)
+		applySample(ctx, "billing", "drain/app.yaml")
+		Eventually(holders(web)).Should(ConsistOf("eu"))
+
+		evict := filepath.Join(must(lab.Root()), "samples", "drain", "evict.yaml")
+		must(hub.Kubectl().Run(ctx, "patch", "synctarget", "eu", "--type=merge", "--patch-file="+evict))
+
+		Eventually(holders(web)).Should(ConsistOf("us"))
+		Expect(us.Object(web)()).To(HaveValueAt("status.readyReplicas", 1))
+	})
 })
