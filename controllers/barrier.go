@@ -85,7 +85,7 @@ func (h *hub) clear(b barrier, last *clearance) *clearance {
 	return next
 }
 
-// obstacle names the same unhealthy copy at each call. It is not sure while some copy is being looked at.
+// obstacle names the same unhealthy copy at each call. It is not sure until each has been looked at once.
 func (h *hub) obstacle(b barrier, members []*plan.Plan) (obstacle string, sure bool) {
 	set, ok := h.rules.Get(b.Set)
 	if !ok || set.Placement(b.Placement) == nil {
@@ -108,9 +108,12 @@ func (h *hub) obstacle(b barrier, members []*plan.Plan) (obstacle string, sure b
 				continue
 			}
 			placed = true
-			switch r, ok := l.rows.Get(claim.ID); {
-			case !ok || r.pending || r.digest != digestOf(l.want(claim.ID)):
+			r, ok := l.rows.Get(claim.ID)
+			switch behind := !ok || r.pending || r.digest != digestOf(l.want(claim.ID)); {
+			case behind && !l.warm.Load():
 				sure = false
+			case behind:
+				obstacle = max(obstacle, fmt.Sprintf("%s is %s on %s", claim.ID, v1alpha1.Progressing, claim.Target))
 			case r.health == v1alpha1.Healthy && r.current, b.deselected && h.noLoss(b.leaving, p, r):
 			default:
 				obstacle = max(obstacle, fmt.Sprintf("%s is %s on %s", claim.ID, healthOf(r), claim.Target))

@@ -92,6 +92,8 @@ func (h *hub) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.Sy
 					v.State = v1alpha1.ViewPending
 				}
 				v.Message = cmp.Or(v.Message, p.Members[0].Note)
+			} else if was := viewOn(stored, l.name); was != nil && p != nil && p.Undecided() {
+				v.State = was.State // a lost choice is rebuilt from it
 			}
 			views = append(views, v)
 		}

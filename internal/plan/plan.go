@@ -69,6 +69,11 @@ func (p *Plan) MemberOf(set *Set) *Member {
 	return nil
 }
 
+// Undecided reports whether some placement has yet to choose for the source.
+func (p *Plan) Undecided() bool {
+	return slices.ContainsFunc(p.Members, func(m Member) bool { return m.Undecided })
+}
+
 // Groups returns the groups that the source is in: all, or those for which targets are chosen.
 func (p *Plan) Groups(chosenOnly bool) []Group {
 	var groups []Group

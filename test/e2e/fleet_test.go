@@ -120,6 +120,6 @@ func beMisplaced(reason string, words ...string) types.GomegaMatcher {
 	return haveCondition("Placed", map[string]string{"status": "False", "reason": reason}, words)
 }
 
-func rolloutStatus(ctx context.Context, deployment *Object, timeout string) (string, error) {
-	return hub.Kubectl().Run(ctx, "rollout", "status", "-n", ns, "deployment/"+deployment.GetName(), "--timeout="+timeout)
+func rolloutStatus(ctx context.Context, deployment *Object, flag string) (string, error) {
+	return hub.Kubectl().Run(ctx, "rollout", "status", "-n", ns, "deployment/"+deployment.GetName(), flag)
 }

@@ -163,7 +163,7 @@ var _ = Describe("Placement", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("names any other bad placement in a condition, and leaves the copies", func(ctx SpecContext) {
-		const runaway = `'[0,1,2,3,4,5,6,7,8,9].map(x, lists.range(1000)).all(a, a.all(b, a.all(c, b + c >= 0)))'`
+		const runaway = `'lists.range(100).map(a, lists.range(20000)).size() > 0'`
 		good := set.With("spec.placements", []any{Placement("first", "eu"), Placement("second", "us")})
 		hub.Sync(ctx, good, settings)
 		before := us.Get(ctx, settings)

@@ -17,13 +17,16 @@ var _ = Describe("A rollout", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("to three targets keeps kubectl waiting for one that is unhealthy, behind or dead", func(ctx SpecContext) {
-		unfinished := MatchError(ContainSubstring("timed out"))
+		keepsKubectlWaiting := func() {
+			GinkgoHelper()
+			Expect(rolloutStatus(ctx, web, "--watch=false")).To(HavePrefix("Waiting for deployment"))
+		}
 		hub.Apply(ctx, brokenOn(set, ap), web)
 		Eventually(viewStates(web)).Should(ConsistOf("ap Active Progressing", "eu Active Healthy", "us Active Healthy"))
 		Expect(hub.Object(web)()).To(HaveCondition("syncset.dev/Healthy", "False", "ap"))
-		Expect(rolloutStatus(ctx, web, "500ms")).Error().To(unfinished)
+		keepsKubectlWaiting()
 		hub.Apply(ctx, set)
-		Expect(rolloutStatus(ctx, web, "1m")).To(ContainSubstring("successfully"))
+		Expect(rolloutStatus(ctx, web, "--timeout=1m")).To(ContainSubstring("successfully"))
 
 		By("losing a target")
 		ap.Link.Cut()
@@ -36,11 +39,11 @@ var _ = Describe("A rollout", Ordered, ContinueOnFailure, func() {
 		release := ap.Gate.Block(lab.Writes)
 		ap.Link.Restore()
 		Eventually(hub.Object(SyncTarget("ap"))).Should(BeReady())
-		Expect(rolloutStatus(ctx, web, "500ms")).Error().To(unfinished)
+		keepsKubectlWaiting()
 		Expect(hub.Object(web)()).To(SatisfyAll(HaveCondition("syncset.dev/Healthy", "False"), HaveValueAt("status.observedGeneration", 1)))
 
 		release()
-		Expect(rolloutStatus(ctx, web, "1m")).To(ContainSubstring("successfully"))
+		Expect(rolloutStatus(ctx, web, "--timeout=1m")).To(ContainSubstring("successfully"))
 		Expect(ap.Object(web)()).To(HaveValueAt("status.readyReplicas", 2))
 	})
 

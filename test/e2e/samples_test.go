@@ -51,7 +51,7 @@ var _ = Describe("The samples", func() {
 		Expect(us.Object(web)()).To(HaveValueAt(Image, "nginx:1.27"))
 
 		must(hub.Kubectl().Run(ctx, "-n", ns, "set", "image", "deployment/web", "web=nginx:1.28"))
-		Expect(rolloutStatus(ctx, web, "1m")).To(ContainSubstring("successfully"))
+		Expect(rolloutStatus(ctx, web, "--timeout=1m")).To(ContainSubstring("successfully"))
 		Expect(us.Object(web)()).To(HaveValueAt(Image, "nginx:1.28"))
 	})
 
