@@ -117,3 +117,10 @@ func TestCopyCarriesOnlyItsOwnEntry(t *testing.T) {
 		expect(t, "carries an entry with other "+name, c.Carries(&other), false)
 	}
 }
+
+func TestDeleteRefusesACopyWithoutOurMarks(t *testing.T) {
+	// The target has no endpoint, so the refusal must come before any request.
+	if err := (Target{Hub: hub}).Delete(t.Context(), NamespaceID("shop"), &Copy{Managed: true}); err == nil {
+		t.Error("got no error")
+	}
+}

@@ -19,7 +19,7 @@ type facts struct {
 	Prune                                                                    inventory.Prune
 	Unmarked, TargetDeleted, TargetOrphaned, Keep, Confirmed, Gone, Vanished bool
 	Annotated                                                                bool
-	Err                                                                      error
+	Err, CountErr                                                            error
 }
 
 func (f facts) decide() prune.Decision {
@@ -30,7 +30,7 @@ func (f facts) decide() prune.Decision {
 		Marked: !f.Unmarked, Prune: f.Prune, Owners: f.Owners, Keep: f.Keep, Confirmed: f.Confirmed,
 		TargetDeleted: f.TargetDeleted, TargetOrphaned: f.TargetOrphaned,
 		Ask:      func() (prune.Answer, error) { return prune.Answer{Gone: f.Gone, Keep: f.Annotated}, f.Err },
-		Vanished: func() (bool, error) { return f.Vanished, nil },
+		Vanished: func() (bool, error) { return f.Vanished, f.CountErr },
 	})
 }
 
@@ -46,6 +46,7 @@ func TestDecide(t *testing.T) {
 		"deselected":                    {facts{Owners: owners{{}}}, prune.Delete},
 		"gone":                          {facts{Owners: owners{{}}, Gone: true}, prune.Delete},
 		"a failed read":                 {facts{Err: errDenied, Confirmed: true}, prune.Retry},
+		"a failed count":                {facts{Owners: owners{{}}, Gone: true, CountErr: errDenied}, prune.Retry},
 		"caches that are behind":        {facts{Err: fmt.Errorf("read: %w", prune.ErrBehind)}, prune.Wait},
 		"changed marks":                 {facts{Unmarked: true, Err: errDenied}, prune.Release},
 		"prune: disabled":               {facts{Prune: inventory.PruneDisabled}, prune.Release},

@@ -14,7 +14,7 @@ var _ = Describe("A name that is taken", func() {
 	})
 
 	It("is a conflict that leaves the object alone, and ends once the name is free", func(ctx SpecContext) {
-		eu.Apply(ctx, ConfigMap("settings", "owner", "them"))
+		eu.Apply(ctx, ConfigMap("settings", "team", "theirs")) // no field clashes, so the server alone would merge the two
 		theirs := eu.Get(ctx, settings)
 
 		hub.Apply(ctx, set, settings)

@@ -3,6 +3,8 @@ package e2e
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"syncset.dev/syncset/test/lab"
 )
 
 var _ = keeping.Describe("a copy is released", func() {
@@ -42,10 +44,11 @@ var _ = keeping.Describe("a copy is released", func() {
 		hub.Sync(ctx, set, settings, other)
 		before := eu.Get(ctx, settings)
 
-		eu.Link.Cut()
+		allow := eu.Gate.Deny(lab.Writes)
 		hub.Apply(ctx, settings.Annotated("syncset.dev/prune", "disabled"))
 		hub.Delete(ctx, settings)
-		eu.Link.Restore()
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(settings, "Failed", "cannot be removed"))
+		allow()
 
 		Eventually(eu.Object(settings)).Should(BeReleased(before))
 	})
@@ -59,6 +62,23 @@ var _ = keeping.Describe("a copy is released", func() {
 
 		hub.Delete(ctx, settings)
 		Eventually(eu.Object(settings)).Should(BeReleased(before))
+	})
+
+	It("but not an object that takes its place meanwhile", func(ctx SpecContext) {
+		hub.Sync(ctx, set.With("spec.prune", false), settings, other)
+		lookalike := settings.With("metadata.labels", eu.Get(ctx, settings).GetLabels())
+		release := eu.Gate.Block(lab.Writes, lab.Named("settings"))
+		eu.Gate.Reset()
+		hub.Delete(ctx, settings)
+		Eventually(eu.Requests(lab.Writes, lab.In(ns), lab.Named("settings"))).ShouldNot(BeEmpty())
+
+		eu.Delete(ctx, settings)
+		eu.As("operator").Apply(ctx, lookalike)
+		theirs := eu.Get(ctx, settings)
+		release()
+
+		Eventually(hub.Object(set)).Should(SatisfyAll(BeReady(), HaveValueAt("status.targets[0].total", 1)))
+		Consistently(eu.Object(settings)).Should(BeUntouchedSince(theirs))
 	})
 
 	It("and no other source can claim it", func(ctx SpecContext) {

@@ -63,7 +63,7 @@ var _ = keeping.Describe("a SyncSet that is invalid", func() {
 
 		hub.Delete(ctx, settings)
 
-		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(settings, "Held", "is invalid"))
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(settings, "Held", "is invalid: "))
 		Consistently(eu.Names(ConfigMaps)).Should(HaveLen(2))
 		hub.Unset(ctx, set, "spec.resources[0].filter")
 		Eventually(eu.Names(ConfigMaps)).Should(ConsistOf("other"))

@@ -40,6 +40,17 @@ var _ = keeping.Describe("a kind that goes", func() {
 		Eventually(hub.Object(set)).ShouldNot(Exist())
 	})
 
+	It("from its SyncSet by a misspelling holds its copies", func(ctx SpecContext) {
+		hub.Sync(ctx, set.With("spec.resources[1]", ConfigMaps), widget, ConfigMap("settings"))
+
+		hub.Set(ctx, set, "spec.resources[0].kind", "Wigdet")
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(widget, "Held", "not pruned", "Wigdet"))
+
+		hub.Set(ctx, set, "spec.resources[0].kind", "Widget")
+		Eventually(hub.Object(set)).Should(BeReady())
+		Expect(eu.Get(ctx, widget)).To(BeSameAs(before))
+	})
+
 	It("from the hub and is imported again latches its copies, also across a restart", func(ctx SpecContext) {
 		imported := hub.Get(ctx, widgets.CRD())
 

@@ -27,6 +27,22 @@ var _ = keeping.Describe("a namespace whose last copy goes", func() {
 		Eventually(eu.Object(namespace)).Should(SatisfyAny(Not(Exist()), Not(BeSameAs(before))))
 	})
 
+	It("stays if it is wanted again while it is looked through", func(ctx SpecContext) {
+		hub.Sync(ctx, set, settings)
+		before := eu.Get(ctx, namespace)
+		release := eu.Gate.Block(lab.Verb("list"), lab.Resource("secrets"), lab.In(ns))
+		hub.Delete(ctx, settings)
+		Eventually(eu.Requests(lab.Verb("list"), lab.Resource("secrets"), lab.In(ns))).ShouldNot(BeEmpty())
+
+		hub.Apply(ctx, settings, ConfigMap("other"))
+		Eventually(hub.Object(set)).Should(HaveValueAt("status.targets[0].total", 2))
+		release()
+
+		Eventually(hub.Object(set)).Should(BeReady())
+		Expect(eu.Get(ctx, namespace)).To(BeSameAs(before))
+		Expect(eu.Requests(lab.Verb("delete"), lab.Named(ns))()).To(BeEmpty())
+	})
+
 	It("stays if it holds someone else's object", func(ctx SpecContext) {
 		hub.Sync(ctx, set, settings)
 		before := eu.Get(ctx, namespace)

@@ -71,6 +71,39 @@ var _ = pruning.Describe("a delete", func() {
 		Expect(eu.Object(settings)()).To(BeUntouchedSince(theirs))
 	})
 
+	It("that is under way spares a copy whose marks have just been rewritten", func(ctx SpecContext) {
+		release := eu.Gate.Block(lab.Verb("delete"))
+		hub.Delete(ctx, settings)
+		Eventually(deletes).ShouldNot(BeEmpty())
+
+		eu.As("alice").Set(ctx, settings, "metadata.annotations[copy.syncset.dev/prune]", "disabled")
+		release()
+
+		Eventually(hub.Object(set)).Should(SatisfyAll(BeReady(), HaveValueAt("status.targets[0].total", 1)))
+		Eventually(eu.Object(settings)).Should(BeReleased(before))
+	})
+
+	DescribeTable("is not sent while the watch has yet to show an edit", func(ctx SpecContext, kind Kind, resource string) {
+		edited := map[Kind]*Object{SyncSets: set, SyncTargets: SyncTarget("eu")}[kind]
+		watches := []lab.Filter{lab.Watches, lab.Resource(resource)}
+		release := hub.Gate.Block(watches...)
+		hub.Gate.Reset()
+		hub.Gate.EndWatches(watches...)
+		Eventually(func() []lab.Request { return hub.Gate.Requests(watches...) }).ShouldNot(BeEmpty())
+		hub.Set(ctx, edited, "spec.suspend", true)
+		DeferCleanup(func(ctx SpecContext) { hub.Set(ctx, edited, "spec.suspend", false) })
+
+		hub.Delete(ctx, settings)
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(settings, "Progressing", "the hub has just changed"))
+		release()
+
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(settings, "Held", "is suspended"))
+		Expect(deletes()).To(BeEmpty())
+	},
+		Entry("of the SyncSet", SyncSets, "syncsets"),
+		Entry("of the SyncTarget", SyncTargets, "synctargets"),
+	)
+
 	It("is not sent if the live read finds the source back before the watch does", func(ctx SpecContext) {
 		release := hub.Gate.Block(lab.Verb("get"), lab.Named("settings"))
 		hub.Delete(ctx, settings)

@@ -58,6 +58,18 @@ var _ = Describe("A restored hub", Ordered, func() {
 		Expect(deletes()).To(BeEmpty())
 	})
 
+	It("prunes nothing until the target has listed the copies of every kind", func(ctx SpecContext) {
+		hub.Stop(ctx)
+		hub.Delete(ctx, append(sources, credentials)...)
+		release := eu.Gate.Block(lab.Verb("list"), lab.Resource("configmaps"))
+		hub.Start(ctx)
+		Eventually(func() []lab.Request { return eu.Gate.Requests(lab.Watches, lab.Resource("secrets")) }).ShouldNot(BeEmpty())
+		Consistently(deletes).Should(BeEmpty())
+
+		release()
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveHold("SourcesVanished", append(sources, credentials)...))
+	})
+
 	It("that lacks a SyncSet holds its copies until it is back", func(ctx SpecContext) {
 		hub.Stop(ctx)
 		hub.Unset(ctx, set, "metadata.finalizers")
