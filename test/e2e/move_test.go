@@ -127,13 +127,26 @@ var _ = Describe("A placed group", Ordered, ContinueOnFailure, func() {
 		Eventually(holders(settings)).Should(ConsistOf("us"))
 	})
 
+	It("is placed anew when its SyncTarget is deleted", func(ctx SpecContext) {
+		hub.Apply(ctx, placedOn(set, `count: 1`, "ap", "us"), settings)
+		Eventually(holders(settings)).Should(ConsistOf("ap"))
+
+		hub.Delete(ctx, SyncTarget("ap"))
+		Eventually(hub.Object(SyncTarget("ap"))).ShouldNot(Exist())
+		hub.Register(ctx, ap)
+
+		Eventually(us.Object(settings)).Should(BeCopyOf(hub))
+		Expect(chosen()).To(ConsistOf("us"))
+		Expect(ap.Object(settings)()).To(BeUnmarked())
+	})
+
 	It("under Review moves by one merge for each target, in turn", func(ctx SpecContext) {
 		repo := NewRepo(ctx)
 		hub.UseGit(ctx, eu, repo.Password, `mode: Review`)
 		hub.UseGit(ctx, us, repo.Password, `mode: Review`)
 		Eventually(hub.Object(SyncTarget("eu"))).Should(BeGitReady())
 		Eventually(hub.Object(SyncTarget("us"))).Should(BeGitReady())
-		hub.Apply(ctx, placedOn(set, `count: 1`, "eu", "us"), settings)
+		hub.Apply(ctx, placedOn(set, `count: 1`, "eu", "us").With("spec.drift", "Report"), settings)
 		repo.Approve(ctx, proposal, 1)
 		Eventually(holders(settings)).Should(ConsistOf("eu"))
 
@@ -141,6 +154,10 @@ var _ = Describe("A placed group", Ordered, ContinueOnFailure, func() {
 		Eventually(repo.Changes("syncset/us")).Should(ConsistOf("A " + FileOf("us", settings)))
 		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(settings, "Held", "settings is Held on us"))
 		Eventually(repo.Branches()).Should(ConsistOf(approved, "syncset/us"))
+
+		By("going on though the old copy has a worse problem than the wait")
+		eu.As("alice").Set(ctx, settings, "data.color", "red")
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(settings, "Degraded"))
 
 		repo.Approve(ctx, "syncset/us", 1)
 		Eventually(repo.Changes(proposal)).Should(ConsistOf("D " + FileOf("eu", settings)))

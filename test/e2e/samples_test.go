@@ -20,11 +20,14 @@ func applySample(ctx SpecContext, namespace string, files ...string) {
 	}
 }
 
-var _ = Describe("The samples", func() {
-	It("run the shop on two clusters", func(ctx SpecContext) {
+var _ = Describe("The samples", Ordered, ContinueOnFailure, func() {
+	BeforeAll(func(ctx SpecContext) {
 		hub = StartHub(ctx)
 		hub.Apply(ctx, KubeconfigSecret("eu", eu.Kubeconfig()), KubeconfigSecret("us", us.Kubeconfig()))
+	})
+	BeforeEach(func() { ns = newNamespace() })
 
+	It("run the shop on two clusters", func(ctx SpecContext) {
 		applySample(ctx, "shop", "shop/targets.yaml", "shop/syncset.yaml")
 		hub.AwaitKinds(ctx, Deployments, Services)
 		applySample(ctx, "shop", "shop/app.yaml")
@@ -39,7 +42,6 @@ var _ = Describe("The samples", func() {
 	})
 
 	It("stop a bad image at the canary", func(ctx SpecContext) {
-		hub = StartHub(ctx, eu, us)
 		web := Deployments.New("web")
 		applySample(ctx, "storefront", "canary/targets.yaml", "canary/syncset.yaml")
 		hub.AwaitKinds(ctx, Deployments)
@@ -56,7 +58,6 @@ var _ = Describe("The samples", func() {
 	})
 
 	It("drain a cluster", func(ctx SpecContext) {
-		hub = StartHub(ctx, eu, us)
 		web := Deployments.New("web")
 		applySample(ctx, "billing", "shop/targets.yaml", "drain/syncset.yaml")
 		hub.AwaitKinds(ctx, Deployments)
