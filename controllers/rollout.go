@@ -53,6 +53,9 @@ func (v *visit) decide(c *apply.Copy, evidence prune.Case) prune.Decision {
 		return decision
 	}
 	p, _ := v.hub.rendered.Get(c.Source)
+	if p != nil && p.Undecided() { // the evidence saw a choice that the plan has yet to, so its barriers are unknown
+		return prune.Decision{Action: prune.Wait, Reason: prune.ErrBehind.Error()}
+	}
 	if v.gate != nil && v.memory.mayLeave && v.memory.leftFor == p { // a proposal stands while it is reviewed
 		return decision
 	}

@@ -21,9 +21,10 @@ func (h *hub) reconcileSource(_ context.Context, source inventory.Source) error 
 		h.rendered.Delete(source)
 		return nil
 	}
-	for _, set := range distinct(p.Claims, func(c plan.Claim) *plan.Set { return c.Set }) {
-		if current, _ := h.rules.Get(set.Name); current == set {
-			h.selections.Set(set.Name, set)
+	for _, m := range p.Members {
+		selects := m.Undecided || slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Set == m.Set })
+		if current, _ := h.rules.Get(m.Set.Name); selects && current == m.Set {
+			h.selections.Set(m.Set.Name, m.Set)
 		}
 	}
 	h.rendered.Set(source, p)
@@ -44,7 +45,7 @@ func (h *hub) hasSource(target string, source inventory.Source) bool {
 	return ok && l.has(source)
 }
 
-// hasSelected reports whether this generation of a set has ever had a claim.
+// hasSelected reports whether this generation of a set has ever had a claim, or asked for a choice.
 func (h *hub) hasSelected(set *plan.Set) bool {
 	last, _ := h.selections.Get(set.Name)
 	obj := h.syncSets.get(set.Name)
