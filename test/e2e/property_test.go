@@ -10,15 +10,17 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"pgregory.net/rapid"
 
 	"syncset.dev/syncset/test/lab"
 )
 
 var _ = Describe("Any run of edits, drift, restarts and outages", func() {
-	It("ends with targets equal to their inventories, and changes nothing that is not ours", func(ctx SpecContext) {
+	It("ends with targets equal to their inventories, replaces no wanted copy, and changes nothing that is not ours", func(ctx SpecContext) {
 		// A run on real servers is slow and does not repeat exactly, so there are few and none is shrunk.
-		for name, value := range map[string]string{"seed": "1", "checks": "3", "steps": "40", "shrinktime": "0s", "nofailfile": "true"} {
+		for name, value := range map[string]string{"seed": "1", "checks": "3", "steps": "10", "shrinktime": "0s", "nofailfile": "true"} {
 			if os.Getenv("RAPID_"+strings.ToUpper(name)) == "" {
 				Expect(flag.Set("rapid."+name, value)).To(Succeed())
 			}
@@ -27,8 +29,12 @@ var _ = Describe("Any run of edits, drift, restarts and outages", func() {
 
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			m := newModel(ctx)
-			t.Repeat(m.actions())
-			m.settle()
+			// One long run soon deletes all that there is, and then has little to check.
+			for range 4 {
+				t.Repeat(m.actions())
+				m.settle()
+				m.restock(anyColor.Draw(t, "color"))
+			}
 
 			for slot := range m.sets {
 				m.deleteSet(slot)
@@ -64,6 +70,17 @@ type model struct {
 	sets    map[int]*Object
 	choices map[int]choice
 	foreign map[*API][]*Object
+	ledgers map[*API]*ledger
+}
+
+// ledger follows the copies on one target from action to action.
+type ledger struct {
+	// entries are those before the last action.
+	entries map[string]any
+	// lasting are the copies that have been wanted all along.
+	lasting map[string]*Object
+	// excused were unwanted once, so their delete may still be on its way.
+	excused sets.Set[types.UID]
 }
 
 func newModel(ctx SpecContext) *model {
@@ -76,11 +93,13 @@ func newModel(ctx SpecContext) *model {
 		target.Apply(ctx, ConfigMap(taken, "color", "black"))
 	}
 	m.putSet(0, choice{Tiers: []string{"web"}, Targets: []string{"eu", "us"}})
+	m.ledgers = map[*API]*ledger{}
 	for _, target := range []*API{eu, us} {
 		original := target.Get(ctx, ConfigMap("a"))
 		imitation := ConfigMap("imitation").With("metadata.labels", original.GetLabels()).With("metadata.annotations", original.GetAnnotations())
 		target.As("operator").Apply(ctx, imitation)
 		m.foreign[target] = []*Object{target.Get(ctx, imitation), target.Get(ctx, ConfigMap(taken))}
+		m.ledgers[target] = &ledger{entries: m.entries(target), lasting: map[string]*Object{}, excused: sets.New[types.UID]()}
 	}
 	return m
 }
@@ -98,6 +117,12 @@ func (m *model) actions() map[string]func(*rapid.T) {
 		"put a source": func(t *rapid.T) {
 			m.putSource(anyName.Draw(t, "name"), anyColor.Draw(t, "color"), anyTier.Draw(t, "tier"))
 		},
+		"recolor the sources": func(t *rapid.T) {
+			color := anyColor.Draw(t, "color")
+			for name, source := range m.sources {
+				m.putSource(name, color, source.GetLabels()["tier"])
+			}
+		},
 		"delete a source": func(t *rapid.T) {
 			name := anyName.Draw(t, "name")
 			Expect(ignoreAbsent(hub.delete(m.ctx, ConfigMap(name)))).To(Succeed())
@@ -108,7 +133,11 @@ func (m *model) actions() map[string]func(*rapid.T) {
 		"edit a copy": func(t *rapid.T) {
 			Expect(ignoreAbsent(anyTarget(t).As("alice").merge(m.ctx, anyCopy(t).With("data.color", "white")))).To(Succeed())
 		},
-		"delete a copy": func(t *rapid.T) { Expect(ignoreAbsent(anyTarget(t).delete(m.ctx, anyCopy(t)))).To(Succeed()) },
+		"delete a copy": func(t *rapid.T) {
+			target, obj := anyTarget(t), anyCopy(t)
+			Expect(ignoreAbsent(target.delete(m.ctx, obj))).To(Succeed())
+			delete(m.ledgers[target].lasting, obj.GetName())
+		},
 		"kill or start": func(*rapid.T) {
 			if hub.Controller.PID() == 0 {
 				m.start()
@@ -121,6 +150,8 @@ func (m *model) actions() map[string]func(*rapid.T) {
 		"settle":         func(*rapid.T) { m.settle() },
 	}
 	actions["put another source"] = actions["put a source"] // or deletions would leave little to sync
+	// Rapid runs the action without a name after each of the others.
+	actions[""] = func(*rapid.T) { m.checkUIDs() }
 	return actions
 }
 
@@ -144,6 +175,18 @@ func (m *model) deleteSet(slot int) {
 	}
 	delete(m.sets, slot)
 	delete(m.choices, slot)
+}
+
+// restock has both targets want three sources again. No step of it leaves a copy unwanted.
+func (m *model) restock(color string) {
+	m.putSet(0, choice{Tiers: []string{"web", "db"}, Targets: []string{"eu", "us"}})
+	m.checkUIDs()
+	for _, name := range []string{"a", "b", "c"} {
+		m.putSource(name, color, "web")
+		m.checkUIDs()
+	}
+	m.settle()
+	m.checkUIDs()
 }
 
 func (m *model) start() {
@@ -182,7 +225,7 @@ func (m *model) settle() {
 			entries := m.entries(target)
 			want := maps.Clone(entries)
 			delete(want, taken)
-			g.Expect(m.copies(target)).To(Equal(want), "the copies on %s", target.Name())
+			g.Expect(colorsOf(m.copies(target))).To(Equal(want), "the copies on %s", target.Name())
 			g.Expect(inventory).To(SatisfyAll(
 				HaveValueAt("status.counts.total", len(entries)),
 				HaveValueAt("status.counts.healthy", len(want)),
@@ -192,8 +235,28 @@ func (m *model) settle() {
 	}).Should(Succeed())
 }
 
-// copies returns the color of each object on a target that is not foreign, and checks those that are.
-func (m *model) copies(target *API) map[string]any {
+// checkUIDs fails if a copy that was wanted all along, and that no action deleted, is gone or replaced.
+func (m *model) checkUIDs() {
+	GinkgoHelper()
+	for target, l := range m.ledgers {
+		entries, live := m.entries(target), m.copies(target)
+		maps.DeleteFunc(l.lasting, func(name string, _ *Object) bool { return entries[name] == nil })
+		for name, earlier := range l.lasting {
+			Expect(live[name]).To(BeSameAs(earlier), "%s on %s was wanted all along", name, target.Name())
+		}
+		for name, obj := range live {
+			if entries[name] == nil || l.entries[name] == nil {
+				l.excused.Insert(obj.GetUID())
+			} else if !l.excused.Has(obj.GetUID()) {
+				l.lasting[name] = obj
+			}
+		}
+		l.entries = entries
+	}
+}
+
+// copies returns the objects on a target that are not foreign, and checks those that are.
+func (m *model) copies(target *API) map[string]*Object {
 	GinkgoHelper()
 	live := map[string]*Object{}
 	for _, obj := range must(target.Objects(ConfigMaps)()) {
@@ -204,8 +267,12 @@ func (m *model) copies(target *API) map[string]any {
 		Expect(live[obj.GetName()]).To(BeUntouchedSince(obj))
 		delete(live, obj.GetName())
 	}
+	return live
+}
+
+func colorsOf(objects map[string]*Object) map[string]any {
 	colors := map[string]any{}
-	for name, obj := range live {
+	for name, obj := range objects {
 		colors[name] = obj.At("data.color")
 	}
 	return colors
