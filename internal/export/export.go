@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
+	"github.com/kcp-dev/sdk/apis/core"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,24 +14,28 @@ import (
 // Ensure creates the APIExport, and the APIExportEndpointSlice of the same name, where they are missing.
 func Ensure(ctx context.Context, hub client.Client, name string) error {
 	named := metav1.ObjectMeta{Name: name}
-	if err := createMissing(ctx, hub, &apisv1alpha1.APIExport{ObjectMeta: named}); err != nil {
+	export := &apisv1alpha1.APIExport{ObjectMeta: named}
+	if err := createMissing(ctx, hub, export); err != nil {
 		return fmt.Errorf("APIExport %s: %w", name, err)
 	}
-	slice := &apisv1alpha1.APIExportEndpointSlice{
-		ObjectMeta: named,
-		Spec:       apisv1alpha1.APIExportEndpointSliceSpec{APIExport: apisv1alpha1.ExportBindingReference{Name: name}},
-	}
+	// A newer kcp gives a slice its URL when a binding names the same path as the slice does.
+	slice := &apisv1alpha1.APIExportEndpointSlice{ObjectMeta: named}
+	slice.Spec.APIExport = apisv1alpha1.ExportBindingReference{Path: export.Annotations[core.LogicalClusterPathAnnotationKey], Name: name}
 	if err := createMissing(ctx, hub, slice); err != nil {
 		return fmt.Errorf("APIExportEndpointSlice %s: %w", name, err)
 	}
 	return nil
 }
 
+// createMissing leaves the live object in obj.
 func createMissing(ctx context.Context, hub client.Client, obj client.Object) error {
 	if err := hub.Get(ctx, client.ObjectKeyFromObject(obj), obj); !apierrors.IsNotFound(err) {
 		return err
 	}
-	return client.IgnoreAlreadyExists(hub.Create(ctx, obj))
+	if err := hub.Create(ctx, obj); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return hub.Get(ctx, client.ObjectKeyFromObject(obj), obj)
 }
 
 // edit reads the export, and writes it back if change reports that it changed something.
@@ -43,6 +48,11 @@ func edit(ctx context.Context, hub client.Client, name string, change func(*apis
 	next := live.DeepCopy()
 	if changed, err := change(&next.Spec); err != nil || !changed {
 		return err
+	}
+	if newer, err := readNewer(ctx, hub, &live); err != nil {
+		return err
+	} else if newer != nil {
+		return writeNewer(ctx, hub, newer, &live, next)
 	}
 	return hub.Patch(ctx, next, client.MergeFromWithOptions(&live, client.MergeFromWithOptimisticLock{}))
 }

@@ -42,7 +42,7 @@ func originOf(ctx context.Context, hub *kube.Endpoint, name string, gvk schema.G
 		return Origin{}, err
 	}
 	for _, schemaName := range export.Spec.LatestResourceSchemas {
-		if !inGroup(schemaName, gvk.Group) {
+		if resourceOf(schemaName).Group != gvk.Group {
 			continue
 		}
 		crd, err := readSchema(ctx, hub.Client, schemaName)

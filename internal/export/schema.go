@@ -11,9 +11,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"syncset.dev/syncset/internal/kinds"
 )
 
 // crdName returns "<plural>.<group>". kcp requires a schema's name to be that, after a prefix without dots.
@@ -22,10 +21,12 @@ func crdName(schemaName string) string {
 	return name
 }
 
-func inGroup(schemaName, group string) bool {
-	name := crdName(schemaName)
-	plural, _, _ := strings.Cut(name, ".")
-	return name == kinds.Name(group, plural)
+func resourceOf(schemaName string) schema.GroupResource {
+	resource := schema.ParseGroupResource(crdName(schemaName))
+	if resource.Group == "core" {
+		resource.Group = ""
+	}
+	return resource
 }
 
 // toSchema names the schema for its content, so that the same import always is the same schema.

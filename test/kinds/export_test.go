@@ -146,6 +146,30 @@ func TestWhatOthersPutInAnExportStays(t *testing.T) {
 	p.Expect(now.MaximalPermissionPolicy).NotTo(BeNil())
 }
 
+func TestClaimsInTheNewestVersionOfAnExportStay(t *testing.T) {
+	p, gvk := newExport(t), newWidgetKind()
+	theirs := `{"group": "", "identityHash": "", "resource": "configmaps", "verbs": ["*"], "defaultSelector": {"matchLabels": {"a": "b"}}}`
+	if p.kubectl("", "get", "apiexport", p.name, "-o=jsonpath={.apiVersion}") == apisv1alpha1.SchemeGroupVersion.String() {
+		theirs = `{"resource": "configmaps", "all": true}`
+	}
+	p.kubectl("", "patch", "apiexport", p.name, "--type=merge", "-p", `{"spec": {"permissionClaims": [`+theirs+`]}}`)
+	first := func() string {
+		return p.kubectl("", "get", "apiexport", p.name, "-o=jsonpath={.spec.permissionClaims[0]}")
+	}
+	before := first()
+
+	p.Expect(p.claim(export.Claim{Resource: "secrets"})).To(Succeed())
+	p.define(gvk, "size")
+	v1, v2 := schema.GroupVersionKind{Version: "v1", Kind: "Widget"}, schema.GroupVersionKind{Version: "v2", Kind: "Widget"}
+	for _, as := range []schema.GroupVersionKind{gvk, v1, v2} {
+		p.Expect(p.offer(kinds.Rename(p.read(gvk), as))).To(Succeed())
+		p.Expect(p.origin(as)).To(Equal(export.Origin{Imported: true}))
+	}
+	p.Expect(first()).To(MatchJSON(before))
+	p.Expect(p.live().Spec.PermissionClaims).To(HaveExactElements(HaveField("Resource", "configmaps"), HaveField("Resource", "secrets")))
+	p.Expect(p.live().Spec.LatestResourceSchemas).To(HaveLen(2))
+}
+
 // overtaken lets another writer in between a read and the patch that follows it.
 type overtaken struct {
 	client.Client
