@@ -29,8 +29,8 @@ type cache[T any, P interface {
 func (c *cache[T, P]) init(kind string) {
 	c.gvk = v1alpha1.GroupVersion.WithKind(kind)
 	c.Pool = watch.NewPool(watch.Options[string, P]{
-		Key:   (*unstructured.Unstructured).GetName,
-		Value: func(obj *unstructured.Unstructured, r kube.Resource) P { return decode[T](obj, r) },
+		Key:   watch.ByName,
+		Value: func(obj *unstructured.Unstructured, from watch.From) P { return decode[T](obj, from) },
 	})
 }
 
@@ -101,7 +101,7 @@ func (c *cache[T, P]) saw(obj P, err error) error {
 
 // decode converts an object that the server has validated. Should that fail all the same, only its
 // metadata is kept, so that nobody acts on half a spec.
-func decode[T any](obj *unstructured.Unstructured, _ kube.Resource) *T {
+func decode[T any](obj *unstructured.Unstructured, _ watch.From) *T {
 	obj.SetManagedFields(nil)
 	typed := new(T)
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed); err != nil {

@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -21,9 +18,6 @@ import (
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/inventory"
 )
-
-// patience bounds how long a copy waits for those of other stages.
-const patience = 30 * time.Second
 
 // memory is what one reconcile of a copy leaves for the next.
 type memory struct {
@@ -37,6 +31,10 @@ type memory struct {
 	removed string
 	// warned is the last failure that an event told of.
 	warned string
+	// sent is the last status that was written, after the resourceVersion that it led to.
+	sent string
+	// searched is true once api-syncagent's copy has been looked for.
+	searched bool
 	// released is the last digest that no other placement had to have first.
 	released string
 	// mayLeave is true once a leftover has passed its barriers, when its source had the plan leftFor.
@@ -108,9 +106,12 @@ func versionOf(want *plan.Want, watched kube.Resource) string {
 
 // want weighs the claims on an ID. It returns nil if there is none.
 func (l *lane) want(id inventory.ID) *plan.Want {
+	// A tenant keeps the name that its copy has, whichever other tenant asks for it.
+	c, taken := l.copies.Objects.Get(id)
+	taken = taken && c.Marked && id.GroupKind() != apply.NamespaceKind.GroupKind()
 	var plans []*plan.Plan
 	for _, source := range l.hub.claimsOn.Keys(id) {
-		if p, ok := l.hub.rendered.Get(source); ok {
+		if p, ok := l.hub.rendered.Get(source); ok && (!taken || source.Workspace == c.Source.Workspace) {
 			plans = append(plans, p)
 		}
 	}
@@ -137,8 +138,8 @@ func (v *visit) begin(want *plan.Want) bool {
 		v.departed.Delete(v.id)
 	}
 	v.memory.source, v.memory.removed, v.memory.mayLeave = want.Plan.UID, "", false
-	if loss, _ := v.hub.losses.Get(want.Plan.Source.GroupKind()); v.hub.sources.State(want.Plan.GroupVersionKind()).Live {
-		v.memory.loss = loss
+	if want.Entry != nil {
+		v.survive(want.Entry.Source)
 	}
 	return true
 }
@@ -152,6 +153,11 @@ func digestOf(want *plan.Want) string {
 }
 
 func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) error {
+	if want.Entry == nil && want.Unsure {
+		v.say(v1alpha1.Progressing, "")
+		v.result.pending = true
+		return nil
+	}
 	if want.Entry == nil {
 		v.fail(want, v1alpha1.Held, want.Hold)
 		return nil
@@ -169,6 +175,16 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 	if hold := v.hold(want); hold != "" && !v.hub.id.Converged(want.Entry, c, v.memory.Memory) {
 		v.say(v1alpha1.Held, hold)
 		return nil
+	}
+	if c == nil {
+		switch misnamed, err := v.misnamed(ctx, want, target); {
+		case err != nil:
+			v.fail(want, v1alpha1.Failed, "api-syncagent's copy cannot be looked for: "+kube.Describe(err))
+			return loop.ErrRetry
+		case misnamed:
+			v.comeBack(v.loop.Postpone)
+			return nil
+		}
 	}
 	if vacating, _ := v.vacating.Get(v.id.Namespace); c == nil && v.waitWhile(vacating || v.earlierStagePending(want), v.loop.Postpone) {
 		return nil
@@ -198,6 +214,7 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 	} else {
 		outcome.Retry = !v.rejudge(ctx, want, target)
 		v.judge(want)
+		outcome.Retry = v.sendStatus(ctx, want, target) != nil || outcome.Retry
 	}
 	if outcome.Retry {
 		return loop.ErrRetry
@@ -233,94 +250,4 @@ func (v *visit) rejudge(ctx context.Context, want *plan.Want, target apply.Targe
 		v.result.copy = v.take(obj, target.Resource)
 	}
 	return obj != nil
-}
-
-// judge reports on a copy that equals its entry.
-func (v *visit) judge(want *plan.Want) {
-	verdict := v.result.copy.verdict
-	if want.Dispute != "" {
-		v.fail(want, v1alpha1.Conflict, want.Dispute)
-		return
-	}
-	v.say(verdict.Health, verdict.Message)
-	v.result.current, v.memory.warned = verdict.Seen, ""
-}
-
-func (v *visit) unwatched(want *plan.Want, err error) {
-	switch {
-	case errors.Is(err, kube.ErrNotServed):
-		v.fail(want, v1alpha1.Failed, fmt.Sprintf("the target does not serve %s; install its CRD there, or place it elsewhere", v.id.GroupKind()))
-	case apierrors.IsForbidden(err):
-		v.fail(want, v1alpha1.Failed, fmt.Sprintf("%v; grant list and watch in all namespaces", err))
-	default:
-		v.say(v1alpha1.Unreachable, fmt.Sprintf("%s cannot be watched: %s", v.id.GroupKind(), kube.Describe(err)))
-	}
-}
-
-func (v *visit) earlierStagePending(want *plan.Want) bool {
-	for stage := range apply.Stage(v.id) {
-		if v.loop.Busy(stage) {
-			return true
-		}
-	}
-	unready := func(kind schema.GroupKind) bool {
-		return apply.KindStage(kind) < apply.Stage(v.id) && v.watchOf(kind).Starting()
-	}
-	unplanned := func(gvk schema.GroupVersionKind) bool {
-		return unready(gvk.GroupKind()) || apply.KindStage(gvk.GroupKind()) < apply.Stage(v.id) && !v.hub.settled()
-	}
-	return want.Set != nil && slices.ContainsFunc(want.Set.Kinds, unplanned) || slices.ContainsFunc(v.kinds.Keys(), unready)
-}
-
-// waitWhile comes back later if the condition holds and patience lasts. No worker waits meanwhile.
-func (v *visit) waitWhile(condition bool, later func(inventory.ID, time.Duration)) bool {
-	if !condition {
-		v.memory.waiting = time.Time{}
-		return false
-	}
-	if v.waited() > patience {
-		return false
-	}
-	v.comeBack(later)
-	return true
-}
-
-func (v *visit) waited() time.Duration {
-	if v.memory.waiting.IsZero() {
-		v.memory.waiting = time.Now()
-	}
-	return time.Since(v.memory.waiting)
-}
-
-// comeBack leaves the result open, and looks again the later the longer it has waited.
-func (v *visit) comeBack(later func(inventory.ID, time.Duration)) {
-	later(v.id, min(5*time.Millisecond+v.waited()/2, time.Second))
-	v.say(v1alpha1.Progressing, "")
-	v.result.pending = true
-}
-
-func (v *visit) say(health v1alpha1.Health, message string) {
-	v.result.health, v.result.message = health, clip(message, 1024)
-}
-
-// fail is like say, and adds one Warning for each new failure.
-func (v *visit) fail(want *plan.Want, health v1alpha1.Health, message string) {
-	v.say(health, message)
-	if health == v1alpha1.Progressing || health == v1alpha1.Unreachable || v.memory.warned == message {
-		return
-	}
-	v.memory.warned = message
-	if want == nil {
-		v.inventoryEvent(corev1.EventTypeWarning, string(health), v.about(message))
-		return
-	}
-	for _, source := range want.Sources {
-		if p, ok := v.hub.rendered.Get(source); ok {
-			v.hub.sourceEvent(p, corev1.EventTypeWarning, string(health), v.about(message))
-		}
-	}
-}
-
-func (v *visit) about(message string) string {
-	return fmt.Sprintf("%s on %s: %s", v.id, v.name, message)
 }

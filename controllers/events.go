@@ -2,31 +2,76 @@ package controllers
 
 import (
 	"context"
+	"regexp"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/plan"
 )
 
-func newRecorder(ctx context.Context, endpoint *kube.Endpoint) (record.EventRecorder, error) {
-	core, err := typedcorev1.NewForConfig(endpoint.Config)
-	if err != nil {
-		return nil, err
-	}
-	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
-	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: core.Events("")})
-	return broadcaster.NewRecorder(kube.Scheme, corev1.EventSource{Component: "syncset"}), nil
+// annotationTenant routes an event to a tenant, as export/workspace.
+const annotationTenant = "syncset.dev/tenant"
+
+// eventSink writes each event where its object is.
+type eventSink struct {
+	*hub
+	ctx context.Context //nolint:containedctx // client-go's interface passes none
 }
 
+func newRecorder(ctx context.Context, h *hub) record.EventRecorder {
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+	broadcaster.StartRecordingToSink(eventSink{h, ctx})
+	return broadcaster.NewRecorder(kube.Scheme, corev1.EventSource{Component: "syncset"})
+}
+
+func (s eventSink) send(event *corev1.Event, write func(client.Client, *corev1.Event) error) (*corev1.Event, error) {
+	export, workspace, _ := strings.Cut(event.Annotations[annotationTenant], "/")
+	key := plan.Key{Export: export}
+	key.Source.Workspace = workspace
+	endpoint, err := s.siteOf(key).endpoint()
+	if err != nil {
+		return event, nil //nolint:nilerr // the tenant is gone, and a retry would hold up all other events
+	}
+	event = event.DeepCopy()
+	return event, write(endpoint.Client, event)
+}
+
+func (s eventSink) Create(event *corev1.Event) (*corev1.Event, error) {
+	return s.send(event, func(c client.Client, e *corev1.Event) error { return c.Create(s.ctx, e) })
+}
+
+func (s eventSink) Update(event *corev1.Event) (*corev1.Event, error) {
+	return s.send(event, func(c client.Client, e *corev1.Event) error { return c.Update(s.ctx, e) })
+}
+
+func (s eventSink) Patch(event *corev1.Event, patch []byte) (*corev1.Event, error) {
+	return s.send(event, func(c client.Client, e *corev1.Event) error {
+		return c.Patch(s.ctx, e, client.RawPatch(types.MergePatchType, patch))
+	})
+}
+
+// sourceEvent goes to the source's SyncSet instead if its tenant takes no events.
 func (h *hub) sourceEvent(p *plan.Plan, severity, reason, message string) {
 	kind := plan.KindOf(p.GroupVersionKind())
-	h.events.Event(&corev1.ObjectReference{
-		APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: p.Source.Namespace, Name: p.Source.Name, UID: p.UID,
-	}, severity, reason, clip(message, 1024))
+	ref := &corev1.ObjectReference{APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: p.Source.Namespace, Name: p.Source.Name, UID: p.UID}
+	t := h.tenants.Get(p.Export, p.Source.Workspace)
+	switch {
+	case p.Source.Workspace == "":
+		h.events.Event(ref, severity, reason, clip(message, 1024))
+	case t != nil && t.Shows(schema.GroupResource{Resource: "events"}) == nil:
+		route := map[string]string{annotationTenant: p.Export + "/" + p.Source.Workspace}
+		h.events.AnnotatedEventf(ref, route, severity, reason, "%s", clip(h.discreetly(p.Export)(message), 1024))
+	case len(p.Members) > 0:
+		h.events.Event(p.Members[0].Set.SyncSet, severity, reason, clip("in workspace "+p.Source.Workspace+": "+message, 1024))
+	}
 }
 
 // inventoryEvent is for a copy whose source may be gone.
@@ -36,4 +81,43 @@ func (l *lane) inventoryEvent(severity, reason, message string) {
 		ref.UID = obj.UID
 	}
 	l.hub.events.Event(ref, severity, reason, clip(message, 1024))
+}
+
+func (h *hub) hidesTargets(export string) bool {
+	return export != "" && slices.ContainsFunc(h.rules.Values(), func(set *plan.Set) bool { return set.Export() == export && set.Spec.Tenants.HideTargets })
+}
+
+var word = regexp.MustCompile(`[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?`)
+
+// discreetly returns what takes the targets' names out of a message to an export's tenants, if they are hidden.
+func (h *hub) discreetly(export string) func(string) string {
+	if !h.hidesTargets(export) {
+		return strings.Clone
+	}
+	return func(message string) string {
+		return word.ReplaceAllStringFunc(message, func(word string) string {
+			if _, ok := h.targets.Get(word); ok {
+				return "<target>"
+			}
+			return word
+		})
+	}
+}
+
+// hideTargets takes the targets' names out of a status for a tenant.
+func (h *hub) hideTargets(export string, status map[string]any) map[string]any {
+	conditions, ok := status["conditions"].([]any)
+	if !ok || !h.hidesTargets(export) {
+		return status
+	}
+	scrub := h.discreetly(export)
+	status["conditions"] = slices.DeleteFunc(conditions, func(item any) bool {
+		c, _ := item.(map[string]any)
+		if message, ok := c["message"].(string); ok {
+			c["message"] = scrub(message)
+		}
+		name, _ := c["type"].(string)
+		return strings.HasPrefix(name, v1alpha1.ConditionTargetPrefix)
+	})
+	return status
 }

@@ -49,6 +49,13 @@ func (v *visit) evidence(ctx context.Context, c *apply.Copy) prune.Case {
 	return e
 }
 
+func (v *visit) labelsNamespaces(c *apply.Copy) bool {
+	return slices.ContainsFunc(c.SyncSets, func(name string) bool {
+		set, ok := v.hub.rules.Get(name)
+		return ok && len(set.Spec.Tenants.NamespaceLabels) > 0
+	})
+}
+
 // holds reports whether a latch is recorded. It stays, whatever becomes of its cause.
 func holds(record *v1alpha1.Inventory, reason v1alpha1.HoldReason, set string) bool {
 	return slices.ContainsFunc(record.Status.Holds, func(h v1alpha1.Hold) bool { return h.Reason == reason && h.SyncSet == set })
@@ -82,13 +89,16 @@ func (v *visit) ask(ctx context.Context, c *apply.Copy) (prune.Answer, error) {
 	if len(c.SyncSets) == 0 {
 		return prune.Answer{}, nil // a namespace that was made for its contents has no source
 	}
-	world := v.hub.world(func(key plan.Key) (*plan.Object, error) { return v.hub.readLive(ctx, key) })
+	if v.isNamespace() && v.inhabited(v.id.Name) && !v.targetLeaving() && v.labelsNamespaces(c) {
+		return prune.Answer{}, errors.New("it keeps its labels while it has copies")
+	}
+	world := v.hub.liveWorld(ctx)
 	p, err := plan.Make(c.Source, world)
 	if err != nil {
 		return prune.Answer{}, err
 	}
 	for _, claim := range p.Claims {
-		if claim.Target == v.name && claim.Entry == nil {
+		if claim.Target == v.name && claim.Entry == nil && (!claim.Rule.Passive || claim.ID == v.id) {
 			return prune.Answer{}, errors.New(claim.Hold)
 		}
 		if claim.Target == v.name && claim.ID == v.id {
@@ -105,7 +115,7 @@ func (v *visit) ask(ctx context.Context, c *apply.Copy) (prune.Answer, error) {
 		}
 	}
 	answer := prune.Answer{Gone: p.Gone, Keep: p.Keep}
-	if !p.Gone && p.UID == "" { // no SyncSet reads its kind any more
+	if !p.Gone && p.UID == "" && onHub(c.Source) { // no SyncSet selects its kind
 		source, _, err := v.hub.readUnwatched(ctx, plan.Key{Source: c.Source, Version: v.watchOf(v.id.GroupKind()).Resource.Version})
 		if err != nil && !apierrors.IsForbidden(err) {
 			return answer, fmt.Errorf("%s cannot be read on the hub: %s", c.Source, kube.Describe(err))
@@ -114,6 +124,9 @@ func (v *visit) ask(ctx context.Context, c *apply.Copy) (prune.Answer, error) {
 	}
 	if i := slices.IndexFunc(world.Sets, func(set *plan.Set) bool { return set.MayWant(c.Source) }); i >= 0 && !p.Gone && !v.targetLeaving() {
 		return answer, fmt.Errorf("SyncSet %s is invalid, and may want it once it is mended", world.Sets[i].Name)
+	}
+	if err := v.stillNeeded(c, world); err != nil {
+		return answer, err
 	}
 	return answer, v.hub.confirm(ctx, world, v.name)
 }

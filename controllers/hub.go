@@ -8,7 +8,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -22,6 +21,7 @@ import (
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/review"
 	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/tenant"
 	"syncset.dev/syncset/internal/watch"
 	"syncset.dev/syncset/inventory"
 )
@@ -46,6 +46,12 @@ type hub struct {
 	sources     *watch.Pool[plan.Key, *plan.Object]
 	// sourcesIn finds the sources of a kind, and those in a namespace.
 	sourcesIn *table.Index[scope, plan.Key]
+	// returnedFor finds the objects that came back with a source.
+	returnedFor *table.Index[inventory.Source, plan.Key]
+	tenants     *tenant.Directory
+	boundOn     *table.Index[*kube.Endpoint, tenant.Key]
+	// unbound has the workspaces whose binding was seen being deleted.
+	unbound *table.Table[string, bool]
 	// witnessed has the sources that were seen being deleted, and whether each was to be kept.
 	witnessed *table.Table[inventory.Source, bool]
 	// losses has the time, in nanoseconds, at which a kind's CRD was last found to be going or gone, and its objects with it.
@@ -66,17 +72,30 @@ type hub struct {
 	members    *table.Index[plan.Group, inventory.Source]
 	misplaced  *table.Index[*plan.Set, inventory.Source]
 	selections *table.Table[string, *plan.Set] // the last generation of each set that has had a claim
+	// Plans are found by what they have looked for on the hub, and by what they await from a target.
+	seekers       *table.Index[plan.Key, inventory.Source]
+	soughtKinds   *table.Index[kindAt, inventory.Source]
+	awaiters      *table.Index[objectOn, inventory.Source]
+	returnedKinds *table.Index[kindOn, inventory.Source]
+	// Written by the watches reconciler.
+	watched *table.Table[kindAt, bool]
+	// Written by the returns reconciler: by source, and then by target.
+	troubles *table.Table[inventory.Source, map[string]trouble]
+	// warnings were given once about a source.
+	warnings *table.Table[inventory.Source, []string]
 	// Written by the barrier reconciler.
 	clearances *table.Table[barrier, *clearance]
 	// Written by the import reconciler.
-	imports *table.Table[schema.GroupVersionKind, importState]
+	imports *table.Table[kindAt, importState]
 
 	loops struct {
 		syncSet, syncSetStatus, syncTarget, inventory *loop.Loop[string]
-		source, status                                *loop.Loop[inventory.Source]
+		source, status, returns, finalizer            *loop.Loop[inventory.Source]
 		placement                                     *loop.Loop[plan.Group]
 		barrier                                       *loop.Loop[barrier]
-		imports                                       *loop.Loop[schema.GroupVersionKind]
+		imports                                       *loop.Loop[kindAt]
+		watches                                       *loop.Loop[struct{}]
+		tenant                                        *loop.Loop[tenant.Key]
 	}
 	// planned is closed once every source has been planned. Nothing is written to a target before.
 	planned chan struct{}
@@ -84,23 +103,12 @@ type hub struct {
 	live    liveReads
 }
 
-// scope is a kind or a namespace.
-type scope struct {
-	kind      schema.GroupKind
-	namespace string
-}
-
-// lodging is a namespace on a target.
-type lodging struct{ target, namespace string }
-
 func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options Options) error {
 	options.Concurrency = cmp.Or(options.Concurrency, DefaultConcurrency)
 	h := &hub{Options: options, identity: id, id: apply.Hub(cmp.Or(options.HubID, id.clusterID)), endpoint: endpoint, planned: make(chan struct{})}
 	ctx = log.IntoContext(ctx, log.FromContext(ctx).WithValues("hub", h.id))
-	var err error
-	if h.events, err = newRecorder(ctx, endpoint); err != nil {
-		return err
-	}
+	h.events = newRecorder(ctx, h)
+	h.tenants = tenant.NewDirectory(ctx, endpoint)
 	h.git = review.NewManager(ctx, review.Options{Hub: endpoint.Client, HubID: string(h.id), Namespace: SystemNamespace, AllowFile: !options.Shared})
 	h.makeTables()
 	h.wire(ctx)
@@ -112,72 +120,16 @@ func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options O
 		h.views.start(ctx, endpoint), h.choices.start(ctx, endpoint)) {
 		return nil
 	}
-	h.start(ctx, h.loops.syncSet.Run, h.loops.syncTarget.Run, h.loops.source.Run)
+	h.start(ctx, h.loops.syncSet.Run, h.loops.syncTarget.Run, h.loops.watches.Run, h.tenants.Run, h.loops.tenant.Run, h.loops.source.Run)
 	if !until(ctx, h.settled) {
 		return nil
 	}
 	close(h.planned)
 	h.start(ctx, h.loops.inventory.Run, h.loops.status.Run, h.loops.syncSetStatus.Run, h.loops.imports.Run,
-		h.loops.placement.Run, h.loops.barrier.Run, h.git.Run)
+		h.loops.placement.Run, h.loops.barrier.Run, h.loops.returns.Run, h.loops.finalizer.Run, h.git.Run)
 	log.FromContext(ctx).Info("Syncing", "syncSets", h.rules.Len(), "syncTargets", h.targets.Len(), "sources", h.rendered.Len())
 	<-ctx.Done()
 	return nil
-}
-
-func (h *hub) makeTables() {
-	h.syncSets.init("SyncSet")
-	h.syncTargets.init("SyncTarget")
-	h.inventories.init("Inventory")
-	h.views.init("SyncView")
-	h.choices.init("SyncChoice")
-	h.choicesOn = table.NewIndex(h.choices.Objects, func(_ string, c *v1alpha1.SyncChoice) []string { return c.Status.Targets })
-	h.deletedTargets = table.New[string](table.Same[bool])
-	h.clearances = table.New[barrier](table.Same[*clearance])
-	h.secrets = watch.NewPool(watch.Options[types.NamespacedName, *corev1.Secret]{
-		Key: func(obj *unstructured.Unstructured) types.NamespacedName {
-			return types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}
-		},
-		Value: decode[corev1.Secret],
-	})
-	h.witnessed = table.New[inventory.Source](table.Same[bool])
-	h.losses = table.New[schema.GroupKind, int64](nil)
-	h.sources = watch.NewPool(watch.Options[plan.Key, *plan.Object]{
-		Key:     plan.KeyOf,
-		Value:   func(obj *unstructured.Unstructured, _ kube.Resource) *plan.Object { return plan.NewObject(obj) },
-		Deleted: h.witness,
-	})
-	h.sourcesIn = table.NewIndex(h.sources.Objects, func(key plan.Key, _ *plan.Object) []scope {
-		return []scope{{kind: key.Source.GroupKind()}, {namespace: key.Source.Namespace}}
-	})
-
-	h.rules = table.New[string](table.Same[*plan.Set])
-	h.targets = table.New[string]((*plan.Target).Equal)
-	h.lanes = table.New[string](table.Same[*lane])
-	h.imports = table.New[schema.GroupVersionKind](table.Same[importState])
-	h.selections = table.New[string](table.Same[*plan.Set])
-	h.rendered = table.New[inventory.Source]((*plan.Plan).Equal)
-	h.claimsOn = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []inventory.ID {
-		return distinct(p.Claims, func(c plan.Claim) inventory.ID { return c.ID })
-	})
-	h.lodgers = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []lodging {
-		lodgings := make([]lodging, len(p.Claims))
-		for i, c := range p.Claims {
-			lodgings[i] = lodging{c.Target, c.ID.Namespace}
-		}
-		return lodgings
-	})
-	h.sourcesOf = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []*plan.Set {
-		return distinct(p.Members, func(m plan.Member) *plan.Set { return m.Set })
-	})
-	h.members = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []plan.Group { return p.Groups(false) })
-	h.misplaced = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) (sets []*plan.Set) {
-		for _, m := range p.Members {
-			if m.Note != "" {
-				sets = append(sets, m.Set)
-			}
-		}
-		return sets
-	})
 }
 
 func (h *hub) start(ctx context.Context, runs ...func(context.Context)) {
@@ -189,7 +141,13 @@ func (h *hub) start(ctx context.Context, runs ...func(context.Context)) {
 // settled reports whether the plans reflect all that the hub has said so far.
 // It looks along the flow, so that work in transit is seen at its next stop.
 func (h *hub) settled() bool {
-	return h.loops.syncSet.Idle() && h.loops.syncTarget.Idle() && h.sources.Started() && h.loops.source.Idle()
+	for range 2 { // a plan can ask for another watch
+		if !h.loops.syncSet.Idle() || !h.loops.syncTarget.Idle() || !h.tenants.Started() || !h.loops.tenant.Idle() ||
+			!h.loops.watches.Idle() || !h.sources.Started() || !h.loops.source.Idle() {
+			return false
+		}
+	}
+	return true
 }
 
 // world returns the present inputs of planning.
@@ -198,24 +156,17 @@ func (h *hub) world(read plan.Reader) plan.World {
 	slices.SortFunc(sets, (*plan.Set).Compare)
 	slices.SortFunc(targets, func(a, b *plan.Target) int { return cmp.Compare(a.Name, b.Name) })
 	return plan.World{
-		Sets: sets, Targets: targets, Read: read, Chosen: h.chosen, Holds: h.hasSource,
-		Workspace: map[string]any{"name": h.clusterID, "path": h.path},
+		Sets: sets, Targets: targets, Read: read, Find: h.find, Chosen: h.chosen, Holds: h.hasSource, Existing: h.existing,
+		Binds:     func(export, workspace string) (bool, error) { return h.tenants.Get(export, workspace) != nil, nil },
+		Workspace: h.workspace(),
 	}
 }
+
+func (h *hub) workspace() map[string]any { return map[string]any{"name": h.clusterID, "path": h.path} }
 
 // until waits for all conditions to hold, and reports whether they did before ctx ended.
 func until(ctx context.Context, conditions ...func() bool) bool {
 	return wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) {
 		return !slices.ContainsFunc(conditions, func(holds func() bool) bool { return !holds() }), nil
 	}) == nil
-}
-
-func distinct[T any, K comparable](items []T, key func(T) K) []K {
-	var keys []K
-	for _, item := range items {
-		if k := key(item); !slices.Contains(keys, k) {
-			keys = append(keys, k)
-		}
-	}
-	return keys
 }

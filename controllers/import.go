@@ -39,50 +39,60 @@ type offer struct {
 	err    error
 }
 
-// reconcileImport gives the hub a kind that it lacks and its targets serve, and follows that kind's schema.
-func (h *hub) reconcileImport(ctx context.Context, gvk schema.GroupVersionKind) error {
-	state, wanted := h.sources.States.Get(watch.Query{GroupVersionKind: gvk})
-	lacking := errors.Is(state.Err, kube.ErrNotServed)
-	if !wanted {
-		h.followSchemas(gvk, nil, "")
-		h.imports.Delete(gvk)
+// origin is how the hub, or an export, has a kind.
+type origin int
+
+const (
+	unknown origin = iota
+	lacking
+	native
+	imported
+)
+
+// reconcileImport gives the hub or an export a kind that it lacks and its targets serve, and follows that kind's schema.
+func (h *hub) reconcileImport(ctx context.Context, kind kindAt) error {
+	if wanted, _ := h.watched.Get(kind); !wanted || len(h.usersOf(kind)) == 0 {
+		h.followSchemas(kind, nil, "")
+		h.imports.Delete(kind)
 		return nil
 	}
-	if !lacking && !state.Live {
+	from, err := h.originOf(ctx, kind)
+	switch {
+	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
+		return err
+	case err != nil && kind.export != "":
+		h.imports.Set(kind, importState{failure: "APIExport " + kind.export + " cannot offer it: " + kube.Describe(err)})
+		return loop.ErrRetry
+	case err != nil, from == unknown:
+		return err
+	case from == native:
+		h.imports.Set(kind, importState{})
 		return nil
-	}
-	if !lacking {
-		imported, err := kinds.Imported(ctx, h.endpoint.Client, gvk, state.Resource.Plural)
-		if !imported && (err == nil || apierrors.IsForbidden(err)) {
-			h.imports.Set(gvk, importState{})
-			return nil
-		}
-		if err != nil {
-			return err
-		}
 	}
 
-	lanes := h.lanesFor(gvk)
-	if slices.ContainsFunc(lanes, func(l *lane) bool { return l.link.Load() == nil }) && !lacking {
+	lanes := h.lanesFor(kind)
+	if slices.ContainsFunc(lanes, func(l *lane) bool { return l.link.Load() == nil }) && from == imported {
 		return nil // its first probe brings us back
 	}
-	offers, silent := collectOffers(ctx, lanes, gvk, lacking)
-	next := importState{imported: !lacking, disagreement: disagreement(gvk, offers)}
-	var err error
+	offers, silent := collectOffers(ctx, lanes, h.onTargets(kind), from == lacking)
+	next := importState{imported: from == imported, disagreement: disagreement(h.onTargets(kind), offers)}
 	switch {
-	case len(offers) == 0 && lacking:
+	case len(offers) == 0 && from == lacking:
 		next.failure = "nor does any Ready target that it is placed on; check apiVersion and kind, or install the CRD on a target"
-	case lacking, len(offers) > 0 && silent == nil && next.disagreement == "":
-		err = h.publish(ctx, offers[0].crd)
+	case from == lacking, len(offers) > 0 && silent == nil && next.disagreement == "":
+		if err = h.publish(ctx, kind, offers[0].crd); apierrors.IsConflict(err) {
+			return err
+		}
+		next.imported = next.imported || err == nil && kind.export != ""
 	}
 	if err = cmp.Or(err, silent); err != nil && !errors.Is(err, errDown) {
 		next.failure = "importing it failed: " + kube.Describe(err)
 	}
 	if len(offers) > 0 {
-		h.followSchemas(gvk, lanes, offers[0].crd.Name)
+		h.followSchemas(kind, lanes, offers[0].crd.Name)
 	}
-	h.imports.Set(gvk, next)
-	if lacking && len(offers) > 0 {
+	h.imports.Set(kind, next)
+	if from == lacking && len(offers) > 0 {
 		h.sources.Retry()
 	}
 	if err != nil && !errors.Is(err, errDown) {
@@ -91,21 +101,42 @@ func (h *hub) reconcileImport(ctx context.Context, gvk schema.GroupVersionKind) 
 	return nil
 }
 
-func (h *hub) publish(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
-	version, err := h.endpoint.Version(ctx)
-	if err != nil {
-		return err
+func (h *hub) originOf(ctx context.Context, kind kindAt) (origin, error) {
+	if kind.export != "" {
+		return h.exportOrigin(ctx, kind)
 	}
-	return kinds.Publish(ctx, h.endpoint.Client, crd, version)
+	state := h.sources.State(kind.GroupVersionKind)
+	switch {
+	case errors.Is(state.Err, kube.ErrNotServed):
+		return lacking, nil
+	case !state.Live:
+		return unknown, nil
+	}
+	ours, err := kinds.Imported(ctx, h.endpoint.Client, kind.GroupVersionKind, state.Resource.Plural)
+	if ours || err != nil && !apierrors.IsForbidden(err) {
+		return imported, err
+	}
+	return native, nil
+}
+
+// onTargets returns what a kind is called on the targets.
+func (h *hub) onTargets(kind kindAt) schema.GroupVersionKind {
+	for _, set := range h.usersOf(kind) {
+		for _, resource := range set.Spec.Resources {
+			if resource.As != nil && plan.GVK(resource.Kind) == kind.GroupVersionKind {
+				return plan.GVK(*resource.As)
+			}
+		}
+	}
+	return kind.GroupVersionKind
 }
 
 // lanesFor returns, by name, the lanes that a kind is placed on.
-func (h *hub) lanesFor(gvk schema.GroupVersionKind) []*lane {
+func (h *hub) lanesFor(kind kindAt) []*lane {
 	var lanes []*lane
-	world := h.world(nil)
-	for _, t := range world.Targets {
-		l, ok := h.lanes.Get(t.Name)
-		if ok && slices.ContainsFunc(world.Sets, func(set *plan.Set) bool { return slices.Contains(set.Kinds, gvk) && set.Places(t) }) {
+	users := h.usersOf(kind)
+	for _, t := range h.world(nil).Targets {
+		if l, ok := h.lanes.Get(t.Name); ok && slices.ContainsFunc(users, func(set *plan.Set) bool { return set.Places(t) }) {
 			lanes = append(lanes, l)
 		}
 	}
@@ -156,12 +187,13 @@ func disagreement(gvk schema.GroupVersionKind, offers []offer) string {
 
 // followSchemas watches a custom kind's CRD on exactly these lanes. A built-in kind changes only with
 // its cluster's version, which the probe sees.
-func (h *hub) followSchemas(gvk schema.GroupVersionKind, lanes []*lane, crd string) {
+func (h *hub) followSchemas(kind kindAt, lanes []*lane, crd string) {
+	owner := kind.export + "/" + kind.String()
 	for _, l := range h.lanes.Values() {
-		if slices.Contains(lanes, l) && !kube.Scheme.IsGroupRegistered(gvk.Group) {
-			l.schemas.Want(gvk.String(), watch.Query{GroupVersionKind: crdKind, Name: crd})
+		if slices.Contains(lanes, l) && !kube.Scheme.IsGroupRegistered(h.onTargets(kind).Group) {
+			l.schemas.Want(owner, watch.Query{GroupVersionKind: crdKind, Name: crd})
 		} else {
-			l.schemas.Want(gvk.String())
+			l.schemas.Want(owner)
 		}
 	}
 }

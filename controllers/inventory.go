@@ -157,7 +157,7 @@ func (r *inventoryReconciler) recordKinds(l *lane, next *v1alpha1.Inventory, set
 	if t, ok := r.targets.Get(l.name); ok {
 		for _, set := range world.Sets {
 			if set.Places(t) {
-				named = append(named, set.Kinds...)
+				named = append(named, set.TargetKinds()...)
 			}
 		}
 	}
@@ -229,6 +229,6 @@ func (h *hub) mayHaveCopies(l *lane, set *plan.Set) bool {
 	}
 	record := h.inventories.get(l.name)
 	t, ok := h.targets.Get(l.name)
-	return record != nil && record.Status.ClusterID != "" && l.blind(set.Names) != "" &&
+	return record != nil && record.Status.ClusterID != "" && l.blind(set.Brings) != "" &&
 		(countsNamed(record.Status.SyncSets, set.Name).Total > 0 || ok && set.Matches(t))
 }

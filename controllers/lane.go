@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -44,6 +45,13 @@ type lane struct {
 	copies   *watch.Pool[inventory.ID, *observed]
 	copiesIn *table.Index[scope, inventory.ID]
 	copiesOf *table.Index[inventory.Source, inventory.ID]
+	// referrers finds the copies that need another.
+	referrers *table.Index[inventory.ID, inventory.ID]
+	// inherited has the names of the copies that api-syncagent made.
+	inherited *table.Table[inventory.Source, inventory.ID]
+	// origins has all objects of the kinds that are returned from here.
+	origins   *watch.Pool[inventory.ID, candidate]
+	originsIn *table.Index[scope, inventory.ID]
 	// departed has the last state of Jobs and Pods that were seen being deleted.
 	departed *table.Table[inventory.ID, *observed]
 	// schemas follows the CRDs of imported kinds.
@@ -58,6 +66,7 @@ type lane struct {
 	memories *table.Table[inventory.ID, memory]
 	loop     *loop.Loop[inventory.ID]
 	census   census
+	sending  loop.Throttle[inventory.ID]
 	// preparing lets one worker look after a new namespace for all.
 	preparing singleflight.Group
 	// vacating has the namespaces that are being deleted right now.
@@ -76,27 +85,34 @@ type link struct {
 func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 	l := &lane{
 		hub: h, name: obj.Name, uid: obj.UID,
-		kinds:    table.New[schema.GroupKind](table.Same[schema.GroupVersionKind]),
-		departed: table.New[inventory.ID, *observed](nil),
-		memories: table.New[inventory.ID, memory](nil),
-		vacating: table.New[string, bool](nil),
-		results:  newResults(),
-		ledger:   review.NewLedger(),
+		kinds:     table.New[schema.GroupKind](table.Same[schema.GroupVersionKind]),
+		departed:  table.New[inventory.ID, *observed](nil),
+		memories:  table.New[inventory.ID, memory](nil),
+		vacating:  table.New[string, bool](nil),
+		inherited: table.New[inventory.Source, inventory.ID](nil),
+		sending:   loop.Throttle[inventory.ID]{Min: 100 * time.Millisecond, Max: 10 * time.Second},
+		results:   newResults(),
+		ledger:    review.NewLedger(),
 	}
 	ctx, l.stop = context.WithCancel(log.IntoContext(ctx, log.FromContext(ctx).WithValues("target", l.name)))
 	l.ctx = ctx
 	l.copies = watch.NewPool(watch.Options[inventory.ID, *observed]{
-		Key: inventory.IDOf, Value: l.observe, Deleted: l.depart, LabelSelector: h.id.Selector(), AnyVersion: true,
+		Key: byID, Value: l.observe, Deleted: l.depart, LabelSelector: h.id.Selector(), AnyVersion: true,
 	})
 	l.copiesIn = table.NewIndex(l.copies.Objects, func(id inventory.ID, _ *observed) []scope {
 		return []scope{{kind: id.GroupKind()}, {namespace: id.Namespace}}
 	})
 	l.copiesOf = table.NewIndex(l.copies.Objects, func(_ inventory.ID, c *observed) []inventory.Source { return []inventory.Source{c.Source} })
-	l.schemas = watch.NewPool(watch.Options[string, int64]{
-		Key:   (*unstructured.Unstructured).GetName,
-		Value: func(obj *unstructured.Unstructured, _ kube.Resource) int64 { return obj.GetGeneration() },
+	l.referrers = table.NewIndex(l.copies.Objects, func(_ inventory.ID, c *observed) []inventory.ID { return c.needs })
+	l.origins = watch.NewPool(watch.Options[inventory.ID, candidate]{Key: byID, Value: l.candidate})
+	l.originsIn = table.NewIndex(l.origins.Objects, func(id inventory.ID, _ candidate) []scope {
+		return []scope{{kind: id.GroupKind(), namespace: id.Namespace}}
 	})
-	l.loop = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage}, l.reconcile)
+	l.schemas = watch.NewPool(watch.Options[string, int64]{
+		Key:   watch.ByName,
+		Value: func(obj *unstructured.Unstructured, _ watch.From) int64 { return obj.GetGeneration() },
+	})
+	l.loop = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: l.flow}, l.reconcile)
 	l.wire(ctx)
 	l.wireGit(ctx)
 	h.running.Go(func() {
@@ -109,46 +125,15 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 	return l
 }
 
-func (l *lane) wire(ctx context.Context) {
-	h := l.hub
-	l.copies.Objects.Subscribe(ctx, func(c table.Change[inventory.ID, *observed]) {
-		if c.Had {
-			l.loop.Add(c.Key)
-		} else {
-			l.loop.AddBulk(c.Key)
-		}
-		if !c.Has && c.Key.Namespace != "" && !l.copiesIn.Has(scope{namespace: c.Key.Namespace}) {
-			l.loop.AddBulk(apply.NamespaceID(c.Key.Namespace))
-		}
-		if c.Key.GroupKind() == crdKind.GroupKind() {
-			l.copies.Retry()
-		}
-	})
-	l.copies.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
-		l.census.forget()
-		l.loop.AddBulk(l.resultsOf.Keys(c.Key.GroupKind())...)
-		l.loop.AddBulk(l.copiesIn.Keys(scope{kind: c.Key.GroupKind()})...)
-		h.loops.inventory.Add(l.name)
-		h.loops.imports.Add(c.Key.GroupVersionKind)
-		h.wakeChoices(false)
-	})
-	l.kinds.Subscribe(ctx, func(c table.Change[schema.GroupKind, schema.GroupVersionKind]) {
-		l.loop.AddBulk(l.resultsOf.Keys(c.Key)...)
-		l.loop.AddBulk(l.copiesIn.Keys(scope{kind: c.Key})...)
-	})
-	l.schemas.Objects.Subscribe(ctx, func(table.Change[string, int64]) { h.loops.imports.Add(h.imports.Keys()...) })
-	l.rows.Subscribe(ctx, func(c table.Change[inventory.ID, *result]) {
-		for _, r := range []*result{c.Old, c.New} {
-			if r != nil {
-				h.loops.status.Add(r.sources...)
-				h.loops.syncSetStatus.Add(r.syncSets...)
-			}
-		}
-		if c.Has && c.New.awaits != (barrier{}) && (!c.Had || c.Old.awaits != c.New.awaits) {
-			h.loops.barrier.Add(c.New.awaits)
-		}
-		h.loops.inventory.Add(l.name)
-	})
+func byID(obj *unstructured.Unstructured, _ watch.Query) inventory.ID { return inventory.IDOf(obj) }
+
+// flow names the tenant whose work an ID is.
+func (l *lane) flow(id inventory.ID) string {
+	if c, ok := l.copies.Objects.Get(id); ok {
+		return c.Source.Workspace
+	}
+	source, _ := l.hub.claimsOn.Any(id)
+	return source.Workspace
 }
 
 // connect moves the lane to another link.
@@ -161,14 +146,13 @@ func (l *lane) connect(to *link) {
 	}
 	l.copies.Connect(l.ctx, to.endpoint)
 	l.schemas.Connect(l.ctx, to.endpoint)
+	l.origins.Connect(l.ctx, to.endpoint)
 	l.link.Store(to)
 	l.wakeAll()
 	l.hub.wakeChoices(false)
 	l.hub.loops.inventory.Add(l.name)
 	l.hub.loops.syncSetStatus.Add(l.hub.rules.Keys()...)
-	for _, query := range l.hub.sources.States.Keys() {
-		l.hub.loops.imports.Add(query.GroupVersionKind)
-	}
+	l.hub.loops.imports.Add(l.hub.watched.Keys()...)
 }
 
 // follow watches exactly the given kinds, which the Inventory has recorded.
@@ -199,17 +183,6 @@ func (l *lane) hasCopyOf(source inventory.Source) bool {
 		c, ok := l.copies.Objects.Get(id)
 		return ok && c.Marked && !c.Terminating && len(c.SyncSets) > 0
 	})
-}
-
-func (l *lane) wakeAll() {
-	l.loop.AddBulk(l.rows.Keys()...)
-	l.loop.AddBulk(l.copies.Objects.Keys()...)
-	l.loop.AddBulk(l.ledger.Files.Keys()...)
-}
-
-func (l *lane) wakeLeftovers() {
-	l.census.forget()
-	l.loop.AddBulk(l.flagged.Keys(leftover)...)
 }
 
 // settled reports whether the results reflect all that is known so far. Ask the hub first.

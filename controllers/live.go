@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 type liveReads struct {
 	syncSets kube.Fresh[[]metav1.PartialObjectMetadata]
 	targets  sync.Map // of name to *kube.Fresh[*plan.Target]
+	tenants  sync.Map // of export to *kube.Fresh[map[string]bool]
 	defined  sync.Map // of schema.GroupKind to the time.Time at which its CRD was created
 	kinds    sync.Map // of schema.GroupVersionKind to *kube.Fresh[struct{}]
 }
@@ -61,35 +63,79 @@ func (h *hub) confirm(ctx context.Context, world plan.World, target string) erro
 	return nil
 }
 
+// liveWorld is the world of evidence: what it says of sources is read live.
+func (h *hub) liveWorld(ctx context.Context) plan.World {
+	world := h.world(func(key plan.Key) (*plan.Object, error) { return h.readLive(ctx, key) })
+	world.Binds = func(export, workspace string) (bool, error) { return h.bindsLive(ctx, export, workspace) }
+	world.Find = func(key plan.Key, selector string) ([]*plan.Object, error) {
+		found, err := h.find(key, selector)
+		if s := h.siteOf(key); err == nil && s.tenant != nil {
+			err = s.confirmClaim(ctx)
+		}
+		return found, err
+	}
+	return world
+}
+
+// bindsLive says no only if the workspace is missing from complete listings on every shard.
+func (h *hub) bindsLive(ctx context.Context, export, workspace string) (bool, error) {
+	if h.tenants.Get(export, workspace) != nil {
+		return true, nil
+	}
+	bound, err := freshIn[map[string]bool](&h.live.tenants, export).Get(func() (map[string]bool, error) { return h.tenants.Census(ctx, export) })
+	if err != nil {
+		return false, fmt.Errorf("the tenants of APIExport %s cannot be listed: %s", export, kube.Describe(err))
+	}
+	if bound[workspace] {
+		return false, prune.ErrBehind
+	}
+	return false, nil
+}
+
+// confirmClaim fails unless the tenant's binding, as it is now, shows the kind.
+func (s site) confirmClaim(ctx context.Context) error {
+	if s.tenant.Binds(s.Resource.GroupResource()) {
+		return nil
+	}
+	t, err := s.tenant.Reread(ctx)
+	if err != nil {
+		return fmt.Errorf("the tenant's binding cannot be read: %s", kube.Describe(err))
+	}
+	return t.Shows(s.Resource.GroupResource())
+}
+
 // readLive is the plan.Reader for evidence.
 func (h *hub) readLive(ctx context.Context, key plan.Key) (*plan.Object, error) {
-	state := h.sources.State(key.GroupVersionKind())
-	if other, ok := h.anyVersion(key.Source.GroupKind()); ok && errors.Is(state.Err, kube.ErrNotServed) {
-		state = other // one SyncSet's wrong version is no reason to doubt the objects of the others
+	s := h.siteOf(key)
+	if other, ok := h.anyVersion(key.Source.GroupKind()); ok && key.Export == "" && errors.Is(s.Err, kube.ErrNotServed) {
+		s.State = other // one SyncSet's wrong version is no reason to doubt the objects of the others
 	}
-	if state.Starting() {
+	if s.Starting() {
 		return nil, prune.ErrBehind
 	}
-	if !state.Live {
-		return nil, fmt.Errorf("%s cannot be watched on the hub: %s", key.Source.GroupKind(), kube.Describe(state.Err))
+	endpoint, err := s.endpoint()
+	if err = cmp.Or(s.Err, err); err != nil {
+		return nil, fmt.Errorf("%s cannot be watched on the hub: %s", key.Source.GroupKind(), kube.Describe(err))
 	}
-	obj, err := h.endpoint.Get(ctx, state.Resource, key.Source.Namespace, key.Source.Name)
-	if err != nil {
+	obj, err := endpoint.Get(ctx, s.Resource, key.Source.Namespace, key.Source.Name)
+	switch {
+	case err != nil:
 		return nil, fmt.Errorf("%s cannot be read on the hub: %s", key.Source, kube.Describe(err))
+	case obj != nil:
+		return plan.NewObjectIn(key.Export, obj), nil
+	case s.tenant != nil:
+		return nil, s.confirmClaim(ctx)
 	}
-	if obj != nil {
-		return plan.NewObject(obj), nil
-	}
-	_, err = freshIn[struct{}](&h.live.kinds, state.Resource.GroupVersionKind).Get(func() (struct{}, error) {
-		return struct{}{}, h.stillServed(ctx, state.Resource)
+	_, err = freshIn[struct{}](&h.live.kinds, s.Resource.GroupVersionKind).Get(func() (struct{}, error) {
+		return struct{}{}, h.stillServed(ctx, s.Resource)
 	})
 	return nil, err
 }
 
-// anyVersion returns a live watch of the kind.
+// anyVersion returns a live watch of the kind on the hub itself.
 func (h *hub) anyVersion(kind schema.GroupKind) (watch.State, bool) {
-	for _, state := range h.sources.States.Values() {
-		if state.Live && state.Resource.GroupKind() == kind {
+	for _, query := range h.sources.States.Keys() {
+		if state, _ := h.sources.States.Get(query); state.Live && query.At == nil && query.GroupKind() == kind {
 			return state, true
 		}
 	}
@@ -98,18 +144,22 @@ func (h *hub) anyVersion(kind schema.GroupKind) (watch.State, bool) {
 
 // readUnwatched reads a source whose kind no SyncSet names. It returns nil if that, or its kind, is gone.
 func (h *hub) readUnwatched(ctx context.Context, key plan.Key) (*plan.Object, kube.Resource, error) {
-	resource, err := h.endpoint.ResolveAny(ctx, key.GroupVersionKind())
+	endpoint, err := h.siteOf(key).endpoint()
+	if err != nil {
+		return nil, kube.Resource{}, nil //nolint:nilerr // it went with its tenant
+	}
+	resource, err := endpoint.ResolveAny(ctx, key.GroupVersionKind())
 	if errors.Is(err, kube.ErrNotServed) {
 		return nil, resource, nil
 	}
 	if err != nil {
 		return nil, resource, err
 	}
-	live, err := h.endpoint.Get(ctx, resource, key.Source.Namespace, key.Source.Name)
+	live, err := endpoint.Get(ctx, resource, key.Source.Namespace, key.Source.Name)
 	if live == nil {
 		return nil, resource, err
 	}
-	return plan.NewObject(live), resource, nil
+	return plan.NewObjectIn(key.Export, live), resource, nil
 }
 
 // stillServed fails if objects may be missing because their CRD is being deleted, which takes them with it.

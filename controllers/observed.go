@@ -11,7 +11,9 @@ import (
 	"syncset.dev/syncset/internal/health"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/render"
 	"syncset.dev/syncset/internal/summary"
+	"syncset.dev/syncset/internal/watch"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -26,20 +28,35 @@ type observed struct {
 	judgedBy  v1alpha1.HealthExpressions
 	status    string // JSON
 	truncated bool
+	// needs are the objects on the target that it refers to.
+	needs []inventory.ID
 }
 
-func (l *lane) observe(obj *unstructured.Unstructured, resource kube.Resource) *observed {
+func (l *lane) observe(obj *unstructured.Unstructured, resource watch.From) *observed {
 	o := &observed{Copy: l.hub.id.Observe(obj)}
 	var judge *health.Rule
 	if want := l.want(inventory.IDOf(obj)); want != nil {
 		judge, o.judgedBy = want.Rule.Judge, expressionsOf(want)
 	}
+	o.needs = l.needsOf(obj, o.SyncSets)
 	o.verdict = judge.Judge(obj, resource.HasStatus)
 	if status, ok := obj.Object["status"].(map[string]any); ok {
 		encoded, truncated := summary.Cap(status, statusLimit)
 		o.status, o.truncated = string(encoded), truncated
 	}
 	return o
+}
+
+func (l *lane) needsOf(obj *unstructured.Unstructured, sets []string) []inventory.ID {
+	t, known := l.hub.targets.Get(l.name)
+	for _, name := range sets {
+		if set, ok := l.hub.rules.Get(name); ok && known {
+			if rule := set.RuleFor(obj.GroupVersionKind().GroupKind()); rule != nil {
+				return rule.Needs(obj, t, l.hub.workspace())
+			}
+		}
+	}
+	return render.References(obj)
 }
 
 func expressionsOf(want *plan.Want) v1alpha1.HealthExpressions {
@@ -52,16 +69,16 @@ func (l *lane) take(obj *unstructured.Unstructured, resource kube.Resource) *obs
 	if o, ok := l.copies.Objects.Get(inventory.IDOf(obj)); ok && o.ResourceVersion == obj.GetResourceVersion() {
 		return o
 	}
-	return l.observe(obj, resource)
+	return l.observe(obj, watch.From{Resource: resource})
 }
 
 func runsOnce(id inventory.ID) bool {
 	return id.Group == "batch" && id.Kind == "Job" || id.Group == "" && id.Kind == "Pod"
 }
 
-func (l *lane) depart(obj *unstructured.Unstructured) {
-	if id := inventory.IDOf(obj); runsOnce(id) {
-		l.departed.Set(id, l.observe(obj, kube.Resource{HasStatus: true}))
+func (l *lane) depart(id inventory.ID, obj *unstructured.Unstructured) {
+	if runsOnce(id) {
+		l.departed.Set(id, l.observe(obj, watch.From{Resource: kube.Resource{HasStatus: true}}))
 	}
 }
 

@@ -1,7 +1,7 @@
 // Package controllers holds the reconcilers of a hub.
 //
 // Reconcilers never call each other. Each is the only writer of its tables, and a changed row
-// enqueues the table's readers: wiring.go has the whole graph for a hub, and lane.go for a target.
+// enqueues the table's readers: the wiring files have the whole graph.
 package controllers
 
 import (

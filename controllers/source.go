@@ -53,6 +53,8 @@ func (h *hub) hasSelected(set *plan.Set) bool {
 }
 
 // witness notes that a source was seen being deleted. The status reconciler forgets it with its last copy.
-func (h *hub) witness(obj *unstructured.Unstructured) {
-	h.witnessed.Set(plan.KeyOf(obj).Source, plan.Keeps(obj))
+func (h *hub) witness(key plan.Key, obj *unstructured.Unstructured) {
+	if key.Export == "" || h.siteOf(key).Live { // a revoked claim sends the same event
+		h.witnessed.Set(key.Source, key.Export == "" && plan.Keeps(obj))
+	}
 }

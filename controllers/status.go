@@ -22,7 +22,6 @@ import (
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/summary"
 	"syncset.dev/syncset/internal/table"
-	"syncset.dev/syncset/internal/watch"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -53,7 +52,10 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 			return nil
 		}
 		r.forget(source)
-	} else if !r.hasStatus(r.sources.State(p.GroupVersionKind()).Resource) {
+	} else if s := r.siteOf(p.Key); !r.hasStatus(s.Resource) {
+		if s.Live && !s.Resource.HasStatus && r.offersStatus(p) {
+			r.warnOnce(p, "NoStatusSubresource", fmt.Sprintf("%s has no status subresource on the hub, so its copy's status stays behind", source.GroupKind()))
+		}
 		return nil
 	}
 	stored := r.views.get(viewName(source))
@@ -90,9 +92,21 @@ func (r *statusReconciler) hasStatus(resource kube.Resource) bool {
 	return resource.HasStatus && !slices.Contains(ownStatus, resource.GroupKind())
 }
 
+func (r *statusReconciler) offersStatus(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Claims, func(claim plan.Claim) bool {
+		l, ok := r.lanes.Get(claim.Target)
+		if !ok || claim.Rule.Passive {
+			return false
+		}
+		c, ok := l.copies.Objects.Get(claim.ID)
+		return ok && c.status != ""
+	})
+}
+
 // forget drops what is remembered of a source once it has no copy left.
 func (r *statusReconciler) forget(source inventory.Source) {
 	r.futile.Delete(source)
+	r.warnings.Delete(source)
 	if !slices.ContainsFunc(r.lanes.Values(), func(l *lane) bool { return l.copiesOf.Has(source) }) {
 		r.witnessed.Delete(source)
 	}
@@ -108,9 +122,10 @@ func (r *statusReconciler) read(ctx context.Context, p *plan.Plan, stored *v1alp
 	} else {
 		key = sourceOf(stored)
 	}
-	if state, watched := r.sources.States.Get(watch.Query{GroupVersionKind: key.GroupVersionKind()}); watched {
+	if watched, _ := r.watched.Get(kindOf(key)); watched || p != nil {
+		state := r.siteOf(key)
 		obj, _ := r.sources.Objects.Get(key)
-		if errors.Is(state.Err, kube.ErrNotServed) && p == nil {
+		if p == nil && (errors.Is(state.Err, kube.ErrNotServed) || errors.Is(state.Err, errNoTenant) && r.tenants.Fault(key.Export) == nil) {
 			return nil, kube.Resource{}, nil
 		}
 		if !state.Live || p != nil && (obj == nil || obj.UID != p.UID || obj.Generation != p.Generation) {
@@ -130,6 +145,9 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 		in.ConditionsOnly = true // without its rules, we would give away the fields that they keep from it
 	}
 	for _, v := range views {
+		if v.Health == v1alpha1.Unreachable && obj.Export != "" {
+			v.Message = "the target does not answer" // the cause names the provider's addresses and Secrets
+		}
 		in.Views = append(in.Views, summarized(&v.TargetView, v.current))
 	}
 	next := &v1alpha1.SyncView{}
@@ -143,7 +161,7 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 	next.Status.Targets = forStorage(views)
 	next.Status.Health, _ = summary.Overall(in.Views)
 
-	status, present := summary.Status(in), source.Object["status"]
+	status, present := r.hideTargets(obj.Export, summary.Status(in)), source.Object["status"]
 	sourceStale := !reflect.DeepEqual(present, any(status)) && (present != nil || len(status) > 0)
 	attempt := fmt.Sprint(source.GetResourceVersion(), in.Views, in.Fault, in.Rules)
 	if last, _ := r.futile.Get(obj.Source); last == attempt {
@@ -159,7 +177,7 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 	}
 	var err error
 	if sourceStale {
-		err = r.writeSource(ctx, in, status, resource, attempt)
+		err = r.writeSource(ctx, obj.Key, in, status, resource, attempt)
 	}
 	switch {
 	case len(views) == 0 && stored != nil && err == nil:
@@ -171,18 +189,22 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 	}
 }
 
-func (r *statusReconciler) writeSource(ctx context.Context, in summary.Input, status map[string]any, resource kube.Resource, attempt string) error {
+func (r *statusReconciler) writeSource(ctx context.Context, key plan.Key, in summary.Input, status map[string]any, resource kube.Resource, attempt string) error {
 	source := in.Source.DeepCopy()
 	source.Object["status"] = status
-	key := plan.KeyOf(source)
-	objects := r.endpoint.Objects(resource, source.GetNamespace())
+	s := r.siteOf(key)
+	endpoint, err := s.endpoint()
+	if err != nil {
+		return err
+	}
+	objects := endpoint.Objects(resource, source.GetNamespace())
 	answer, err := objects.UpdateStatus(ctx, source, metav1.UpdateOptions{})
 	if apierrors.IsInvalid(err) && dropOurConditions(source) {
 		answer, err = objects.UpdateStatus(ctx, source, metav1.UpdateOptions{})
 	}
 	if (apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)) && len(in.Rules) > 0 && in.Fault == "" {
 		in.Fault = fmt.Sprintf("the hub refused the status: %v; make the summarize rules fit the kind's schema", err)
-		source.Object["status"] = summary.Status(in)
+		source.Object["status"] = r.hideTargets(key.Export, summary.Status(in))
 		answer, err = objects.UpdateStatus(ctx, source, metav1.UpdateOptions{})
 	}
 	switch {
@@ -196,7 +218,7 @@ func (r *statusReconciler) writeSource(ctx context.Context, in summary.Input, st
 	case err != nil:
 		return err
 	case answer.GetResourceVersion() != source.GetResourceVersion():
-		r.sources.Observe(answer)
+		s.observe(answer)
 		return nil
 	}
 	r.futile.Set(key.Source, attempt)

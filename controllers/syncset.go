@@ -4,15 +4,13 @@ import (
 	"context"
 
 	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/watch"
 )
 
-// reconcileSyncSet compiles a SyncSet into rules, and watches what it names.
+// reconcileSyncSet compiles a SyncSet into rules.
 func (h *hub) reconcileSyncSet(ctx context.Context, name string) error {
 	obj := h.syncSets.get(name)
 	if obj == nil {
 		h.rules.Delete(name)
-		h.sources.Want(name)
 		return nil
 	}
 	if obj.DeletionTimestamp == nil {
@@ -26,12 +24,6 @@ func (h *hub) reconcileSyncSet(ctx context.Context, name string) error {
 		return nil
 	}
 
-	set := plan.Compile(obj)
-	var queries []watch.Query
-	for _, gvk := range set.Reads() {
-		queries = append(queries, watch.Query{GroupVersionKind: gvk})
-	}
-	h.rules.Set(name, set)
-	h.sources.Want(name, queries...)
+	h.rules.Set(name, plan.Compile(obj))
 	return nil
 }

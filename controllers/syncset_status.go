@@ -59,6 +59,12 @@ func (r *setReporter) reconcile(ctx context.Context, name string) error {
 		next.Status.SelectedGeneration = obj.Generation
 	}
 
+	next.Status.Finalized = r.finalized(set, obj.Status.Finalized, r.settled())
+	if len(next.Status.Finalized) > len(set.Kinds) || len(next.Status.Finalized) > 0 && set.Export() == "" {
+		r.loops.syncSetStatus.Remind(name, time.Second)
+	}
+	r.reportClaims(set, &next.Status)
+
 	ready := r.readiness(set, next.Status.Targets)
 	warm := !slices.ContainsFunc(lanes, func(l *lane) bool { return !l.warm.Load() }) // what a cordoned target has is known
 	if placed, short := r.placed(set); set.Err == nil && (settled || warm && placed.Status == metav1.ConditionFalse) {
@@ -71,6 +77,9 @@ func (r *setReporter) reconcile(ctx context.Context, name string) error {
 	}
 	if set.Deleting() {
 		blockers := r.blockers(set, lanes)
+		if len(next.Status.Finalized) > 0 {
+			blockers = append(blockers, "its finalizer is being lifted from the tenants' objects")
+		}
 		if settled && len(blockers) == 0 {
 			_, err := r.syncSets.setFinalizer(ctx, obj, false)
 			return err
@@ -171,20 +180,26 @@ func (r *setReporter) example(set *plan.Set, targets []v1alpha1.NamedCounts, hea
 // unavailable says which of the set's kinds cannot be watched on the hub, if any.
 func (h *hub) unavailable(set *plan.Set) string {
 	for _, gvk := range set.Reads() {
-		err := h.sources.State(gvk).Err
+		err := h.unwatchable(kindAt{set.Export(), gvk}, true)
+		state, _ := h.imports.Get(kindAt{set.Export(), gvk})
+		if set.Export() != "" && state.failure != "" && !state.imported {
+			err = kube.ErrNotServed
+		}
 		if err == nil {
 			continue
 		}
 		kind := plan.KindOf(gvk)
-		field := "namespaceSelector"
+		field := "spec.resources"
 		if i := slices.IndexFunc(set.Spec.Resources, func(r v1alpha1.Resource) bool { return r.Kind == kind }); i >= 0 {
 			field = fmt.Sprintf("spec.resources[%d]", i)
 		}
 		if !errors.Is(err, kube.ErrNotServed) {
 			return fmt.Sprintf("%s: %s %s cannot be watched on the hub: %s", field, kind.APIVersion, kind.Kind, kube.Describe(err))
 		}
-		state, _ := h.imports.Get(gvk)
 		return fmt.Sprintf("%s: the hub does not serve %s %s; %s", field, kind.APIVersion, kind.Kind, cmp.Or(state.failure, "it is being imported"))
+	}
+	if err := h.tenants.Fault(set.Export()); err != nil && set.Export() != "" {
+		return fmt.Sprintf("spec.source.apiExport: %v", err)
 	}
 	return ""
 }
@@ -196,7 +211,7 @@ func (r *setReporter) blockers(set *plan.Set, lanes []*lane) []string {
 		if !r.mayHaveCopies(l, set) {
 			continue
 		}
-		obstacle := l.blind(set.Names)
+		obstacle := l.blind(set.Brings)
 		if l.suspended() {
 			obstacle = "it is suspended"
 		}
@@ -217,7 +232,7 @@ func (r *setReporter) blockers(set *plan.Set, lanes []*lane) []string {
 func (r *setReporter) reportSchemas(set *plan.Set, status *v1alpha1.SyncSetStatus) {
 	imported, disagreement := false, ""
 	for _, gvk := range set.Kinds {
-		state, known := r.imports.Get(gvk)
+		state, known := r.imports.Get(kindAt{set.Export(), gvk})
 		if !known {
 			return
 		}

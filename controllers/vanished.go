@@ -10,7 +10,6 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/prune"
 	"syncset.dev/syncset/inventory"
 )
@@ -18,17 +17,29 @@ import (
 // lose notes that a kind's objects went with its CRD. Once that is imported again they look deleted.
 func (h *hub) lose(kind schema.GroupKind) { h.losses.Set(kind, time.Now().UnixNano()) }
 
+// survive notes that a source exists, whatever losses its kind has had.
+func (v *visit) survive(source inventory.Source) {
+	if loss, _ := v.hub.losses.Get(source.GroupKind()); loss != v.memory.loss {
+		if _, live := v.hub.anyVersion(source.GroupKind()); live {
+			v.memory.loss = loss
+		}
+	}
+}
+
 // vanished reports whether a missing source went with its CRD, or unseen and with most of the others.
 // Once sources await confirmation they go on doing so, while the others come back.
 func (v *visit) vanished(c *apply.Copy, record *v1alpha1.Inventory) (bool, error) {
-	if loss, _ := v.hub.losses.Get(c.Source.GroupKind()); loss != v.memory.loss {
+	if loss, _ := v.hub.losses.Get(c.Source.GroupKind()); loss != v.memory.loss && onHub(c.Source) {
 		return true, nil
 	}
-	if _, witnessed := v.hub.witnessed.Get(c.Source); witnessed {
+	if v.hub.sawGo(c.Source) {
 		return false, nil
 	}
+	if !onHub(c.Source) && v.hub.tenants.Shards.Len() == 0 {
+		return true, nil // kcp lists no shard for an export without tenants, nor for one whose slice is being rebuilt
+	}
 	stored, _ := v.hub.live.defined.Load(c.Source.GroupKind())
-	if defined, ok := stored.(time.Time); ok && defined.After(c.Born) && !c.Born.IsZero() {
+	if defined, ok := stored.(time.Time); ok && defined.After(c.Born) && !c.Born.IsZero() && onHub(c.Source) {
 		return true, nil // a loss from before the last restart
 	}
 	if holds(record, v1alpha1.HoldSourcesVanished, "") || v.sawVanish.Load() {
@@ -74,18 +85,20 @@ func (l *lane) countVanished() (mass bool, err error) {
 
 // wentUnseen reports whether a source is absent from the caches, though nobody saw it deleted or let go of its kind.
 func (h *hub) wentUnseen(source inventory.Source, sets []string) (unseen, sure bool) {
-	if _, seen := h.witnessed.Get(source); seen {
+	if h.sawGo(source) {
 		return false, true
 	}
-	watched := false
-	for _, query := range h.sources.States.Keys() {
-		if query.GroupKind() == source.GroupKind() {
-			if _, ok := h.sources.Objects.Get(plan.Key{Source: source, Version: query.Version}); ok {
-				return false, h.sources.State(query.GroupVersionKind).Live
-			}
-			watched = true
-		}
+	if obj := h.cached(source); obj != nil {
+		return false, h.siteOf(obj.Key).Live
 	}
 	_, known := h.rules.Get(sets[0])
-	return watched || !known, true
+	return len(h.keysOf(source)) > 0 || !known, true
+}
+
+// sawGo reports whether a source, or its tenant's binding, was seen being deleted.
+func (h *hub) sawGo(source inventory.Source) bool {
+	_, witnessed := h.witnessed.Get(source)
+	_, unbound := h.unbound.Get(source.Workspace)
+	obj := h.cached(source)
+	return witnessed || unbound || obj != nil && obj.Terminating
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,8 +39,8 @@ func sourceOf(view *v1alpha1.SyncView) plan.Key {
 	ref := view.Spec.Source
 	gvk := plan.GVK(ref.Kind)
 	return plan.Key{
-		Source:  inventory.Source{ID: inventory.ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: ref.Namespace, Name: ref.Name}},
-		Version: gvk.Version,
+		Source:  inventory.Source{Workspace: ref.Workspace, ID: inventory.ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: ref.Namespace, Name: ref.Name}},
+		Version: gvk.Version, Export: ref.APIExport,
 	}
 }
 
@@ -48,13 +49,14 @@ func describeSource(view *v1alpha1.SyncView, obj *plan.Object) {
 	id := obj.Source.ID
 	view.Name = viewName(obj.Source)
 	view.Spec.Source = v1alpha1.SourceRef{Kind: plan.KindOf(obj.GroupVersionKind()), Namespace: id.Namespace, Name: id.Name}
+	view.Spec.Source.Workspace, view.Spec.Source.APIExport = obj.Source.Workspace, obj.Export
 	view.Status.SourceUID = obj.UID
 	if view.Labels == nil {
 		view.Labels = map[string]string{}
 	}
 	for label, value := range map[string]string{
 		v1alpha1.LabelSourceKind: id.Kind, v1alpha1.LabelSourceNamespace: id.Namespace,
-		v1alpha1.LabelSourceName: id.Name, v1alpha1.LabelSourceUID: string(obj.UID),
+		v1alpha1.LabelSourceName: id.Name, v1alpha1.LabelSourceUID: string(obj.UID), v1alpha1.LabelSourceWorkspace: obj.Source.Workspace,
 	} {
 		if value != "" && len(validation.IsValidLabelValue(value)) == 0 {
 			view.Labels[label] = value
@@ -104,11 +106,17 @@ func (h *hub) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.Sy
 
 // viewOf returns the worst view among the source's copies on this target, which is usually one.
 func (l *lane) viewOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.TargetView) (view, bool) {
-	var views []view
+	var views, company []view
 	if p != nil {
 		for _, claim := range p.Claims {
-			if claim.Target == l.name {
-				views = append(views, l.viewOfCopy(claim.ID, p.Generation, stored))
+			switch {
+			case claim.Target != l.name:
+			case claim.Rule.Passive:
+				v := l.viewOfClaim(claim, p, nil)
+				v.Message = fmt.Sprintf("%s: %s", claim.ID, strings.TrimPrefix(v.Message, claim.ID.String()+": "))
+				company = append(company, v)
+			default:
+				views = append(views, l.viewOfClaim(claim, p, stored))
 			}
 		}
 	}
@@ -120,9 +128,13 @@ func (l *lane) viewOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.Ta
 		}
 	}
 	if len(views) > 0 {
-		return slices.MaxFunc(views, func(a, b view) int {
-			return cmp.Or(cmp.Compare(a.Health.Severity(), b.Health.Severity()), cmp.Compare(a.Message, b.Message))
-		}), true
+		v := slices.MaxFunc(views, byHealth)
+		for _, other := range company { // it has the status of its own copy, and is no healthier than what it needs
+			if other.Health.Severity() > v.Health.Severity() && (!other.pending || stored == nil || l.warm.Load()) {
+				v.Health, v.Message, v.current = other.Health, other.Message, false
+			}
+		}
+		return v, true
 	}
 	// A copy that we cannot see may still be there.
 	if link := l.link.Load(); stored != nil && stored.Digest != "" && link != nil && link.endpoint == nil {
@@ -134,6 +146,18 @@ func (l *lane) viewOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.Ta
 		return view{TargetView: *stored, pending: true, current: stored.State == v1alpha1.ViewLeaving}, true
 	}
 	return view{}, false
+}
+
+func byHealth(a, b view) int {
+	return cmp.Or(cmp.Compare(a.Health.Severity(), b.Health.Severity()), cmp.Compare(a.Message, b.Message))
+}
+
+// viewOfClaim shows nothing of a copy that is another tenant's.
+func (l *lane) viewOfClaim(claim plan.Claim, p *plan.Plan, stored *v1alpha1.TargetView) view {
+	if want := l.want(claim.ID); !claim.Shared() && (want == nil || want.Plan.Source.Workspace != p.Source.Workspace) {
+		return view{TargetView: v1alpha1.TargetView{Health: v1alpha1.Conflict, Message: "its name on the target is taken; choose another"}}
+	}
+	return l.viewOfCopy(claim.ID, p.Generation, stored)
 }
 
 func (l *lane) viewOfCopy(id inventory.ID, generation int64, stored *v1alpha1.TargetView) view {

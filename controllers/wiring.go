@@ -3,20 +3,17 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"errors"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/tenant"
 	"syncset.dev/syncset/internal/watch"
 	"syncset.dev/syncset/inventory"
 )
@@ -27,21 +24,32 @@ func (h *hub) wire(ctx context.Context) {
 	h.loops.syncSetStatus = loop.New(ctx, loop.Options[string]{Name: "syncset-status", Workers: 2}, newSetReporter(h).reconcile)
 	h.loops.syncTarget = loop.New(ctx, loop.Options[string]{Name: "synctarget"}, newTargetReconciler(ctx, h).reconcile)
 	h.loops.inventory = loop.New(ctx, loop.Options[string]{Name: "inventory", Workers: 4}, newInventoryReconciler(h).reconcile)
-	h.loops.source = loop.New(ctx, loop.Options[inventory.Source]{Name: "source", Workers: 2}, h.reconcileSource)
-	h.loops.status = loop.New(ctx, loop.Options[inventory.Source]{Name: "status", Workers: 8}, newStatusReconciler(h).reconcile)
-	h.loops.imports = loop.New(ctx, loop.Options[schema.GroupVersionKind]{Name: "import", Workers: 2}, h.reconcileImport)
+	h.loops.source = loop.New(ctx, loop.Options[inventory.Source]{Name: "source", Workers: 2, Flow: workspaceOf}, h.reconcileSource)
+	h.loops.status = loop.New(ctx, loop.Options[inventory.Source]{Name: "status", Workers: 8, Flow: workspaceOf}, newStatusReconciler(h).reconcile)
+	h.loops.imports = loop.New(ctx, loop.Options[kindAt]{Name: "import", Workers: 2}, h.reconcileImport)
 	h.loops.placement = loop.New(ctx, loop.Options[plan.Group]{Name: "placement"}, h.reconcilePlacement)
 	h.loops.barrier = loop.New(ctx, loop.Options[barrier]{Name: "barrier"}, h.reconcileBarrier)
+	h.loops.watches = loop.New(ctx, loop.Options[struct{}]{Name: "watches"}, h.reconcileWatches)
+	h.loops.tenant = loop.New(ctx, loop.Options[tenant.Key]{Name: "tenant"}, h.reconcileTenant)
+	h.loops.returns = loop.New(ctx, loop.Options[inventory.Source]{Name: "returns", Workers: 4, Flow: workspaceOf}, h.reconcileReturns)
+	h.loops.finalizer = loop.New(ctx, loop.Options[inventory.Source]{Name: "finalizer", Workers: 4, Flow: workspaceOf}, h.reconcileFinalizer)
 
+	h.wireTenants(ctx)
 	h.wireAPI(ctx)
 	h.wireSources(ctx)
 	h.wireTables(ctx)
 }
 
+func workspaceOf(source inventory.Source) string { return source.Workspace }
+
 func (h *hub) wireAPI(ctx context.Context) {
 	h.syncSets.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncSet]) {
 		h.loops.syncSet.Add(c.Key)
 		h.loops.syncSetStatus.Add(c.Key)
+		if set, ok := h.rules.Get(c.Key); ok && c.Had && c.Has && !slices.Equal(c.Old.Status.Finalized, c.New.Status.Finalized) {
+			h.loops.watches.Add(struct{}{})
+			h.loops.finalizer.AddBulk(slices.DeleteFunc(h.sourcesOf.Keys(set), onHub)...)
+		}
 	})
 	h.syncTargets.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncTarget]) {
 		h.loops.syncTarget.Add(c.Key)
@@ -83,41 +91,9 @@ func (h *hub) secretChanged(name types.NamespacedName) {
 	}
 }
 
-func (h *hub) wireSources(ctx context.Context) {
-	h.sources.Objects.Subscribe(ctx, func(c table.Change[plan.Key, *plan.Object]) {
-		source, state := c.Key.Source, h.sources.State(c.Key.GroupVersionKind())
-		if c.Has {
-			h.witnessed.Delete(source)
-		}
-		if state.Live {
-			h.loops.source.Add(source)
-		} else {
-			h.loops.source.AddBulk(source)
-		}
-		if c.Had && (state.Resource.HasStatus || !c.Has) {
-			h.loops.status.Add(source)
-		}
-		if source.GroupKind() == plan.NamespaceKind.GroupKind() && (!c.Had || !c.Has || !maps.Equal(c.Old.Labels, c.New.Labels)) {
-			h.replan(scope{namespace: source.Name})
-		}
-	})
-	h.sources.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
-		if _, served := h.anyVersion(c.Key.GroupKind()); !served && errors.Is(c.New.Err, kube.ErrNotServed) && !errors.Is(c.Old.Err, kube.ErrNotServed) {
-			h.lose(c.Key.GroupKind())
-		}
-		h.loops.imports.Add(c.Key.GroupVersionKind)
-		h.loops.syncSetStatus.Add(h.rules.Keys()...)
-		if c.New.Live && c.New.Resource.HasStatus {
-			for _, key := range h.sourcesIn.Keys(scope{kind: c.Key.GroupKind()}) {
-				h.loops.status.AddBulk(key.Source)
-			}
-		}
-		h.wakeLeftovers()
-	})
-}
-
 func (h *hub) wireTables(ctx context.Context) {
 	h.rules.Subscribe(ctx, func(c table.Change[string, *plan.Set]) {
+		h.loops.watches.Add(struct{}{})
 		if c.Had {
 			h.loops.source.AddBulk(h.sourcesOf.Keys(c.Old)...)
 		}
@@ -152,6 +128,7 @@ func (h *hub) wireTables(ctx context.Context) {
 		if c.Had {
 			h.wakeViews(c.Key)
 		}
+		h.loops.watches.Add(struct{}{})
 		for _, p := range h.rendered.Values() { // they stay equal if a SyncTarget is replaced in an instant
 			for _, claim := range p.Claims {
 				if c.Has && claim.Target == c.Key {
@@ -161,7 +138,7 @@ func (h *hub) wireTables(ctx context.Context) {
 		}
 	})
 	h.rendered.Subscribe(ctx, h.planChanged)
-	h.imports.Subscribe(ctx, func(table.Change[schema.GroupVersionKind, importState]) {
+	h.imports.Subscribe(ctx, func(table.Change[kindAt, importState]) {
 		h.loops.syncSetStatus.Add(h.rules.Keys()...)
 	})
 }
@@ -177,6 +154,7 @@ func (h *hub) planChanged(c table.Change[inventory.Source, *plan.Plan]) {
 			}
 		}
 	}
+	h.companyChanged(c.Key, old, now)
 	before, after := old.Claims, now.Claims
 	wake := func(claims, unless []plan.Claim) {
 		for i, claim := range claims {
@@ -209,12 +187,15 @@ func (h *hub) replanSet(set *plan.Set) {
 	for _, gvk := range set.Kinds {
 		h.replan(scope{kind: gvk.GroupKind()})
 	}
-	h.loops.imports.Add(set.Kinds...)
+	for _, gvk := range set.Reads() {
+		h.loops.imports.Add(kindAt{set.Export(), gvk})
+	}
 }
 
 func (h *hub) replan(in scope) {
 	for _, key := range h.sourcesIn.Keys(in) {
 		h.loops.source.AddBulk(key.Source)
+		h.wakeFinalizer(key.Source)
 	}
 }
 

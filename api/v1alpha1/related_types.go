@@ -73,3 +73,15 @@ type Naming struct {
 	// +optional
 	Name string `json:"name,omitempty"`
 }
+
+// Annotations on an object that was returned from a target.
+const (
+	// AnnotationReturnedFor names the source that it belongs with, as Kind.group/namespace/name.
+	AnnotationReturnedFor = "returned.syncset.dev/source"
+	// AnnotationReturnedBy is the id of the hub that wrote it.
+	AnnotationReturnedBy = "returned.syncset.dev/hub"
+	// AnnotationReturnedFrom stands for the target, without naming it.
+	AnnotationReturnedFrom = "returned.syncset.dev/origin"
+	// AnnotationReturnedPolicy is the deletion policy.
+	AnnotationReturnedPolicy = "returned.syncset.dev/deletion-policy"
+)

@@ -29,6 +29,48 @@ rules:
   - get
   - update
 - apiGroups:
+  - apis.kcp.io
+  resources:
+  - apibindings
+  verbs:
+  - list
+- apiGroups:
+  - apis.kcp.io
+  resources:
+  - apiexportendpointslices
+  verbs:
+  - create
+  - get
+  - list
+  - watch
+- apiGroups:
+  - apis.kcp.io
+  resources:
+  - apiexports
+  verbs:
+  - create
+  - get
+  - update
+- apiGroups:
+  - apis.kcp.io
+  resources:
+  - apiexports/content
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - apis.kcp.io
+  resources:
+  - apiresourceschemas
+  verbs:
+  - create
+  - get
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases

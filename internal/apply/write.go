@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/inventory"
@@ -86,4 +87,10 @@ func (t Target) replaceable(ctx context.Context, entry *inventory.Entry) error {
 		return nil
 	}
 	return err
+}
+
+// SetStatus replaces a copy's status, unless the copy has changed since it was observed.
+func (t Target) SetStatus(ctx context.Context, id inventory.ID, c *Copy, status string) (*unstructured.Unstructured, error) {
+	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"add","path":"/status","value":%s}]`, c.ResourceVersion, status)
+	return t.objects(id.Namespace).Patch(ctx, id.Name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: t.Hub.manager()}, "status")
 }

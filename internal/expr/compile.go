@@ -44,7 +44,14 @@ type Program struct {
 	path    string
 	source  string
 	program cel.Program
+	uses    []Var
 }
+
+// Path returns that of the field which holds the expression.
+func (p *Program) Path() string { return p.path }
+
+// Uses reports whether the expression reads a variable.
+func (p *Program) Uses(v Var) bool { return slices.Contains(p.uses, v) }
 
 // Compile checks that source uses only vars and can yield result. The path of the field that
 // holds it, such as spec.resources[0].filter, starts every error, also those of the Program.
@@ -68,7 +75,11 @@ func Compile(path, source string, result Type, vars ...Var) (*Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; correct the CEL expression", path, err)
 	}
-	return &Program{path: path, source: source, program: program}, nil
+	compiled := &Program{path: path, source: source, program: program}
+	for _, reference := range ast.NativeRep().ReferenceMap() {
+		compiled.uses = append(compiled.uses, Var(reference.Name))
+	}
+	return compiled, nil
 }
 
 // describe fits an issue on one line: CEL's own form draws a caret under the source, which a

@@ -26,6 +26,11 @@ type Resource struct {
 	Creatable bool
 }
 
+// GroupResource names the resource as RBAC and permission claims do.
+func (r Resource) GroupResource() schema.GroupResource {
+	return schema.GroupResource{Group: r.Group, Resource: r.Plural}
+}
+
 // Resolve asks discovery for a kind. It keeps no cache, since kinds come and go.
 func (e *Endpoint) Resolve(ctx context.Context, gvk schema.GroupVersionKind) (Resource, error) {
 	resources, err := e.resources(ctx, gvk.GroupVersion())

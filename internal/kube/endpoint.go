@@ -37,6 +37,8 @@ type Endpoint struct {
 	// Config and Client reach it.
 	Config *rest.Config
 	Client client.Client
+	// Export is set where it is a shard of an export's virtual workspace.
+	Export string
 	// Verify, if set, is asked before each list and watch whether the right server answers.
 	Verify func(context.Context) error
 

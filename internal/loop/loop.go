@@ -3,6 +3,7 @@ package loop
 
 import (
 	"context"
+	"math/bits"
 	"sync"
 	"time"
 
@@ -24,6 +25,8 @@ type Options[K comparable] struct {
 	Workers int
 	// Class groups keys for Busy. By default all are of class 0.
 	Class func(K) int
+	// Flow names whose work a key is. The keys of a flow that has many waiting go behind all others.
+	Flow func(K) string
 }
 
 // Loop is a controller and its queue. Keys may be added before it runs.
@@ -33,9 +36,19 @@ type Loop[K comparable] struct {
 	queue     priorityqueue.PriorityQueue[K]
 
 	mu      sync.Mutex
-	pending map[K]bool // true until a reconcile begins, false until it ends
+	pending map[K]work
 	classes map[int]int
+	flows   map[string]int
 }
+
+// work is a key that was added, and whose reconcile has not ended.
+type work struct {
+	flow  string
+	begun bool
+}
+
+// fairShare is how many keys a flow may have waiting before they give way.
+const fairShare = 16
 
 // New returns a loop whose queue lives until ctx ends. A key whose reconcile fails is tried again,
 // with a backoff that is short enough for a mended cause to be noticed soon.
@@ -47,7 +60,7 @@ func New[K comparable](ctx context.Context, options Options[K], reconcile func(c
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[K](50*time.Millisecond, 20*time.Second)
 	})
 	context.AfterFunc(ctx, queue.ShutDown)
-	return &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[K]bool{}, classes: map[int]int{}}
+	return &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[K]work{}, classes: map[int]int{}, flows: map[string]int{}}
 }
 
 // lent is a queue that its controller may not shut down, since doing that twice panics.
@@ -117,32 +130,53 @@ func (l *Loop[K]) Idle() bool {
 }
 
 func (l *Loop[K]) add(options priorityqueue.AddOpts, keys []K) {
-	if len(keys) == 0 {
-		return
+	var fair []K
+	for _, key := range keys {
+		if waiting := l.note(key); waiting > fairShare {
+			l.queue.AddWithOpts(priorityqueue.AddOpts{After: options.After, Priority: ptr.To(handler.LowPriority - bits.Len(uint(waiting)))}, key)
+		} else {
+			fair = append(fair, key)
+		}
+	}
+	if len(fair) > 0 {
+		l.queue.AddWithOpts(options, fair...)
+	}
+}
+
+// note marks a key as pending, and returns how many are in its flow.
+func (l *Loop[K]) note(key K) int {
+	var flow string
+	if l.options.Flow != nil {
+		flow = l.options.Flow(key)
 	}
 	l.mu.Lock()
-	for _, key := range keys {
-		if _, ok := l.pending[key]; !ok {
-			l.classes[l.options.Class(key)]++
+	defer l.mu.Unlock()
+	w, ok := l.pending[key]
+	if !ok {
+		l.classes[l.options.Class(key)]++
+		if w.flow = flow; flow != "" {
+			l.flows[flow]++
 		}
-		l.pending[key] = true
 	}
-	l.mu.Unlock()
-	l.queue.AddWithOpts(options, keys...)
+	l.pending[key] = work{flow: w.flow}
+	return l.flows[w.flow]
 }
 
 func (l *Loop[K]) process(ctx context.Context, key K) (reconcile.Result, error) {
 	l.mu.Lock()
-	if l.pending[key] {
-		l.pending[key] = false
+	if w, ok := l.pending[key]; ok {
+		l.pending[key] = work{flow: w.flow, begun: true}
 	}
 	l.mu.Unlock()
 	defer func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if again, ok := l.pending[key]; ok && !again {
+		if w := l.pending[key]; w.begun {
 			delete(l.pending, key)
 			l.classes[l.options.Class(key)]--
+			if l.flows[w.flow]--; l.flows[w.flow] <= 0 {
+				delete(l.flows, w.flow)
+			}
 		}
 	}()
 	return outcome(ctx, key, l.reconcile(ctx, key))

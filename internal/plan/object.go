@@ -19,9 +19,20 @@ import (
 type Key struct {
 	Source  inventory.Source
 	Version string
+	// Export is the one through which a tenant's object is read.
+	Export string
 }
 
-// KeyOf returns the key of obj.
+// KeyIn returns the key of an object that was read through an export, or on the hub if that is empty.
+func KeyIn(export string, obj *unstructured.Unstructured) Key {
+	key := KeyOf(obj)
+	if key.Export = export; export != "" {
+		key.Source.Workspace = obj.GetAnnotations()["kcp.io/cluster"]
+	}
+	return key
+}
+
+// KeyOf returns the key of an object on the hub itself.
 func KeyOf(obj *unstructured.Unstructured) Key {
 	return Key{Source: inventory.Source{ID: inventory.IDOf(obj)}, Version: obj.GroupVersionKind().Version}
 }
@@ -42,25 +53,40 @@ type Object struct {
 	Created    time.Time
 	Labels     labels.Set
 	// Keep is true if it is annotated against pruning.
-	Keep bool
+	Keep        bool
+	Terminating bool
+	Finalizers  []string
+	// ReturnedFor is the source with which it came back from a target. Such an object never travels.
+	ReturnedFor inventory.Source
 
 	generated bool
 	json      []byte
 }
 
-// NewObject freezes obj.
-func NewObject(obj *unstructured.Unstructured) *Object {
+// NewObject freezes an object of the hub itself.
+func NewObject(obj *unstructured.Unstructured) *Object { return NewObjectIn("", obj) }
+
+// NewObjectIn freezes an object that was read through an export.
+func NewObjectIn(export string, obj *unstructured.Unstructured) *Object {
 	data, _ := json.Marshal(obj.Object) // it was decoded from JSON
-	return &Object{
-		Key:        KeyOf(obj),
-		UID:        obj.GetUID(),
-		Generation: obj.GetGeneration(),
-		Created:    obj.GetCreationTimestamp().Time,
-		Labels:     obj.GetLabels(),
-		Keep:       Keeps(obj),
-		generated:  render.Generated(obj),
-		json:       data,
+	o := &Object{
+		Key:         KeyIn(export, obj),
+		UID:         obj.GetUID(),
+		Generation:  obj.GetGeneration(),
+		Created:     obj.GetCreationTimestamp().Time,
+		Labels:      obj.GetLabels(),
+		Keep:        Keeps(obj),
+		Terminating: obj.GetDeletionTimestamp() != nil,
+		Finalizers:  obj.GetFinalizers(),
+		generated:   render.Generated(obj),
+		json:        data,
 	}
+	if ref, ok := obj.GetAnnotations()[v1alpha1.AnnotationReturnedFor]; ok {
+		if source, err := inventory.ParseSource(ref); err == nil {
+			o.ReturnedFor = inventory.Source{Workspace: o.Source.Workspace, ID: source.ID} // whatever a tenant writes there
+		}
+	}
+	return o
 }
 
 // Keeps reports whether a source is annotated against pruning. A misspelt value counts as that.

@@ -38,7 +38,8 @@ func compilePlacements(obj *v1alpha1.SyncSet) ([]*Placement, error) {
 	var all []*Placement
 	for i, spec := range obj.Spec.Placements {
 		path := fmt.Sprintf("spec.placements[%d]", i)
-		p := &Placement{Placement: spec, Bit: 1 << i, Manual: spec.Move == v1alpha1.MoveManual, set: obj.Name}
+		p := &Placement{Placement: spec, Bit: 1 << i, set: obj.Name}
+		p.Manual = spec.Move == v1alpha1.MoveManual || spec.Move == "" && obj.Spec.Source.APIExport != ""
 		var err error
 		if p.selector, err = compileSelector(path+".targetSelector", &spec.TargetSelector); err != nil {
 			return nil, err

@@ -4,12 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/expr"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -19,6 +17,13 @@ type World struct {
 	Sets    []*Set
 	Targets []*Target
 	Read    Reader
+	// Find looks for what travels with a source.
+	Find Finder
+	// Binds reports whether a workspace is a tenant of an export, and fails if it cannot tell.
+	Binds func(export, workspace string) (bool, error)
+	// Existing returns the ID of the copy that a set has of a source on a target, and otherwise wanted.
+	// It looks in other namespaces only if told to. It may be nil.
+	Existing func(target, set string, source inventory.Source, wanted inventory.ID, anyNamespace bool) inventory.ID
 	// Chosen returns a group's recorded choice, or nil.
 	Chosen func(Group) *v1alpha1.SyncChoiceStatus
 	// Holds reports whether a target has a source already, which a cordoned one then keeps. It may be nil.
@@ -42,6 +47,10 @@ type Plan struct {
 	Members []Member
 	// Claims is in the order of the sets, and then of the targets.
 	Claims []Claim
+	// Returns are what comes back from the targets.
+	Returns []Return
+	// Sought is what was looked for on the hub, besides the source.
+	Sought []Key
 }
 
 // Member is a source's part in one set.
@@ -99,6 +108,10 @@ type Claim struct {
 	Via uint32
 	// Hold says why the copy is to be left as it is.
 	Hold string
+	// Unsure is true if the hold is about to end by itself.
+	Unsure bool
+	// Status is the JSON of a status that travels with the object.
+	Status string
 }
 
 // Kind returns the kind of the copy.
@@ -120,14 +133,15 @@ func (c Claim) Equal(other Claim) bool {
 // Equal reports whether both say the same.
 func (p *Plan) Equal(other *Plan) bool {
 	return p.Key == other.Key && p.UID == other.UID && p.Generation == other.Generation &&
-		slices.EqualFunc(p.Members, other.Members, Member.Equal) && slices.EqualFunc(p.Claims, other.Claims, Claim.Equal)
+		slices.EqualFunc(p.Members, other.Members, Member.Equal) && slices.EqualFunc(p.Claims, other.Claims, Claim.Equal) &&
+		slices.Equal(p.Returns, other.Returns) && slices.Equal(p.Sought, other.Sought)
 }
 
 // Make plans one source. It fails only if the reader does.
 func Make(source inventory.Source, w World) (*Plan, error) {
-	m := &maker{World: w, plan: &Plan{Key: Key{Source: source}}, versions: map[string]*version{}}
+	m := &maker{World: w, plan: &Plan{Key: Key{Source: source}}, versions: map[Key]*version{}}
 	for _, set := range w.Sets {
-		if set.Deleting() {
+		if set.Deleting() || (set.Export() == "") != (source.Workspace == "") {
 			continue
 		}
 		if err := m.add(set); err != nil {
@@ -135,70 +149,4 @@ func Make(source inventory.Source, w World) (*Plan, error) {
 		}
 	}
 	return m.plan, nil
-}
-
-type maker struct {
-	World
-	plan     *Plan
-	versions map[string]*version
-}
-
-// version is the source as read at one version. It is decoded only once a set selects it.
-type version struct {
-	*Object
-	whole, clean *unstructured.Unstructured
-	annotations  map[string]string
-}
-
-func (m *maker) read(at string) (*version, error) {
-	if v, ok := m.versions[at]; ok {
-		return v, nil
-	}
-	obj, err := m.Read(Key{Source: m.plan.Source, Version: at})
-	if err != nil {
-		return nil, err
-	}
-	m.plan.Gone = obj == nil && m.plan.UID == ""
-	if obj != nil && len(m.plan.Members) == 0 {
-		p := m.plan
-		p.Key, p.UID, p.Generation, p.Created, p.Keep = obj.Key, obj.UID, obj.Generation, obj.Created, obj.Keep
-	}
-	m.versions[at] = &version{Object: obj}
-	return m.versions[at], nil
-}
-
-// add adds the claims of the set's first rule that selects the source.
-func (m *maker) add(set *Set) error {
-	for _, rule := range set.rules {
-		if rule.gvk.GroupKind() != m.plan.Source.GroupKind() {
-			continue
-		}
-		v, err := m.read(rule.gvk.Version)
-		if err != nil {
-			return err
-		}
-		if v.Object == nil || v.generated {
-			continue
-		}
-		selected, err := rule.selection.selects(v.Object, m.Read)
-		if err != nil {
-			return err
-		}
-		if !selected {
-			continue
-		}
-		if v.whole == nil {
-			v.whole = v.Unstructured()
-			v.annotations = v.whole.GetAnnotations()
-		}
-		var doubt error
-		if rule.filter != nil {
-			selected, doubt = rule.filter.Bool(expr.Vars{expr.Object: v.whole.Object, expr.Workspace: m.Workspace})
-		}
-		if selected || doubt != nil {
-			m.claim(set, rule, v, doubt)
-			return nil
-		}
-	}
-	return nil
 }

@@ -37,7 +37,7 @@ func policyOf(set *Set, rule *Rule, annotations map[string]string) (inventory.Po
 	switch {
 	case annotations[v1alpha1.AnnotationPrune] == v1alpha1.Enabled:
 		policy.Prune = inventory.PruneEnabled
-	case annotations[v1alpha1.AnnotationPrune] == v1alpha1.Disabled, !set.Prunes(), slices.Contains(holdData, rule.gvk.GroupKind()):
+	case annotations[v1alpha1.AnnotationPrune] == v1alpha1.Disabled, !set.Prunes(), slices.Contains(holdData, rule.TargetKind().GroupKind()):
 		policy.Prune = inventory.PruneDisabled
 	}
 	return policy, nil

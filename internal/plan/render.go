@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,7 +16,7 @@ import (
 )
 
 func (m *maker) vars(v *version, t *Target) expr.Vars {
-	return expr.Vars{expr.Object: v.whole.Object, expr.Target: t.variable, expr.Workspace: m.Workspace}
+	return expr.Vars{expr.Object: v.whole.Object, expr.Target: t.variable, expr.Workspace: m.workspace}
 }
 
 // renderer renders one source for one set. Targets that get the same share one entry.
@@ -23,90 +24,142 @@ type renderer struct {
 	*maker
 	member    *Member
 	source    *version
-	pipelines map[string]rendering
-	entries   map[string]*inventory.Entry
+	decoded   map[*Object]*version
+	pipelines map[rendering]rendered
+	entries   map[*unstructured.Unstructured]*inventory.Entry
+	digests   map[string]*inventory.Entry
 }
 
 type rendering struct {
-	entry *inventory.Entry
-	err   error
+	*version
+	pipeline string
 }
 
-// claim adds the claims of one set. doubt is the error of the filter that selected the source.
+type rendered struct {
+	obj *unstructured.Unstructured
+	err error
+}
+
+// claim adds the claims of one set. doubt says why it is not known whether the set selects the source.
 func (m *maker) claim(set *Set, rule *Rule, v *version, doubt error) {
 	member := Member{Set: set, Rule: rule}
 	via, doubts := m.place(&member, v)
-	r := renderer{maker: m, member: &member, source: v, pipelines: map[string]rendering{}, entries: map[string]*inventory.Entry{}}
+	r := &renderer{
+		maker: m, member: &member, source: v, decoded: map[*Object]*version{}, pipelines: map[rendering]rendered{},
+		entries: map[*unstructured.Unstructured]*inventory.Entry{}, digests: map[string]*inventory.Entry{},
+	}
 	for _, target := range m.Targets {
 		if via[target.Name] == 0 || target.Deleting() {
 			continue
 		}
-		claim := Claim{Target: target.Name, ID: v.Source.ID, Set: set, Rule: rule, Via: via[target.Name]}
+		c := &company{renderer: r, target: target, main: Claim{Target: target.Name, Set: set, Rule: rule, Via: via[target.Name]}}
+		if set.Spec.Suspend {
+			c.main.Hold = fmt.Sprintf("SyncSet %s is suspended", set.Name)
+		}
 		err := doubt
 		if text, ok := doubts[target.Name]; ok && err == nil {
 			err = errors.New(text)
 		}
 		if err == nil {
-			claim.Entry, err = r.entryFor(target)
+			err = c.render()
 		}
-		if claim.Entry != nil {
-			claim.ID = claim.Entry.ID()
+		if err != nil {
+			c.hold(err)
 		}
-		switch {
-		case err != nil:
-			claim.Hold = fmt.Sprintf("SyncSet %s: %v", set.Name, err)
-		case set.Spec.Suspend:
-			claim.Hold = fmt.Sprintf("SyncSet %s is suspended", set.Name)
-		}
-		m.plan.Claims = append(m.plan.Claims, claim)
+		// The source's own claim comes last, so that what it needs is applied first.
+		m.plan.Claims = append(append(m.plan.Claims, c.claims...), c.main)
+		m.plan.Returns = append(m.plan.Returns, c.returns...)
 	}
 	m.plan.Members = append(m.plan.Members, member)
 }
 
-func (r *renderer) entryFor(target *Target) (*inventory.Entry, error) {
-	pipeline := r.member.Set.transforms.For(target.SyncTarget).With(r.vars(r.source, target))
+func (c *company) render() error {
+	obj, err := c.transform(c.source, c.target)
+	if err != nil {
+		return err
+	}
+	id, own, err := c.name(inventory.IDOf(obj), c.target)
+	if err != nil {
+		return err
+	}
+	version := obj.GroupVersionKind().Version
+	if c.member.Rule.As != nil {
+		version = c.member.Rule.TargetKind().Version
+	}
+	obj = relocate(obj, id, version)
+	own.shared = id.Namespace
+	c.main.ID, c.own = id, own
+	if c.main.Entry, err = c.freeze(c.source, c.member.Rule, obj); err != nil {
+		return err
+	}
+	return c.gather(obj)
+}
+
+// hold leaves the copy as it is. What it needs then stays too, for as long as it refers to that.
+func (c *company) hold(err error) {
+	if c.main.ID == (inventory.ID{}) {
+		guess, kind := c.source.Source.ID, c.member.Rule.TargetKind()
+		guess.Group, guess.Kind = kind.Group, kind.Kind
+		c.main.ID = c.keptName(defaultID(c.source.Source.Workspace, guess), c.target)
+	}
+	c.main.Entry, c.claims, c.returns = nil, nil, nil
+	c.main.Hold, c.main.Unsure = fmt.Sprintf("SyncSet %s: %v", c.member.Set.Name, err), errors.Is(err, ErrNotYet)
+}
+
+func (r *renderer) decode(obj *Object) *version {
+	if r.decoded[obj] == nil {
+		r.decoded[obj] = (&version{Object: obj}).decode()
+	}
+	return r.decoded[obj]
+}
+
+// transform returns what the transforms, and then the object's own patch, make of it for a target.
+func (r *renderer) transform(v *version, target *Target) (*unstructured.Unstructured, error) {
+	pipeline := r.member.Set.transforms.For(target.SyncTarget).With(r.vars(v, target))
 	name := v1alpha1.AnnotationPatchPrefix + target.Name
-	if patch, ok := r.source.annotations[name]; ok {
+	if patch, ok := r.member.Set.heeds(v.annotations)[name]; ok {
 		var err error
 		if pipeline, err = pipeline.Then("the annotation "+name, patch); err != nil {
 			return nil, err
 		}
 	}
-	done, ok := r.pipelines[pipeline.Key()]
+	key := rendering{v, pipeline.Key()}
+	done, ok := r.pipelines[key]
 	if !ok {
-		done.entry, done.err = r.render(pipeline)
-		r.pipelines[pipeline.Key()] = done
+		if v.clean == nil {
+			v.clean = render.Clean(v.whole)
+		}
+		done.obj, done.err = pipeline.Apply(v.clean)
+		r.pipelines[key] = done
 	}
-	return done.entry, done.err
+	return done.obj, done.err
 }
 
-func (r *renderer) render(pipeline render.Pipeline) (*inventory.Entry, error) {
-	v, set := r.source, r.member.Set
-	policy, err := policyOf(set, r.member.Rule, v.annotations)
+// freeze makes the entry of an object that has its final name.
+func (r *renderer) freeze(v *version, rule *Rule, obj *unstructured.Unstructured) (*inventory.Entry, error) {
+	if entry, ok := r.entries[obj]; ok {
+		return entry, nil
+	}
+	set := r.member.Set
+	policy, err := policyOf(set, rule, set.heeds(v.annotations))
+	if err = cmp.Or(err, admit(set, obj)); err != nil {
+		return nil, err
+	}
+	content, err := inventory.NewContent(withOwnSubjects(obj, v.Source.Workspace, v.Source.Namespace))
 	if err != nil {
 		return nil, err
 	}
-	if v.clean == nil {
-		v.clean = render.Clean(v.whole)
+	if r.digests[content.Digest()] == nil {
+		r.digests[content.Digest()] = &inventory.Entry{Content: content, Source: v.Source, SyncSets: []string{set.Name}, Policy: policy}
 	}
-	obj, err := pipeline.Apply(v.clean)
-	if err != nil {
-		return nil, err
-	}
-	content, err := inventory.NewContent(obj)
-	if err != nil {
-		return nil, err
-	}
-	if r.entries[content.Digest()] == nil {
-		r.entries[content.Digest()] = &inventory.Entry{Content: content, Source: v.Source, SyncSets: []string{set.Name}, Policy: policy}
-	}
-	return r.entries[content.Digest()], nil
+	r.entries[obj] = r.digests[content.Digest()]
+	return r.entries[obj], nil
 }
 
 // Summary returns the rules for the source's status, and what is wrong with it that no target can tell.
 func (p *Plan) Summary(source *unstructured.Unstructured) (rules []summary.FieldRule, fault string) {
 	m := p.Members[0]
-	own, err := summary.Parse(source.GetAnnotations())
+	own, err := summary.Parse(m.Set.heeds(source.GetAnnotations()))
 	switch {
 	case err != nil:
 		fault = err.Error()

@@ -35,19 +35,35 @@ func Resolve(plans []*Plan, target string, id inventory.ID) *Want {
 		return nil
 	}
 	slices.SortFunc(wants, func(a, b Want) int {
-		return cmp.Or(a.Set.Compare(b.Set), a.Plan.Created.Compare(b.Plan.Created), cmp.Compare(a.Plan.Source.Ref(), b.Plan.Source.Ref()))
+		return cmp.Or(a.Set.Compare(b.Set), cmp.Compare(a.rank(), b.rank()), a.Plan.Created.Compare(b.Plan.Created), cmp.Compare(a.Plan.Source.Ref(), b.Plan.Source.Ref()))
 	})
 	winner := wants[0]
 	winner.SyncSets, winner.Sources = []string{winner.Set.Name}, []inventory.Source{winner.Plan.Source}
 	for _, other := range wants[1:] {
-		winner.weigh(other)
+		// Tenants share nothing but a namespace, and learn nothing of each other.
+		if other.Plan.Source.Workspace == winner.Plan.Source.Workspace || other.Shared() {
+			winner.weigh(other)
+		}
 	}
+	winner.Sources = slices.Compact(winner.Sources)
 	return &winner
 }
 
+// rank puts an object that is a source itself before the same as a dependency.
+func (c Claim) rank() int {
+	if c.Rule.Passive {
+		return 1
+	}
+	return 0
+}
+
+// Shared reports whether the claim is for the namespace that a tenant's copy is in.
+func (c Claim) Shared() bool { return c.Rule == dependencyRules[NamespaceKind.Kind] }
+
 func (w *Want) weigh(other Want) {
 	w.SyncSets = appendNew(w.SyncSets, other.Set.Name)
-	w.Sources = appendNew(w.Sources, other.Plan.Source)
+	w.Sources = append(w.Sources, other.Plan.Source)
+	w.Status = cmp.Or(w.Status, other.Status)
 	if w.Entry == nil {
 		return
 	}

@@ -64,7 +64,7 @@ func (s selection) selects(obj *Object, read Reader) (bool, error) {
 		return true, nil
 	}
 	source := inventory.Source{Workspace: obj.Source.Workspace, ID: inventory.ID{Kind: NamespaceKind.Kind, Name: namespace}}
-	found, err := read(Key{Source: source, Version: NamespaceKind.Version})
+	found, err := read(Key{Source: source, Version: NamespaceKind.Version, Export: obj.Export})
 	return found != nil && s.namespaceSelector.Matches(found.Labels), err
 }
 

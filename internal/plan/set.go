@@ -4,17 +4,18 @@ package plan
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/expr"
-	"syncset.dev/syncset/internal/health"
 	"syncset.dev/syncset/internal/render"
-	"syncset.dev/syncset/internal/summary"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -29,19 +30,10 @@ type Set struct {
 
 	rules      []*Rule
 	transforms render.Transforms
+	readsPath  bool
 }
 
-// Rule is one of a set's resources, compiled.
-type Rule struct {
-	v1alpha1.Resource
-	// Judge is nil for the built-in judgement.
-	Judge   *health.Rule
-	Summary []summary.FieldRule
-
-	gvk       schema.GroupVersionKind
-	selection selection
-	filter    *expr.Program
-}
+var usesPath = regexp.MustCompile(`workspace\s*(\.\??path\b|\[)`)
 
 // Compile never fails: see Set.Err.
 func Compile(obj *v1alpha1.SyncSet) *Set {
@@ -67,35 +59,20 @@ func (s *Set) compile() error {
 		if err != nil {
 			return err
 		}
+		rule.tenants = s.Export() != ""
 		s.rules = append(s.rules, rule)
 	}
 	if s.Placements, err = compilePlacements(s.SyncSet); err != nil {
 		return err
 	}
+	if errs := metav1validation.ValidateLabels(s.Spec.Tenants.NamespaceLabels, field.NewPath("spec", "tenants", "namespaceLabels")); len(errs) > 0 {
+		return slices.MinFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
+	}
+	spec, _ := json.Marshal(s.Spec) // it was decoded from JSON
+	s.readsPath = s.Export() != "" && usesPath.Match(spec)
 	s.transforms, err = render.Compile("spec.transforms", s.Spec.Transforms)
 	return err
 }
-
-func compileRule(path string, resource v1alpha1.Resource, defaults selection) (*Rule, error) {
-	rule := &Rule{Resource: resource, gvk: GVK(resource.Kind)}
-	var err error
-	if rule.selection, err = defaults.with(path, resource.Selection); err != nil {
-		return nil, err
-	}
-	if resource.Filter != "" {
-		if rule.filter, err = expr.Compile(path+".filter", resource.Filter, expr.Bool, expr.Object, expr.Workspace); err != nil {
-			return nil, err
-		}
-	}
-	if rule.Summary, err = summary.Compile(path+".summarize", resource.Summarize); err != nil {
-		return nil, err
-	}
-	rule.Judge, err = health.Compile(path+".health", resource.Health)
-	return rule, err
-}
-
-// TargetKind returns the kind of the rule's copies.
-func (r *Rule) TargetKind() schema.GroupVersionKind { return r.gvk }
 
 // GVK converts a kind of the API.
 func GVK(kind v1alpha1.Kind) schema.GroupVersionKind {
@@ -118,12 +95,56 @@ func (s *Set) Deleting() bool { return s.DeletionTimestamp != nil }
 // Prunes reports whether the set lets its copies be deleted.
 func (s *Set) Prunes() bool { return s.Spec.Prune == nil || *s.Spec.Prune }
 
-// Reads returns the kinds that planning for this set reads on the hub.
-func (s *Set) Reads() []schema.GroupVersionKind {
-	if slices.ContainsFunc(s.rules, func(r *Rule) bool { return r.selection.namespaceSelector != nil }) && !slices.Contains(s.Kinds, NamespaceKind) {
-		return append(slices.Clone(s.Kinds), NamespaceKind)
+// Export is the one whose tenants have the sources. It is empty if the hub has them.
+func (s *Set) Export() string { return s.Spec.Source.APIExport }
+
+// heeds returns an object's annotations if they count.
+func (s *Set) heeds(annotations map[string]string) map[string]string {
+	if s.Export() != "" && !s.Spec.AllowAnnotations {
+		return nil
 	}
-	return s.Kinds
+	return annotations
+}
+
+// Reads returns the kinds that the set is known to read on the hub. Its sources' dependencies add to them.
+func (s *Set) Reads() []schema.GroupVersionKind {
+	kinds := slices.Clone(s.Kinds)
+	for _, resource := range s.Spec.Resources {
+		for _, related := range resource.Related {
+			kinds = appendNew(kinds, GVK(related.Kind))
+		}
+	}
+	if slices.ContainsFunc(s.rules, func(r *Rule) bool { return r.selection.namespaceSelector != nil }) {
+		kinds = appendNew(kinds, NamespaceKind)
+	}
+	if s.readsPath {
+		kinds = appendNew(kinds, logicalCluster)
+	}
+	return kinds
+}
+
+// TargetKinds returns the kinds that its resources have on a target.
+func (s *Set) TargetKinds() []schema.GroupVersionKind {
+	var kinds []schema.GroupVersionKind
+	for _, resource := range s.Spec.Resources {
+		kinds = appendNew(kinds, GVK(*cmp.Or(resource.As, &resource.Kind)))
+	}
+	return kinds
+}
+
+// Brings reports whether the set may have copies of a kind.
+func (s *Set) Brings(kind schema.GroupKind) bool {
+	is := func(gvk schema.GroupVersionKind) bool { return gvk.GroupKind() == kind }
+	return kind.Group == "" && dependencyRules[kind.Kind] != nil && kind != NamespaceKind.GroupKind() ||
+		slices.ContainsFunc(s.TargetKinds(), is) || slices.ContainsFunc(s.Reads(), is)
+}
+
+// RuleFor returns the first rule whose copies are of a kind, or nil.
+func (s *Set) RuleFor(kind schema.GroupKind) *Rule {
+	if i := slices.IndexFunc(s.rules, func(r *Rule) bool { return r.TargetKind().GroupKind() == kind }); i >= 0 {
+		return s.rules[i]
+	}
+	return nil
 }
 
 // Places reports whether the set may put something on the target.
@@ -143,7 +164,7 @@ func (s *Set) Names(kind schema.GroupKind) bool {
 
 // MayWant reports whether the set is invalid, and might select the source once it is mended.
 func (s *Set) MayWant(source inventory.Source) bool {
-	return s.Err != nil && !s.Deleting() && slices.ContainsFunc(s.Spec.Resources, func(r v1alpha1.Resource) bool {
+	return s.Err != nil && !s.Deleting() && (s.Export() == "") == (source.Workspace == "") && slices.ContainsFunc(s.Spec.Resources, func(r v1alpha1.Resource) bool {
 		in := selection{namespaces: r.Namespaces}
 		if len(r.Namespaces) == 0 && r.NamespaceSelector == nil {
 			in.namespaces = s.Spec.Source.Namespaces

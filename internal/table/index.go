@@ -74,6 +74,17 @@ func (x *Index[I, K]) Has(term I) bool {
 	return ok
 }
 
+// Any returns one of the keys that have term.
+func (x *Index[I, K]) Any(term I) (K, bool) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	b, ok := x.buckets[term]
+	for key := range b.many {
+		return key, true
+	}
+	return b.one, ok
+}
+
 // Len returns the number of rows that have term.
 func (x *Index[I, K]) Len(term I) int {
 	x.mu.RLock()

@@ -20,7 +20,18 @@ import (
 type Query struct {
 	schema.GroupVersionKind
 	Namespace, Name string
+	// At is the shard to watch. The default is the pool's endpoint.
+	At *kube.Endpoint
 }
+
+// From is where an object was read.
+type From struct {
+	kube.Resource
+	At *kube.Endpoint
+}
+
+// ByName is the key of a cluster-scoped object.
+func ByName(obj *unstructured.Unstructured, _ Query) string { return obj.GetName() }
 
 // State is the condition of one watch.
 type State struct {
@@ -45,14 +56,16 @@ func (s State) equal(other State) bool {
 // Options say what a pool keeps of an object.
 type Options[K comparable, V any] struct {
 	// Key and Value make the row. Value may change obj.
-	Key   func(obj *unstructured.Unstructured) K
-	Value func(obj *unstructured.Unstructured, resource kube.Resource) V
+	Key   func(obj *unstructured.Unstructured, query Query) K
+	Value func(obj *unstructured.Unstructured, from From) V
+	// Equal, if set, keeps a row that has not changed from waking anybody.
+	Equal func(a, b V) bool
 	// LabelSelector narrows every watch.
 	LabelSelector string
 	// AnyVersion reads a kind at another version when the one asked for is not served.
 	AnyVersion bool
 	// Deleted, if set, is told of an object that was seen being deleted, before its row goes.
-	Deleted func(obj *unstructured.Unstructured)
+	Deleted func(key K, obj *unstructured.Unstructured)
 }
 
 // Pool runs the watches that its owners want, all into one table. Their queries must not overlap.
@@ -74,7 +87,7 @@ type Pool[K comparable, V any] struct {
 // NewPool returns a pool that is not connected yet.
 func NewPool[K comparable, V any](options Options[K, V]) *Pool[K, V] {
 	return &Pool[K, V]{
-		Objects: table.New[K, V](nil),
+		Objects: table.New[K](options.Equal),
 		States:  table.New[Query](State.equal),
 		options: options,
 		wanted:  map[string][]Query{},
@@ -154,8 +167,18 @@ func (p *Pool[K, V]) Retry() {
 
 // Observe takes in the server's answer to a write ahead of the watch of its kind, so that a
 // reconciler reads its own writes. It may change obj.
-func (p *Pool[K, V]) Observe(obj *unstructured.Unstructured) {
-	if w, ok := p.watches.Get(Query{GroupVersionKind: obj.GroupVersionKind()}); ok {
+func (p *Pool[K, V]) Observe(obj *unstructured.Unstructured) { p.ObserveAt(nil, obj) }
+
+// ObserveAt is Observe for an object of a shard.
+func (p *Pool[K, V]) ObserveAt(shard *kube.Endpoint, obj *unstructured.Unstructured) {
+	if w, ok := p.watches.Get(Query{GroupVersionKind: obj.GroupVersionKind(), At: shard}); ok {
 		w.observe(obj)
+	}
+}
+
+// Forget drops rows whose objects have become invisible without an event.
+func (p *Pool[K, V]) Forget(keys ...K) {
+	for _, w := range p.watches.Values() {
+		w.forget(keys)
 	}
 }

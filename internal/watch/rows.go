@@ -13,8 +13,8 @@ type row[V any] struct {
 }
 
 func (w *watch[K, V]) convert(obj *unstructured.Unstructured, resource kube.Resource) (K, row[V]) {
-	key, version := w.pool.options.Key(obj), obj.GetResourceVersion()
-	return key, row[V]{value: w.pool.options.Value(obj, resource), version: version}
+	key, version := w.pool.options.Key(obj, w.query), obj.GetResourceVersion()
+	return key, row[V]{value: w.pool.options.Value(obj, From{resource, w.query.At}), version: version}
 }
 
 // replace makes rows the whole of what this watch has in the table.
@@ -36,13 +36,13 @@ func (w *watch[K, V]) replace(rows map[K]row[V], version string) {
 func (w *watch[K, V]) receive(obj *unstructured.Unstructured, resource kube.Resource, deleted bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	key := w.pool.options.Key(obj)
+	key := w.pool.options.Key(obj, w.query)
 	w.reached = obj.GetResourceVersion()
 	switch known := w.versions[key]; {
 	case newer(known, w.reached):
 	case deleted:
 		if w.pool.options.Deleted != nil {
-			w.pool.options.Deleted(obj)
+			w.pool.options.Deleted(key, obj)
 		}
 		w.drop(key)
 	case known != w.reached:
@@ -58,9 +58,19 @@ func (w *watch[K, V]) observe(obj *unstructured.Unstructured) {
 		return
 	}
 	version := obj.GetResourceVersion()
-	known, ok := w.versions[w.pool.options.Key(obj)]
+	known, ok := w.versions[w.pool.options.Key(obj, w.query)]
 	if known == version || newer(version, w.reached) && (!ok || newer(version, known)) {
 		w.put(w.convert(obj, state.Resource))
+	}
+}
+
+func (w *watch[K, V]) forget(keys []K) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, key := range keys {
+		if _, ok := w.versions[key]; ok {
+			w.drop(key)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -19,8 +20,10 @@ import (
 )
 
 const (
-	pageSize     = 250
-	pageTimeout  = time.Minute
+	pageSize    = 250
+	pageTimeout = time.Minute
+	// shardTimeout bounds how long a silent shard delays the start of the others' work.
+	shardTimeout = 10 * time.Second
 	watchTimeout = 8 * time.Minute
 	minBackoff   = 100 * time.Millisecond
 	maxBackoff   = 10 * time.Second
@@ -45,7 +48,7 @@ func (w *watch[K, V]) start(ctx context.Context, endpoint *kube.Endpoint) {
 		return
 	}
 	ctx, w.cancel = context.WithCancel(ctx)
-	w.running.Go(func() { w.run(ctx, endpoint) })
+	w.running.Go(func() { w.run(ctx, cmp.Or(w.query.At, endpoint)) })
 }
 
 func (w *watch[K, V]) stop() {
@@ -117,7 +120,11 @@ func verify(ctx context.Context, endpoint *kube.Endpoint) error {
 }
 
 func (w *watch[K, V]) resolve(ctx context.Context, endpoint *kube.Endpoint) (kube.Resource, error) {
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	timeout := pageTimeout
+	if w.query.At != nil {
+		timeout = shardTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if err := verify(ctx, endpoint); err != nil {
 		return kube.Resource{}, err

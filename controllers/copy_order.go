@@ -1,0 +1,58 @@
+package controllers
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/inventory"
+)
+
+// patience bounds how long a copy waits for those of other stages.
+const patience = 30 * time.Second
+
+func (v *visit) earlierStagePending(want *plan.Want) bool {
+	for stage := range apply.Stage(v.id) {
+		if v.loop.Busy(stage) {
+			return true
+		}
+	}
+	unready := func(kind schema.GroupKind) bool {
+		return apply.KindStage(kind) < apply.Stage(v.id) && v.watchOf(kind).Starting()
+	}
+	unplanned := func(gvk schema.GroupVersionKind) bool {
+		return unready(gvk.GroupKind()) || apply.KindStage(gvk.GroupKind()) < apply.Stage(v.id) && !v.hub.settled()
+	}
+	return want.Set != nil && slices.ContainsFunc(want.Set.TargetKinds(), unplanned) || slices.ContainsFunc(v.kinds.Keys(), unready)
+}
+
+// waitWhile comes back later if the condition holds and patience lasts. No worker waits meanwhile.
+func (v *visit) waitWhile(condition bool, later func(inventory.ID, time.Duration)) bool {
+	if !condition {
+		v.memory.waiting = time.Time{}
+		return false
+	}
+	if v.waited() > patience {
+		return false
+	}
+	v.comeBack(later)
+	return true
+}
+
+func (v *visit) waited() time.Duration {
+	if v.memory.waiting.IsZero() {
+		v.memory.waiting = time.Now()
+	}
+	return time.Since(v.memory.waiting)
+}
+
+// comeBack leaves the result open, and looks again the later the longer it has waited.
+func (v *visit) comeBack(later func(inventory.ID, time.Duration)) {
+	later(v.id, min(5*time.Millisecond+v.waited()/2, time.Second))
+	v.say(v1alpha1.Progressing, "")
+	v.result.pending = true
+}

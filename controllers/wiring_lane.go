@@ -1,0 +1,93 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/inventory"
+)
+
+func (l *lane) wire(ctx context.Context) {
+	h := l.hub
+	l.copies.Objects.Subscribe(ctx, func(c table.Change[inventory.ID, *observed]) {
+		if c.Had {
+			l.loop.Add(c.Key)
+		} else {
+			l.loop.AddBulk(c.Key)
+		}
+		if !c.Has && c.Key.Namespace != "" && !l.copiesIn.Has(scope{namespace: c.Key.Namespace}) {
+			l.loop.AddBulk(apply.NamespaceID(c.Key.Namespace))
+		}
+		if c.Key.GroupKind() == crdKind.GroupKind() {
+			l.copies.Retry()
+		}
+		if c.Had && (!c.Has || c.Old.Digest != c.New.Digest) {
+			l.loop.AddBulk(slices.DeleteFunc(slices.Clone(c.Old.needs), func(id inventory.ID) bool { return id.Name == "" || l.want(id) != nil })...)
+		}
+		if source := cmp.Or(c.New, c.Old).Source; !c.Had || !c.Has {
+			h.wakeFinalizer(source)
+			if p, ok := h.rendered.Get(source); ok && len(p.Returns) > 0 {
+				h.loops.returns.AddBulk(source)
+			}
+		}
+	})
+	l.origins.Objects.Subscribe(ctx, func(c table.Change[inventory.ID, candidate]) {
+		anonymous := c.Key
+		if anonymous.Name = ""; c.Key.Namespace == "" { // a plan does not know that the kind has no namespaces
+			l.wakeReturns(c.Key.GroupKind())
+		} else {
+			h.loops.returns.Add(slices.Concat(h.awaiters.Keys(objectOn{l.name, c.Key}), h.awaiters.Keys(objectOn{l.name, anonymous}))...)
+		}
+	})
+	l.origins.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) { l.wakeReturns(c.Key.GroupKind()) })
+	l.copies.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
+		l.census.forget()
+		l.loop.AddBulk(l.resultsOf.Keys(c.Key.GroupKind())...)
+		l.loop.AddBulk(l.copiesIn.Keys(scope{kind: c.Key.GroupKind()})...)
+		h.loops.inventory.Add(l.name)
+		h.loops.imports.Add(slices.DeleteFunc(h.watched.Keys(), func(kind kindAt) bool { return h.onTargets(kind) != c.Key.GroupVersionKind })...)
+		h.wakeChoices(false)
+	})
+	l.kinds.Subscribe(ctx, func(c table.Change[schema.GroupKind, schema.GroupVersionKind]) {
+		l.loop.AddBulk(l.resultsOf.Keys(c.Key)...)
+		l.loop.AddBulk(l.copiesIn.Keys(scope{kind: c.Key})...)
+	})
+	l.schemas.Objects.Subscribe(ctx, func(table.Change[string, int64]) { h.loops.imports.Add(h.imports.Keys()...) })
+	l.rows.Subscribe(ctx, func(c table.Change[inventory.ID, *result]) {
+		for _, r := range []*result{c.Old, c.New} {
+			if r != nil {
+				h.loops.status.Add(r.sources...)
+				h.loops.syncSetStatus.Add(r.syncSets...)
+			}
+		}
+		if c.Has && c.New.awaits != (barrier{}) && (!c.Had || c.Old.awaits != c.New.awaits) {
+			h.loops.barrier.Add(c.New.awaits)
+		}
+		h.loops.inventory.Add(l.name)
+	})
+}
+
+func (l *lane) wakeAll() {
+	l.loop.AddBulk(l.rows.Keys()...)
+	l.loop.AddBulk(l.copies.Objects.Keys()...)
+	l.loop.AddBulk(l.ledger.Files.Keys()...)
+}
+
+func (l *lane) wakeReturns(kind schema.GroupKind) {
+	for _, returned := range l.hub.returnedKinds.Terms() {
+		if returned.target == l.name && returned.GroupKind() == kind {
+			l.hub.loops.returns.AddBulk(l.hub.returnedKinds.Keys(returned)...)
+		}
+	}
+}
+
+func (l *lane) wakeLeftovers() {
+	l.census.forget()
+	l.loop.AddBulk(l.flagged.Keys(leftover)...)
+}

@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/expr"
+	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/inventory"
+)
+
+// ErrNotYet is a Finder's answer while the kind is still being listed.
+var ErrNotYet = errors.New("its kind is being listed")
+
+// Finder returns the hub's objects at a key, which has no name where there is a selector. It takes the
+// namespace only for a kind that has one, and fails if objects may be missing from the answer.
+type Finder func(key Key, selector string) ([]*Object, error)
+
+// company gathers what travels with one claim: dependencies, related objects, and a tenant's namespace.
+type company struct {
+	*renderer
+	main    Claim
+	target  *Target
+	own     confines
+	claims  []Claim
+	returns []Return
+}
+
+// gather fails if the source itself must not be applied.
+func (c *company) gather(entry *unstructured.Unstructured) error {
+	rule := c.member.Rule
+	if labels := c.member.Set.Spec.Tenants.NamespaceLabels; len(labels) > 0 && c.own.workspace != "" && c.main.ID.Namespace != "" {
+		c.addNamespace(labels)
+	}
+	if len(rule.related) > 0 {
+		hub, target := side{c.vars(c.source, c.target), c.source.Source.Namespace}, side{c.vars(c.source, c.target), c.main.ID.Namespace}
+		seen := maps.Clone(entry.Object)
+		if status, ok := c.source.whole.Object["status"]; ok {
+			seen["status"] = status
+		}
+		target.vars[expr.Object] = seen
+		for _, related := range rule.related {
+			if err := c.relate(related, hub, target); err != nil {
+				return err
+			}
+		}
+	}
+	return c.depend(entry)
+}
+
+func (c *company) relate(related *Related, hub, target side) error {
+	pairs, err := related.pairs(c.source.Key, hub, target, c.own)
+	if _, refused := errors.AsType[refusal](err); err != nil && (refused || related.Origin == v1alpha1.OriginHub) {
+		return err
+	}
+	back := Return{On: c.target.Name, Copy: c.main.ID, Set: c.member.Set, Related: related}
+	if err != nil { // the name may be in a status that the copy has yet to write
+		back.Fault = err.Error()
+		c.returns = append(c.returns, back)
+	}
+	for _, back.Pair = range pairs {
+		if related.Origin == v1alpha1.OriginTarget {
+			c.plan.sought(back.Hub)
+			c.returns = append(c.returns, back)
+		} else if err := c.bring(back.Pair, related.Rule, related.SyncStatus); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// depend brings what obj refers to.
+func (c *company) depend(obj *unstructured.Unstructured) error {
+	if wanted := c.member.Rule.Dependencies; wanted != nil && !*wanted {
+		return nil
+	}
+	for _, id := range render.References(obj) {
+		if err := c.own.check("a reference", id); err != nil {
+			return err
+		}
+		if id.Namespace != c.main.ID.Namespace {
+			continue
+		}
+		pair := Pair{Hub: c.source.Key, Target: id, own: c.own}
+		pair.Hub.Version, pair.Hub.Source.ID = "v1", inventory.ID{Kind: id.Kind, Namespace: c.source.Source.Namespace, Name: id.Name}
+		if err := c.bring(pair, dependencyRules[id.Kind], false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bring claims the hub's objects of a pair. One that cannot be seen or rendered is held, lest it be pruned.
+func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
+	c.plan.sought(pair.Hub)
+	found, err := c.Find(pair.Hub, pair.Selector)
+	if err != nil && pair.Target.Name == "" {
+		return fmt.Errorf("related %s objects cannot be found: %w", pair.Target.Kind, err)
+	}
+	if err != nil {
+		c.add(Claim{ID: pair.Target, Rule: rule, Hold: fmt.Sprintf("%s: %v", pair.Hub.Source.ID, err), Unsure: errors.Is(err, ErrNotYet)})
+	}
+	for _, obj := range found {
+		id := pair.Target
+		if id.Name == "" {
+			id.Name = obj.Source.Name
+		}
+		if obj.Source.Namespace == "" {
+			id.Namespace = ""
+		}
+		if obj.generated || obj.ReturnedFor != (inventory.Source{}) || c.has(id) {
+			continue
+		}
+		if err := c.own.check("related", id); err != nil {
+			return err
+		}
+		claim, v := Claim{ID: id, Rule: rule}, c.decode(obj)
+		rendered, err := c.transform(v, c.target)
+		if err == nil {
+			rendered = relocate(rendered, id, rule.gvk.Version)
+			claim.Entry, err = c.freeze(v, rule, rendered)
+		}
+		if err != nil {
+			claim.Hold = fmt.Sprintf("%s: %v", obj.Source.ID, err)
+		}
+		if status, ok := v.whole.Object["status"].(map[string]any); ok && withStatus {
+			encoded, _ := json.Marshal(status) // it was decoded from JSON
+			claim.Status = string(encoded)
+		}
+		if c.add(claim); err == nil {
+			if err := c.depend(rendered); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *company) has(id inventory.ID) bool {
+	return id == c.main.ID || slices.ContainsFunc(c.claims, func(claim Claim) bool { return claim.ID == id })
+}
+
+func (c *company) add(claim Claim) {
+	claim.Target, claim.Set, claim.Via = c.main.Target, c.main.Set, c.main.Via
+	if claim.Hold == "" {
+		claim.Hold = c.main.Hold
+	}
+	if claim.Entry != nil && c.main.Entry.Policy.Prune == inventory.PruneDisabled && claim.Entry.Policy.Prune == inventory.PruneAuto {
+		kept := *claim.Entry // a copy that is released still needs it
+		kept.Policy.Prune = inventory.PruneDisabled
+		claim.Entry = &kept
+	}
+	if !c.has(claim.ID) {
+		c.claims = append(c.claims, claim)
+	}
+}
+
+func (c *company) addNamespace(labels map[string]string) {
+	obj := &unstructured.Unstructured{}
+	obj.SetGroupVersionKind(NamespaceKind)
+	obj.SetName(c.main.ID.Namespace)
+	obj.SetLabels(labels)
+	content, _ := inventory.NewContent(obj) // it holds only strings
+	set := c.member.Set
+	c.add(Claim{ID: content.ID(), Rule: dependencyRules[NamespaceKind.Kind], Entry: &inventory.Entry{
+		Content: content, Source: inventory.Source{ID: content.ID()}, SyncSets: []string{set.Name},
+		Policy: inventory.Policy{Prune: inventory.PruneAuto, Adopt: set.Spec.Adopt},
+	}})
+}
+
+// sought notes that the plan depends on what is at a key.
+func (p *Plan) sought(key Key) { p.Sought = appendNew(p.Sought, key) }

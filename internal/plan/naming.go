@@ -1,0 +1,138 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"syncset.dev/syncset/internal/expr"
+	"syncset.dev/syncset/inventory"
+)
+
+const (
+	maxNamespace = validation.DNS1123LabelMaxLength
+	maxName      = validation.DNS1123SubdomainMaxLength
+)
+
+// compileOptional returns nil for a field that is not set.
+func compileOptional(path, source string, result expr.Type) (*expr.Program, error) {
+	if source == "" {
+		return nil, nil //nolint:nilnil // no expression is not an error
+	}
+	return expr.Compile(path, source, result, expr.Object, expr.Target, expr.Workspace)
+}
+
+// prefixed puts a tenant's workspace in front of a name. One that gets too long ends in a hash instead.
+func prefixed(workspace, name string, limit int) string {
+	if workspace == "" {
+		return name
+	}
+	if name = workspace + "-" + name; len(name) <= limit {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return strings.TrimRight(name[:limit-13], "-.") + "-" + hex.EncodeToString(sum[:6])
+}
+
+// defaultID returns where an object goes that is called id after the transforms.
+func defaultID(workspace string, id inventory.ID) inventory.ID {
+	switch {
+	case id.Namespace != "":
+		id.Namespace = prefixed(workspace, id.Namespace, maxNamespace)
+	case id.GroupKind() == NamespaceKind.GroupKind():
+		id.Name = prefixed(workspace, id.Name, maxNamespace)
+	default:
+		id.Name = prefixed(workspace, id.Name, maxName)
+	}
+	return id
+}
+
+// name returns the ID of the source's copy on a target, and what is the tenant's own there.
+func (r *renderer) name(transformed inventory.ID, t *Target) (inventory.ID, confines, error) {
+	rule, workspace := r.member.Rule, r.source.Source.Workspace
+	kind := rule.TargetKind()
+	transformed.Group, transformed.Kind = kind.Group, kind.Kind
+	id, own := defaultID(workspace, transformed), confines{workspace: workspace}
+	vars := r.vars(r.source, t)
+	var err error
+	if rule.namespace != nil && id.Namespace != "" {
+		if id.Namespace, err = evalName(rule.namespace, vars, validation.IsDNS1123Label); err != nil {
+			return id, own, err
+		}
+		if private(rule.namespace, vars, id.Namespace) {
+			own.namespace = id.Namespace
+		}
+	}
+	if rule.name != nil {
+		if id.Name, err = evalName(rule.name, vars, isName); err != nil {
+			return id, own, err
+		}
+		if private(rule.name, vars, id.Name) {
+			own.name = id.Name
+		}
+	}
+	return r.keptName(id, t), own, nil
+}
+
+// keptName returns the ID of an existing copy, as far as naming and not a transform decides it.
+func (r *renderer) keptName(id inventory.ID, t *Target) inventory.ID {
+	if r.Existing == nil {
+		return id
+	}
+	return r.Existing(t.Name, r.member.Set.Name, r.source.Source, id, r.member.Rule.KeepsNamespace())
+}
+
+// KeepsNamespace reports whether an existing copy keeps its namespace as well as its name.
+func (r *Rule) KeepsNamespace() bool { return r.namespace != nil || r.tenants }
+
+func evalName(program *expr.Program, vars expr.Vars, check func(string) []string) (string, error) {
+	name, err := program.String(vars)
+	if err != nil {
+		return "", err
+	}
+	return name, checkName(program, name, check)
+}
+
+func checkName(program *expr.Program, name string, check func(string) []string) error {
+	if name == "" {
+		return fmt.Errorf("%s: the expression yields nothing; fill in the field that it reads", program.Path())
+	}
+	if problems := check(name); len(problems) > 0 {
+		return fmt.Errorf("%s: %.100q cannot be a name: %s", program.Path(), name, problems[0])
+	}
+	return nil
+}
+
+// isName checks what holds for every kind. The server checks the rest.
+func isName(name string) []string {
+	if len(name) > maxName {
+		return []string{validation.MaxLenError(maxName)}
+	}
+	return content.IsPathSegmentName(name)
+}
+
+// private reports whether the same object would get another name in another workspace.
+func private(program *expr.Program, vars expr.Vars, name string) bool {
+	other := maps.Clone(vars)
+	other[expr.Workspace] = map[string]any{"name": "another0tenant00", "path": "another:tenant"}
+	theirs, err := program.String(other)
+	return err == nil && theirs != name
+}
+
+// relocate returns obj under another ID and version. It does not change obj.
+func relocate(obj *unstructured.Unstructured, id inventory.ID, version string) *unstructured.Unstructured {
+	if inventory.IDOf(obj) == id && obj.GroupVersionKind().Version == version {
+		return obj
+	}
+	obj = obj.DeepCopy()
+	obj.SetGroupVersionKind(id.GroupKind().WithVersion(version))
+	obj.SetNamespace(id.Namespace)
+	obj.SetName(id.Name)
+	return obj
+}

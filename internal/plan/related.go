@@ -1,0 +1,197 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/expr"
+	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/inventory"
+)
+
+// maxRelated bounds what one source can name.
+const maxRelated = 1000
+
+// Related is one of a rule's related objects, compiled.
+type Related struct {
+	v1alpha1.Related
+	Rule *Rule
+
+	path                                         string
+	name, targetName, namespace, targetNamespace *expr.Program
+	selector                                     labels.Selector
+	labels                                       map[string]*expr.Program
+}
+
+func compileRelated(path string, spec v1alpha1.Related) (*Related, error) {
+	r := &Related{Related: spec, Rule: passiveRule(GVK(spec.Kind)), path: path, labels: map[string]*expr.Program{}}
+	var errs [5]error
+	r.name, errs[0] = compileOptional(path+".name", spec.Name, expr.Strings)
+	r.targetName, errs[1] = compileOptional(path+".targetName", spec.TargetName, expr.Strings)
+	r.namespace, errs[2] = compileOptional(path+".namespace", spec.Namespace, expr.String)
+	r.targetNamespace, errs[3] = compileOptional(path+".targetNamespace", spec.TargetNamespace, expr.String)
+	r.selector, errs[4] = compileSelector(path+".selector", cmp.Or(spec.Selector, &metav1.LabelSelector{}))
+	r.targetName, r.targetNamespace = cmp.Or(r.targetName, r.name), cmp.Or(r.targetNamespace, r.namespace)
+	for _, key := range slices.Sorted(maps.Keys(spec.Labels)) {
+		var err error
+		if r.labels[key], err = expr.Compile(path+".labels."+key, spec.Labels[key], expr.String, expr.Object, expr.Target, expr.Workspace); err != nil {
+			return nil, err
+		}
+	}
+	return r, cmp.Or(errs[:]...)
+}
+
+// passiveRule is for what comes along with a source. It is healthy once it is there.
+func passiveRule(gvk schema.GroupVersionKind) *Rule { return &Rule{gvk: gvk, Passive: true} }
+
+// dependencyRules are shared, so that equal claims compare as equal.
+var dependencyRules = func() map[string]*Rule {
+	rules := map[string]*Rule{}
+	for _, kind := range []string{"ConfigMap", "Secret", "ServiceAccount", "PersistentVolumeClaim", "Namespace"} {
+		rules[kind] = passiveRule(schema.GroupVersionKind{Version: "v1", Kind: kind})
+	}
+	return rules
+}()
+
+// Pair is a related object by its names on both sides, which are empty where a selector finds the objects.
+type Pair struct {
+	Hub      Key
+	Target   inventory.ID
+	Selector string
+
+	// own is what the selector may find on the target.
+	own confines
+}
+
+// Allows reports whether an object that the selector has found on the target may be used.
+func (p Pair) Allows(id inventory.ID) bool { return p.own.contain(id) }
+
+// Return is a pair whose origin is a target.
+type Return struct {
+	Pair
+	// On is the target, and Copy the source's copy there.
+	On      string
+	Copy    inventory.ID
+	Set     *Set
+	Related *Related
+	// Fault says why the names are not known.
+	Fault string
+}
+
+// side is one side's view of the source, for expressions.
+type side struct {
+	vars      expr.Vars
+	namespace string
+}
+
+func (s side) locate(namespace, name *expr.Program) (string, []string, error) {
+	in, names := s.namespace, []string{""}
+	var err error
+	if namespace != nil {
+		if in, err = evalName(namespace, s.vars, validation.IsDNS1123Label); err != nil {
+			return "", nil, err
+		}
+	}
+	if name != nil {
+		if names, err = name.Strings(s.vars); len(names) > maxRelated {
+			err = fmt.Errorf("%s: the expression yields more than %d names; name fewer", name.Path(), maxRelated)
+		}
+		for _, n := range names {
+			err = cmp.Or(err, checkName(name, n, isName))
+		}
+	}
+	return in, names, err
+}
+
+// pairs names the related objects of one source on both sides. key is the source's.
+func (r *Related) pairs(key Key, hub, target side, own confines) ([]Pair, error) {
+	hubNamespace, hubNames, hubErr := hub.locate(r.namespace, r.name)
+	namespace, names, err := target.locate(r.targetNamespace, r.targetName)
+	if err = cmp.Or(hubErr, err); err != nil {
+		return nil, err
+	}
+	if len(names) != len(hubNames) {
+		return nil, fmt.Errorf("%s: there are %d names on the hub and %d on the target; make them match", r.path, len(hubNames), len(names))
+	}
+	if key.Export == "" && hubNamespace != hub.namespace && slices.Contains(systemNamespaces, hubNamespace) {
+		return nil, refusal{fmt.Errorf("%s: %s is one of the system's namespaces, so it is refused; use another", r.path, hubNamespace)}
+	}
+	if r.targetNamespace != nil && !r.targetNamespace.Uses(expr.Object) {
+		own.shared = namespace
+	}
+	origin := hub
+	if r.Origin == v1alpha1.OriginTarget {
+		origin = target
+		if !r.readsObject() { // the provider has named it for all tenants
+			own = confines{}
+		}
+	}
+	selector, err := r.selectorFor(origin.vars)
+	if err != nil {
+		return nil, err
+	}
+	kind := r.Rule.gvk
+	pairs := make([]Pair, len(names))
+	for i := range names {
+		p := Pair{Hub: key, Target: inventory.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: names[i]}, Selector: selector, own: own}
+		p.Hub.Version, p.Hub.Source.ID = kind.Version, inventory.ID{Group: kind.Group, Kind: kind.Kind, Namespace: hubNamespace, Name: hubNames[i]}
+		if err := own.check(r.path, p.Target); err != nil && r.name != nil {
+			return nil, refusal{err}
+		}
+		pairs[i] = p
+	}
+	return pairs, nil
+}
+
+// refusal is a reference that must not reach a target at all.
+type refusal struct{ error }
+
+// readsObject reports whether a tenant has a say in what is read on the target.
+func (r *Related) readsObject() bool {
+	programs := append(slices.Collect(maps.Values(r.labels)), r.targetName, r.targetNamespace)
+	return r.name == nil || slices.ContainsFunc(programs, func(p *expr.Program) bool { return p != nil && p.Uses(expr.Object) })
+}
+
+func (r *Related) selectorFor(vars expr.Vars) (string, error) {
+	selector := r.selector
+	for _, key := range slices.Sorted(maps.Keys(r.labels)) {
+		value, err := evalName(r.labels[key], vars, validation.IsValidLabelValue)
+		if err != nil {
+			return "", err
+		}
+		requirement, err := labels.NewRequirement(key, "=", []string{value})
+		if err != nil {
+			return "", fmt.Errorf("%s.labels: %w", r.path, err)
+		}
+		selector = selector.Add(*requirement)
+	}
+	return selector.String(), nil
+}
+
+// Needs returns what a live copy refers to on its target. An ID without a name stands for any that a selector may find.
+func (r *Rule) Needs(obj *unstructured.Unstructured, t *Target, workspace map[string]any) []inventory.ID {
+	ids := render.References(obj)
+	for _, related := range r.related {
+		if related.Origin != v1alpha1.OriginHub {
+			continue
+		}
+		s := side{expr.Vars{expr.Object: obj.Object, expr.Target: t.variable, expr.Workspace: workspace}, obj.GetNamespace()}
+		namespace, names, err := s.locate(related.targetNamespace, related.targetName)
+		if err != nil {
+			namespace, names = cmp.Or(namespace, s.namespace), []string{""}
+		}
+		for _, name := range names {
+			ids = append(ids, inventory.ID{Group: related.Rule.gvk.Group, Kind: related.Rule.gvk.Kind, Namespace: namespace, Name: name})
+		}
+	}
+	return ids
+}

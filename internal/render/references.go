@@ -1,0 +1,114 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"syncset.dev/syncset/inventory"
+)
+
+const (
+	configMapKind = "ConfigMap"
+	secretKind    = "Secret"
+)
+
+// reference is where a name of some core kind stands. Its path passes through lists.
+type reference struct{ kind, path string }
+
+var containerReferences = []reference{
+	{configMapKind, "env.valueFrom.configMapKeyRef.name"},
+	{secretKind, "env.valueFrom.secretKeyRef.name"},
+	{configMapKind, "envFrom.configMapRef.name"},
+	{secretKind, "envFrom.secretRef.name"},
+}
+
+var podReferences = []reference{
+	{"ServiceAccount", "serviceAccountName"},
+	{"ServiceAccount", "serviceAccount"},
+	{secretKind, "imagePullSecrets.name"},
+	{"PersistentVolumeClaim", "volumes.persistentVolumeClaim.claimName"},
+	{configMapKind, "volumes.configMap.name"},
+	{secretKind, "volumes.secret.secretName"},
+	{configMapKind, "volumes.projected.sources.configMap.name"},
+	{secretKind, "volumes.projected.sources.secret.name"},
+	{secretKind, "volumes.csi.nodePublishSecretRef.name"},
+	{secretKind, "volumes.azureFile.secretName"},
+	{secretKind, "volumes.cephfs.secretRef.name"},
+	{secretKind, "volumes.cinder.secretRef.name"},
+	{secretKind, "volumes.flexVolume.secretRef.name"},
+	{secretKind, "volumes.iscsi.secretRef.name"},
+	{secretKind, "volumes.rbd.secretRef.name"},
+	{secretKind, "volumes.scaleIO.secretRef.name"},
+	{secretKind, "volumes.storageos.secretRef.name"},
+}
+
+var kindReferences = map[string][]reference{
+	"Ingress.networking.k8s.io": {{secretKind, "spec.tls.secretName"}},
+	"ServiceAccount":            {{secretKind, "imagePullSecrets.name"}},
+}
+
+// References returns, in order, what an object needs in its own namespace. A pod template is known by
+// its containers, so it is found in custom kinds too.
+func References(obj *unstructured.Unstructured) []inventory.ID {
+	namespace := obj.GetNamespace()
+	if namespace == "" {
+		return nil
+	}
+	var ids []inventory.ID
+	collect := func(from any, references []reference) {
+		for _, r := range references {
+			visit(from, strings.Split(r.path, "."), func(name string) {
+				ids = append(ids, inventory.ID{Kind: r.kind, Namespace: namespace, Name: name})
+			})
+		}
+	}
+	collect(obj.Object, kindReferences[obj.GroupVersionKind().GroupKind().String()])
+	for _, field := range []string{"spec", "template"} {
+		eachPod(obj.Object[field], func(pod map[string]any) {
+			collect(pod, podReferences)
+			for _, list := range []string{"containers", "initContainers", "ephemeralContainers"} {
+				collect(pod[list], containerReferences)
+			}
+		})
+	}
+	slices.SortFunc(ids, inventory.ID.Compare)
+	return slices.DeleteFunc(slices.Compact(ids), func(id inventory.ID) bool {
+		return slices.Contains(builtIns, builtIn{kind: id.Kind, name: id.Name})
+	})
+}
+
+func eachPod(value any, found func(map[string]any)) {
+	switch node := value.(type) {
+	case map[string]any:
+		if _, ok := node["containers"].([]any); ok {
+			found(node)
+			return
+		}
+		for _, field := range node {
+			eachPod(field, found)
+		}
+	case []any:
+		for _, item := range node {
+			eachPod(item, found)
+		}
+	}
+}
+
+func visit(value any, path []string, found func(string)) {
+	switch node := value.(type) {
+	case string:
+		if len(path) == 0 && node != "" {
+			found(node)
+		}
+	case map[string]any:
+		if len(path) > 0 {
+			visit(node[path[0]], path[1:], found)
+		}
+	case []any:
+		for _, item := range node {
+			visit(item, path, found)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package tenant
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"syncset.dev/syncset/internal/kube"
+)
+
+// Key identifies a tenant: a workspace, by its logical cluster name, as one export sees it.
+type Key struct{ Export, Workspace string }
+
+// Tenant is a workspace that binds an export. It never changes.
+type Tenant struct {
+	Key
+	// Shard reaches all tenants of its shard, for reading.
+	Shard *kube.Endpoint
+	// Path is the workspace's, where kcp tells it.
+	Path string
+	// Bound is true once the export's kinds are served there, and Leaving while the binding is being deleted.
+	Bound, Leaving bool
+
+	binding        string
+	bound, claimed []schema.GroupResource
+	endpoint       func() (*kube.Endpoint, error)
+}
+
+func keyOf(binding *unstructured.Unstructured, shard *kube.Endpoint) Key {
+	return Key{Export: shard.Export, Workspace: binding.GetAnnotations()[kube.AnnotationCluster]}
+}
+
+func newTenant(obj *unstructured.Unstructured, shard *kube.Endpoint) *Tenant {
+	var binding apisv1alpha1.APIBinding
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &binding) // what is left out grants nothing
+	t := &Tenant{
+		Key: keyOf(obj, shard), Shard: shard, Path: obj.GetAnnotations()[kube.AnnotationPath], binding: obj.GetName(),
+		Bound: binding.Status.Phase == apisv1alpha1.APIBindingPhaseBound, Leaving: obj.GetDeletionTimestamp() != nil,
+	}
+	for _, r := range binding.Status.BoundResources {
+		t.bound = append(t.bound, schema.GroupResource{Group: r.Group, Resource: r.Resource})
+	}
+	for _, claim := range binding.Spec.PermissionClaims {
+		// Until kcp has applied a claim, objects that exist are still invisible.
+		if claim.State == apisv1alpha1.ClaimAccepted && slices.ContainsFunc(binding.Status.AppliedPermissionClaims, claim.EqualGRI) {
+			t.claimed = append(t.claimed, schema.GroupResource{Group: claim.Group, Resource: claim.Resource})
+		}
+	}
+	t.endpoint = sync.OnceValues(func() (*kube.Endpoint, error) {
+		cfg := rest.CopyConfig(shard.Config)
+		cfg.Host = strings.TrimSuffix(cfg.Host, "*") + t.Workspace
+		return kube.NewEndpoint(cfg)
+	})
+	return t
+}
+
+// Endpoint reaches this workspace alone, through the export.
+func (t *Tenant) Endpoint() (*kube.Endpoint, error) { return t.endpoint() }
+
+// Binds reports whether the resource is the export's own, and not a claimed one.
+func (t *Tenant) Binds(resource schema.GroupResource) bool { return slices.Contains(t.bound, resource) }
+
+// Shows fails unless the export sees all of the workspace's objects of a resource. kcp answers for an
+// object under a claim that is not accepted just as it does for a deleted one.
+func (t *Tenant) Shows(resource schema.GroupResource) error {
+	if t.Binds(resource) || slices.Contains(t.claimed, resource) {
+		return nil
+	}
+	return ClaimError{Resource: resource, Binding: t.binding}
+}
+
+// Equal reports whether both grant the same.
+func (t *Tenant) Equal(other *Tenant) bool {
+	return t.Shard == other.Shard && t.Path == other.Path && t.Bound == other.Bound && t.Leaving == other.Leaving &&
+		slices.Equal(t.bound, other.bound) && slices.Equal(t.claimed, other.claimed)
+}
+
+// ClaimError is a permission claim that a tenant has not accepted.
+type ClaimError struct {
+	Resource schema.GroupResource
+	Binding  string
+}
+
+func (e ClaimError) Error() string {
+	return fmt.Sprintf("the permission claim for %s is not accepted; accept it in APIBinding %s", e.Resource, e.Binding)
+}
