@@ -3,15 +3,22 @@ package export
 import (
 	"context"
 	"fmt"
+	"time"
 
 	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
 	"github.com/kcp-dev/sdk/apis/core"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// cacheLag waits about three seconds in all.
+var cacheLag = wait.Backoff{Duration: 25 * time.Millisecond, Factor: 2, Steps: 8}
+
 // Ensure creates the APIExport, and the APIExportEndpointSlice of the same name, where they are missing.
+// Creating the slice takes the verb bind on the export.
 func Ensure(ctx context.Context, hub client.Client, name string) error {
 	named := metav1.ObjectMeta{Name: name}
 	export := &apisv1alpha1.APIExport{ObjectMeta: named}
@@ -21,7 +28,9 @@ func Ensure(ctx context.Context, hub client.Client, name string) error {
 	// A newer kcp gives a slice its URL when a binding names the same path as the slice does.
 	slice := &apisv1alpha1.APIExportEndpointSlice{ObjectMeta: named}
 	slice.Spec.APIExport = apisv1alpha1.ExportBindingReference{Path: export.Annotations[core.LogicalClusterPathAnnotationKey], Name: name}
-	if err := createMissing(ctx, hub, slice); err != nil {
+	// kcp forbids the slice, even to an admin, until its caches have the export.
+	tooEarly := func(err error) bool { return apierrors.IsForbidden(err) && export.Status.IdentityHash == "" }
+	if err := retry.OnError(cacheLag, tooEarly, func() error { return createMissing(ctx, hub, slice) }); err != nil {
 		return fmt.Errorf("APIExportEndpointSlice %s: %w", name, err)
 	}
 	return nil
