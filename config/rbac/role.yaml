@@ -48,8 +48,10 @@ rules:
   resources:
   - apiexports
   verbs:
+  - bind
   - create
   - get
+  - patch
   - update
 - apiGroups:
   - apis.kcp.io

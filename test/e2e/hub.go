@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -80,7 +81,9 @@ func (h *Hub) CLI() lab.CLI {
 // NewController returns one more controller for the hub, not yet started.
 func (h *Hub) NewController(args ...string) *lab.Controller {
 	GinkgoHelper()
-	c := must(lab.NewController(tempDir(), h.Link.Endpoint, append([]string{"-v=1"}, args...)...))
+	endpoint := h.Link.Endpoint
+	endpoint.CA = slices.Concat(endpoint.CA, h.Endpoint.CA) // an export's URL leads past the gate
+	c := must(lab.NewController(tempDir(), endpoint, append([]string{"-v=1"}, args...)...))
 	DeferCleanup(func(ctx SpecContext) {
 		Expect(c.Stop(ctx)).To(Succeed())
 		// controller-runtime recovers from a reconciler's panic, so only the log tells.
