@@ -20,14 +20,31 @@ linters:
     depguard:
       rules:
         api:
-          files: ["${base-path}/api/**", "${base-path}/coordinator/**", "${base-path}/inventory/**"]
+          files: ["${base-path}/api/**", "${base-path}/inventory/**"]
           deny:
             - {pkg: syncset.dev/syncset/internal, desc: what others can import lies below internal}
             - {pkg: syncset.dev/syncset/controllers, desc: what others can import lies below the controllers}
         below-inventory:
-          files: ["${base-path}/api/**", "${base-path}/coordinator/**"]
+          files: ["${base-path}/api/**"]
           deny:
             - {pkg: syncset.dev/syncset/inventory, desc: this package may import only api}
+        coordinator:
+          files: ["${base-path}/coordinator/**"]
+          list-mode: lax
+          allow:
+            - syncset.dev/syncset/api
+            - syncset.dev/syncset/coordinator
+            - syncset.dev/syncset/internal/kube
+            - syncset.dev/syncset/internal/loop
+            - syncset.dev/syncset/internal/table
+            - syncset.dev/syncset/internal/tenant
+            - syncset.dev/syncset/internal/watch
+          deny:
+            - {pkg: syncset.dev/syncset, desc: "the library shares the plumbing, and none of the steps"}
+        splitter:
+          files: ["${base-path}/internal/splitter/**"]
+          deny:
+            - {pkg: syncset.dev/syncset/internal, desc: the splitter is written against the public packages alone}
         internal:
           files: ["${base-path}/internal/**", "!${base-path}/internal/cli/**"]
           deny:

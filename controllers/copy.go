@@ -158,6 +158,10 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 		v.result.pending = true
 		return nil
 	}
+	if want.Entry == nil && want.Awaited {
+		v.say(v1alpha1.Progressing, want.Hold)
+		return nil
+	}
 	if want.Entry == nil {
 		v.fail(want, v1alpha1.Held, want.Hold)
 		return nil

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,6 +21,7 @@ import (
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/review"
+	"syncset.dev/syncset/internal/splitter"
 	"syncset.dev/syncset/internal/table"
 	"syncset.dev/syncset/internal/tenant"
 	"syncset.dev/syncset/internal/watch"
@@ -83,19 +85,22 @@ type hub struct {
 	troubles *table.Table[inventory.Source, map[string]trouble]
 	// warnings were given once about a source.
 	warnings *table.Table[inventory.Source, []string]
+	leases   *watch.Pool[string, *coordinationv1.Lease]
+	// Written by the lease reconciler.
+	claimants *table.Table[string, plan.Claimant]
 	// Written by the barrier reconciler.
 	clearances *table.Table[barrier, *clearance]
 	// Written by the import reconciler.
 	imports *table.Table[kindAt, importState]
 
 	loops struct {
-		syncSet, syncSetStatus, syncTarget, inventory *loop.Loop[string]
-		source, status, returns, finalizer            *loop.Loop[inventory.Source]
-		placement                                     *loop.Loop[plan.Group]
-		barrier                                       *loop.Loop[barrier]
-		imports                                       *loop.Loop[kindAt]
-		watches                                       *loop.Loop[struct{}]
-		tenant                                        *loop.Loop[tenant.Key]
+		syncSet, syncSetStatus, syncTarget, inventory, lease *loop.Loop[string]
+		source, status, returns, finalizer                   *loop.Loop[inventory.Source]
+		placement                                            *loop.Loop[plan.Group]
+		barrier                                              *loop.Loop[barrier]
+		imports                                              *loop.Loop[kindAt]
+		watches                                              *loop.Loop[struct{}]
+		tenant                                               *loop.Loop[tenant.Key]
 	}
 	// planned is closed once every source has been planned. Nothing is written to a target before.
 	planned chan struct{}
@@ -120,13 +125,20 @@ func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options O
 		h.views.start(ctx, endpoint), h.choices.start(ctx, endpoint)) {
 		return nil
 	}
-	h.start(ctx, h.loops.syncSet.Run, h.loops.syncTarget.Run, h.loops.watches.Run, h.tenants.Run, h.loops.tenant.Run, h.loops.source.Run)
+	h.start(ctx, h.loops.syncSet.Run, h.loops.syncTarget.Run, h.loops.watches.Run, h.tenants.Run, h.loops.tenant.Run, h.loops.lease.Run, h.loops.source.Run)
 	if !until(ctx, h.settled) {
 		return nil
 	}
 	close(h.planned)
 	h.start(ctx, h.loops.inventory.Run, h.loops.status.Run, h.loops.syncSetStatus.Run, h.loops.imports.Run,
 		h.loops.placement.Run, h.loops.barrier.Run, h.loops.returns.Run, h.loops.finalizer.Run, h.git.Run)
+	if !options.NoSplitter {
+		h.running.Go(func() {
+			if err := splitter.Run(ctx, endpoint.Config); err != nil {
+				log.FromContext(ctx).Error(err, "Cannot run the replica splitter")
+			}
+		})
+	}
 	log.FromContext(ctx).Info("Syncing", "syncSets", h.rules.Len(), "syncTargets", h.targets.Len(), "sources", h.rendered.Len())
 	<-ctx.Done()
 	return nil
@@ -143,7 +155,7 @@ func (h *hub) start(ctx context.Context, runs ...func(context.Context)) {
 func (h *hub) settled() bool {
 	for range 2 { // a plan can ask for another watch
 		if !h.loops.syncSet.Idle() || !h.loops.syncTarget.Idle() || !h.tenants.Started() || !h.loops.tenant.Idle() ||
-			!h.loops.watches.Idle() || !h.sources.Started() || !h.loops.source.Idle() {
+			!h.loops.watches.Idle() || !h.sources.Started() || !h.leases.Started() || !h.loops.lease.Idle() || !h.loops.source.Idle() {
 			return false
 		}
 	}
@@ -156,7 +168,7 @@ func (h *hub) world(read plan.Reader) plan.World {
 	slices.SortFunc(sets, (*plan.Set).Compare)
 	slices.SortFunc(targets, func(a, b *plan.Target) int { return cmp.Compare(a.Name, b.Name) })
 	return plan.World{
-		Sets: sets, Targets: targets, Read: read, Find: h.find, Chosen: h.chosen, Holds: h.hasSource, Existing: h.existing,
+		Sets: sets, Targets: targets, Read: read, Find: h.find, Chosen: h.chosen, Holds: h.hasSource, Existing: h.existing, Coordination: h.coordination,
 		Binds:     func(export, workspace string) (bool, error) { return h.tenants.Get(export, workspace) != nil, nil },
 		Workspace: h.workspace(),
 	}

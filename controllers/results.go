@@ -44,6 +44,8 @@ type result struct {
 	// awaits is the barrier that it waits at, if any, and clearance the state in which it found that.
 	awaits    barrier
 	clearance *clearance
+	// retained is true for a leftover that its coordinator keeps.
+	retained bool
 }
 
 func (r *result) equal(other *result) bool {

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"fmt"
+	"slices"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
@@ -55,6 +56,14 @@ func (v *visit) decide(c *apply.Copy, evidence prune.Case) prune.Decision {
 	p, _ := v.hub.rendered.Get(c.Source)
 	if p != nil && p.Undecided() { // the evidence saw a choice that the plan has yet to, so its barriers are unknown
 		return prune.Decision{Action: prune.Wait, Reason: prune.ErrBehind.Error()}
+	}
+	if p != nil && !slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Target == v.name }) {
+		for _, m := range p.Members {
+			if reason := m.Retains(v.name); reason != "" {
+				v.result.retained = true
+				return prune.Decision{Action: prune.Hold, Reason: reason}
+			}
+		}
 	}
 	if v.gate != nil && v.memory.mayLeave && v.memory.leftFor == p { // a proposal stands while it is reviewed
 		return decision

@@ -26,7 +26,6 @@ import (
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get;create;update
 // +kubebuilder:rbac:groups=core.kcp.io,resources=logicalclusters,verbs=get
-// +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;create;update
 
 // Options configure a hub's reconcilers.
 type Options struct {
@@ -38,10 +37,12 @@ type Options struct {
 	Concurrency int
 	// Shared says that the process serves other hubs too, so this one may not use its files.
 	Shared bool
+	// NoSplitter leaves the replica splitter out.
+	NoSplitter bool
 }
 
 // SystemNamespace holds the controller's own Secrets and Leases on a hub.
-const SystemNamespace = "syncset-system"
+const SystemNamespace = v1alpha1.SystemNamespace
 
 // DefaultConcurrency keeps a distant cluster busy, and stays within a small one's fair share.
 const DefaultConcurrency = 16

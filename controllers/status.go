@@ -56,7 +56,9 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 		if s.Live && !s.Resource.HasStatus && r.offersStatus(p) {
 			r.warnOnce(p, "NoStatusSubresource", fmt.Sprintf("%s has no status subresource on the hub, so its copy's status stays behind", source.GroupKind()))
 		}
-		return nil
+		if p.Coordinator() == "" && r.views.get(viewName(source)) == nil {
+			return nil
+		}
 	}
 	stored := r.views.get(viewName(source))
 	if p == nil && stored == nil {
@@ -157,12 +159,12 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 			in.Previous = append(in.Previous, summarized(&stored.Status.Targets[i], false))
 		}
 	}
-	describeSource(next, obj)
+	describeSource(next, obj, p)
 	next.Status.Targets = forStorage(views)
 	next.Status.Health, _ = summary.Overall(in.Views)
 
 	status, present := r.hideTargets(obj.Export, summary.Status(in)), source.Object["status"]
-	sourceStale := !reflect.DeepEqual(present, any(status)) && (present != nil || len(status) > 0)
+	sourceStale := r.hasStatus(resource) && !reflect.DeepEqual(present, any(status)) && (present != nil || len(status) > 0)
 	attempt := fmt.Sprint(source.GetResourceVersion(), in.Views, in.Fault, in.Rules)
 	if last, _ := r.futile.Get(obj.Source); last == attempt {
 		sourceStale = false

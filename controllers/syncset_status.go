@@ -123,6 +123,8 @@ func (r *setReporter) readiness(set *plan.Set, targets []v1alpha1.NamedCounts) m
 		return notReady("InvalidSpec", set.Err.Error())
 	case unavailable != "":
 		return notReady("KindUnavailable", unavailable)
+	case set.Rival(r.world(nil).Sets) != "":
+		return notReady("CoordinatorConflict", set.Rival(r.world(nil).Sets))
 	case set.Spec.Suspend:
 		return notReady("Suspended", message+"; set spec.suspend to false to go on")
 	case health == v1alpha1.Held && !r.hasSelected(set):

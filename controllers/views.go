@@ -45,7 +45,7 @@ func sourceOf(view *v1alpha1.SyncView) plan.Key {
 }
 
 // describeSource points a SyncView at a source.
-func describeSource(view *v1alpha1.SyncView, obj *plan.Object) {
+func describeSource(view *v1alpha1.SyncView, obj *plan.Object, p *plan.Plan) {
 	id := obj.Source.ID
 	view.Name = viewName(obj.Source)
 	view.Spec.Source = v1alpha1.SourceRef{Kind: plan.KindOf(obj.GroupVersionKind()), Namespace: id.Namespace, Name: id.Name}
@@ -53,6 +53,12 @@ func describeSource(view *v1alpha1.SyncView, obj *plan.Object) {
 	view.Status.SourceUID = obj.UID
 	if view.Labels == nil {
 		view.Labels = map[string]string{}
+	}
+	if p != nil {
+		if view.Labels[v1alpha1.LabelCoordinator] = p.Coordinator(); p.Coordinator() == "" {
+			delete(view.Labels, v1alpha1.LabelCoordinator)
+			view.Spec.Instructions = nil
+		}
 	}
 	for label, value := range map[string]string{
 		v1alpha1.LabelSourceKind: id.Kind, v1alpha1.LabelSourceNamespace: id.Namespace,
@@ -157,7 +163,11 @@ func (l *lane) viewOfClaim(claim plan.Claim, p *plan.Plan, stored *v1alpha1.Targ
 	if want := l.want(claim.ID); !claim.Shared() && (want == nil || want.Plan.Source.Workspace != p.Source.Workspace) {
 		return view{TargetView: v1alpha1.TargetView{Health: v1alpha1.Conflict, Message: "its name on the target is taken; choose another"}}
 	}
-	return l.viewOfCopy(claim.ID, p.Generation, stored)
+	v := l.viewOfCopy(claim.ID, p.Generation, stored)
+	if m := p.MemberOf(claim.Set); m.Instructions != nil && v.current && !v.pending {
+		v.Revision = m.Instructions.Revision
+	}
+	return v
 }
 
 func (l *lane) viewOfCopy(id inventory.ID, generation int64, stored *v1alpha1.TargetView) view {
@@ -175,7 +185,7 @@ func (l *lane) viewOfCopy(id inventory.ID, generation int64, stored *v1alpha1.Ta
 		return v
 	}
 	v.Health, v.Message, v.current = r.health, r.message, r.current
-	if r.awaits.leaving != "" && r.health == v1alpha1.Held && r.copy != nil { // it works on until it is replaced
+	if (r.awaits.leaving != "" || r.retained) && r.health == v1alpha1.Held && r.copy != nil { // it works on until it is replaced
 		v.Health, v.current = r.copy.verdict.Health, true
 	}
 	if r.current {

@@ -36,6 +36,7 @@ func (h *hub) reconcileWatches(context.Context, struct{}) error {
 			queries = append(queries, watch.Query{GroupVersionKind: kind.GroupVersionKind, At: shard})
 		}
 	}
+	h.watchLeases()
 	h.tenants.Follow(sets.List(exports)...)
 	h.sources.Want("hub", queries...)
 	for _, kind := range slices.DeleteFunc(h.watched.Keys(), kinds.Has) {

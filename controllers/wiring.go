@@ -35,6 +35,7 @@ func (h *hub) wire(ctx context.Context) {
 	h.loops.finalizer = loop.New(ctx, loop.Options[inventory.Source]{Name: "finalizer", Workers: 4, Flow: workspaceOf}, h.reconcileFinalizer)
 
 	h.wireTenants(ctx)
+	h.wireCoordination(ctx)
 	h.wireAPI(ctx)
 	h.wireSources(ctx)
 	h.wireTables(ctx)

@@ -151,6 +151,12 @@ type Resource struct {
 	// +listType=atomic
 	// +optional
 	Summarize []SummaryRule `json:"summarize,omitempty"`
+	// Coordinator names the coordination controller that instructs each target, such as replica-splitter.
+	// No copy exists without its instructions.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +optional
+	Coordinator string `json:"coordinator,omitempty"`
 	// Health replaces the built-in judgement of a copy's health.
 	// +optional
 	Health *HealthExpressions `json:"health,omitempty"`

@@ -41,6 +41,9 @@ type SyncView struct {
 type SyncViewSpec struct {
 	// Source is the object that the views are of.
 	Source SourceRef `json:"source"`
+	// Instructions are written by the source's coordinator, if it has one.
+	// +optional
+	Instructions *Instructions `json:"instructions,omitempty"`
 }
 
 // SourceRef names a source.
@@ -89,6 +92,9 @@ type TargetView struct {
 	// controller had seen.
 	// +optional
 	SourceGeneration int64 `json:"sourceGeneration,omitempty"`
+	// Revision is that of the last instructions which it followed in the same way.
+	// +optional
+	Revision int64 `json:"revision,omitempty"`
 	// Digest is that of the entry which the copy carries. It is empty until there is a copy.
 	// +optional
 	Digest string `json:"digest,omitempty"`

@@ -232,6 +232,13 @@ spec:
                       - apiVersion
                       - kind
                       type: object
+                    coordinator:
+                      description: |-
+                        Coordinator names the coordination controller that instructs each target, such as replica-splitter.
+                        No copy exists without its instructions.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
                     dependencies:
                       default: true
                       description: |-

@@ -62,6 +62,115 @@ spec:
           spec:
             description: Spec names the source.
             properties:
+              instructions:
+                description: Instructions are written by the source's coordinator,
+                  if it has one.
+                properties:
+                  epoch:
+                    description: Epoch is the leaseTransitions of the coordinator's
+                      Lease.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  error:
+                    description: Error says why the coordinator could not decide.
+                      The copies are then left as they are.
+                    maxLength: 1024
+                    type: string
+                  revision:
+                    description: Revision is the coordinator's own count. A view repeats
+                      it once its copy follows these instructions.
+                    format: int64
+                    type: integer
+                  sourceGeneration:
+                    description: SourceGeneration is its generation.
+                    format: int64
+                    type: integer
+                  sourceUID:
+                    description: SourceUID is that of the source which they were made
+                      for.
+                    type: string
+                  summarize:
+                    description: Summarize comes after the SyncSet's rules and the
+                      source's.
+                    items:
+                      description: SummaryRule says how the targets' values for one
+                        field of the status become the source's.
+                      properties:
+                        expression:
+                          description: Expression is CEL over object and views, a
+                            list with each target's name, state, health and status.
+                          maxLength: 4096
+                          type: string
+                        field:
+                          description: Field is a dotted path, such as status.readyReplicas.
+                            With Promote or None it may be all of status.
+                          maxLength: 256
+                          pattern: ^status(\.[^.]+)*$
+                          type: string
+                        rule:
+                          description: Rule combines the values. None keeps the field
+                            from the source.
+                          enum:
+                          - Promote
+                          - Sum
+                          - Min
+                          - Max
+                          - All
+                          - Any
+                          - Union
+                          - None
+                          type: string
+                        target:
+                          description: Target is the one whose value Promote takes.
+                            The default is the least healthy.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - field
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give either a rule or an expression
+                        rule: has(self.rule) != has(self.expression)
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  targets:
+                    description: Targets has one instruction per target. A target
+                      without one gets no copy, and may lose the one it has.
+                    items:
+                      description: TargetInstruction is a coordinator's word on one
+                        target.
+                      properties:
+                        holdRemoval:
+                          description: HoldRemoval keeps the copy when the source
+                            moves away from this target. Set it ahead of the move.
+                          type: boolean
+                        name:
+                          description: Name of the SyncTarget.
+                          maxLength: 63
+                          type: string
+                        patch:
+                          description: Patch is a JSON Patch, which is applied after
+                            all others.
+                          maxLength: 262144
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                required:
+                - epoch
+                - sourceUID
+                type: object
+                x-kubernetes-validations:
+                - message: the epoch cannot be lowered; another coordinator holds
+                    the Lease now
+                  rule: self.epoch >= oldSelf.epoch
               source:
                 description: Source is the object that the views are of.
                 properties:
@@ -143,6 +252,11 @@ spec:
                     name:
                       description: Name of the SyncTarget.
                       type: string
+                    revision:
+                      description: Revision is that of the last instructions which
+                        it followed in the same way.
+                      format: int64
+                      type: integer
                     sourceGeneration:
                       description: |-
                         SourceGeneration is the last generation of the source that the copy carried and its own

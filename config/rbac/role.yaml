@@ -73,14 +73,6 @@ rules:
   - create
   - get
 - apiGroups:
-  - coordination.k8s.io
-  resources:
-  - leases
-  verbs:
-  - create
-  - get
-  - update
-- apiGroups:
   - core.kcp.io
   resources:
   - logicalclusters
@@ -132,3 +124,13 @@ rules:
   - delete
   - patch
   - update
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+  - get
+  - list
+  - update
+  - watch

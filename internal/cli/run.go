@@ -26,7 +26,7 @@ const maxVerbosity = 6
 type runOptions struct {
 	controllers.Options
 	metricsAddress, probeAddress string
-	leaderElect                  bool
+	leaderElect, splitter        bool
 	leaderNamespace              string
 	verbosity                    int
 }
@@ -43,6 +43,7 @@ func newRun(c connection) *cobra.Command {
 			if err := o.validate(); err != nil {
 				return err
 			}
+			o.NoSplitter = !o.splitter
 			level := slog.Level(-min(o.verbosity, maxVerbosity))
 			logger := logr.FromSlogHandler(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
 			log.SetLogger(logger)
@@ -62,6 +63,7 @@ func newRun(c connection) *cobra.Command {
 	flags.StringArrayVar(&o.AllowExec, "allow-exec", nil, "A command that a target's kubeconfig may run; repeat the flag for more")
 	flags.StringVar(&o.HubID, "hub-id", "", "The id that marks this hub's copies, for a hub that was restored elsewhere")
 	flags.IntVar(&o.Concurrency, "concurrency", controllers.DefaultConcurrency, "The most requests in flight to one target")
+	flags.BoolVar(&o.splitter, "replica-splitter", true, "Run the coordinator replica-splitter")
 	flags.IntVarP(&o.verbosity, "v", "v", 0, "The level of detail in the log, up to 6")
 	return cmd
 }

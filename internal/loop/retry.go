@@ -20,7 +20,7 @@ func outcome[K comparable](ctx context.Context, key K, err error) (reconcile.Res
 	case err == nil, errors.Is(ctx.Err(), context.Canceled):
 		return reconcile.Result{}, nil
 	case errors.Is(err, ErrRetry), apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
-		//nolint:staticcheck // Requeue is the only way to back off without logging an error.
+		// Requeue is the only way to back off without logging an error.
 		return reconcile.Result{Requeue: true, Priority: ptr.To(handler.LowPriority)}, nil
 	default:
 		return reconcile.Result{}, fmt.Errorf("%v: %w", key, err)

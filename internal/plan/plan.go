@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
@@ -24,6 +25,8 @@ type World struct {
 	// Existing returns the ID of the copy that a set has of a source on a target, and otherwise wanted.
 	// It looks in other namespaces only if told to. It may be nil.
 	Existing func(target, set string, source inventory.Source, wanted inventory.ID, anyNamespace bool) inventory.ID
+	// Coordination may be nil, for plans without any coordinator's patches.
+	Coordination Coordination
 	// Chosen returns a group's recorded choice, or nil.
 	Chosen func(Group) *v1alpha1.SyncChoiceStatus
 	// Holds reports whether a target has a source already, which a cordoned one then keeps. It may be nil.
@@ -63,11 +66,16 @@ type Member struct {
 	// and Undecided if one has yet to choose.
 	Note             string
 	Short, Undecided bool
+	// Instructions are the coordinator's, if they count.
+	Instructions *v1alpha1.Instructions
+
+	alive bool
 }
 
 // Equal reports whether both say the same.
 func (m Member) Equal(other Member) bool {
-	return m.Rule == other.Rule && m.Note == other.Note && m.Short == other.Short && slices.Equal(m.Misfits, other.Misfits)
+	return m.Rule == other.Rule && m.Note == other.Note && m.Short == other.Short && slices.Equal(m.Misfits, other.Misfits) &&
+		reflect.DeepEqual(m.Instructions, other.Instructions)
 }
 
 // MemberOf returns nil unless this generation of the set selects the source.
@@ -108,8 +116,8 @@ type Claim struct {
 	Via uint32
 	// Hold says why the copy is to be left as it is.
 	Hold string
-	// Unsure is true if the hold is about to end by itself.
-	Unsure bool
+	// Unsure is true if the hold is about to end by itself, and Awaited if a coordinator is about to end it.
+	Unsure, Awaited bool
 	// Status is the JSON of a status that travels with the object.
 	Status string
 }

@@ -44,6 +44,7 @@ type rendered struct {
 func (m *maker) claim(set *Set, rule *Rule, v *version, doubt error) {
 	member := Member{Set: set, Rule: rule}
 	via, doubts := m.place(&member, v)
+	uninstructed := m.instruct(&member, v)
 	r := &renderer{
 		maker: m, member: &member, source: v, decoded: map[*Object]*version{}, pipelines: map[rendering]rendered{},
 		entries: map[*unstructured.Unstructured]*inventory.Entry{}, digests: map[string]*inventory.Entry{},
@@ -65,6 +66,8 @@ func (m *maker) claim(set *Set, rule *Rule, v *version, doubt error) {
 		}
 		if err != nil {
 			c.hold(err)
+		} else if uninstructed != nil {
+			c.await(uninstructed)
 		}
 		// The source's own claim comes last, so that what it needs is applied first.
 		m.plan.Claims = append(append(m.plan.Claims, c.claims...), c.main)
@@ -104,6 +107,17 @@ func (c *company) hold(err error) {
 	}
 	c.main.Entry, c.claims, c.returns = nil, nil, nil
 	c.main.Hold, c.main.Unsure = fmt.Sprintf("SyncSet %s: %v", c.member.Set.Name, err), errors.Is(err, ErrNotYet)
+	c.main.Awaited = errors.Is(err, ErrAwaited)
+}
+
+// await is like hold, but keeps what comes along in the plan, since every change of the source passes this way.
+func (c *company) await(err error) {
+	claims, returns := c.claims, c.returns
+	c.hold(err)
+	for i := range claims {
+		claims[i].Hold = cmp.Or(claims[i].Hold, c.main.Hold)
+	}
+	c.claims, c.returns = claims, returns
 }
 
 func (r *renderer) decode(obj *Object) *version {
@@ -120,6 +134,15 @@ func (r *renderer) transform(v *version, target *Target) (*unstructured.Unstruct
 	if patch, ok := r.member.Set.heeds(v.annotations)[name]; ok {
 		var err error
 		if pipeline, err = pipeline.Then("the annotation "+name, patch); err != nil {
+			return nil, err
+		}
+	}
+	if v == r.source {
+		patch, err := r.member.patchFor(target.Name)
+		if patch != "" {
+			pipeline, err = pipeline.Then("the patch of coordinator "+r.member.Rule.Coordinator, patch)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -165,6 +188,10 @@ func (p *Plan) Summary(source *unstructured.Unstructured) (rules []summary.Field
 		fault = err.Error()
 	case len(p.Claims) == 0 && m.Short && !m.Undecided:
 		fault = m.Note
+	}
+	if m.Instructions != nil {
+		instructed, _ := summary.Compile("instructions.summarize", m.Instructions.Summarize) // it counts only if they compile
+		own = slices.Concat(own, instructed)
 	}
 	return slices.Concat(m.Rule.Summary, own), fault
 }
