@@ -40,9 +40,9 @@ func TestFightBacksOffAndEnds(t *testing.T) {
 		expect(t, "the wait for a free repair", wait, 0)
 		expect(t, "raging", f.raging(now), false)
 	}
-	for _, seconds := range []time.Duration{1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300} {
+	for _, seconds := range []int{1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300} {
 		f, wait = f.next(scaled, now)
-		expect(t, "the truce", wait, time.Duration(int(seconds))*time.Second)
+		expect(t, "the truce", wait, time.Duration(seconds)*time.Second)
 		now = now.Add(wait)
 		f, wait = f.next(scaled, now)
 		expect(t, "the wait after the truce", wait, 0)
