@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed crd/syncset.dev_*.yaml
 var CRDs embed.FS
+
+// MountCRD is published only as an export.
+//
+//go:embed crd/mounts.syncset.dev_mounts.yaml
+var MountCRD []byte

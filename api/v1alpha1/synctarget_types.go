@@ -45,6 +45,20 @@ type SyncTargetSpec struct {
 	// Git mirrors the target's inventory, or applies only what was merged. No SyncSet can go around it.
 	// +optional
 	Git *Git `json:"git,omitempty"`
+	// Mounts lists who may mount this cluster as a workspace.
+	// +kubebuilder:validation:MaxItems=1024
+	// +listType=map
+	// +listMapKey=workspace
+	// +optional
+	Mounts []MountGrant `json:"mounts,omitempty"`
+}
+
+// MountGrant lets one workspace mount a cluster.
+type MountGrant struct {
+	// Workspace is the consumer's path, such as root:consumers:alice, or its logical cluster name.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(:[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	Workspace string `json:"workspace"`
 }
 
 // Kubeconfig says where a kubeconfig is kept.

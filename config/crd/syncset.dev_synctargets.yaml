@@ -183,6 +183,25 @@ spec:
                 required:
                 - secretRef
                 type: object
+              mounts:
+                description: Mounts lists who may mount this cluster as a workspace.
+                items:
+                  description: MountGrant lets one workspace mount a cluster.
+                  properties:
+                    workspace:
+                      description: Workspace is the consumer's path, such as root:consumers:alice,
+                        or its logical cluster name.
+                      maxLength: 1024
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(:[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                  required:
+                  - workspace
+                  type: object
+                maxItems: 1024
+                type: array
+                x-kubernetes-list-map-keys:
+                - workspace
+                x-kubernetes-list-type: map
               suspend:
                 description: Suspend stops all writes to the target. Health is still
                   reported.

@@ -1,0 +1,21 @@
+// Package v1alpha1 holds the kinds of the mounts.syncset.dev API group.
+//
+// +kubebuilder:object:generate=true
+// +groupName=mounts.syncset.dev
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion is the group and version of these kinds.
+var GroupVersion = schema.GroupVersion{Group: "mounts.syncset.dev", Version: "v1alpha1"}
+
+// AddToScheme registers these kinds.
+func AddToScheme(s *runtime.Scheme) error {
+	s.AddKnownTypes(GroupVersion, &Mount{}, &MountList{})
+	metav1.AddToGroupVersion(s, GroupVersion)
+	return nil
+}
