@@ -55,7 +55,7 @@ func Run(ctx context.Context, cfg *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	for {
+	for delay := 100 * time.Millisecond; ; delay = min(2*delay, 5*time.Second) {
 		identity, err := identify(ctx, endpoint)
 		switch {
 		case err == nil:
@@ -63,12 +63,12 @@ func Run(ctx context.Context, cfg *rest.Config, options Options) error {
 		case errors.Is(err, errNotInstalled):
 			return err
 		case ctx.Err() == nil:
-			log.FromContext(ctx).Error(err, "Waiting for the hub")
+			log.FromContext(ctx).Error(err, "Waiting for the hub", "server", cfg.Host)
 		}
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(2 * time.Second):
+		case <-time.After(delay):
 		}
 	}
 }

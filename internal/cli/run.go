@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -18,13 +19,16 @@ import (
 
 	"syncset.dev/syncset/controllers"
 	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/provider"
 )
 
 // maxVerbosity keeps client-go from logging the bodies of requests, Secrets among them.
 const maxVerbosity = 6
 
 type runOptions struct {
-	controllers.Options
+	controllers.FleetOptions
+	export                       bool
+	partition                    string
 	metricsAddress, probeAddress string
 	leaderElect, splitter        bool
 	leaderNamespace              string
@@ -37,10 +41,11 @@ func newRun(c connection) *cobra.Command {
 		Use:   "run",
 		Short: "Run the controller",
 		Example: `  syncset run --kubeconfig hub.kubeconfig
-  syncset run --leader-elect --health-probe-bind-address :8081 --metrics-bind-address :8080`,
+  syncset run --leader-elect --health-probe-bind-address :8081 --metrics-bind-address :8080
+  syncset run --export --leader-elect --partition eu`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := o.validate(); err != nil {
+			if err := errors.Join(o.validate(), needExport(cmd, o.export, "partition", "shard-address", "leave-timeout")); err != nil {
 				return err
 			}
 			o.NoSplitter = !o.splitter
@@ -65,12 +70,30 @@ func newRun(c connection) *cobra.Command {
 	flags.IntVar(&o.Concurrency, "concurrency", controllers.DefaultConcurrency, "The most requests in flight to one target")
 	flags.BoolVar(&o.splitter, "replica-splitter", true, "Run the coordinator replica-splitter")
 	flags.IntVarP(&o.verbosity, "v", "v", 0, "The level of detail in the log, up to 6")
+	flags.BoolVar(&o.export, "export", false, "Serve every workspace that binds the exports of this one")
+	flags.StringVar(&o.partition, "partition", "", "Serve only the shards of this kcp Partition, under a Lease of its own")
+	flags.StringSliceVar(&o.ShardAddresses, "shard-address", nil, "The virtual workspace URL of a shard that has tenants, but neither hubs nor consumers")
+	flags.DurationVar(&o.LeaveTimeout, "leave-timeout", time.Minute, "How long a hub that is being unbound or deleted may take to clean up")
 	return cmd
 }
 
 func (o *runOptions) validate() error {
 	if problems := validation.IsValidLabelValue(o.HubID); len(problems) > 0 {
 		return fmt.Errorf("--hub-id: %s", strings.Join(problems, "; "))
+	}
+	if o.export && o.HubID != "" {
+		return errors.New("--hub-id cannot go with --export, where each hub's id is its logical cluster name")
+	}
+	if o.export && len(o.AllowExec) > 0 {
+		return errors.New("--allow-exec cannot go with --export, since every hub could run the command; give the targets tokens or certificates")
+	}
+	if problems := validation.IsDNS1123Subdomain(o.partition); o.partition != "" && len(problems) > 0 {
+		return fmt.Errorf("--partition: %s", strings.Join(problems, "; "))
+	}
+	for _, address := range o.ShardAddresses {
+		if !strings.HasPrefix(address, "https://") {
+			return fmt.Errorf("--shard-address: %q is not a URL such as https://shard-2.example.com:6443", address)
+		}
 	}
 	if o.Concurrency < 1 {
 		return errors.New("--concurrency must be at least 1")
@@ -84,19 +107,34 @@ func (o *runOptions) run(ctx context.Context, hub *kube.Endpoint) error {
 		Metrics:                       metricsserver.Options{BindAddress: o.metricsAddress},
 		HealthProbeBindAddress:        o.probeAddress,
 		LeaderElection:                o.leaderElect,
-		LeaderElectionID:              "syncset",
+		LeaderElectionID:              strings.TrimSuffix("syncset-"+o.partition, "-"),
 		LeaderElectionNamespace:       o.leaderNamespace,
 		LeaderElectionReleaseOnCancel: true,
 	})
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(
-		mgr.AddHealthzCheck("ping", healthz.Ping),
-		mgr.AddReadyzCheck("ping", healthz.Ping),
-		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return controllers.Run(ctx, hub.Config, o.Options) })),
-	); err != nil {
+	add := o.addHub
+	if o.export {
+		add = o.addExports
+	}
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), add(ctx, mgr, hub)); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
+}
+
+func (o *runOptions) addHub(_ context.Context, mgr manager.Manager, hub *kube.Endpoint) error {
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return controllers.Run(ctx, hub.Config, o.Options) }))
+}
+
+// addExports adds what serves each of the provider's exports, on the shards of our partition.
+func (o *runOptions) addExports(ctx context.Context, mgr manager.Manager, endpoint *kube.Endpoint) (err error) {
+	if o.Slice, err = provider.Hubs.Slice(ctx, endpoint, o.partition); err != nil {
+		return err
+	}
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		controllers.RunFleet(ctx, endpoint, o.FleetOptions)
+		return nil
+	}))
 }

@@ -43,7 +43,7 @@ type Directory struct {
 
 // NewDirectory returns a directory of the exports in the provider's workspace, which lives until ctx ends.
 func NewDirectory(ctx context.Context, provider *kube.Endpoint) *Directory {
-	d := &Directory{provider: provider, Shards: table.New[string](slices.Equal[[]*kube.Endpoint])}
+	d := &Directory{Trust: trustIn(ctx), provider: provider, Shards: table.New[string](slices.Equal[[]*kube.Endpoint])}
 	d.Slices = watch.NewPool(watch.Options[string, []string]{Key: watch.ByName, Value: func(obj *unstructured.Unstructured, _ watch.From) []string { return urlsOf(obj) }})
 	d.Bindings = watch.NewPool(watch.Options[Key, *Tenant]{
 		Key:   func(obj *unstructured.Unstructured, q watch.Query) Key { return keyOf(obj, q.At) },
@@ -111,6 +111,9 @@ func (d *Directory) reconcile(_ context.Context, export string) error {
 		d.Shards.Delete(export)
 	} else {
 		d.Shards.Set(export, shards)
+	}
+	if len(shards) < len(urls) {
+		return loop.ErrRetry // Trust may have yet to hear of a new shard
 	}
 	return nil
 }
