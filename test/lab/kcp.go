@@ -43,6 +43,9 @@ func (l *Lab) launchKCP(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := l.writeUsers(filepath.Join(dir, tokensFile)); err != nil {
+		return err
+	}
 	base := "https://" + net.JoinHostPort(loopback, ports[0])
 	ready := func(ctx context.Context) error {
 		admin, err := clientcmd.BuildConfigFromFlags("", filepath.Join(dir, "admin.kubeconfig"))
@@ -66,6 +69,8 @@ func (l *Lab) launchKCP(ctx context.Context) error {
 		"--secure-port="+ports[0],
 		"--embedded-etcd-client-port="+ports[1],
 		"--embedded-etcd-peer-port="+ports[2],
+		"--token-auth-file="+filepath.Join(dir, tokensFile),
+		"--feature-gates=WorkspaceMounts=true",
 		"--shard-base-url="+base,
 		"--shard-external-url="+base,
 		"--shard-virtual-workspace-url="+base,
@@ -87,6 +92,11 @@ type Workspace struct {
 
 // NewWorkspace creates a workspace inside parent, and waits until it can be used.
 func NewWorkspace(ctx context.Context, parent Endpoint, name string) (*Workspace, error) {
+	return NewWorkspaceOn(ctx, parent, name, "")
+}
+
+// NewWorkspaceOn is NewWorkspace on the shard of that name.
+func NewWorkspaceOn(ctx context.Context, parent Endpoint, name, shard string) (*Workspace, error) {
 	client, err := dynamic.NewForConfig(parent.Config())
 	if err != nil {
 		return nil, err
@@ -101,6 +111,9 @@ func NewWorkspace(ctx context.Context, parent Endpoint, name string) (*Workspace
 		"metadata":   map[string]any{"name": name},
 		"spec":       map[string]any{"type": map[string]any{"name": "universal", "path": "root"}},
 	}}
+	if shard != "" {
+		_ = unstructured.SetNestedField(wanted.Object, shard, "spec", "location", "selector", "matchLabels", "name") // spec is a map
+	}
 	// A parent that has only just started refuses until its caches are filled.
 	err = until(ctx, func(ctx context.Context) (bool, error) {
 		_, err := w.parent.Create(ctx, wanted, metav1.CreateOptions{})

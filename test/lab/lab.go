@@ -42,6 +42,8 @@ type Lab struct {
 	Binaries Binaries
 	// KCP is kcp's root workspace.
 	KCP Endpoint
+	// Tokens has one for each of kcp's [Users].
+	Tokens map[string]string
 	// Clusters holds every cluster by name.
 	Clusters map[string]Endpoint
 
