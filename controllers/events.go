@@ -5,8 +5,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
@@ -20,6 +23,8 @@ import (
 // annotationTenant routes an event to a tenant, as export/workspace.
 const annotationTenant = "syncset.dev/tenant"
 
+const eventTimeout = 5 * time.Second
+
 // eventSink writes each event where its object is.
 type eventSink struct {
 	*hub
@@ -27,34 +32,47 @@ type eventSink struct {
 }
 
 func newRecorder(ctx context.Context, h *hub) record.EventRecorder {
-	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{KeyFunc: similar}))
 	broadcaster.StartRecordingToSink(eventSink{h, ctx})
 	return broadcaster.NewRecorder(kube.Scheme, corev1.EventSource{Component: "syncset"})
 }
 
-func (s eventSink) send(event *corev1.Event, write func(client.Client, *corev1.Event) error) (*corev1.Event, error) {
+// similar keeps a tenant's events from being combined, which would drop the annotation that routes them.
+func similar(event *corev1.Event) (group, message string) {
+	if group, message = record.EventAggregatorByReasonFunc(event); event.Annotations[annotationTenant] != "" {
+		group += message
+	}
+	return group, message
+}
+
+// send tries a tenant only once, since all other events wait meanwhile.
+func (s eventSink) send(event *corev1.Event, write func(context.Context, client.Client, *corev1.Event) error) (*corev1.Event, error) {
 	export, workspace, _ := strings.Cut(event.Annotations[annotationTenant], "/")
 	key := plan.Key{Export: export}
 	key.Source.Workspace = workspace
 	endpoint, err := s.siteOf(key).endpoint()
-	if err != nil {
-		return event, nil //nolint:nilerr // the tenant is gone, and a retry would hold up all other events
+	if event = event.DeepCopy(); err == nil {
+		ctx, cancel := context.WithTimeout(s.ctx, eventTimeout)
+		defer cancel()
+		err = write(ctx, endpoint.Client, event)
 	}
-	event = event.DeepCopy()
-	return event, write(endpoint.Client, event)
+	if export != "" && apierrors.ReasonForError(err) == metav1.StatusReasonUnknown {
+		return event, nil
+	}
+	return event, err
 }
 
 func (s eventSink) Create(event *corev1.Event) (*corev1.Event, error) {
-	return s.send(event, func(c client.Client, e *corev1.Event) error { return c.Create(s.ctx, e) })
+	return s.send(event, func(ctx context.Context, c client.Client, e *corev1.Event) error { return c.Create(ctx, e) })
 }
 
 func (s eventSink) Update(event *corev1.Event) (*corev1.Event, error) {
-	return s.send(event, func(c client.Client, e *corev1.Event) error { return c.Update(s.ctx, e) })
+	return s.send(event, func(ctx context.Context, c client.Client, e *corev1.Event) error { return c.Update(ctx, e) })
 }
 
 func (s eventSink) Patch(event *corev1.Event, patch []byte) (*corev1.Event, error) {
-	return s.send(event, func(c client.Client, e *corev1.Event) error {
-		return c.Patch(s.ctx, e, client.RawPatch(types.MergePatchType, patch))
+	return s.send(event, func(ctx context.Context, c client.Client, e *corev1.Event) error {
+		return c.Patch(ctx, e, client.RawPatch(types.MergePatchType, patch))
 	})
 }
 

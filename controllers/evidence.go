@@ -114,7 +114,7 @@ func (v *visit) ask(ctx context.Context, c *apply.Copy) (prune.Answer, error) {
 			return prune.Answer{}, errors.New(m.Note)
 		}
 	}
-	answer := prune.Answer{Gone: p.Gone, Keep: p.Keep}
+	answer := prune.Answer{Gone: p.Gone, Keep: p.Keep && (onHub(c.Source) || slices.ContainsFunc(c.SyncSets, v.hub.allowsAnnotations))}
 	if !p.Gone && p.UID == "" && onHub(c.Source) { // no SyncSet selects its kind
 		source, _, err := v.hub.readUnwatched(ctx, plan.Key{Source: c.Source, Version: v.watchOf(v.id.GroupKind()).Resource.Version})
 		if err != nil && !apierrors.IsForbidden(err) {

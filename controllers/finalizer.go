@@ -15,29 +15,22 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// agentFinalizer is api-syncagent's. Nobody else would lift it once that is gone.
-const agentFinalizer = "syncagent.kcp.io/cleanup"
-
 func (h *hub) finalizer() string { return v1alpha1.FinalizerPrefix + string(h.id) }
 
 // reconcileFinalizer keeps our finalizer on a tenant's source, and after its deletion until its copies are gone.
 // A claimed object never gets one: it outlives the binding, and nobody could lift it then.
 func (h *hub) reconcileFinalizer(ctx context.Context, source inventory.Source) error {
-	obj := h.cached(source)
+	obj, s := h.nearest(source)
 	if obj == nil {
-		return nil
-	}
-	s := h.siteOf(obj.Key)
-	if !s.Live {
 		return nil
 	}
 	p, _ := h.rendered.Get(source)
 	has, wanted := slices.Contains(obj.Finalizers, h.finalizer()), false
 	switch {
-	case p != nil && !obj.Terminating:
-		wanted = s.tenant.Binds(s.Resource.GroupResource()) && (has || h.recordsFinalized(p.Members[0].Set.Name, obj.Key))
+	case p != nil:
+		wanted = has || !obj.Terminating && s.binds() && h.recordsFinalized(p.Members[0].Set.Name, obj.Key)
 	case !has:
-	case p != nil, !h.settled():
+	case !h.settled():
 		h.loops.finalizer.Remind(source, recheck)
 		return nil
 	case obj.Terminating:
@@ -49,7 +42,7 @@ func (h *hub) reconcileFinalizer(ctx context.Context, source inventory.Source) e
 	}
 
 	finalizers := slices.DeleteFunc(slices.Clone(obj.Finalizers), func(name string) bool {
-		return name == h.finalizer() && !wanted || name == agentFinalizer && h.succeedsAgent(obj)
+		return name == h.finalizer() && !wanted || name == plan.AgentFinalizer && h.succeedsAgent(obj)
 	})
 	if wanted && !has {
 		finalizers = append(finalizers, h.finalizer())
@@ -59,6 +52,20 @@ func (h *hub) reconcileFinalizer(ctx context.Context, source inventory.Source) e
 	}
 	return s.setFinalizers(ctx, obj, finalizers)
 }
+
+// nearest returns a source that can be written to. If one of the hub's exports has its kind and another
+// claims that, it is read through the first.
+func (h *hub) nearest(source inventory.Source) (obj *plan.Object, at site) {
+	for _, key := range h.keysOf(source) {
+		found, ok := h.sources.Objects.Get(key)
+		if s := h.siteOf(key); ok && s.Live && (obj == nil || s.binds()) {
+			obj, at = found, s
+		}
+	}
+	return obj, at
+}
+
+func (s site) binds() bool { return s.tenant.Binds(s.Resource.GroupResource()) }
 
 func (s site) setFinalizers(ctx context.Context, obj *plan.Object, finalizers []string) error {
 	endpoint, err := s.endpoint()
@@ -80,9 +87,8 @@ func (s site) setFinalizers(ctx context.Context, obj *plan.Object, finalizers []
 
 // succeedsAgent reports whether an adopting set has a copy of the object, so that api-syncagent has nothing left to clean up.
 func (h *hub) succeedsAgent(obj *plan.Object) bool {
-	adopts := func(set *plan.Set) bool { return set.Spec.Adopt && set.Export() == obj.Export }
-	return slices.ContainsFunc(h.rules.Values(), adopts) && (slices.Contains(obj.Finalizers, h.finalizer()) && obj.Terminating ||
-		slices.ContainsFunc(h.lanes.Values(), func(l *lane) bool { return l.hasCopyOf(obj.Source) }))
+	adopts := func(set *plan.Set) bool { return set.Adopts(obj.Export) }
+	return slices.ContainsFunc(h.rules.Values(), adopts) && slices.ContainsFunc(h.lanes.Values(), func(l *lane) bool { return l.hasCopyOf(obj.Source) })
 }
 
 // outlives reports whether a deleted source has copies or returned objects left, or that cannot be ruled out.

@@ -67,7 +67,7 @@ func RunFleet(ctx context.Context, endpoint *kube.Endpoint, options FleetOptions
 	}
 	f.loop = loop.New(ctx, loop.Options[string]{Name: "hub", Workers: 4}, f.reconcile)
 	f.learnAddresses(ctx)
-	f.bindings.Bindings.Objects.Subscribe(ctx, func(c table.Change[tenant.Key, *tenant.Tenant]) { f.loop.Add(c.Key.Workspace) })
+	f.bindings.Tenants.Subscribe(ctx, func(c table.Change[tenant.Key, *tenant.Tenant]) { f.loop.Add(c.Key.Workspace) })
 	for _, states := range []*table.Table[watch.Query, watch.State]{f.bindings.Slices.States, f.bindings.Bindings.States} {
 		states.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
 			if c.New.Err != nil {

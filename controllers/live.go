@@ -94,7 +94,7 @@ func (h *hub) bindsLive(ctx context.Context, export, workspace string) (bool, er
 
 // confirmClaim fails unless the tenant's binding, as it is now, shows the kind.
 func (s site) confirmClaim(ctx context.Context) error {
-	if s.tenant.Binds(s.Resource.GroupResource()) {
+	if s.binds() {
 		return nil
 	}
 	t, err := s.tenant.Reread(ctx)

@@ -90,7 +90,9 @@ func (h *hub) reconcilePlacement(ctx context.Context, g plan.Group) error {
 
 // candidates weighs every target for a group. It is not sure while one that fits has yet to answer or fail.
 func (h *hub) candidates(set *plan.Set, p *plan.Placement, members []*plan.Plan) (targets []placement.Target, sure bool) {
-	kinds, misfits, doubts := map[schema.GroupKind]bool{}, map[string]bool{}, map[string]string{}
+	kinds, misfits, doubts := map[schema.GroupKind]bool{}, map[string]int{}, map[string]string{}
+	// No tenant's object decides for the others, or is quoted to them. Its own plan holds it back.
+	mixed := set.Mixes(p.GroupOf(members[0].Source))
 	for _, member := range members {
 		m := member.MemberOf(set)
 		if m == nil {
@@ -98,8 +100,11 @@ func (h *hub) candidates(set *plan.Set, p *plan.Placement, members []*plan.Plan)
 		}
 		kinds[m.Rule.TargetKind().GroupKind()] = true
 		for _, misfit := range m.Misfits {
-			if misfit.Placement == p.Name {
-				misfits[misfit.Target] = misfits[misfit.Target] || misfit.Doubt == ""
+			switch {
+			case misfit.Placement != p.Name:
+			case misfit.Doubt == "":
+				misfits[misfit.Target]++
+			case !mixed:
 				doubts[misfit.Target] = max(doubts[misfit.Target], misfit.Doubt)
 			}
 		}
@@ -114,7 +119,7 @@ func (h *hub) candidates(set *plan.Set, p *plan.Placement, members []*plan.Plan)
 			return nil, false
 		}
 		c := p.Weigh(t)
-		if misfits[t.Name] {
+		if n := misfits[t.Name]; n > 0 && (!mixed || n == len(members)) {
 			c.Unfit = plan.Filtered
 		}
 		if c.Unfit == "" && !c.Deleted {

@@ -22,6 +22,9 @@ func (v *visit) pass(b barrier, p *plan.Plan) (obstacle string, open bool) {
 		v.undetermined = true
 		return "its health is being checked", false
 	}
+	if set, ok := v.hub.rules.Get(b.Set); ok && set.Mixes(b.Group) {
+		return "the copies of some tenant are not healthy there yet", false
+	}
 	return c.obstacle, false
 }
 

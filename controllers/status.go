@@ -53,6 +53,7 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 		}
 		r.forget(source)
 	} else if s := r.siteOf(p.Key); !r.hasStatus(s.Resource) {
+		r.warnOfTakenNames(p)
 		if s.Live && !s.Resource.HasStatus && r.offersStatus(p) {
 			r.warnOnce(p, "NoStatusSubresource", fmt.Sprintf("%s has no status subresource on the hub, so its copy's status stays behind", source.GroupKind()))
 		}

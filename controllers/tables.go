@@ -62,7 +62,7 @@ func (h *hub) makeTables() {
 	h.returnedFor = table.NewIndex(h.sources.Objects, func(_ plan.Key, obj *plan.Object) []inventory.Source {
 		return only(obj.ReturnedFor != inventory.Source{}, obj.ReturnedFor)
 	})
-	h.boundOn = table.NewIndex(h.tenants.Bindings.Objects, func(_ tenant.Key, t *tenant.Tenant) []*kube.Endpoint { return only(t.Bound && !t.Leaving, t.Shard) })
+	h.boundOn = table.NewIndex(h.tenants.Tenants, func(_ tenant.Key, t *tenant.Tenant) []*kube.Endpoint { return only(t.Bound && !t.Leaving, t.Shard) })
 	h.unbound = table.New[string](table.Same[bool])
 	h.watched = table.New[kindAt](table.Same[bool])
 	h.troubles = table.New[inventory.Source](maps.Equal[map[string]trouble, map[string]trouble])

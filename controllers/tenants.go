@@ -30,7 +30,7 @@ func (h *hub) wireTenants(ctx context.Context) {
 		report()
 	})
 	h.tenants.Bindings.States.Subscribe(ctx, func(table.Change[watch.Query, watch.State]) { report() })
-	h.tenants.Bindings.Objects.Subscribe(ctx, func(c table.Change[tenant.Key, *tenant.Tenant]) {
+	h.tenants.Tenants.Subscribe(ctx, func(c table.Change[tenant.Key, *tenant.Tenant]) {
 		h.loops.tenant.Add(c.Key)
 		if c.Had && !c.Has && c.Old.Leaving {
 			h.unbound.Set(c.Key.Workspace, true)
@@ -45,8 +45,6 @@ func (h *hub) reconcileTenant(_ context.Context, key tenant.Key) error {
 	keys := slices.DeleteFunc(h.sourcesIn.Keys(scope{workspace: key.Workspace, all: true}), func(k plan.Key) bool { return k.Export != key.Export })
 	if h.tenants.Get(key.Export, key.Workspace) != nil {
 		h.sources.Retry() // a kind is not served until somebody binds it
-	} else if left, _ := h.unbound.Get(key.Workspace); left {
-		h.sources.Forget(keys...) // claimed objects outlive a binding without an event
 	}
 	for _, k := range keys {
 		h.loops.source.AddBulk(k.Source)
@@ -83,7 +81,7 @@ func (h *hub) reportClaims(set *plan.Set, status *v1alpha1.SyncSetStatus) {
 		return
 	}
 	refusing, example := 0, ""
-	for _, t := range h.tenants.Bindings.Objects.Values() {
+	for _, t := range h.tenants.Tenants.Values() {
 		if t.Export != set.Export() || !t.Bound || t.Leaving {
 			continue
 		}
@@ -100,4 +98,33 @@ func (h *hub) reportClaims(set *plan.Set, status *v1alpha1.SyncSetStatus) {
 		accepted = condition(accepted.Type, false, "NotAccepted", fmt.Sprintf("%d of the tenants hide objects that are needed: %s", refusing, example), set.Generation)
 	}
 	meta.SetStatusCondition(&status.Conditions, accepted)
+}
+
+const nameTaken = "its name on the target is taken; choose another"
+
+// taken reports whether another tenant has what a claim asks for.
+func (l *lane) taken(claim plan.Claim, p *plan.Plan) bool {
+	if claim.Shared() {
+		return false
+	}
+	want := l.want(claim.ID)
+	return want == nil || want.Plan.Source.Workspace != p.Source.Workspace
+}
+
+// warnOfTakenNames is for a source that has no status to say so in.
+func (h *hub) warnOfTakenNames(p *plan.Plan) {
+	for _, claim := range p.Claims {
+		l, ok := h.lanes.Get(claim.Target)
+		if !ok || onHub(p.Source) || !l.taken(claim, p) {
+			continue
+		}
+		if current, _ := h.rendered.Get(p.Source); current == p { // otherwise it may have given the name up
+			h.warnOnce(p, string(v1alpha1.Conflict), fmt.Sprintf("%s on %s: %s", claim.ID, l.name, nameTaken))
+		}
+	}
+}
+
+func (h *hub) allowsAnnotations(name string) bool {
+	set, ok := h.rules.Get(name)
+	return ok && set.Spec.AllowAnnotations
 }

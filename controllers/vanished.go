@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,7 +36,7 @@ func (v *visit) vanished(c *apply.Copy, record *v1alpha1.Inventory) (bool, error
 	if v.hub.sawGo(c.Source) {
 		return false, nil
 	}
-	if !onHub(c.Source) && v.hub.tenants.Shards.Len() == 0 {
+	if !onHub(c.Source) && slices.ContainsFunc(c.SyncSets, v.hub.lacksShards) {
 		return true, nil // kcp lists no shard for an export without tenants, nor for one whose slice is being rebuilt
 	}
 	stored, _ := v.hub.live.defined.Load(c.Source.GroupKind())
@@ -55,6 +56,15 @@ func (v *visit) vanished(c *apply.Copy, record *v1alpha1.Inventory) (bool, error
 		v.sawVanish.Store(true)
 	}
 	return mass, err
+}
+
+func (h *hub) lacksShards(name string) bool {
+	set, ok := h.rules.Get(name)
+	if !ok {
+		return true
+	}
+	_, ok = h.tenants.Shards.Get(set.Export())
+	return !ok
 }
 
 // census remembers whether most of a lane's sources are missing, until a watch breaks or starts.
@@ -89,7 +99,9 @@ func (h *hub) wentUnseen(source inventory.Source, sets []string) (unseen, sure b
 		return false, true
 	}
 	if obj := h.cached(source); obj != nil {
-		return false, h.siteOf(obj.Key).Live
+		s := h.siteOf(obj.Key) // a claimed object outlives its binding, and stays in the watch
+		unbound := errors.Is(s.Err, errNoTenant) && h.tenants.Fault(obj.Export) == nil
+		return unbound, unbound || s.Live
 	}
 	_, known := h.rules.Get(sets[0])
 	return len(h.keysOf(source)) > 0 || !known, true

@@ -160,8 +160,8 @@ func byHealth(a, b view) int {
 
 // viewOfClaim shows nothing of a copy that is another tenant's.
 func (l *lane) viewOfClaim(claim plan.Claim, p *plan.Plan, stored *v1alpha1.TargetView) view {
-	if want := l.want(claim.ID); !claim.Shared() && (want == nil || want.Plan.Source.Workspace != p.Source.Workspace) {
-		return view{TargetView: v1alpha1.TargetView{Health: v1alpha1.Conflict, Message: "its name on the target is taken; choose another"}}
+	if l.taken(claim, p) {
+		return view{TargetView: v1alpha1.TargetView{Health: v1alpha1.Conflict, Message: nameTaken}}
 	}
 	v := l.viewOfCopy(claim.ID, p.Generation, stored)
 	if m := p.MemberOf(claim.Set); m.Instructions != nil && v.current && !v.pending {

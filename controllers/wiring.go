@@ -98,6 +98,9 @@ func (h *hub) wireTables(ctx context.Context) {
 		if c.Had {
 			h.loops.source.AddBulk(h.sourcesOf.Keys(c.Old)...)
 		}
+		if c.Had && c.Old.Err != nil { // it had no sources, and may have kept finalizers on some
+			h.replanSet(c.Old)
+		}
 		if c.Has {
 			h.replanSet(c.New)
 		}

@@ -137,7 +137,7 @@ func (r *runner) wire(ctx context.Context) {
 	instructAll := func() { r.instructing.AddBulk(r.views.Objects.Keys()...) }
 	r.sets.Objects.Subscribe(ctx, func(table.Change[string, *v1alpha1.SyncSet]) { r.following.Add(struct{}{}) })
 	r.tenants.Shards.Subscribe(ctx, func(table.Change[string, []*kube.Endpoint]) { r.following.Add(struct{}{}) })
-	r.tenants.Bindings.Objects.Subscribe(ctx, func(table.Change[tenant.Key, *tenant.Tenant]) { r.sources.Retry() })
+	r.tenants.Tenants.Subscribe(ctx, func(table.Change[tenant.Key, *tenant.Tenant]) { r.sources.Retry() })
 	r.wanted.Subscribe(ctx, func(c table.Change[kind, bool]) { r.claiming.Add(c.Key) })
 	r.claims.Subscribe(ctx, func(table.Change[kind, claim]) { instructAll() })
 	r.targets.Objects.Subscribe(ctx, func(table.Change[string, map[string]string]) { instructAll() })

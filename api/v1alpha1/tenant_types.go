@@ -16,7 +16,8 @@ type Tenants struct {
 	// HideTargets keeps the targets' names out of the conditions and events that tenants see.
 	// +optional
 	HideTargets bool `json:"hideTargets,omitempty"`
-	// AllowPrivileged lets their RBAC, webhooks, CRDs, namespaces, volumes and token Secrets onto a target.
+	// AllowPrivileged lets their RBAC, webhooks, CRDs, namespaces, volumes and token Secrets onto a target,
+	// and lets naming.namespace give their objects a namespace that is not theirs alone.
 	// +optional
 	AllowPrivileged bool `json:"allowPrivileged,omitempty"`
 }

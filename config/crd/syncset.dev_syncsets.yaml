@@ -721,8 +721,9 @@ spec:
                   treated.
                 properties:
                   allowPrivileged:
-                    description: AllowPrivileged lets their RBAC, webhooks, CRDs,
-                      namespaces, volumes and token Secrets onto a target.
+                    description: |-
+                      AllowPrivileged lets their RBAC, webhooks, CRDs, namespaces, volumes and token Secrets onto a target,
+                      and lets naming.namespace give their objects a namespace that is not theirs alone.
                     type: boolean
                   hideTargets:
                     description: HideTargets keeps the targets' names out of the conditions

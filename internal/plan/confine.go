@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"syncset.dev/syncset/inventory"
 )
@@ -52,6 +53,16 @@ func admit(set *Set, obj *unstructured.Unstructured) error {
 		return fmt.Errorf("%s would give rights on the target, so it is refused; the provider can set tenants.allowPrivileged", id)
 	}
 	return nil
+}
+
+// withNamespaceLabels gives the provider the last word on a Namespace that is a tenant's source.
+func withNamespaceLabels(set *Set, obj *unstructured.Unstructured) *unstructured.Unstructured {
+	if set.Export() == "" || len(set.Spec.Tenants.NamespaceLabels) == 0 || obj.GroupVersionKind() != NamespaceKind {
+		return obj
+	}
+	obj = obj.DeepCopy()
+	obj.SetLabels(labels.Merge(obj.GetLabels(), set.Spec.Tenants.NamespaceLabels))
+	return obj
 }
 
 // withOwnSubjects points a tenant's binding at its own namespaces, whichever it names.

@@ -68,6 +68,10 @@ func (r *renderer) name(transformed inventory.ID, t *Target) (inventory.ID, conf
 		if private(rule.namespace, vars, id.Namespace) {
 			own.namespace = id.Namespace
 		}
+		if rule.namespace.Uses(expr.Object) && !own.contain(inventory.ID{Namespace: id.Namespace}) && !r.member.Set.Spec.Tenants.AllowPrivileged {
+			return id, own, fmt.Errorf("%s: %s is outside this workspace's part of the target, so it is refused; the provider can use workspace in the expression",
+				rule.namespace.Path(), id.Namespace)
+		}
 	}
 	if rule.name != nil {
 		if id.Name, err = evalName(rule.name, vars, isName); err != nil {

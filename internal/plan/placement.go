@@ -124,6 +124,9 @@ func (p *Placement) GroupOf(source inventory.Source) Group {
 	return g
 }
 
+// Mixes reports whether one of the set's groups has the sources of all tenants.
+func (s *Set) Mixes(g Group) bool { return s.Export() != "" && g.Key == "" }
+
 // Weigh says what the placement makes of a target, whatever the group.
 func (p *Placement) Weigh(t *Target) placement.Target {
 	weighed := placement.Target{

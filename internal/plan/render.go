@@ -168,7 +168,7 @@ func (r *renderer) freeze(v *version, rule *Rule, obj *unstructured.Unstructured
 	if err = cmp.Or(err, admit(set, obj)); err != nil {
 		return nil, err
 	}
-	content, err := inventory.NewContent(withOwnSubjects(obj, v.Source.Workspace, v.Source.Namespace))
+	content, err := inventory.NewContent(withOwnSubjects(withNamespaceLabels(set, obj), v.Source.Workspace, v.Source.Namespace))
 	if err != nil {
 		return nil, err
 	}

@@ -67,12 +67,16 @@ func (w *Want) weigh(other Want) {
 	if w.Entry == nil {
 		return
 	}
-	if other.Entry != nil && other.Entry.Digest() != w.Entry.Digest() {
+	switch differs := other.Entry != nil && other.Entry.Digest() != w.Entry.Digest(); {
+	case differs && other.Shared() && w.Shared(): // their sources may be different tenants'
+		w.Dispute = fmt.Sprintf("SyncSets %s and %s have different tenants.namespaceLabels; make them agree", w.Set.Name, other.Set.Name)
+	case differs && other.Shared(): // a tenant's own Namespace has the labels too
+	case differs:
 		w.Dispute = cmp.Or(w.Dispute, fmt.Sprintf("SyncSet %s renders it from %s and wins, being older; SyncSet %s renders it otherwise from %s; make them agree, or select it only once",
 			w.Set.Name, w.Plan.Source, other.Set.Name, other.Plan.Source))
-		return
+	default:
+		w.Share(other.Set, other.Entry != nil && other.Entry.Policy.Prune == inventory.PruneDisabled)
 	}
-	w.Share(other.Set, other.Entry != nil && other.Entry.Policy.Prune == inventory.PruneDisabled)
 }
 
 // Share adds a set to those that the copy names. Keeping wins over deleting.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -12,6 +13,9 @@ import (
 
 // logicalCluster has a workspace's path.
 var logicalCluster = schema.GroupVersionKind{Group: "core.kcp.io", Version: "v1alpha1", Kind: "LogicalCluster"}
+
+// AgentFinalizer is api-syncagent's. Nobody else would lift it once that is gone.
+const AgentFinalizer = "syncagent.kcp.io/cleanup"
 
 type maker struct {
 	World
@@ -53,16 +57,23 @@ func (m *maker) read(set *Set, at string) (*version, error) {
 		return nil, err
 	}
 	p := m.plan
-	if obj != nil && obj.Terminating && key.Export != "" { // our finalizer keeps it only until its copies are gone
-		p.Keep, obj = p.Keep || obj.Keep && set.Spec.AllowAnnotations, nil
+	if obj != nil && key.Export != "" && m.leaves(obj) {
+		p.Keep, obj = obj.Keep, nil
 	}
 	p.Gone = obj == nil && p.UID == ""
 	if obj != nil && len(p.Members) == 0 {
 		p.Key, p.UID, p.Generation, p.Created = obj.Key, obj.UID, obj.Generation, obj.Created
-		p.Keep = obj.Keep && (key.Export == "" || set.Spec.AllowAnnotations)
+		p.Keep = obj.Keep
 	}
 	m.versions[key] = &version{Object: obj}
 	return m.versions[key], nil
+}
+
+// leaves reports whether a tenant's object is only waiting for its copies to go. One that was deleted
+// after api-syncagent stopped is not yet: its copy must be adopted before it can be pruned.
+func (m *maker) leaves(obj *Object) bool {
+	adopts := func(set *Set) bool { return set.Adopts(obj.Export) }
+	return obj.Terminating && (!slices.Contains(obj.Finalizers, AgentFinalizer) || !slices.ContainsFunc(m.Sets, adopts))
 }
 
 // add adds the claims of the set's first rule that selects the source.

@@ -98,6 +98,9 @@ func (s *Set) Prunes() bool { return s.Spec.Prune == nil || *s.Spec.Prune }
 // Export is the one whose tenants have the sources. It is empty if the hub has them.
 func (s *Set) Export() string { return s.Spec.Source.APIExport }
 
+// Adopts reports whether the set takes over what it finds for the tenants of an export.
+func (s *Set) Adopts(export string) bool { return s.Spec.Adopt && s.Export() == export }
+
 // heeds returns an object's annotations if they count.
 func (s *Set) heeds(annotations map[string]string) map[string]string {
 	if s.Export() != "" && !s.Spec.AllowAnnotations {

@@ -3,6 +3,7 @@
 package tenant
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,8 +31,10 @@ var (
 type Directory struct {
 	// Shards has, for each export, an endpoint per shard that reaches all of its tenants there.
 	Shards *table.Table[string, []*kube.Endpoint]
-	// Bindings has the tenants. Its rows stay while a shard is down.
-	Bindings *watch.Pool[Key, *Tenant]
+	// Tenants keeps its rows while a shard is down.
+	Tenants *table.Table[Key, *Tenant]
+	// Bindings may have several of one tenant.
+	Bindings *watch.Pool[Binding, *Tenant]
 	// Slices has the URLs of each export's shards.
 	Slices *watch.Pool[string, []string]
 	// Trust, if set before Run, says whether the provider's credentials may be sent to a URL.
@@ -45,17 +48,38 @@ type Directory struct {
 func NewDirectory(ctx context.Context, provider *kube.Endpoint) *Directory {
 	d := &Directory{Trust: trustIn(ctx), provider: provider, Shards: table.New[string](slices.Equal[[]*kube.Endpoint])}
 	d.Slices = watch.NewPool(watch.Options[string, []string]{Key: watch.ByName, Value: func(obj *unstructured.Unstructured, _ watch.From) []string { return urlsOf(obj) }})
-	d.Bindings = watch.NewPool(watch.Options[Key, *Tenant]{
-		Key:   func(obj *unstructured.Unstructured, q watch.Query) Key { return keyOf(obj, q.At) },
+	d.Bindings = watch.NewPool(watch.Options[Binding, *Tenant]{
+		Key: func(obj *unstructured.Unstructured, q watch.Query) Binding {
+			return Binding{keyOf(obj, q.At), obj.GetName()}
+		},
 		Value: func(obj *unstructured.Unstructured, from watch.From) *Tenant { return newTenant(obj, from.At) },
-		Equal: (*Tenant).Equal,
 	})
+	d.Tenants = table.New[Key]((*Tenant).Equal)
+	of := table.NewIndex(d.Bindings.Objects, func(b Binding, _ *Tenant) []Key { return []Key{b.Key} })
+	d.Bindings.Objects.Subscribe(ctx, func(c table.Change[Binding, *Tenant]) { d.elect(c.Key.Key, of.Keys(c.Key.Key)) })
 	d.loop = loop.New(ctx, loop.Options[string]{Name: "shards"}, d.reconcile)
 	d.Slices.Objects.Subscribe(ctx, func(c table.Change[string, []string]) { d.loop.Add(c.Key) })
 	d.Slices.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) { d.loop.Add(c.Key.Name) })
 	d.Slices.Connect(ctx, provider)
 	d.Bindings.Connect(ctx, provider)
 	return d
+}
+
+// elect lets one binding speak for a tenant. kcp accepts a second, and leaves it without resources.
+func (d *Directory) elect(key Key, bindings []Binding) {
+	var all []*Tenant
+	for _, b := range bindings {
+		if t, ok := d.Bindings.Objects.Get(b); ok {
+			all = append(all, t)
+		}
+	}
+	if len(all) == 0 {
+		d.Tenants.Delete(key)
+		return
+	}
+	d.Tenants.Set(key, slices.MaxFunc(all, func(a, b *Tenant) int {
+		return cmp.Or(cmp.Compare(len(a.bound), len(b.bound)), cmp.Compare(len(a.claimed), len(b.claimed)), cmp.Compare(a.binding, b.binding))
+	}))
 }
 
 func urlsOf(slice *unstructured.Unstructured) []string {
@@ -138,7 +162,7 @@ func (d *Directory) Started() bool {
 
 // Get returns nil for a workspace that is not known to bind the export.
 func (d *Directory) Get(export, workspace string) *Tenant {
-	t, _ := d.Bindings.Objects.Get(Key{export, workspace})
+	t, _ := d.Tenants.Get(Key{export, workspace})
 	return t
 }
 

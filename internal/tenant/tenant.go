@@ -18,6 +18,12 @@ import (
 // Key identifies a tenant: a workspace, by its logical cluster name, as one export sees it.
 type Key struct{ Export, Workspace string }
 
+// Binding identifies an APIBinding.
+type Binding struct {
+	Key
+	Name string
+}
+
 // Tenant is a workspace that binds an export. It never changes.
 type Tenant struct {
 	Key
@@ -78,7 +84,7 @@ func (t *Tenant) Shows(resource schema.GroupResource) error {
 
 // Equal reports whether both grant the same.
 func (t *Tenant) Equal(other *Tenant) bool {
-	return t.Shard == other.Shard && t.Path == other.Path && t.Bound == other.Bound && t.Leaving == other.Leaving &&
+	return t.Shard == other.Shard && t.binding == other.binding && t.Path == other.Path && t.Bound == other.Bound && t.Leaving == other.Leaving &&
 		slices.Equal(t.bound, other.bound) && slices.Equal(t.claimed, other.claimed)
 }
 

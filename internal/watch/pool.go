@@ -175,10 +175,3 @@ func (p *Pool[K, V]) ObserveAt(shard *kube.Endpoint, obj *unstructured.Unstructu
 		w.observe(obj)
 	}
 }
-
-// Forget drops rows whose objects have become invisible without an event.
-func (p *Pool[K, V]) Forget(keys ...K) {
-	for _, w := range p.watches.Values() {
-		w.forget(keys)
-	}
-}

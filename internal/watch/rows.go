@@ -64,16 +64,6 @@ func (w *watch[K, V]) observe(obj *unstructured.Unstructured) {
 	}
 }
 
-func (w *watch[K, V]) forget(keys []K) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, key := range keys {
-		if _, ok := w.versions[key]; ok {
-			w.drop(key)
-		}
-	}
-}
-
 func (w *watch[K, V]) put(key K, row row[V]) {
 	w.versions[key] = row.version
 	w.pool.Objects.Set(key, row.value)
