@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
@@ -21,16 +23,12 @@ import (
 
 // stillNeeded fails while a copy refers to this one that is kept on earlier content, or whose source may still want it.
 func (v *visit) stillNeeded(c *apply.Copy, world plan.World) error {
-	anonymous := v.id
-	anonymous.Name = ""
-	referrers := slices.Concat(v.referrers.Keys(v.id), v.referrers.Keys(anonymous))
-	slices.SortFunc(referrers, inventory.ID.Compare)
-	for _, id := range referrers {
+	for _, id := range v.referrersOf(v.id) {
 		referrer, ok := v.copies.Objects.Get(id)
-		if !ok || !referrer.Marked || id == v.id {
+		want := v.want(id)
+		if !ok || !referrer.Marked || id == v.id || want == nil && v.goTogether(c, id, referrer) {
 			continue
 		}
-		want := v.want(id)
 		if digestOf(want) != referrer.Digest {
 			return fmt.Errorf("%s still refers to it", id)
 		}
@@ -40,6 +38,9 @@ func (v *visit) stillNeeded(c *apply.Copy, world plan.World) error {
 			return err
 		}
 		for _, claim := range p.Claims {
+			if v.id.Namespace == "" && claim.Rule.Passive && claim.Entry == nil {
+				claim.ID.Namespace = "" // an unseen kind is taken to have namespaces
+			}
 			if claim.Target == v.name && claim.Entry == nil && (claim.ID == v.id || claim.ID == id) {
 				return errors.New(claim.Hold)
 			}
@@ -58,13 +59,40 @@ func (v *visit) stillNeeded(c *apply.Copy, world plan.World) error {
 	return nil
 }
 
+func (l *lane) referrersOf(id inventory.ID) []inventory.ID {
+	anonymous := id
+	anonymous.Name = ""
+	referrers := slices.Concat(l.referrers.Keys(id), l.referrers.Keys(anonymous))
+	slices.SortFunc(referrers, inventory.ID.Compare)
+	return referrers
+}
+
+// goTogether reports whether an unwanted referrer waits for this copy in turn, so that neither would ever go.
+// One whose source is still placed somewhere may be kept for a move, and goes first.
+func (v *visit) goTogether(c *apply.Copy, id inventory.ID, referrer *observed) bool {
+	_, placed := v.hub.rendered.Get(c.Source)
+	if _, moving := v.hub.rendered.Get(referrer.Source); moving && !placed {
+		return false
+	}
+	seen := sets.New(id)
+	for queue := []inventory.ID{id}; len(queue) > 0; queue = queue[1:] {
+		referrers := v.referrersOf(queue[0])
+		if slices.Contains(referrers, v.id) {
+			return true
+		}
+		queue = append(queue, slices.DeleteFunc(referrers, seen.Has)...)
+		seen.Insert(referrers...)
+	}
+	return false
+}
+
 // sendStatus gives a copy the status of its origin, where that travels.
 func (v *visit) sendStatus(ctx context.Context, want *plan.Want, target apply.Target) error {
 	c := v.result.copy
 	if want.Status == "" || v.hold(want) != "" {
 		return nil
 	}
-	if capped, _ := summary.Cap(decodeStatus(want.Status), statusLimit); string(capped) == c.status && !c.truncated || v.memory.sent == c.ResourceVersion+want.Status {
+	if capped, _ := summary.Cap(decodeStatus(want.Status), statusLimit); cmp.Or(string(capped), "{}") == cmp.Or(c.status, "{}") && !c.truncated || v.memory.sent == c.ResourceVersion+want.Status {
 		return nil
 	}
 	if !target.Resource.HasStatus {
@@ -85,54 +113,4 @@ func (v *visit) sendStatus(ctx context.Context, want *plan.Want, target apply.Ta
 		v.fail(want, v1alpha1.Failed, "its status cannot be written: "+apply.Describe(err, v.id))
 	}
 	return loop.ErrRetry
-}
-
-// existing is the plan.World's Existing.
-func (h *hub) existing(target, set string, source inventory.Source, wanted inventory.ID, anyNamespace bool) inventory.ID {
-	l, ok := h.lanes.Get(target)
-	if !ok {
-		return wanted
-	}
-	ids := slices.DeleteFunc(l.copiesOf.Keys(source), func(id inventory.ID) bool {
-		c, ok := l.copies.Objects.Get(id)
-		if !ok || !c.Marked || c.Terminating || !slices.Contains(c.SyncSets, set) ||
-			id.GroupKind() != wanted.GroupKind() || id.Namespace != wanted.Namespace && !anyNamespace {
-			return true
-		}
-		if id == wanted {
-			return false
-		}
-		want := l.want(id)
-		return want != nil && want.Rule.Passive // it is there as another source's related object
-	})
-	if id, ok := l.inherited.Get(source); ok && len(ids) == 0 && id.GroupKind() == wanted.GroupKind() {
-		return id
-	}
-	if len(ids) == 0 || slices.Contains(ids, wanted) {
-		return wanted
-	}
-	return slices.MinFunc(ids, inventory.ID.Compare)
-}
-
-// misnamed reports whether the source turns out to have a copy under another name, which it then keeps.
-// Plans are made before the copies are known, so this is asked before one is created.
-func (v *visit) misnamed(ctx context.Context, want *plan.Want, target apply.Target) (bool, error) {
-	if want.Set == nil || want.Rule.Passive || v.gate != nil {
-		return false, nil
-	}
-	source := want.Plan.Source
-	if want.Set.Spec.Adopt && source.Workspace != "" && !v.memory.searched {
-		id, found, err := target.AgentCopy(ctx, source)
-		if err != nil {
-			return false, err
-		}
-		if v.memory.searched = true; found {
-			v.inherited.Set(source, id)
-		}
-	}
-	if v.hub.existing(v.name, want.Set.Name, source, v.id, want.Rule.KeepsNamespace()) == v.id {
-		return false, nil
-	}
-	v.hub.loops.source.Add(source)
-	return true, nil
 }

@@ -23,8 +23,12 @@ func (v *visit) judge(want *plan.Want) {
 	if want.Rule.Passive {
 		verdict = health.Verdict{Health: v1alpha1.Healthy, Seen: true}
 	}
-	troubles, _ := v.hub.troubles.Get(want.Plan.Source)
-	if t, ok := troubles[v.name]; ok && !want.Rule.Passive && t.health.Severity() > verdict.Health.Severity() {
+	t, known := v.returnTrouble(want)
+	if !known {
+		v.comeBack(v.loop.Remind)
+		return
+	}
+	if t.health.Severity() > verdict.Health.Severity() {
 		v.fail(want, t.health, t.message)
 		v.result.current = verdict.Seen
 		return

@@ -24,8 +24,8 @@ const statusLimit = 32 << 10
 type observed struct {
 	apply.Copy
 	verdict health.Verdict
-	// judgedBy are the expressions that gave the verdict.
-	judgedBy  v1alpha1.HealthExpressions
+	// judgedBy gave the verdict and the needs.
+	judgedBy  expressions
 	status    string // JSON
 	truncated bool
 	// needs are the objects on the target that it refers to.
@@ -35,10 +35,13 @@ type observed struct {
 func (l *lane) observe(obj *unstructured.Unstructured, resource watch.From) *observed {
 	o := &observed{Copy: l.hub.id.Observe(obj)}
 	var judge *health.Rule
-	if want := l.want(inventory.IDOf(obj)); want != nil {
+	want := l.want(inventory.IDOf(obj))
+	if want != nil {
 		judge, o.judgedBy = want.Rule.Judge, expressionsOf(want)
 	}
-	o.needs = l.needsOf(obj, o.SyncSets)
+	if o.needs = render.References(obj); want == nil || !want.Rule.Passive {
+		o.needs = append(o.needs, l.relatedTo(obj, o.SyncSets)...)
+	}
 	o.verdict = judge.Judge(obj, resource.HasStatus)
 	if status, ok := obj.Object["status"].(map[string]any); ok {
 		encoded, truncated := summary.Cap(status, statusLimit)
@@ -47,20 +50,24 @@ func (l *lane) observe(obj *unstructured.Unstructured, resource watch.From) *obs
 	return o
 }
 
-func (l *lane) needsOf(obj *unstructured.Unstructured, sets []string) []inventory.ID {
+func (l *lane) relatedTo(obj *unstructured.Unstructured, sets []string) (ids []inventory.ID) {
 	t, known := l.hub.targets.Get(l.name)
 	for _, name := range sets {
 		if set, ok := l.hub.rules.Get(name); ok && known {
-			if rule := set.RuleFor(obj.GroupVersionKind().GroupKind()); rule != nil {
-				return rule.Needs(obj, t, l.hub.workspace())
-			}
+			ids = append(ids, set.Needs(obj, t, l.hub.workspace())...)
 		}
 	}
-	return render.References(obj)
+	return ids
 }
 
-func expressionsOf(want *plan.Want) v1alpha1.HealthExpressions {
-	return ptr.Deref(want.Rule.Health, v1alpha1.HealthExpressions{})
+// expressions are those that are evaluated on a live copy.
+type expressions struct {
+	health    v1alpha1.HealthExpressions
+	relations string
+}
+
+func expressionsOf(want *plan.Want) expressions {
+	return expressions{ptr.Deref(want.Rule.Health, v1alpha1.HealthExpressions{}), want.Rule.Relations}
 }
 
 // take records the server's answer ahead of the watch.

@@ -5,25 +5,83 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/render"
 	"syncset.dev/syncset/inventory"
 )
+
+// deliver writes one object on the hub, unless the targets disagree about it or its name is taken.
+func (r *returning) deliver(ctx context.Context, key plan.Key, offers []offered) {
+	s := r.siteOf(key)
+	if !s.Live {
+		if s.Err != nil && (s.tenant != nil || key.Export == "") {
+			r.complain(offers[0].Return, v1alpha1.Held, "%s cannot be returned: %s", key.Source.ID, kube.Describe(s.Err))
+		}
+		return
+	}
+	present, _ := r.sources.Objects.Get(key)
+	chosen, ok := r.choose(present, offers)
+	if !ok {
+		return
+	}
+	if err := r.write(ctx, s, present, chosen); err != nil {
+		r.retry = true
+		if id := key.Source.ID; !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && !kube.IsGone(err, s.Resource.Plural, id.Name) {
+			r.complain(chosen.Return, v1alpha1.Failed, "%s cannot be written on the hub: %s", id, apply.Describe(err, id))
+		}
+	}
+}
+
+// choose stays with the target that the hub's object came from for as long as the source is placed there.
+func (r *returning) choose(present *plan.Object, offers []offered) (chosen offered, ok bool) {
+	chosen, ok = offers[0], true
+	agreed := chosen.clean
+	if present != nil {
+		obj := present.Unstructured()
+		by, from := obj.GetAnnotations()[v1alpha1.AnnotationReturnedBy], obj.GetAnnotations()[v1alpha1.AnnotationReturnedFrom]
+		switch {
+		case by == "" && chosen.Set.Spec.Adopt:
+		case by != string(r.id) || present.ReturnedFor != r.plan.Source:
+			if by != string(r.id) || !r.alsoReturns(present, chosen) && !render.SameContent(render.Clean(obj), chosen.clean) {
+				r.complain(chosen.Return, v1alpha1.Conflict, "%s exists on the hub and is not this source's; delete it, or choose another name", present.Source.ID)
+			}
+			return chosen, false
+		case slices.ContainsFunc(r.plan.Claims, func(c plan.Claim) bool { return r.originMark(c.Target) == from }):
+			i := slices.IndexFunc(offers, func(o offered) bool { return r.originMark(o.On) == from })
+			if ok, agreed = i >= 0, render.Clean(obj); ok {
+				chosen, agreed = offers[i], offers[i].clean
+			}
+		}
+	}
+	for _, o := range offers {
+		if !render.SameContent(agreed, o.clean) {
+			r.complain(o.Return, v1alpha1.Conflict, "another target offers %s too; use target in its name, and set targetName", o.key.Source.ID)
+		}
+	}
+	return chosen, ok
+}
+
+// alsoReturns reports whether the source that present goes with returns the very same object, and so keeps it up to date.
+func (h *hub) alsoReturns(present *plan.Object, o offered) bool {
+	p, ok := h.rendered.Get(present.ReturnedFor)
+	return ok && slices.ContainsFunc(p.Returns, func(back plan.Return) bool {
+		return back.On == o.On && back.Target == o.Target && back.Covers(present)
+	})
+}
 
 // originMark stands for a target without naming it to a tenant.
 func (h *hub) originMark(target string) string {
@@ -31,43 +89,15 @@ func (h *hub) originMark(target string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// travelling returns an offered object as the hub is to have it, without the target's bookkeeping.
-func travelling(o offered) *unstructured.Unstructured {
-	obj := render.Clean(o.obj)
-	obj.SetNamespace(o.Hub.Source.Namespace)
-	obj.SetName(o.Hub.Source.Name)
-	return obj
-}
-
-func contentOf(obj *unstructured.Unstructured) *unstructured.Unstructured {
-	content := &unstructured.Unstructured{Object: maps.Clone(obj.Object)}
-	delete(content.Object, "metadata")
-	return content
-}
-
-// carries reports whether obj has all that wanted has.
-func carries(obj, wanted *unstructured.Unstructured) bool {
-	return reflect.DeepEqual(obj.Object, overlay(obj, wanted).Object)
-}
-
-// overlay returns obj with the content of wanted, and with its labels and annotations added.
-func overlay(obj, wanted *unstructured.Unstructured) *unstructured.Unstructured {
-	next := &unstructured.Unstructured{Object: contentOf(wanted).Object}
-	for _, field := range []string{"metadata", "status"} {
-		if value, ok := obj.DeepCopy().Object[field]; ok {
-			next.Object[field] = value
-		}
-	}
-	merged := func(into, from map[string]string) map[string]string {
-		if into == nil {
-			return from
-		}
-		maps.Copy(into, from)
-		return into
-	}
-	next.SetLabels(merged(obj.GetLabels(), wanted.GetLabels()))
-	next.SetAnnotations(merged(obj.GetAnnotations(), wanted.GetAnnotations()))
-	return next
+// markReturned says on obj which source it goes with.
+func (h *hub) markReturned(obj *unstructured.Unstructured, source inventory.Source, back plan.Return) {
+	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), map[string]string{
+		v1alpha1.AnnotationReturnedFor:    inventory.Source{ID: source.ID}.Ref(),
+		v1alpha1.AnnotationReturnedBy:     string(h.id),
+		v1alpha1.AnnotationReturnedFrom:   h.originMark(back.On),
+		v1alpha1.AnnotationReturnedAs:     back.Set.Name + "/" + back.Related.Identifier,
+		v1alpha1.AnnotationReturnedPolicy: string(cmp.Or(back.Related.DeletionPolicy, v1alpha1.DeletionPolicyDelete)),
+	}))
 }
 
 // write creates or updates with a resourceVersion, because apply through a virtual workspace is not real apply.
@@ -76,92 +106,42 @@ func (r *returning) write(ctx context.Context, s site, present *plan.Object, o o
 	if err != nil {
 		return err
 	}
-	wanted := travelling(o)
-	marks := map[string]string{
-		v1alpha1.AnnotationReturnedFor:    inventory.Source{ID: r.plan.Source.ID}.Ref(),
-		v1alpha1.AnnotationReturnedBy:     string(r.id),
-		v1alpha1.AnnotationReturnedFrom:   r.originMark(o.On),
-		v1alpha1.AnnotationReturnedPolicy: string(cmp.Or(o.Related.DeletionPolicy, v1alpha1.DeletionPolicyDelete)),
+	obj := o.clean
+	if present != nil {
+		obj = present.Unstructured()
 	}
-	maps.Copy(marks, wanted.GetAnnotations())
-	wanted.SetAnnotations(marks)
+	next := render.Overlay(obj, o.clean)
+	r.markReturned(next, r.plan.Source, o.Return)
+	stale, statusStale := !reflect.DeepEqual(obj, next), o.Related.SyncStatus && !reflect.DeepEqual(obj.Object["status"], o.status)
+	if statusStale && !s.Resource.HasStatus {
+		statusStale = false
+		r.warnOnce(r.plan, "NoStatusSubresource", fmt.Sprintf("related %s: %s has no status subresource on the hub, so its status stays behind", o.Related.Identifier, o.key.Source.GroupKind()))
+	}
+	if !stale && !statusStale {
+		return nil
+	}
+	if wait := r.throttle.Take(o.key, time.Now()); wait > 0 { // a controller on the hub may be writing it too
+		r.loops.returns.Remind(r.plan.Source, wait)
+		r.undecided = true
+		return nil
+	}
 
-	objects := endpoint.Objects(s.Resource, wanted.GetNamespace())
-	var obj *unstructured.Unstructured
+	objects := endpoint.Objects(s.Resource, o.key.Source.Namespace)
 	if present == nil {
-		obj, err = objects.Create(ctx, wanted, metav1.CreateOptions{})
-	} else if obj = present.Unstructured(); !carries(obj, wanted) {
-		obj, err = objects.Update(ctx, overlay(obj, wanted), metav1.UpdateOptions{})
+		obj, err = objects.Create(ctx, next, metav1.CreateOptions{})
+	} else if stale {
+		obj, err = objects.Update(ctx, next, metav1.UpdateOptions{})
 	}
-	status, has := o.obj.Object["status"]
-	switch {
-	case err != nil:
-		return err
-	case !o.Related.SyncStatus || reflect.DeepEqual(obj.Object["status"], status):
-	case !s.Resource.HasStatus:
-		r.warnOnce(r.plan, "NoStatusSubresource", fmt.Sprintf("related %s: %s has no status subresource on the hub, so its status stays behind", o.Related.Identifier, o.Hub.Source.GroupKind()))
-	default:
-		if obj.Object["status"] = status; !has {
+	if err == nil && statusStale {
+		if obj.Object["status"] = o.status; o.status == nil {
 			delete(obj.Object, "status")
 		}
-		if obj, err = objects.UpdateStatus(ctx, obj, metav1.UpdateOptions{}); err != nil {
-			return err
-		}
+		obj, err = objects.UpdateStatus(ctx, obj, metav1.UpdateOptions{})
 	}
-	if present == nil || obj.GetResourceVersion() != present.Unstructured().GetResourceVersion() {
+	if err == nil && (present == nil || obj.GetResourceVersion() != next.GetResourceVersion()) {
 		s.observe(obj)
 	}
-	return nil
-}
-
-func (r *returning) failed(o offered, err error) {
-	r.retry = true
-	id := o.Hub.Source.ID
-	if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && !kube.IsGone(err, o.resource.Plural, id.Name) {
-		r.complain(o.Return, v1alpha1.Failed, "%s cannot be written on the hub: %s", id, apply.Describe(err, id))
-	}
-}
-
-// goesWithSource reports whether an object was returned by this hub, and is still to be deleted with its source.
-func (h *hub) goesWithSource(key plan.Key) bool {
-	obj, ok := h.sources.Objects.Get(key)
-	if !ok || obj.Terminating || !h.siteOf(key).Live {
-		return false
-	}
-	marks := obj.Unstructured().GetAnnotations()
-	return marks[v1alpha1.AnnotationReturnedBy] == string(h.id) && marks[v1alpha1.AnnotationReturnedPolicy] == string(v1alpha1.DeletionPolicyDelete)
-}
-
-// removeReturned deletes what came back with a source, on a live read that shows the source gone.
-func (h *hub) removeReturned(ctx context.Context, source inventory.Source) error {
-	for _, key := range h.returnedFor.Keys(source) {
-		obj, ok := h.sources.Objects.Get(key)
-		if !ok || !h.goesWithSource(key) {
-			continue
-		}
-		if !h.settled() {
-			h.loops.returns.Remind(source, recheck)
-			return nil
-		}
-		p, err := plan.Make(source, h.liveWorld(ctx))
-		if err != nil {
-			return errors.Join(loop.ErrRetry, err)
-		}
-		if !p.Gone {
-			return nil
-		}
-		s := h.siteOf(key)
-		endpoint, err := s.endpoint()
-		if err != nil {
-			return err
-		}
-		version := obj.Unstructured().GetResourceVersion()
-		options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &obj.UID, ResourceVersion: &version}}
-		if err := endpoint.Objects(s.Resource, key.Source.Namespace).Delete(ctx, key.Source.Name, options); err != nil && !kube.IsGone(err, s.Resource.Plural, key.Source.Name) {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 // warnOnce is for what will not mend by itself, and is not tried again.

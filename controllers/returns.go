@@ -3,10 +3,10 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -16,6 +16,7 @@ import (
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/render"
 	"syncset.dev/syncset/internal/watch"
 	"syncset.dev/syncset/inventory"
 )
@@ -35,67 +36,98 @@ type (
 // candidate is what is kept of an object on a target that may have to be returned.
 type candidate struct {
 	labels labels.Set
-	// ours is true for a copy, which never travels back.
-	ours bool
+	// stays is true for a copy, and for what every cluster makes by itself.
+	stays bool
 }
 
 func (l *lane) candidate(obj *unstructured.Unstructured, _ watch.From) candidate {
-	return candidate{labels: obj.GetLabels(), ours: l.hub.id.Observe(obj).Managed}
+	return candidate{labels: obj.GetLabels(), stays: l.hub.id.Observe(obj).Managed || render.Generated(obj)}
 }
 
-// trouble is what keeps one target's objects from being returned for one source.
+// trouble is what keeps one target's objects from being returned for one source. It is zero if nothing does.
 type trouble struct {
 	health  v1alpha1.Health
 	message string
 }
 
+// returnsReconciler copies a source's related objects from its targets to the hub, and removes them once it is gone.
+type returnsReconciler struct {
+	*hub
+	throttle loop.Throttle[plan.Key]
+}
+
+func newReturnsReconciler(h *hub) *returnsReconciler {
+	return &returnsReconciler{hub: h, throttle: loop.Throttle[plan.Key]{Min: 100 * time.Millisecond, Max: 10 * time.Second}}
+}
+
 // returning is one reconcile of the objects that come back with one source.
 type returning struct {
-	*hub
-	plan     *plan.Plan
-	troubles map[string]trouble
-	retry    bool
+	*returnsReconciler
+	plan *plan.Plan
+	// found has the targets that were looked at, and unseen those that could not be yet.
+	found  map[string]trouble
+	unseen []string
+	// undecided is true if a write was put off, and retry if one failed.
+	undecided, retry bool
 }
 
 // offered is an object on a target that is to be returned.
 type offered struct {
 	plan.Return
-	obj      *unstructured.Unstructured
-	resource kube.Resource
+	// key and clean are the object as the hub is to have it.
+	key    plan.Key
+	clean  *unstructured.Unstructured
+	status any
 }
 
-// reconcileReturns copies a source's related objects from its targets to the hub, and removes them once it is gone.
-func (h *hub) reconcileReturns(ctx context.Context, source inventory.Source) error {
-	p, ok := h.rendered.Get(source)
+func (rr *returnsReconciler) reconcile(ctx context.Context, source inventory.Source) error {
+	p, ok := rr.rendered.Get(source)
 	if !ok {
-		h.troubles.Delete(source)
-		return h.removeReturned(ctx, source)
+		rr.troubles.Delete(source)
+		return rr.removeReturned(ctx, source)
 	}
-	r := &returning{hub: h, plan: p, troubles: map[string]trouble{}}
+	r := &returning{returnsReconciler: rr, plan: p, found: map[string]trouble{}}
 	offers := map[plan.Key][]offered{}
 	for _, back := range p.Returns {
+		r.found[back.On] = trouble{}
+	}
+	for _, back := range p.Returns {
 		for _, o := range r.collect(ctx, back) {
-			offers[o.Hub] = append(offers[o.Hub], o)
+			offers[o.key] = append(offers[o.key], o)
 		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(offers), func(a, b plan.Key) int { return a.Source.Compare(b.Source.ID) }) {
 		r.deliver(ctx, key, offers[key])
 	}
-	if len(r.troubles) == 0 {
-		h.troubles.Delete(source)
-	} else {
-		h.troubles.Set(source, r.troubles)
-	}
+	r.report()
 	if r.retry {
 		return loop.ErrRetry
 	}
 	return nil
 }
 
-func (r *returning) complain(back plan.Return, health v1alpha1.Health, format string, args ...any) {
-	if _, ok := r.troubles[back.On]; !ok {
-		r.troubles[back.On] = trouble{health, fmt.Sprintf("related %s: ", back.Related.Identifier) + fmt.Sprintf(format, args...)}
+// report keeps the last word on a target about which there is no new one.
+func (r *returning) report() {
+	last, _ := r.troubles.Get(r.plan.Source)
+	for target, t := range r.found {
+		unseen := slices.Contains(r.unseen, target)
+		switch was, known := last[target]; {
+		case t != trouble{}:
+		case known && (unseen || r.undecided):
+			r.found[target] = was
+		case unseen:
+			delete(r.found, target)
+		}
 	}
+	if len(r.found) == 0 {
+		r.troubles.Delete(r.plan.Source)
+	} else {
+		r.troubles.Set(r.plan.Source, r.found)
+	}
+}
+
+func (r *returning) complain(back plan.Return, health v1alpha1.Health, format string, args ...any) {
+	r.found[back.On] = cmp.Or(r.found[back.On], trouble{health, fmt.Sprintf("related %s: ", back.Related.Identifier) + fmt.Sprintf(format, args...)})
 }
 
 // collect reads what one target offers. Nothing is read for a source that has no copy there.
@@ -104,103 +136,72 @@ func (r *returning) collect(ctx context.Context, back plan.Return) []offered {
 	if !ok || back.Set.Spec.Suspend {
 		return nil
 	}
-	link := l.link.Load()
-	if c, ok := l.copies.Objects.Get(back.Copy); !ok || c.Source != r.plan.Source || link == nil || link.endpoint == nil {
-		return nil
-	}
-	if back.Fault != "" {
+	link, state := l.link.Load(), l.origins.State(back.Related.Rule.TargetKind())
+	switch c, ok := l.copies.Objects.Get(back.Copy); {
+	case !ok || c.Source != r.plan.Source || link == nil || link.endpoint == nil || state.Starting():
+		r.unseen = append(r.unseen, back.On)
+	case back.Fault != "":
 		r.complain(back, v1alpha1.Held, "%s", back.Fault)
-		return nil
-	}
-	state := l.origins.State(back.Related.Rule.TargetKind())
-	if state.Err != nil {
+	case state.Err != nil:
 		r.complain(back, v1alpha1.Degraded, "%s cannot be watched on the target: %s", back.Target.GroupKind(), kube.Describe(state.Err))
+	case state.Resource.Namespaced && (back.Target.Namespace == "" || back.Hub.Source.Namespace == ""):
+		r.complain(back, v1alpha1.Held, "%v", errNoNamespace)
+	default:
+		return r.read(ctx, link.endpoint, state.Resource, back, r.matches(l, back, state.Resource))
 	}
-	if !state.Live {
-		return nil
+	return nil
+}
+
+func (r *returning) matches(l *lane, back plan.Return, resource kube.Resource) []inventory.ID {
+	wanted := back.Target
+	if !resource.Namespaced {
+		wanted.Namespace = ""
 	}
-	if !state.Resource.Namespaced {
-		back.Target.Namespace, back.Hub.Source.Namespace = "", ""
+	ids, selector := []inventory.ID{wanted}, labels.Everything()
+	if wanted.Name == "" {
+		ids = l.originsIn.Keys(scope{kind: wanted.GroupKind(), namespace: wanted.Namespace})
+		selector, _ = labels.Parse(back.Selector) // it was made from a selector
+	} else if !back.Allows(wanted) {
+		r.complain(back, v1alpha1.Held, "%s is outside this workspace's part of the target, so it is refused", wanted)
 	}
+	return slices.DeleteFunc(ids, func(id inventory.ID) bool {
+		c, ok := l.origins.Objects.Get(id)
+		return !ok || c.stays || !selector.Matches(c.labels) || !back.Allows(id)
+	})
+}
+
+// read gets the objects live, so that the values of all of a target's Secrets need not be kept in memory.
+func (r *returning) read(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource, back plan.Return, ids []inventory.ID) []offered {
 	var offers []offered
-	for _, id := range r.matches(l, back) {
-		obj, err := link.endpoint.Get(ctx, state.Resource, id.Namespace, id.Name)
+	for _, id := range ids {
+		obj, err := endpoint.Get(ctx, resource, id.Namespace, id.Name)
 		if err != nil {
 			r.complain(back, v1alpha1.Degraded, "%s cannot be read: %s", id, kube.Describe(err))
 			r.retry = true
 		}
-		if obj != nil {
-			o := offered{Return: back, obj: obj, resource: state.Resource}
-			o.Hub.Source.Name = cmp.Or(back.Hub.Source.Name, id.Name)
-			offers = append(offers, o)
+		if obj == nil || r.id.Observe(obj).Managed {
+			continue
 		}
+		o := offered{Return: back, key: back.Hub, clean: render.Clean(obj), status: obj.Object["status"]}
+		if o.key.Source.Name = cmp.Or(o.key.Source.Name, id.Name); !resource.Namespaced {
+			o.key.Source.Namespace = ""
+		}
+		o.clean.SetNamespace(o.key.Source.Namespace)
+		o.clean.SetName(o.key.Source.Name)
+		offers = append(offers, o)
 	}
 	return offers
 }
 
-func (r *returning) matches(l *lane, back plan.Return) []inventory.ID {
-	ids, selector := []inventory.ID{back.Target}, labels.Everything()
-	if back.Target.Name == "" {
-		ids = l.originsIn.Keys(scope{kind: back.Target.GroupKind(), namespace: back.Target.Namespace})
-		selector, _ = labels.Parse(back.Selector) // it was made from a selector
-	} else if !back.Allows(back.Target) {
-		r.complain(back, v1alpha1.Held, "%s is outside this workspace's part of the target, so it is refused", back.Target)
+// returnTrouble returns what keeps the copy's related objects from coming back. After a start, that is not known at once.
+func (v *visit) returnTrouble(want *plan.Want) (t trouble, known bool) {
+	if want.Rule.Passive {
+		return t, true
 	}
-	return slices.DeleteFunc(ids, func(id inventory.ID) bool {
-		c, ok := l.origins.Objects.Get(id)
-		return !ok || c.ours || !selector.Matches(c.labels) || !back.Allows(id)
-	})
-}
-
-// deliver writes one object on the hub, unless the targets disagree about it or its name is taken.
-func (r *returning) deliver(ctx context.Context, key plan.Key, offers []offered) {
-	s := r.siteOf(key)
-	if !s.Live {
-		if s.Err != nil && !errors.Is(s.Err, errNoTenant) {
-			r.complain(offers[0].Return, v1alpha1.Held, "%s cannot be returned: %s", key.Source.ID, kube.Describe(s.Err))
-		}
-		return
-	}
-	present, _ := r.sources.Objects.Get(key)
-	chosen, ok := r.choose(key, present, offers)
-	if !ok {
-		return
-	}
-	if err := r.write(ctx, s, present, chosen); err != nil {
-		r.failed(chosen, err)
-	}
-}
-
-// choose stays with the target that the hub's object came from for as long as the source is placed there.
-func (r *returning) choose(key plan.Key, present *plan.Object, offers []offered) (chosen offered, ok bool) {
-	chosen, ok = offers[0], true
-	if present != nil {
-		marks := present.Unstructured().GetAnnotations()
-		by, from := marks[v1alpha1.AnnotationReturnedBy], marks[v1alpha1.AnnotationReturnedFrom]
-		switch {
-		case by == "" && chosen.Set.Spec.Adopt:
-		case by != string(r.id) || present.ReturnedFor != r.plan.Source:
-			if by != string(r.id) || !carries(present.Unstructured(), travelling(chosen)) { // two sources may share one
-				r.complain(chosen.Return, v1alpha1.Conflict, "%s exists on the hub and is not this source's; delete it, or choose another name", key.Source.ID)
-			}
-			return chosen, false
-		case slices.ContainsFunc(r.plan.Returns, func(back plan.Return) bool { return r.originMark(back.On) == from }):
-			i := slices.IndexFunc(offers, func(o offered) bool { return r.originMark(o.On) == from })
-			if ok = i >= 0; ok {
-				chosen = offers[i]
-			}
-		}
-	}
-	agreed := travelling(chosen)
-	if !ok {
-		agreed = present.Unstructured()
-	}
-	for _, o := range offers {
-		if !carries(agreed, contentOf(travelling(o))) {
-			r.complain(o.Return, v1alpha1.Conflict, "another target offers %s too; use target in its name, and set targetName", key.Source.ID)
-		}
-	}
-	return chosen, ok
+	troubles, _ := v.hub.troubles.Get(want.Plan.Source)
+	t, known = troubles[v.name]
+	return t, known || v.warm.Load() || v.result.copy.Source != want.Plan.Source ||
+		!slices.ContainsFunc(want.Plan.Returns, func(back plan.Return) bool { return back.On == v.name && back.Copy == v.id })
 }
 
 func returnedKinds(p *plan.Plan) []kindOn {

@@ -42,7 +42,10 @@ type site struct {
 	tenant *tenant.Tenant
 }
 
-var errNoTenant = errors.New("its workspace is not known to bind the export")
+var (
+	errNoTenant    = errors.New("its workspace is not known to bind the export")
+	errNoNamespace = errors.New("the source has no namespace to look in; set namespace on the related object")
+)
 
 func (h *hub) siteOf(key plan.Key) site {
 	s := site{hub: h}
@@ -83,6 +86,9 @@ func (s site) observe(obj *unstructured.Unstructured) {
 // find is the plan.Finder over the caches.
 func (h *hub) find(key plan.Key, selector string) ([]*plan.Object, error) {
 	s := h.siteOf(key)
+	if s.Resource.Namespaced && key.Source.Namespace == "" {
+		return nil, errNoNamespace
+	}
 	if !s.Resource.Namespaced && s.Resource.Plural != "" {
 		key.Source.Namespace = ""
 	}

@@ -31,7 +31,7 @@ func (h *hub) wire(ctx context.Context) {
 	h.loops.barrier = loop.New(ctx, loop.Options[barrier]{Name: "barrier"}, h.reconcileBarrier)
 	h.loops.watches = loop.New(ctx, loop.Options[struct{}]{Name: "watches"}, h.reconcileWatches)
 	h.loops.tenant = loop.New(ctx, loop.Options[tenant.Key]{Name: "tenant"}, h.reconcileTenant)
-	h.loops.returns = loop.New(ctx, loop.Options[inventory.Source]{Name: "returns", Workers: 4, Flow: workspaceOf}, h.reconcileReturns)
+	h.loops.returns = loop.New(ctx, loop.Options[inventory.Source]{Name: "returns", Workers: 4, Flow: workspaceOf}, newReturnsReconciler(h).reconcile)
 	h.loops.finalizer = loop.New(ctx, loop.Options[inventory.Source]{Name: "finalizer", Workers: 4, Flow: workspaceOf}, h.reconcileFinalizer)
 
 	h.wireTenants(ctx)

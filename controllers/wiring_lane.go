@@ -30,7 +30,7 @@ func (l *lane) wire(ctx context.Context) {
 		if c.Had && (!c.Has || c.Old.Digest != c.New.Digest) {
 			l.loop.AddBulk(slices.DeleteFunc(slices.Clone(c.Old.needs), func(id inventory.ID) bool { return id.Name == "" || l.want(id) != nil })...)
 		}
-		if source := cmp.Or(c.New, c.Old).Source; !c.Had || !c.Has {
+		if source := cmp.Or(c.New, c.Old).Source; !c.Had || !c.Has || c.Old.Source != source {
 			h.wakeFinalizer(source)
 			if p, ok := h.rendered.Get(source); ok && len(p.Returns) > 0 {
 				h.loops.returns.AddBulk(source)

@@ -74,12 +74,17 @@ func (h *hub) sourceChanged(c table.Change[plan.Key, *plan.Object]) {
 	if h.returnedFor.Has(source) && (!c.Has || c.New.Terminating) {
 		h.loops.returns.Add(source)
 	}
-	anonymous := c.Key
-	if anonymous.Source.Name = ""; source.Namespace == "" { // a plan does not know that the kind has no namespaces
-		h.wakeSeekers(slices.DeleteFunc(h.soughtKinds.Keys(kindOf(c.Key)), func(other inventory.Source) bool { return other.Workspace != source.Workspace }))
-	} else {
-		h.wakeSeekers(slices.Concat(h.seekers.Keys(c.Key), h.seekers.Keys(anonymous)))
+	h.wakeSeekers(h.seekersOf(c.Key))
+}
+
+// seekersOf returns the sources whose plans may depend on an object.
+func (h *hub) seekersOf(key plan.Key) []inventory.Source {
+	if key.Source.Namespace == "" { // a plan does not know that the kind has no namespaces
+		return slices.DeleteFunc(h.soughtKinds.Keys(kindOf(key)), func(other inventory.Source) bool { return other.Workspace != key.Source.Workspace })
 	}
+	anonymous := key
+	anonymous.Source.Name = ""
+	return slices.Concat(h.seekers.Keys(key), h.seekers.Keys(anonymous))
 }
 
 func (h *hub) wakeSeekers(sources []inventory.Source) {

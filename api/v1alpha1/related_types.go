@@ -82,6 +82,8 @@ const (
 	AnnotationReturnedBy = "returned.syncset.dev/hub"
 	// AnnotationReturnedFrom stands for the target, without naming it.
 	AnnotationReturnedFrom = "returned.syncset.dev/origin"
+	// AnnotationReturnedAs names what asked for it, as SyncSet/identifier.
+	AnnotationReturnedAs = "returned.syncset.dev/related"
 	// AnnotationReturnedPolicy is the deletion policy.
 	AnnotationReturnedPolicy = "returned.syncset.dev/deletion-policy"
 )

@@ -51,7 +51,7 @@ func (c *company) gather(entry *unstructured.Unstructured) error {
 			}
 		}
 	}
-	return c.depend(entry)
+	return c.depend(entry, c.source.Source.Namespace)
 }
 
 func (c *company) relate(related *Related, hub, target side) error {
@@ -75,8 +75,8 @@ func (c *company) relate(related *Related, hub, target side) error {
 	return nil
 }
 
-// depend brings what obj refers to.
-func (c *company) depend(obj *unstructured.Unstructured) error {
+// depend brings what obj refers to, from the namespace that it has on the hub.
+func (c *company) depend(obj *unstructured.Unstructured, namespace string) error {
 	if wanted := c.member.Rule.Dependencies; wanted != nil && !*wanted {
 		return nil
 	}
@@ -84,11 +84,8 @@ func (c *company) depend(obj *unstructured.Unstructured) error {
 		if err := c.own.check("a reference", id); err != nil {
 			return err
 		}
-		if id.Namespace != c.main.ID.Namespace {
-			continue
-		}
 		pair := Pair{Hub: c.source.Key, Target: id, own: c.own}
-		pair.Hub.Version, pair.Hub.Source.ID = "v1", inventory.ID{Kind: id.Kind, Namespace: c.source.Source.Namespace, Name: id.Name}
+		pair.Hub.Version, pair.Hub.Source.ID = "v1", inventory.ID{Kind: id.Kind, Namespace: namespace, Name: id.Name}
 		if err := c.bring(pair, dependencyRules[id.Kind], false); err != nil {
 			return err
 		}
@@ -129,17 +126,26 @@ func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 		if err != nil {
 			claim.Hold = fmt.Sprintf("%s: %v", obj.Source.ID, err)
 		}
-		if status, ok := v.whole.Object["status"].(map[string]any); ok && withStatus {
-			encoded, _ := json.Marshal(status) // it was decoded from JSON
-			claim.Status = string(encoded)
+		if withStatus {
+			claim.Status = statusOf(v.whole)
 		}
 		if c.add(claim); err == nil {
-			if err := c.depend(rendered); err != nil {
+			if err := c.depend(rendered, obj.Source.Namespace); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// statusOf is never empty, so that a status which is cleared travels too.
+func statusOf(obj *unstructured.Unstructured) string {
+	status, ok := obj.Object["status"].(map[string]any)
+	if !ok {
+		return "{}"
+	}
+	encoded, _ := json.Marshal(status) // it was decoded from JSON
+	return string(encoded)
 }
 
 func (c *company) has(id inventory.ID) bool {
@@ -172,6 +178,11 @@ func (c *company) addNamespace(labels map[string]string) {
 		Content: content, Source: inventory.Source{ID: content.ID()}, SyncSets: []string{set.Name},
 		Policy: inventory.Policy{Prune: inventory.PruneAuto, Adopt: set.Spec.Adopt},
 	}})
+}
+
+// Main returns the source's own claim, with which one of the plan's claims came along.
+func (p *Plan) Main(of Claim) Claim {
+	return p.Claims[slices.IndexFunc(p.Claims, func(c Claim) bool { return c.Target == of.Target && c.Set == of.Set && !c.Rule.Passive })]
 }
 
 // sought notes that the plan depends on what is at a key.

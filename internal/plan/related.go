@@ -14,7 +14,6 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/expr"
-	"syncset.dev/syncset/internal/render"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -85,6 +84,26 @@ type Return struct {
 	Related *Related
 	// Fault says why the names are not known.
 	Fault string
+}
+
+// Covers reports whether an object on the hub is one that this would return.
+func (r Return) Covers(obj *Object) bool {
+	key := r.Hub
+	if obj.Source.Namespace == "" {
+		key.Source.Namespace = ""
+	}
+	key.Source.Name = cmp.Or(key.Source.Name, obj.Source.Name)
+	selector, err := labels.Parse(r.Selector)
+	return key == obj.Key && err == nil && selector.Matches(obj.Labels)
+}
+
+// Leaves reports whether a related object is to stay on the hub when its source goes.
+func (s *Set) Leaves(source schema.GroupKind, identifier string) bool {
+	return slices.ContainsFunc(s.Spec.Resources, func(r v1alpha1.Resource) bool {
+		return GVK(r.Kind).GroupKind() == source && slices.ContainsFunc(r.Related, func(related v1alpha1.Related) bool {
+			return related.Identifier == identifier && related.DeletionPolicy == v1alpha1.DeletionPolicyOrphan
+		})
+	})
 }
 
 // side is one side's view of the source, for expressions.
@@ -177,20 +196,24 @@ func (r *Related) selectorFor(vars expr.Vars) (string, error) {
 	return selector.String(), nil
 }
 
-// Needs returns what a live copy refers to on its target. An ID without a name stands for any that a selector may find.
-func (r *Rule) Needs(obj *unstructured.Unstructured, t *Target, workspace map[string]any) []inventory.ID {
-	ids := render.References(obj)
-	for _, related := range r.related {
-		if related.Origin != v1alpha1.OriginHub {
-			continue
-		}
-		s := side{expr.Vars{expr.Object: obj.Object, expr.Target: t.variable, expr.Workspace: workspace}, obj.GetNamespace()}
-		namespace, names, err := s.locate(related.targetNamespace, related.targetName)
-		if err != nil {
-			namespace, names = cmp.Or(namespace, s.namespace), []string{""}
-		}
-		for _, name := range names {
-			ids = append(ids, inventory.ID{Group: related.Rule.gvk.Group, Kind: related.Rule.gvk.Kind, Namespace: namespace, Name: name})
+// Needs returns the related objects that a live copy refers to on its target. An ID without a name stands for any
+// that a selector may find. Each is also given without its namespace, since its kind may have none.
+func (s *Set) Needs(obj *unstructured.Unstructured, t *Target, workspace map[string]any) []inventory.ID {
+	var ids []inventory.ID
+	target := side{expr.Vars{expr.Object: obj.Object, expr.Target: t.variable, expr.Workspace: workspace}, obj.GetNamespace()}
+	for _, rule := range s.rules {
+		for _, related := range rule.related {
+			if related.Origin != v1alpha1.OriginHub || rule.TargetKind().GroupKind() != obj.GroupVersionKind().GroupKind() {
+				continue
+			}
+			namespace, names, err := target.locate(related.targetNamespace, related.targetName)
+			if err != nil {
+				namespace, names = cmp.Or(namespace, target.namespace), []string{""}
+			}
+			for _, name := range names {
+				kind := related.Rule.gvk
+				ids = append(ids, inventory.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}, inventory.ID{Group: kind.Group, Kind: kind.Kind, Name: name})
+			}
 		}
 	}
 	return ids

@@ -37,6 +37,10 @@ func Resolve(plans []*Plan, target string, id inventory.ID) *Want {
 	slices.SortFunc(wants, func(a, b Want) int {
 		return cmp.Or(a.Set.Compare(b.Set), cmp.Compare(a.rank(), b.rank()), a.Plan.Created.Compare(b.Plan.Created), cmp.Compare(a.Plan.Source.Ref(), b.Plan.Source.Ref()))
 	})
+	// An object that is a source too is judged, and applied, by its own rule.
+	if i := slices.IndexFunc(wants, func(w Want) bool { return !w.Rule.Passive && w.alike(wants[0]) }); i > 0 {
+		wants[0], wants[i] = wants[i], wants[0]
+	}
 	winner := wants[0]
 	winner.SyncSets, winner.Sources = []string{winner.Set.Name}, []inventory.Source{winner.Plan.Source}
 	for _, other := range wants[1:] {
@@ -57,13 +61,19 @@ func (c Claim) rank() int {
 	return 0
 }
 
+func (w *Want) alike(other Want) bool {
+	return w.Entry != nil && other.Entry != nil && w.Entry.Source == other.Entry.Source && w.Entry.Digest() == other.Entry.Digest()
+}
+
 // Shared reports whether the claim is for the namespace that a tenant's copy is in.
 func (c Claim) Shared() bool { return c.Rule == dependencyRules[NamespaceKind.Kind] }
 
 func (w *Want) weigh(other Want) {
 	w.SyncSets = appendNew(w.SyncSets, other.Set.Name)
 	w.Sources = append(w.Sources, other.Plan.Source)
-	w.Status = cmp.Or(w.Status, other.Status)
+	if w.Rule.Passive { // a source's status comes from its copy, and would go round
+		w.Status = cmp.Or(w.Status, other.Status)
+	}
 	if w.Entry == nil {
 		return
 	}

@@ -21,6 +21,9 @@ type Rule struct {
 	// Passive is true for what only comes along with a source.
 	Passive bool
 
+	// Relations changes whenever what its copies need of the hub's related objects may.
+	Relations string
+
 	tenants         bool
 	namespace, name *expr.Program
 	related         []*Related
@@ -51,7 +54,9 @@ func compileRule(path string, resource v1alpha1.Resource, defaults selection) (*
 		if err != nil {
 			return nil, err
 		}
-		rule.related = append(rule.related, related)
+		if rule.related = append(rule.related, related); spec.Origin == v1alpha1.OriginHub {
+			rule.Relations += fmt.Sprintf("%q", []string{spec.APIVersion, spec.Kind.Kind, spec.Name, spec.TargetName, spec.Namespace, spec.TargetNamespace})
+		}
 	}
 	if rule.Summary, err = summary.Compile(path+".summarize", resource.Summarize); err != nil {
 		return nil, err

@@ -106,7 +106,8 @@ func (w *watch[K, V]) listAndWatch(ctx context.Context, endpoint *kube.Endpoint)
 		if time.Since(began) < time.Second {
 			return errors.New("the server keeps closing the watch")
 		}
-		if err := verify(ctx, endpoint); err != nil {
+		// A server ends its watches when a CRD changes, which may have gained or lost its status subresource.
+		if now, err := w.resolve(ctx, endpoint); err != nil || now.HasStatus != resource.HasStatus {
 			return err
 		}
 	}
