@@ -112,6 +112,19 @@ func (g *Gate) Open() {
 	}
 }
 
+// Watching returns the open watches that pass all filters.
+func (g *Gate) Watching(filters ...Filter) []Request {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var open []Request
+	for r := range g.watches {
+		if r.passes(filters) {
+			open = append(open, *r)
+		}
+	}
+	return open
+}
+
 // EndWatches breaks the open watches that pass all filters, so that their clients must ask again.
 func (g *Gate) EndWatches(filters ...Filter) {
 	g.mu.Lock()
