@@ -44,6 +44,7 @@ type fleet struct {
 	targets []workspace
 	// gate sees the controller's requests to the hub.
 	gate *lab.Gate
+	root lab.Endpoint
 }
 
 type workspace struct {
@@ -75,7 +76,7 @@ func newFleet(b *testing.B, targets int) *fleet {
 	}
 	g.Expect(creating.Wait()).To(Succeed())
 
-	f := &fleet{hub: all[0], targets: all[1:]}
+	f := &fleet{hub: all[0], targets: all[1:], root: servers.KCP}
 	cli, err := lab.NewSyncSet(servers.Dir, f.hub.Endpoint)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(cli.Run(ctx, "install")).Error().NotTo(HaveOccurred())

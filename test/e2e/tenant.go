@@ -115,12 +115,15 @@ func (t *Tenant) Bind(ctx context.Context, provider *API, export string, resourc
 	}, HaveLen(len(resources)))))
 }
 
-// Remove starts the deletion of the workspace, and returns a poll of its Workspace object.
-func (t *Tenant) Remove(ctx context.Context) func() (*Object, error) {
+// Remove starts the deletion of the workspace.
+func (t *Tenant) Remove(ctx context.Context) {
 	GinkgoHelper()
 	Expect(t.workspace.Delete(ctx)).To(Succeed())
-	workspaces := Kind{APIVersion: "tenancy.kcp.io/v1alpha1", Kind: "Workspace", ClusterScoped: true}
-	return NewAPI(servers.KCP).Object(workspaces.New(t.workspace.Name))
+}
+
+// Workspace names its object in the root workspace.
+func (t *Tenant) Workspace() *Object {
+	return Kind{APIVersion: "tenancy.kcp.io/v1alpha1", Kind: "Workspace", ClusterScoped: true}.New(t.workspace.Name)
 }
 
 // Operate runs the operator of samples/database for a kind, until the end of the spec.

@@ -20,17 +20,17 @@ func schemaOf(kind Kind) *Object {
 
 var _ = Describe("An export", Ordered, func() {
 	var (
-		s                  *service
-		backups, queues    Kind
-		alice, bob, vendor *Tenant
-		db, settings       *Object
-		claims             = []string{"events", "secrets", "configmaps"}
+		s                         *service
+		backups, queues           Kind
+		alice, bob, carol, vendor *Tenant
+		db, settings              *Object
+		claims                    = []string{"events", "secrets", "configmaps"}
 	)
 	BeforeAll(func(ctx SpecContext) {
 		s, backups, queues = startService(ctx), CustomKind("Backup"), CustomKind("Queue")
 		eu.Define(ctx, backups, queues)
-		tenants := NewTenants(ctx, "alice", "bob", "vendor")
-		alice, bob, vendor = tenants[0], tenants[1], tenants[2]
+		tenants := NewTenants(ctx, "alice", "bob", "carol", "vendor")
+		alice, bob, carol, vendor = tenants[0], tenants[1], tenants[2], tenants[3]
 		db, settings = s.database("orders"), ConfigMap("settings")
 		s.set = s.set.With("spec.source.namespaces", []string{ns}).With("spec.resources[1]", ConfigMaps).With("spec.resources[2]", backups)
 	})
@@ -97,27 +97,25 @@ var _ = Describe("An export", Ordered, func() {
 	It("loses a tenant's copies with its workspace", func(ctx SpecContext) {
 		copies := join(ctx, vendor)
 
-		Eventually(vendor.Remove(ctx)).ShouldNot(Exist())
+		vendor.Remove(ctx)
 
 		expectGone(eu, copies...)
 	})
 
 	It("catches up with deletions, and with a kind that has left, after the controller was down", func(ctx SpecContext) {
 		nightly := backups.New("nightly")
-		carol := NewTenants(ctx, "carol")[0]
 		copies, kept := append(join(ctx, bob), join(ctx, carol)...), join(ctx, alice)
 		alice.Apply(ctx, nightly)
 		Eventually(alice.Object(nightly)).Should(beFinalized())
 		hub.Stop(ctx)
 
 		bob.Delete(ctx, APIBindings.New(s.export))
-		workspace := carol.Remove(ctx)
+		carol.Remove(ctx)
 		hub.Unset(ctx, s.set, "spec.resources[2]")
 		hub.Start(ctx)
 
 		expectGone(eu, append(copies, alice.CopyOf(nightly))...)
 		expectGone(bob.API, APIBindings.New(s.export))
-		Eventually(workspace).ShouldNot(Exist())
 		Eventually(alice.Object(nightly)).Should(haveNoFinalizer())
 		Eventually(hub.Object(s.set)).Should(HaveValueAt("status.finalized", Not(ContainElement(HaveKeyWithValue("kind", "Backup")))))
 		for _, copied := range kept {
@@ -135,5 +133,10 @@ var _ = Describe("An export", Ordered, func() {
 		expectGone(hub.API, s.set)
 		Expect(alice.Object(db)()).To(haveNoFinalizer())
 		expectGone(eu, copies...)
+	})
+
+	// This comes last because kcp takes its time over a workspace.
+	It("lets the deletion of those workspaces complete", func() {
+		expectGone(NewAPI(servers.KCP), vendor.Workspace(), carol.Workspace())
 	})
 })

@@ -74,7 +74,7 @@ func (r Request) passes(filters []Filter) bool {
 }
 
 var (
-	workspacePrefix = regexp.MustCompile(`^/clusters/[^/]+`)
+	workspacePrefix = regexp.MustCompile(`^(/services/apiexport/[^/]+/[^/]+)?/clusters/[^/]+`)
 	requestParser   = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 )
 
