@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [sharded]
+
 linters:
   default: standard
   enable:

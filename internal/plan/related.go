@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,6 +33,10 @@ type Related struct {
 }
 
 func compileRelated(path string, spec v1alpha1.Related) (*Related, error) {
+	// kcp would check such an object against the controller's rights in other workspaces, not the author's.
+	if spec.Origin == v1alpha1.OriginTarget && strings.HasSuffix(GVK(spec.Kind).Group, ".kcp.io") {
+		return nil, fmt.Errorf("%s: %s is one of kcp's own kinds, which cannot come from a target; create it on the hub", path, spec.Kind.Kind)
+	}
 	r := &Related{Related: spec, Rule: passiveRule(GVK(spec.Kind)), path: path, labels: map[string]*expr.Program{}}
 	var errs [5]error
 	r.name, errs[0] = compileOptional(path+".name", spec.Name, expr.Strings)

@@ -180,7 +180,7 @@ func (d *Directory) Fault(export string) error {
 		return fmt.Errorf("there is no APIExportEndpointSlice %s", export)
 	}
 	if d.Trust != nil && slices.ContainsFunc(urls, func(url string) bool { return !d.Trust(url) }) {
-		return errors.New("its endpoint slice names a server that is none of this kcp's shards")
+		return errors.New("its endpoint slice has a URL that is not one of this hub's exports on a known shard; point the slice at the hub's own export, or start the controller with --shard-address for the shard")
 	}
 	shards, _ := d.Shards.Get(export)
 	for _, shard := range shards {

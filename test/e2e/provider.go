@@ -71,13 +71,10 @@ func (p *Provider) BindMounts(ctx context.Context, workspace *Tenant) {
 
 var goroutines = regexp.MustCompile(`(?m)^go_goroutines (\d+)$`)
 
-// Goroutines polls how many the controller has.
-func (p *Provider) Goroutines(ctx context.Context) (int, error) {
-	metrics, err := p.Controller.Metrics(ctx)
-	if err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(goroutines.FindStringSubmatch(metrics)[1])
+// Goroutines returns how many a controller has.
+func Goroutines(ctx context.Context, c *lab.Controller) int {
+	GinkgoHelper()
+	return must(strconv.Atoi(goroutines.FindStringSubmatch(must(c.Metrics(ctx)))[1]))
 }
 
 // SyncSet returns the syncset command, for Run.

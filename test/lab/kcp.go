@@ -63,7 +63,7 @@ func (l *Lab) launchKCP(ctx context.Context) error {
 		}
 		return l.KCP.serves("/openapi/v3")(ctx)
 	}
-	err = l.run(ctx, "kcp", ready, []string{"UNSAFE_E2E_HACK_DISABLE_ETCD_FSYNC=true"}, l.Binaries.KCP, "start",
+	err = l.run(ctx, "kcp", ready, noFsync, l.Binaries.KCP, "start",
 		"--root-directory="+dir,
 		"--bind-address="+loopback,
 		"--secure-port="+ports[0],

@@ -1,10 +1,16 @@
 package lab
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
+
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
 )
 
 // Users has the group of each user that all of kcp knows. None has any rights to begin with.
@@ -26,4 +32,19 @@ func (l *Lab) writeUsers(path string, lines ...string) error {
 		lines = append(lines, strings.Join([]string{l.Tokens[user], user, user, Users[user]}, ","))
 	}
 	return os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600)
+}
+
+// writeClientCertificate writes one that is signed by itself, so that it also serves as its CA.
+func writeClientCertificate(name, certPath, keyPath string) error {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return err
+	}
+	signed, err := cert.NewSelfSignedCACert(cert.Config{CommonName: name}, key)
+	if err != nil {
+		return err
+	}
+	certPEM, certErr := cert.EncodeCertificates(signed)
+	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
+	return errors.Join(certErr, keyErr, cert.WriteCert(certPath, certPEM), keyutil.WriteKey(keyPath, keyPEM))
 }

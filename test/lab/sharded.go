@@ -1,0 +1,236 @@
+package lab
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
+
+// The shards of a sharded kcp. Each has its name as the label name.
+const (
+	FirstShard  = "root"
+	SecondShard = "second"
+)
+
+// Route is an entry of kcp-front-proxy's mapping file.
+type Route struct {
+	Path            string `json:"path"`
+	Backend         string `json:"backend"`
+	BackendServerCA string `json:"backend_server_ca"`
+	ProxyClientCert string `json:"proxy_client_cert"`
+	ProxyClientKey  string `json:"proxy_client_key"`
+}
+
+// Sharded is two shards of the pinned kcp and their cache server, behind kcp-front-proxy.
+type Sharded struct {
+	// ServingCert and ServingKey are the files that all its servers use, and that are valid for any on loopback.
+	ServingCert, ServingKey string
+	// ProxyCert is the front-proxy's client certificate, which is its own CA.
+	ProxyCert string
+
+	lab      *Lab
+	dir      string
+	programs string
+	ca       []byte
+	// tokens are those of kcp's own parts, by their groups.
+	tokens map[string]string
+	proxy  string
+	shards map[string]*shard
+}
+
+type shard struct {
+	url     string
+	args    []string
+	process *process
+}
+
+const (
+	groupMasters       = "system:masters"
+	groupAdmin         = "system:kcp:admin"
+	groupInternalAdmin = "system:kcp:logical-cluster-admin"
+	groupExternalAdmin = "system:kcp:external-logical-cluster-admin"
+)
+
+// StartSharded gives a lab that has no kcp a sharded one, with the front-proxy as KCP. The front-proxy
+// also has the given routes, for which it fills in the certificates.
+func (l *Lab) StartSharded(ctx context.Context, progress io.Writer, routes ...Route) (*Sharded, error) {
+	s := &Sharded{lab: l, tokens: map[string]string{}, shards: map[string]*shard{}}
+	var err error
+	if s.programs, err = buildShardingTools(ctx, progress); err != nil {
+		return nil, err
+	}
+	if s.dir, err = l.dataDir("sharded"); err != nil {
+		return nil, err
+	}
+	if s.proxy, err = FreeAddress(); err != nil {
+		return nil, err
+	}
+	fmt.Fprintln(progress, "Starting the cache server, two shards and kcp-front-proxy. This takes about a minute.")
+	for _, step := range []func() error{
+		s.writeCredentials,
+		func() error { return s.startCache(ctx) },
+		func() error { return s.addShard(ctx, FirstShard) },
+		func() error { return s.startProxy(ctx, routes) },
+		func() error { return s.addShard(ctx, SecondShard) },
+	} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return s, l.KCP.WriteKubeconfig(l.Kubeconfig("kcp"))
+}
+
+func buildShardingTools(ctx context.Context, progress io.Writer) (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	module := filepath.Join(root, "test", "tools", "kcp")
+	release, err := pinned(module, "github.com/kcp-dev/kcp")
+	if err != nil {
+		return "", err
+	}
+	return cached(ctx, "kcp-sharding-"+release, progress, func(dir string) error {
+		fmt.Fprintf(progress, "Building kcp-front-proxy and cache-server %s. This happens once.\n", release)
+		for _, name := range []string{"kcp-front-proxy", "cache-server"} {
+			if err := build(ctx, module, "github.com/kcp-dev/kcp/cmd/"+name, kcpKubernetes+"+kcp-"+release, filepath.Join(dir, name)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *Sharded) file(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *Sharded) writeCredentials() (err error) {
+	s.ServingCert, s.ServingKey, s.ProxyCert = s.file(certFile), s.file(keyFile), s.file("proxy.crt")
+	if s.ca, err = writeCredentials(s.dir, rand.Text()); err != nil {
+		return err
+	}
+	var lines []string
+	for _, group := range []string{groupMasters, groupAdmin, groupInternalAdmin, groupExternalAdmin} {
+		s.tokens[group] = rand.Text()
+		user := strings.ReplaceAll(strings.TrimPrefix(group, "system:"), ":", "-")
+		lines = append(lines, strings.Join([]string{s.tokens[group], user, user, group}, ","))
+	}
+	return errors.Join(s.lab.writeUsers(s.file(tokensFile), lines...), writeClientCertificate("kcp-front-proxy", s.ProxyCert, s.file("proxy.key")))
+}
+
+func (s *Sharded) endpoint(url, group string) Endpoint {
+	// A shard looks for a context of this name in the root shard's kubeconfig.
+	return Endpoint{Name: "shard-base", URL: url, CA: s.ca, Token: s.tokens[group]}
+}
+
+func (s *Sharded) serving(port string) []string {
+	return []string{"--bind-address=" + loopback, "--secure-port=" + port, "--tls-cert-file=" + s.ServingCert, "--tls-private-key-file=" + s.ServingKey}
+}
+
+var noFsync = []string{"UNSAFE_E2E_HACK_DISABLE_ETCD_FSYNC=true"}
+
+func (s *Sharded) startCache(ctx context.Context) error {
+	ports, err := freePorts(3)
+	if err != nil {
+		return err
+	}
+	cache := s.endpoint("https://"+net.JoinHostPort(loopback, ports[0]), "")
+	if err := cache.WriteKubeconfig(s.file("cache.kubeconfig")); err != nil {
+		return err
+	}
+	return s.lab.run(ctx, "cache-server", cache.serves("/readyz"), noFsync, filepath.Join(s.programs, "cache-server"), append(s.serving(ports[0]),
+		"--root-directory="+s.file("cache"),
+		"--embedded-etcd-directory="+s.file("cache-etcd"),
+		"--embedded-etcd-client-port="+ports[1],
+		"--embedded-etcd-peer-port="+ports[2],
+	)...)
+}
+
+func (s *Sharded) addShard(ctx context.Context, name string) error {
+	ports, err := freePorts(3)
+	if err != nil {
+		return err
+	}
+	url := "https://" + net.JoinHostPort(loopback, ports[0])
+	if err := errors.Join(
+		s.endpoint(url, groupMasters).WriteKubeconfig(s.file(name+".kubeconfig")),
+		s.endpoint(url, groupInternalAdmin).WriteKubeconfig(s.file(name+"-internal.kubeconfig")),
+		s.endpoint("https://"+s.proxy, groupExternalAdmin).WriteKubeconfig(s.file("external.kubeconfig")),
+	); err != nil {
+		return err
+	}
+	args := slices.Concat([]string{"start"}, s.serving(ports[0]), []string{
+		"--shard-name=" + name,
+		"--root-directory=" + s.file(name),
+		"--embedded-etcd-client-port=" + ports[1],
+		"--embedded-etcd-peer-port=" + ports[2],
+		"--external-hostname=" + loopback,
+		"--shard-base-url=" + url,
+		"--shard-virtual-workspace-url=" + url,
+		"--shard-external-url=https://" + s.proxy,
+		"--cache-kubeconfig=" + s.file("cache.kubeconfig"),
+		"--logical-cluster-admin-kubeconfig=" + s.file(name+"-internal.kubeconfig"),
+		"--external-logical-cluster-admin-kubeconfig=" + s.file("external.kubeconfig"),
+		"--token-auth-file=" + s.file(tokensFile),
+		"--requestheader-client-ca-file=" + s.ProxyCert,
+		"--requestheader-username-headers=X-Remote-User",
+		"--requestheader-group-headers=X-Remote-Group",
+		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
+		"--feature-gates=WorkspaceMounts=true",
+	})
+	if name != FirstShard {
+		args = append(args, "--root-shard-kubeconfig-file="+s.file(FirstShard+".kubeconfig"))
+	}
+	s.shards[name] = &shard{url: url, args: args}
+	s.lab.onStop(func() { s.Kill(name) })
+	return s.Revive(ctx, name)
+}
+
+// Kill ends a shard, and keeps its data.
+func (s *Sharded) Kill(name string) {
+	if p := s.shards[name].process; p != nil {
+		p.kill()
+	}
+}
+
+// Revive starts a shard that does not run, and waits until it is ready.
+func (s *Sharded) Revive(ctx context.Context, name string) (err error) {
+	shard := s.shards[name]
+	if shard.process, err = startProcess(filepath.Join(s.lab.Dir, "kcp-"+name+".log"), noFsync, s.lab.Binaries.KCP, shard.args...); err != nil {
+		return err
+	}
+	return shard.process.await(ctx, s.endpoint(shard.url, groupMasters).serves("/readyz"))
+}
+
+func (s *Sharded) startProxy(ctx context.Context, routes []Route) error {
+	routes = append([]Route{{Path: "/clusters/", Backend: s.shards[FirstShard].url}}, routes...)
+	for i := range routes {
+		routes[i].BackendServerCA, routes[i].ProxyClientCert, routes[i].ProxyClientKey = s.ServingCert, s.ProxyCert, s.file("proxy.key")
+	}
+	mapping, err := yaml.Marshal(routes)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(s.file("mapping.yaml"), mapping, 0o600); err != nil {
+		return err
+	}
+	_, port, _ := net.SplitHostPort(s.proxy)
+	s.lab.KCP = s.endpoint("https://"+s.proxy+"/clusters/root", groupAdmin)
+	s.lab.KCP.Name = "kcp"
+	ready := s.lab.KCP.serves("/apis/tenancy.kcp.io/v1alpha1/workspacetypes/universal")
+	return s.lab.run(ctx, "kcp-front-proxy", ready, nil, filepath.Join(s.programs, "kcp-front-proxy"), append(s.serving(port),
+		"--root-directory="+s.file("proxy"),
+		"--mapping-file="+s.file("mapping.yaml"),
+		"--root-kubeconfig="+s.file(FirstShard+".kubeconfig"),
+		"--shards-kubeconfig="+s.file(FirstShard+".kubeconfig"),
+		"--token-auth-file="+s.file(tokensFile),
+	)...)
+}
