@@ -3,11 +3,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"syncset.dev/syncset/internal/kube"
@@ -15,12 +17,31 @@ import (
 
 // Main runs the command in os.Args, and returns its exit code.
 func Main(ctx context.Context) int {
-	if err := newRoot().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", err)
-		return 1
+	err := newRoot().ExecuteContext(ctx)
+	if err == nil {
+		return 0
 	}
-	return 0
+	exit := exitError{code: 1, err: err}
+	if errors.As(err, &exit); exit.err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", printers.EscapeTerminal(err.Error()))
+	}
+	return exit.code
 }
+
+// exitError lets a command choose its exit code. With a nil err, nothing is printed.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e exitError) Error() string {
+	if e.err == nil {
+		return fmt.Sprintf("exit code %d", e.code)
+	}
+	return e.err.Error()
+}
+
+func (e exitError) Unwrap() error { return e.err }
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
