@@ -92,22 +92,20 @@ func (w *watch[K, V]) listAndWatch(ctx context.Context, endpoint *kube.Endpoint)
 	if err != nil {
 		return err
 	}
-	objects := endpoint.Objects(resource, w.query.Namespace)
-	rows, version, err := w.list(ctx, objects, resource)
+	rows, version, err := w.list(ctx, endpoint.Objects(resource, w.query.Namespace), resource)
 	if err != nil {
 		return err
 	}
 	w.replace(rows, version)
-	for {
+	for resumed := false; ; resumed = true {
 		began := time.Now()
-		if version, err = w.follow(ctx, objects, resource, version); err != nil {
+		if version, err = w.follow(ctx, endpoint, resource, version, resumed); err != nil {
 			return err
 		}
 		if time.Since(began) < time.Second {
 			return errors.New("the server keeps closing the watch")
 		}
-		// A server ends its watches when a CRD changes, which may have gained or lost its status subresource.
-		if now, err := w.resolve(ctx, endpoint); err != nil || now.HasStatus != resource.HasStatus {
+		if err := verify(ctx, endpoint); err != nil {
 			return err
 		}
 	}
@@ -167,7 +165,7 @@ func (w *watch[K, V]) list(ctx context.Context, objects dynamic.ResourceInterfac
 }
 
 // follow reads one stream to its end, and returns the version that it reached.
-func (w *watch[K, V]) follow(ctx context.Context, objects dynamic.ResourceInterface, resource kube.Resource, version string) (string, error) {
+func (w *watch[K, V]) follow(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource, version string, resumed bool) (string, error) {
 	timeout := wait.Jitter(watchTimeout, 0.5)
 	ctx, cancel := context.WithTimeout(ctx, timeout+pageTimeout)
 	defer cancel()
@@ -175,11 +173,17 @@ func (w *watch[K, V]) follow(ctx context.Context, objects dynamic.ResourceInterf
 	options.ResourceVersion = version
 	options.AllowWatchBookmarks = true
 	options.TimeoutSeconds = ptr.To(int64(timeout.Seconds()))
-	stream, err := objects.Watch(ctx, options)
+	stream, err := endpoint.Objects(resource, w.query.Namespace).Watch(ctx, options)
 	if err != nil {
 		return "", err
 	}
 	defer stream.Stop()
+	// A server ends its watches when a CRD changes. Discovery is asked only now, since its retries would hide an outage.
+	if resumed {
+		if now, err := w.resolve(ctx, endpoint); err != nil || now.HasStatus != resource.HasStatus {
+			return "", cmp.Or[error](err, apierrors.NewResourceExpired("the status subresource has come or gone"))
+		}
+	}
 	w.pool.States.Set(w.query, State{Resource: resource, Live: true})
 
 	for event := range stream.ResultChan() {
