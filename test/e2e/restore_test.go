@@ -46,11 +46,18 @@ var _ = Describe("A restored hub", Ordered, func() {
 	})
 
 	It("prunes nothing while one kind is back and the others may have vanished too", func(ctx SpecContext) {
-		hub.Link.Cut()
-		allow := hub.Gate.Deny(lab.Verb("list"), lab.Resource("configmaps"))
+		// A cut link would not do: after a short outage the watches resume, and see the deletions.
+		blind := func(resource string) (allow func()) {
+			allow = hub.Gate.Deny(lab.Verb("list", "watch"), lab.Resource(resource), lab.In(""))
+			hub.Gate.Reset()
+			hub.Gate.EndWatches(lab.Resource(resource), lab.In(""))
+			Eventually(hub.Requests(lab.Verb("list"), lab.Resource(resource), lab.In(""))).ShouldNot(BeEmpty())
+			return allow
+		}
+		allow, allowSecrets := blind("configmaps"), blind("secrets")
 		hub.Delete(ctx, credentials)
 		hub.Delete(ctx, sources...)
-		hub.Link.Restore()
+		allowSecrets()
 		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(credentials, "Held", "not pruned", "other sources"))
 
 		allow()
