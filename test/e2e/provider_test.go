@@ -142,7 +142,8 @@ var _ = Describe("A provider of many hubs", Ordered, func() {
 	})
 
 	It("lets a hub's workspace be deleted, and keeps no goroutine of either hub", func(ctx SpecContext) {
-		Eventually(southWS.Remove(ctx)).ShouldNot(Exist())
+		southWS.Remove(ctx)
+		Eventually(NewAPI(servers.KCP).Object(southWS.Workspace())).ShouldNot(Exist())
 
 		fresh := provider.NewController()
 		Expect(fresh.Start(ctx)).To(Succeed())
