@@ -40,8 +40,8 @@ func split(total int64, path string, views []coordinator.View) (map[string]coord
 	}
 	apportion(total, staying)
 
-	// No share shrinks while another has yet to grow, or to become healthy.
-	growing := slices.ContainsFunc(staying, func(s *share) bool {
+	// No share shrinks while another has yet to grow or to become healthy, or while there is no other.
+	growing := len(staying) == 0 || slices.ContainsFunc(staying, func(s *share) bool {
 		return s.next > max(s.last, 0) || s.next > 0 && s.next == s.last && (!s.Current || s.Health != v1alpha1.Healthy)
 	})
 
