@@ -88,8 +88,7 @@ func RunFleet(ctx context.Context, endpoint *kube.Endpoint, options FleetOptions
 
 // learnAddresses reads the slices of all shards, since a hub's tenants may be outside our partition.
 func (f *fleet) learnAddresses(ctx context.Context) {
-	server, _, _ := strings.Cut(f.provider.Config.Host, "/clusters/")
-	for _, address := range append([]string{server}, f.ShardAddresses...) {
+	for _, address := range append([]string{provider.Server(f.provider.Config)}, f.ShardAddresses...) {
 		f.addresses.Set(strings.TrimSuffix(address, "/"), true)
 	}
 	// It is never run, and so reads the slices and no bindings.

@@ -12,7 +12,7 @@ import (
 	"syncset.dev/syncset/internal/provider"
 )
 
-var providerPath = regexp.MustCompile(`^[a-z0-9][-a-z0-9]*(:[a-z0-9][-a-z0-9]*)*$`)
+var workspacePath = regexp.MustCompile(`^[a-z0-9][-a-z0-9]*(:[a-z0-9][-a-z0-9]*)*$`)
 
 func newBind(c connection) *cobra.Command {
 	var (
@@ -29,7 +29,7 @@ func newBind(c connection) *cobra.Command {
   syncset bind root:providers:syncset --mounts`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if options.Provider = args[0]; !providerPath.MatchString(options.Provider) {
+			if options.Provider = args[0]; !workspacePath.MatchString(options.Provider) {
 				return fmt.Errorf("%q is not a workspace's path, such as root:providers:syncset", options.Provider)
 			}
 			if mounts {

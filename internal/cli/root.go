@@ -52,7 +52,7 @@ func newRoot() *cobra.Command {
 	}
 	c := connection{genericclioptions.NewConfigFlags(true)}
 	c.AddFlags(root.PersistentFlags())
-	root.AddCommand(newInstall(c), newBind(c), newRun(c), newPrune(c), newMove(c), newConvert())
+	root.AddCommand(newInstall(c), newBind(c), newMount(c), newRun(c), newPrune(c), newMove(c), newConvert())
 	return root
 }
 

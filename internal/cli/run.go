@@ -27,6 +27,7 @@ const maxVerbosity = 6
 
 type runOptions struct {
 	controllers.FleetOptions
+	mounts                       mountOptions
 	export                       bool
 	partition                    string
 	metricsAddress, probeAddress string
@@ -45,7 +46,7 @@ func newRun(c connection) *cobra.Command {
   syncset run --export --leader-elect --partition eu`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(o.validate(), needExport(cmd, o.export, "partition", "shard-address", "leave-timeout")); err != nil {
+			if err := errors.Join(o.validate(), o.mounts.validate(), needExport(cmd, o.export, "partition", "shard-address", "leave-timeout", "mount-bind-address")); err != nil {
 				return err
 			}
 			o.NoSplitter = !o.splitter
@@ -74,6 +75,7 @@ func newRun(c connection) *cobra.Command {
 	flags.StringVar(&o.partition, "partition", "", "Serve only the shards of this kcp Partition, under a Lease of its own")
 	flags.StringSliceVar(&o.ShardAddresses, "shard-address", nil, "The virtual workspace URL of a shard that has tenants, but neither hubs nor consumers")
 	flags.DurationVar(&o.LeaveTimeout, "leave-timeout", time.Minute, "How long a hub that is being unbound or deleted may take to clean up")
+	o.mounts.addFlags(flags)
 	return cmd
 }
 
@@ -131,6 +133,9 @@ func (o *runOptions) addHub(_ context.Context, mgr manager.Manager, hub *kube.En
 // addExports adds what serves each of the provider's exports, on the shards of our partition.
 func (o *runOptions) addExports(ctx context.Context, mgr manager.Manager, endpoint *kube.Endpoint) (err error) {
 	if o.Slice, err = provider.Hubs.Slice(ctx, endpoint, o.partition); err != nil {
+		return err
+	}
+	if err := o.mounts.add(ctx, mgr, endpoint, o.partition); err != nil {
 		return err
 	}
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {

@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	mountsv1alpha1 "syncset.dev/syncset/api/mounts/v1alpha1"
 	"syncset.dev/syncset/api/v1alpha1"
 )
 
@@ -27,7 +28,8 @@ import (
 var Scheme = func() *runtime.Scheme {
 	s := runtime.NewScheme()
 	utilruntime.Must(errors.Join(
-		clientgoscheme.AddToScheme(s), apiextensionsv1.AddToScheme(s), apisv1alpha1.AddToScheme(s), v1alpha1.AddToScheme(s),
+		clientgoscheme.AddToScheme(s), apiextensionsv1.AddToScheme(s), apisv1alpha1.AddToScheme(s),
+		v1alpha1.AddToScheme(s), mountsv1alpha1.AddToScheme(s),
 	))
 	return s
 }()

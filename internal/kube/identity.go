@@ -53,13 +53,19 @@ func (e *Endpoint) Version(ctx context.Context) (string, error) {
 	return info.GitVersion, err
 }
 
-// WorkspacePath returns a workspace's path. Without the right to read it, the address has to do.
-func (e *Endpoint) WorkspacePath(ctx context.Context) (string, error) {
+// ClaimedPath returns the path that a workspace's LogicalCluster has, which its administrator can edit.
+func (e *Endpoint) ClaimedPath(ctx context.Context) (string, error) {
 	var cluster metav1.PartialObjectMetadata
 	err := e.getJSON(ctx, "/apis/core.kcp.io/v1alpha1/logicalclusters/cluster", &cluster)
+	return cluster.Annotations[AnnotationPath], err
+}
+
+// WorkspacePath is ClaimedPath. Without the right to read that, the address has to do.
+func (e *Endpoint) WorkspacePath(ctx context.Context) (string, error) {
+	path, err := e.ClaimedPath(ctx)
 	if apierrors.IsForbidden(err) {
 		_, path, _ := strings.Cut(e.Config.Host, "/clusters/")
 		return strings.TrimSuffix(path, "/"), nil
 	}
-	return cluster.Annotations[AnnotationPath], err
+	return path, err
 }

@@ -67,9 +67,14 @@ func (e Export) claims() []export.Claim {
 // Workspace returns the configuration for another workspace of the same kcp, given its path or its id.
 func Workspace(cfg *rest.Config, workspace string) *rest.Config {
 	cfg = rest.CopyConfig(cfg)
-	server, _, _ := strings.Cut(cfg.Host, "/clusters/")
-	cfg.Host = strings.TrimSuffix(server, "/") + "/clusters/" + workspace
+	cfg.Host = Server(cfg) + "/clusters/" + workspace
 	return cfg
+}
+
+// Server returns the address of the kcp that a workspace is in.
+func Server(cfg *rest.Config) string {
+	server, _, _ := strings.Cut(cfg.Host, "/clusters/")
+	return strings.TrimSuffix(server, "/")
 }
 
 func requireWorkspace(ctx context.Context, endpoint *kube.Endpoint) error {

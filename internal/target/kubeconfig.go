@@ -12,9 +12,9 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// parseKubeconfig reads a kubeconfig that someone other than the controller's operator wrote, so it
+// ParseKubeconfig reads a kubeconfig that someone other than the controller's operator wrote, so it
 // refuses all that would act on the controller's own machine.
-func parseKubeconfig(data []byte, allowExec []string) (*rest.Config, error) {
+func ParseKubeconfig(data []byte, allowExec []string) (*rest.Config, error) {
 	config, err := clientcmd.Load(data)
 	if err != nil {
 		// The parser's message may quote the credentials.

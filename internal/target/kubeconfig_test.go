@@ -39,7 +39,7 @@ func TestAcceptedKubeconfigs(t *testing.T) {
 		"an allowed command":          {withExec("login", "REGION"), token},
 	} {
 		t.Run(name, func(t *testing.T) {
-			cfg, err := parseKubeconfig([]byte(tc.data), allowed)
+			cfg, err := ParseKubeconfig([]byte(tc.data), allowed)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -74,7 +74,7 @@ func TestRefusedKubeconfigsNameTheFaultAndNoCredential(t *testing.T) {
 		{withExec("login", "PATH"), "exec sets PATH"},
 		{withExec("login", "LD_PRELOAD"), "exec sets LD_PRELOAD"},
 	} {
-		_, err := parseKubeconfig([]byte(tc.data), allowed)
+		_, err := ParseKubeconfig([]byte(tc.data), allowed)
 		if err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), token) {
 			t.Errorf("got %v, want %q, for %s", err, tc.want, tc.data)
 		}

@@ -37,7 +37,7 @@ type Prober struct {
 
 // NewProber checks a kubeconfig. It may run only the commands in allowExec.
 func NewProber(kubeconfig []byte, allowExec []string) (*Prober, error) {
-	cfg, err := parseKubeconfig(kubeconfig, allowExec)
+	cfg, err := ParseKubeconfig(kubeconfig, allowExec)
 	if err != nil {
 		return nil, err
 	}
