@@ -30,7 +30,7 @@ func (c *cache[T, P]) init(kind string) {
 	c.gvk = v1alpha1.GroupVersion.WithKind(kind)
 	c.Pool = watch.NewPool(watch.Options[string, P]{
 		Key:   watch.ByName,
-		Value: func(obj *unstructured.Unstructured, from watch.From) P { return decode[T](obj, from) },
+		Value: func(obj *unstructured.Unstructured, from watch.From) P { return watch.Decode[T](obj, from) },
 	})
 }
 
@@ -97,17 +97,4 @@ func (c *cache[T, P]) saw(obj P, err error) error {
 	answer.SetGroupVersionKind(c.gvk)
 	c.Observe(answer)
 	return nil
-}
-
-// decode converts an object that the server has validated. Should that fail all the same, only its
-// metadata is kept, so that nobody acts on half a spec.
-func decode[T any](obj *unstructured.Unstructured, _ watch.From) *T {
-	obj.SetManagedFields(nil)
-	typed := new(T)
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed); err != nil {
-		log.Log.Error(err, "Cannot decode", "kind", obj.GetKind(), "name", obj.GetName())
-		typed = new(T)
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"metadata": obj.Object["metadata"]}, typed)
-	}
-	return typed
 }

@@ -25,7 +25,7 @@ var leasesQuery = watch.Query{GroupVersionKind: coordinationv1.SchemeGroupVersio
 
 func (h *hub) wireCoordination(ctx context.Context) {
 	h.leases = watch.NewPool(watch.Options[string, *coordinationv1.Lease]{
-		Key: watch.ByName, Value: decode[coordinationv1.Lease], LabelSelector: v1alpha1.LabelCoordinator,
+		Key: watch.ByName, Value: watch.Decode[coordinationv1.Lease], LabelSelector: v1alpha1.LabelCoordinator,
 	})
 	h.claimants = table.New[string](table.Same[plan.Claimant])
 	h.loops.lease = loop.New(ctx, loop.Options[string]{Name: "lease"}, h.reconcileLease)

@@ -41,7 +41,7 @@ func (h *hub) makeTables() {
 		Key: func(obj *unstructured.Unstructured, _ watch.Query) types.NamespacedName {
 			return types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}
 		},
-		Value: decode[corev1.Secret],
+		Value: watch.Decode[corev1.Secret],
 	})
 	h.witnessed = table.New[inventory.Source](table.Same[bool])
 	h.losses = table.New[schema.GroupKind, int64](nil)

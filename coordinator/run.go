@@ -88,13 +88,6 @@ type runner struct {
 	instructing *loop.Loop[string]
 }
 
-func convert[T any](obj *unstructured.Unstructured, _ watch.From) *T {
-	obj.SetManagedFields(nil)
-	typed := new(T)
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, typed) // the server has validated it
-	return typed
-}
-
 func refOf(obj *unstructured.Unstructured, query watch.Query) v1alpha1.SourceRef {
 	ref := v1alpha1.SourceRef{Kind: v1alpha1.Kind{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind()}, Namespace: obj.GetNamespace(), Name: obj.GetName()}
 	if query.At != nil {
@@ -113,14 +106,14 @@ func ownQuery(name string) watch.Query {
 
 func (r *runner) wire(ctx context.Context) {
 	r.sets = watch.NewPool(watch.Options[string, *v1alpha1.SyncSet]{
-		Key: watch.ByName, Value: convert[v1alpha1.SyncSet],
+		Key: watch.ByName, Value: watch.Decode[v1alpha1.SyncSet],
 		Equal: func(a, b *v1alpha1.SyncSet) bool { return a.UID == b.UID && a.Generation == b.Generation },
 	})
 	r.targets = watch.NewPool(watch.Options[string, map[string]string]{
 		Key: watch.ByName, Value: func(obj *unstructured.Unstructured, _ watch.From) map[string]string { return obj.GetLabels() }, Equal: maps.Equal[map[string]string, map[string]string],
 	})
 	r.views = watch.NewPool(watch.Options[string, *v1alpha1.SyncView]{
-		Key: watch.ByName, Value: convert[v1alpha1.SyncView], LabelSelector: v1alpha1.LabelCoordinator + "=" + r.Name,
+		Key: watch.ByName, Value: watch.Decode[v1alpha1.SyncView], LabelSelector: v1alpha1.LabelCoordinator + "=" + r.Name,
 	})
 	r.viewsOf = table.NewIndex(r.views.Objects, func(_ string, v *v1alpha1.SyncView) []v1alpha1.SourceRef { return []v1alpha1.SourceRef{v.Spec.Source} })
 	r.sources = watch.NewPool(watch.Options[v1alpha1.SourceRef, *unstructured.Unstructured]{

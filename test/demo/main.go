@@ -16,7 +16,7 @@ import (
 )
 
 func main() {
-	keep := flag.Bool("keep", false, "sync the shop, and leave everything running until Ctrl-C")
+	keep := flag.Bool("keep", false, "sync the shop, mount a cluster, and leave everything running until Ctrl-C")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx, *keep)
@@ -75,6 +75,12 @@ func play(ctx context.Context, servers *lab.Lab, keep bool) error {
 		s.review(ctx)
 	}
 	if keep && s.err == nil {
+		fmt.Println("\nSetting up a provider, an operator, and a consumer who mounts eu.")
+		mounts, err := servers.StartMounts(ctx, servers.Clusters["eu"])
+		if err != nil {
+			return err
+		}
+		defer mounts.Controller.Kill()
 		invite(servers, s.controller)
 		<-ctx.Done()
 	}
@@ -83,9 +89,11 @@ func play(ctx context.Context, servers *lab.Lab, keep bool) error {
 
 func invite(servers *lab.Lab, controller *lab.Controller) {
 	fmt.Print("\nReady. Everything runs until you press Ctrl-C. The kubeconfigs:\n\n")
-	for _, name := range []string{"hub", "eu", "us", "kcp"} {
-		fmt.Printf("  %-4s %s\n", name, servers.Kubeconfig(name))
+	for _, name := range []string{"hub", "eu", "us", "kcp", "operators", "alice", "mounted"} {
+		fmt.Printf("  %-9s %s\n", name, servers.Kubeconfig(name))
 	}
 	fmt.Printf("\nIn another terminal:\n\n  export KUBECONFIG=%s PATH=\"$PATH:%s\"\n  kubectl get syncsets,synctargets,inventories\n  tail -f %s\n",
 		servers.Kubeconfig("hub"), filepath.Dir(servers.Binaries.Kubectl()), controller.LogFile)
+	fmt.Printf("\nAs alice, through the workspace root:consumers:alice:eu:\n\n  %s --kubeconfig %s get pods --all-namespaces\n",
+		servers.Binaries.Kubectl(), servers.Kubeconfig("mounted"))
 }

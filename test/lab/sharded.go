@@ -123,7 +123,7 @@ func (s *Sharded) writeCredentials() (err error) {
 		user := strings.ReplaceAll(strings.TrimPrefix(group, "system:"), ":", "-")
 		lines = append(lines, strings.Join([]string{s.tokens[group], user, user, group}, ","))
 	}
-	return errors.Join(s.lab.writeUsers(s.file(tokensFile), lines...), writeClientCertificate("kcp-front-proxy", s.ProxyCert, s.file("proxy.key")))
+	return errors.Join(s.lab.writeUsers(s.file(tokensFile), lines...), WriteClientCertificate("kcp-front-proxy", s.ProxyCert, s.file("proxy.key")))
 }
 
 func (s *Sharded) endpoint(url, group string) Endpoint {

@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// Users has the group of each user that all of kcp knows. None has any rights to begin with.
-var Users = map[string]string{"syncset": "controllers", "olga": "operators", "alice": "consumers", "bob": "consumers"}
+// Users has the group of each user that all of kcp knows. None but sam has any rights to begin with.
+var Users = map[string]string{"syncset": "controllers", "olga": "operators", "alice": "consumers", "bob": "consumers", "sam": "system:masters"}
 
 // As returns a kcp endpoint with the credentials of one of [Users].
 func (l *Lab) As(user string, e Endpoint) (Endpoint, error) {
@@ -34,8 +34,8 @@ func (l *Lab) writeUsers(path string, lines ...string) error {
 	return os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600)
 }
 
-// writeClientCertificate writes one that is signed by itself, so that it also serves as its CA.
-func writeClientCertificate(name, certPath, keyPath string) error {
+// WriteClientCertificate writes one that is signed by itself, so that it also serves as its CA.
+func WriteClientCertificate(name, certPath, keyPath string) error {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return err

@@ -4,6 +4,9 @@ package sharded
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -30,7 +33,11 @@ var _ = Describe("A provider on two shards", Ordered, func() {
 		provider, near = newWorkspace(ctx, "provider", lab.FirstShard), newWorkspace(ctx, "near", lab.FirstShard)
 		far, tenant = newWorkspace(ctx, "far", lab.SecondShard), newWorkspace(ctx, "tenant", lab.SecondShard)
 		must(provider.syncset.Run(ctx, "install", "--export", "--controller-user=syncset"))
-		controller = run(ctx)
+		certs := GinkgoT().TempDir()
+		Expect(os.Symlink(kcp.ServingCert, filepath.Join(certs, "tls.crt"))).To(Succeed())
+		Expect(os.Symlink(kcp.ServingKey, filepath.Join(certs, "tls.key"))).To(Succeed())
+		controller = run(ctx, "--mount-bind-address="+mountAddress, "--mount-url="+strings.TrimSuffix(servers.KCP.URL, "/clusters/root"),
+			"--mount-cert-dir="+certs, "--mount-front-proxy-ca="+kcp.ProxyCert, "--mount-front-proxy-name=kcp-front-proxy")
 		DeferCleanup(controller.Stop)
 	})
 
@@ -49,6 +56,21 @@ var _ = Describe("A provider on two shards", Ordered, func() {
   reference: {export: {path: %q, name: colors.example.com}}, permissionClaims: [{resource: configmaps, all: true, state: Accepted}]}}`, near.path())
 
 		tenant.paint(ctx, tenant.id+"-default", "blue")
+	})
+
+	It("mounts a cluster of a hub on the first in a workspace on the second, through the front-proxy", func(ctx SpecContext) {
+		must(near.kubectl.Run(ctx, "patch", "synctarget", "eu", "--type=merge", `--patch={"spec":{"mounts":[{"workspace":"`+tenant.path()+`"}]}}`))
+		must(tenant.syncset.Run(ctx, "bind", provider.path(), "--mounts"))
+		must(tenant.kubectl.Run(ctx, "create", "clusterrolebinding", "alice", "--clusterrole=cluster-admin", "--user=alice"))
+		must(cluster.kubectl.Run(ctx, "create", "clusterrolebinding", "alice", "--clusterrole=cluster-admin", "--user=kcp:root:tenant#alice"))
+		alice := must(servers.As("alice", tenant.Endpoint))
+
+		Expect(newPlace(alice).syncset.Run(ctx, "mount", near.path()+":eu")).To(ContainSubstring("kcp:root:tenant#alice"))
+
+		alice.URL += ":eu"
+		Expect(newPlace(alice).kubectl.Run(ctx, "-n", "default", "get", "configmaps")).To(ContainSubstring("near"))
+		_, err := must(servers.As("bob", alice)).Get(ctx, "/api/v1/namespaces")
+		Expect(err).To(MatchError(ContainSubstring("lacks the verb use")))
 	})
 
 	It("goes on with the first while the second is down, also after a restart, and catches up", func(ctx SpecContext) {

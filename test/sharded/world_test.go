@@ -12,6 +12,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
 
 	"syncset.dev/syncset/test/lab"
 )
@@ -28,12 +29,18 @@ var (
 	servers *lab.Lab
 	kcp     *lab.Sharded
 	cluster *place
+	// mountAddress is where the front-proxy looks for the mount proxy.
+	mountAddress string
 )
 
 var _ = BeforeSuite(func(ctx SpecContext) {
 	servers = must(lab.Start(ctx, lab.Options{BareClusters: []string{"eu"}, Progress: os.Stderr}))
 	DeferCleanup(servers.Stop)
-	kcp = must(servers.StartSharded(ctx, os.Stderr))
+	mountAddress = must(lab.FreeAddress())
+	var routes []lab.Route
+	Expect(yaml.UnmarshalStrict(must(os.ReadFile("../../config/front-proxy/mapping.yaml")), &routes)).To(Succeed())
+	routes[0].Backend = "https://" + mountAddress
+	kcp = must(servers.StartSharded(ctx, os.Stderr, routes...))
 	cluster = newPlace(servers.Clusters["eu"])
 })
 
