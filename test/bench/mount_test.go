@@ -51,7 +51,9 @@ func BenchmarkMount(b *testing.B) {
 	}
 
 	b.ReportMetric(0, "ns/op")
-	median := func(way int) float64 { return float64(slices.Sorted(slices.Values(times[way]))[rounds/2].Microseconds()) }
+	median := func(way int) float64 {
+		return float64(slices.Sorted(slices.Values(times[way]))[rounds/2].Microseconds())
+	}
 	for i, unit := range []string{"direct-µs", "proxy-µs", "kcp+proxy-µs"} {
 		b.ReportMetric(median(i), unit)
 	}
