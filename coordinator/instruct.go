@@ -50,6 +50,9 @@ func (r *runner) instruct(ctx context.Context, name string) error {
 			}
 		}
 		next.SourceUID, next.SourceGeneration, next.Epoch, next.Revision = source.GetUID(), source.GetGeneration(), held.epoch, last.Revision
+		if source.GetGeneration() == 0 && !held.resource.HasStatus { // a status would change it in turn
+			next.SourceResourceVersion = source.GetResourceVersion()
+		}
 		if !equality.Semantic.DeepEqual(next.Targets, last.Targets) {
 			next.Revision++
 		}

@@ -32,6 +32,11 @@ type Instructions struct {
 	// SourceGeneration is its generation.
 	// +optional
 	SourceGeneration int64 `json:"sourceGeneration,omitempty"`
+	// SourceResourceVersion, if set, must be the source's too. It is for kinds that have neither a
+	// generation nor a status, such as ConfigMap.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	SourceResourceVersion string `json:"sourceResourceVersion,omitempty"`
 	// Epoch is the leaseTransitions of the coordinator's Lease.
 	// +kubebuilder:validation:Minimum=0
 	Epoch int32 `json:"epoch"`

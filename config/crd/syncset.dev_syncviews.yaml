@@ -86,6 +86,12 @@ spec:
                     description: SourceGeneration is its generation.
                     format: int64
                     type: integer
+                  sourceResourceVersion:
+                    description: |-
+                      SourceResourceVersion, if set, must be the source's too. It is for kinds that have neither a
+                      generation nor a status, such as ConfigMap.
+                    maxLength: 64
+                    type: string
                   sourceUID:
                     description: SourceUID is that of the source which they were made
                       for.

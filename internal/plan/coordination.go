@@ -64,7 +64,8 @@ func (m *maker) instruct(member *Member, v *version) error {
 		return errors.New(rival)
 	}
 	given, claimant, err := m.Coordination(v.Key)
-	current := given != nil && given.SourceUID == v.UID && given.SourceGeneration == v.Generation && given.Epoch == claimant.Epoch
+	current := given != nil && given.SourceUID == v.UID && given.SourceGeneration == v.Generation && given.Epoch == claimant.Epoch &&
+		(given.SourceResourceVersion == "" || given.SourceResourceVersion == v.ResourceVersion)
 	switch {
 	case err != nil:
 		return err

@@ -48,10 +48,11 @@ type Reader func(Key) (*Object, error)
 // Object is an object on the hub. It is kept as JSON, which is immutable and far smaller than maps.
 type Object struct {
 	Key
-	UID        types.UID
-	Generation int64
-	Created    time.Time
-	Labels     labels.Set
+	UID             types.UID
+	Generation      int64
+	ResourceVersion string
+	Created         time.Time
+	Labels          labels.Set
 	// Keep is true if it is annotated against pruning.
 	Keep        bool
 	Terminating bool
@@ -70,16 +71,17 @@ func NewObject(obj *unstructured.Unstructured) *Object { return NewObjectIn("", 
 func NewObjectIn(export string, obj *unstructured.Unstructured) *Object {
 	data, _ := json.Marshal(obj.Object) // it was decoded from JSON
 	o := &Object{
-		Key:         KeyIn(export, obj),
-		UID:         obj.GetUID(),
-		Generation:  obj.GetGeneration(),
-		Created:     obj.GetCreationTimestamp().Time,
-		Labels:      obj.GetLabels(),
-		Keep:        Keeps(obj),
-		Terminating: obj.GetDeletionTimestamp() != nil,
-		Finalizers:  obj.GetFinalizers(),
-		generated:   render.Generated(obj),
-		json:        data,
+		Key:             KeyIn(export, obj),
+		UID:             obj.GetUID(),
+		Generation:      obj.GetGeneration(),
+		ResourceVersion: obj.GetResourceVersion(),
+		Created:         obj.GetCreationTimestamp().Time,
+		Labels:          obj.GetLabels(),
+		Keep:            Keeps(obj),
+		Terminating:     obj.GetDeletionTimestamp() != nil,
+		Finalizers:      obj.GetFinalizers(),
+		generated:       render.Generated(obj),
+		json:            data,
 	}
 	if ref, ok := obj.GetAnnotations()[v1alpha1.AnnotationReturnedFor]; ok {
 		if source, err := inventory.ParseSource(ref); err == nil {

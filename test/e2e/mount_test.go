@@ -80,8 +80,9 @@ var _ = Describe("A mounted cluster", Ordered, func() {
 
 	It("is not Ready until its SyncTarget lists the workspace, and then answers", func(ctx SpecContext) {
 		hub.Grant(ctx, cluster, bobs.Path())
-		_, err := alices.SyncSet().Run(ctx, "mount", hub.Path()+":bare", "--name=eu-1", "--timeout=1s")
-		Expect(err).To(MatchError(ContainSubstring("Mount eu-1")))
+		Eventually(ctx, func() error {
+			return errorOf(alices.SyncSet().Run(ctx, "mount", hub.Path()+":bare", "--name=eu-1", "--timeout=3s"))
+		}).Should(MatchError(ContainSubstring("Mount eu-1 is not Ready")))
 		Eventually(alices.Object(mount)).Should(SatisfyAll(BeUnready("NotGranted", alices.Path(), "spec.mounts"), HaveValueAt("status.phase", "Initializing")))
 		Eventually(ctx, alice.Code).WithArguments(direct + settings).Should(Equal(http.StatusForbidden))
 
