@@ -16,7 +16,7 @@ import (
 	"syncset.dev/syncset/test/lab"
 )
 
-var _ = Describe("A mounted cluster", Ordered, func() {
+var _ = Describe("A mounted cluster", Ordered, ContinueOnFailure, func() {
 	var (
 		provider            *Provider
 		cluster             *API
@@ -122,7 +122,9 @@ var _ = Describe("A mounted cluster", Ordered, func() {
 		for _, websockets := range []string{"true", "false"} {
 			exec := kubectl("alice").WithStdin("typed\n").Command(ctx, "-n", ns, "exec", "-i", "web", "--", "echo", "hello")
 			exec.Env = append(exec.Env, "KUBECTL_REMOTE_COMMAND_WEBSOCKETS="+websockets)
-			Expect(exec.CombinedOutput()).To(BeEquivalentTo("echo hello\ntyped\n"))
+			output, err := exec.CombinedOutput()
+			Expect(string(output)).To(Equal("echo hello\ntyped\n"), "with websockets %s", websockets)
+			Expect(err).NotTo(HaveOccurred())
 		}
 	})
 

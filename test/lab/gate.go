@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"errors"
+	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -44,8 +45,11 @@ type rule struct {
 
 // NewGate starts an open gate to an endpoint.
 func NewGate(to Endpoint) (*Gate, error) {
-	transport, err := rest.TransportFor(rest.AnonymousClientConfig(to.Config()))
-	if err != nil {
+	cfg := rest.AnonymousClientConfig(to.Config())
+	transport, err := rest.TransportFor(cfg)
+	cfg.NextProtos = []string{"http/1.1"}
+	upgrades, upgradesErr := rest.TransportFor(cfg)
+	if err := errors.Join(err, upgradesErr); err != nil {
 		return nil, err
 	}
 	g := &Gate{watches: map[*Request]context.CancelFunc{}}
@@ -60,7 +64,7 @@ func NewGate(to Endpoint) (*Gate, error) {
 	quiet := log.New(io.Discard, "", 0)
 	g.proxy = &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(origin) },
-		Transport: transport,
+		Transport: upgradable{transport, upgrades},
 		ErrorLog:  quiet,
 	}
 	g.server.Config.ErrorLog = quiet
@@ -69,6 +73,16 @@ func NewGate(to Endpoint) (*Gate, error) {
 	e.CA = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: g.server.Certificate().Raw})
 	g.Endpoint = e
 	return g, nil
+}
+
+// upgradable sends upgrades over HTTP/1.1, since HTTP/2 has none.
+type upgradable struct{ plain, upgrades http.RoundTripper }
+
+func (u upgradable) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Header.Get("Upgrade") != "" {
+		return u.upgrades.RoundTrip(req)
+	}
+	return u.plain.RoundTrip(req)
 }
 
 // Requests returns those since the last Reset that pass all filters, denied and blocked ones too.
