@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"errors"
-	"errors"
 	"io"
 	"log"
 	"net/http"
