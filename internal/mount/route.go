@@ -40,6 +40,9 @@ type route struct {
 	consumer *kube.Endpoint
 	// grantee is that workspace as the SyncTarget names it.
 	grantee string
+	// secret and secretKey say where the kubeconfig is, once the Mount is granted.
+	secret    watch.Query
+	secretKey string
 	// cluster is set while the state is connected.
 	cluster *cluster
 }
@@ -52,20 +55,21 @@ func (r route) in(s state, format string, args ...any) route {
 func (r *Router) reconcile(_ context.Context, k key) error {
 	old, _ := r.routes.Get(k)
 	var next route
-	var secrets []watch.Query
-	if mount, ok := r.mounts.Objects.Get(k); ok && mount.DeletionTimestamp == nil {
-		var secret watch.Query
-		var secretKey string
-		if next, secret, secretKey = r.grant(k, mount.Spec.Target); next.state == connected {
-			secrets = append(secrets, secret)
-			r.secrets.Want(k.workspace+"/"+k.name, secrets...)
-			next = r.connect(next, old, secret, secretKey)
-		}
+	mount, exists := r.mounts.Objects.Get(k)
+	if exists = exists && mount.DeletionTimestamp == nil; exists {
+		next = r.grant(k, mount.Spec.Target)
+	}
+	if next.state == connected {
+		r.secrets.Want(k.path(), next.secret)
+		next = r.connect(next, old)
+	} else {
+		r.secrets.Want(k.path())
+	}
+	if exists {
 		r.routes.Set(k, next)
 	} else {
 		r.routes.Delete(k)
 	}
-	r.secrets.Want(k.workspace+"/"+k.name, secrets...)
 	if old.cluster != next.cluster {
 		old.cluster.close()
 	}
@@ -73,11 +77,11 @@ func (r *Router) reconcile(_ context.Context, k key) error {
 }
 
 // grant decides whether a Mount may reach its cluster now, and says where the kubeconfig is.
-func (r *Router) grant(k key, ref mountsv1alpha1.TargetRef) (next route, secret watch.Query, secretKey string) {
+func (r *Router) grant(k key, ref mountsv1alpha1.TargetRef) (next route) {
 	binding := r.bindings.Get(consumers, k.workspace)
 	consumer, known := r.workspaces.rows.Get(tenant.Key{Export: consumers, Workspace: k.workspace})
 	if binding == nil || !known || binding.Shows(accessReviews) != nil {
-		return next.in(unclaimed, "the export's permission claims are not accepted; run `syncset bind --mounts` here again"), secret, ""
+		return next.in(unclaimed, "the export's permission claims are not accepted; run `syncset bind --mounts` here again")
 	}
 	next.consumer = consumer.endpoint
 
@@ -85,7 +89,7 @@ func (r *Router) grant(k key, ref mountsv1alpha1.TargetRef) (next route, secret 
 	hubBinding := r.bindings.Get(hubs, id)
 	if blind(r.mounts.States, watch.Query{GroupVersionKind: mountKind, At: binding.Shard}) ||
 		hubBinding != nil && blind(r.targets.States, watch.Query{GroupVersionKind: targetKind, At: hubBinding.Shard}) {
-		return next.in(unseen, "a shard of kcp does not answer, so the grant cannot be checked"), secret, ""
+		return next.in(unseen, "a shard of kcp does not answer, so the grant cannot be checked")
 	}
 	hub, known := r.workspaces.rows.Get(tenant.Key{Export: hubs, Workspace: id})
 	target, exists := r.targets.Objects.Get(key{id, ref.Name})
@@ -95,14 +99,15 @@ func (r *Router) grant(k key, ref mountsv1alpha1.TargetRef) (next route, secret 
 	if next.grantee == "" {
 		// A target that is missing looks the same, so that nobody can probe for names.
 		return next.in(notGranted, "%s has no SyncTarget %s that lists this workspace; ask its operator to add %s or %s to spec.mounts",
-			ref.Workspace, ref.Name, consumer.path, k.workspace), secret, ""
+			ref.Workspace, ref.Name, consumer.path, k.workspace)
 	}
 	if !meta.IsStatusConditionTrue(target.Status.Conditions, v1alpha1.ConditionReady) {
-		return next.in(unreachable, "the cluster does not answer; its operator sees why on SyncTarget %s", ref.Name), secret, ""
+		return next.in(unreachable, "the cluster does not answer; its operator sees why on SyncTarget %s", ref.Name)
 	}
 	at := target.Spec.Kubeconfig.SecretRef
-	secret = watch.Query{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Secret"), Namespace: at.Namespace, Name: at.Name, At: hub.endpoint}
-	return next.in(connected, "the cluster sees each user and group with the prefix %s", prefix(next.grantee)), secret, at.Key
+	next.secretKey = at.Key
+	next.secret = watch.Query{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Secret"), Namespace: at.Namespace, Name: at.Name, At: hub.endpoint}
+	return next.in(connected, "the cluster sees each user and group with the prefix %s", prefix(next.grantee))
 }
 
 // grantee returns the first name among the grants that stands for a consumer, or nothing.
@@ -118,9 +123,9 @@ func (r *Router) grantee(grants []v1alpha1.MountGrant, consumer string) string {
 }
 
 // connect keeps the old route's connections, and with them its watches, unless they would lead elsewhere.
-func (r *Router) connect(next, old route, query watch.Query, secretKey string) route {
-	if secret, ok := r.secrets.Objects.Get(query); ok && !blind(r.secrets.States, query) {
-		kubeconfig := secret.Data[secretKey]
+func (r *Router) connect(next, old route) route {
+	if secret, ok := r.secrets.Objects.Get(next.secret); ok && !blind(r.secrets.States, next.secret) {
+		kubeconfig := secret.Data[next.secretKey]
 		if old.cluster != nil && old.grantee == next.grantee && bytes.Equal(old.cluster.kubeconfig, kubeconfig) {
 			next.cluster = old.cluster
 			return next

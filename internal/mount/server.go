@@ -43,7 +43,8 @@ type Proxy struct {
 	options Options
 	router  *Router
 	guard   *guard
-	ready   atomic.Bool
+
+	listening, ready atomic.Bool
 }
 
 // NewProxy returns a proxy that does not listen yet.
@@ -52,9 +53,9 @@ func NewProxy(router *Router, options Options) (*Proxy, error) {
 	return &Proxy{options: options, router: router, guard: guard}, err
 }
 
-// Ready fails until the router has seen every Mount once.
+// Ready fails until the proxy listens, and the router has seen every Mount once.
 func (p *Proxy) Ready(*http.Request) error {
-	if !p.ready.Load() && !p.router.started() {
+	if !p.ready.Load() && (!p.listening.Load() || !p.router.started()) {
 		return errors.New("the mount proxy is starting")
 	}
 	p.ready.Store(true)
@@ -90,6 +91,7 @@ func (p *Proxy) Start(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("--mount-bind-address: %w", err)
 		}
+		p.listening.Store(true)
 		context.AfterFunc(ctx, func() { _ = server.Close() }) // watches never end by themselves
 		if err := server.ServeTLS(listener, "", ""); !errors.Is(err, http.ErrServerClosed) {
 			return err
