@@ -11,13 +11,15 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/inventory"
 )
 
 const (
 	// soak is how long a group must be unchanged and healthy before a change goes on. Without it, the
 	// first object of one `kubectl apply` could pass before the last has broken anything.
-	soak        = 2 * time.Second
-	barrierPoll = 200 * time.Millisecond
+	soak = 2 * time.Second
+	// A barrier is polled less often the longer it stays as it is, so that a stuck one costs little.
+	minBarrierPoll, maxBarrierPoll = 200 * time.Millisecond, 10 * time.Second
 )
 
 // barrier is a wait for a whole group to be healthy somewhere else: before a change comes here, on the
@@ -28,6 +30,8 @@ type barrier struct {
 	leaving string
 	// deselected is true if no placement of the group matches that target. Only what works there is then waited for.
 	deselected bool
+	// removal is true if the change is that a source is gone.
+	removal bool
 }
 
 // clearance is the state of a barrier. It never changes.
@@ -35,9 +39,20 @@ type clearance struct {
 	// obstacle names what is not healthy. Without one, the barrier is open or about to be.
 	obstacle string
 	open     bool
-	// plans were found healthy at since. The barrier is open to no other.
+	// plans were found healthy without the sources that are gone. The barrier is open to no others.
 	plans sets.Set[*plan.Plan]
+	gone  sets.Set[inventory.Source]
+	// since is when that, or the obstacle, was first found.
 	since time.Time
+}
+
+// poll says when to look again at a barrier that has this many members. c may be nil.
+func (c *clearance) poll(members int, now time.Time) time.Duration {
+	wait := minBarrierPoll
+	if c != nil && c.obstacle != "" {
+		wait = min(max(wait, now.Sub(c.since)/20), maxBarrierPoll)
+	}
+	return wait + time.Duration(members)*100*time.Microsecond
 }
 
 // reconcileBarrier watches over a barrier for as long as some copy waits at it.
@@ -63,30 +78,47 @@ func (h *hub) reconcileBarrier(_ context.Context, b barrier) error {
 			}
 		}
 	}
-	h.loops.barrier.Remind(b, barrierPoll+time.Duration(h.members.Len(b.Group))*100*time.Microsecond)
+	h.loops.barrier.Remind(b, next.poll(h.members.Len(b.Group), time.Now()))
 	return nil
 }
 
 // clear returns last itself if nothing has changed.
 func (h *hub) clear(b barrier, last *clearance) *clearance {
-	members := h.membersOf(b.Group)
-	obstacle, sure := h.obstacle(b, members)
-	next := &clearance{obstacle: obstacle}
-	if obstacle == "" && sure {
-		next.plans, next.since = sets.New(members...), time.Now()
-		if last != nil && last.plans != nil && maps.Equal(last.plans, next.plans) {
-			next.since = last.since
-		}
-		next.open = b.leaving != "" || time.Since(next.since) >= soak
+	members, gone := h.membersOf(b.Group), h.goneAt(b)
+	obstacle, sure := h.obstacle(b, members, gone)
+	next := &clearance{obstacle: obstacle, since: time.Now()}
+	healthy := obstacle == "" && sure
+	if healthy {
+		next.plans, next.gone = sets.New(members...), gone
 	}
-	if last != nil && last.obstacle == next.obstacle && last.open == next.open && last.since.Equal(next.since) {
+	same := last != nil && last.obstacle == obstacle && (last.plans != nil) == healthy && maps.Equal(last.plans, next.plans) && last.gone.IsSuperset(next.gone)
+	if same {
+		next.since = last.since
+	}
+	if next.open = healthy && (b.leaving != "" || time.Since(next.since) >= soak); same && last.open == next.open {
 		return last
 	}
 	return next
 }
 
+// goneAt returns the sources whose removal waits at a barrier.
+func (h *hub) goneAt(b barrier) sets.Set[inventory.Source] {
+	if !b.removal {
+		return nil
+	}
+	gone := sets.New[inventory.Source]()
+	for _, l := range h.lanes.Values() {
+		for _, id := range l.awaiting.Keys(b) {
+			if r, ok := l.rows.Get(id); ok {
+				gone.Insert(r.sources...)
+			}
+		}
+	}
+	return gone
+}
+
 // obstacle names the same unhealthy copy at each call. It is not sure until each has been looked at once.
-func (h *hub) obstacle(b barrier, members []*plan.Plan) (obstacle string, sure bool) {
+func (h *hub) obstacle(b barrier, members []*plan.Plan, gone sets.Set[inventory.Source]) (obstacle string, sure bool) {
 	set, ok := h.rules.Get(b.Set)
 	if !ok || set.Placement(b.Placement) == nil {
 		return "", false
@@ -97,7 +129,8 @@ func (h *hub) obstacle(b barrier, members []*plan.Plan) (obstacle string, sure b
 			return "", false
 		}
 	}
-	sure, placed := true, len(members) == 0
+	obstacle, sure = h.lingering(set, there, gone)
+	placed := len(members) == 0 && !there.Vacant(h.targets.Values())
 	for _, p := range members {
 		if m := p.MemberOf(set); m != nil && m.Short && !slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Set == set && c.Via&there.Bit != 0 }) {
 			obstacle = max(obstacle, fmt.Sprintf("%s has no target in placement %s", p.Source, there.Name))
@@ -122,6 +155,33 @@ func (h *hub) obstacle(b barrier, members []*plan.Plan) (obstacle string, sure b
 	}
 	if !placed {
 		return fmt.Sprintf("placement %s has no target for it", there.Name), true
+	}
+	return obstacle, sure
+}
+
+// lingering names a source that is gone, and that a placement has yet to do without.
+func (h *hub) lingering(set *plan.Set, there *plan.Placement, gone sets.Set[inventory.Source]) (obstacle string, sure bool) {
+	if len(gone) == 0 {
+		return "", true
+	}
+	sure = true
+	for _, t := range h.targets.Values() {
+		l, ok := h.lanes.Get(t.Name)
+		if !ok || there.Weigh(t).Repels() != "" {
+			continue
+		}
+		if !l.warm.Load() {
+			sure = false
+		} else if reason := l.blind(set.Brings); reason != "" && there.Count == 0 { // with a count, it may never have been chosen
+			obstacle = max(obstacle, fmt.Sprintf("the copies on %s cannot be seen: %s", t.Name, reason))
+		}
+		for source := range gone {
+			for _, id := range l.copiesOf.Keys(source) {
+				if c, ok := l.copies.Objects.Get(id); ok && c.Marked && !c.Terminating && slices.Contains(c.SyncSets, set.Name) && l.want(id) == nil {
+					obstacle = max(obstacle, fmt.Sprintf("%s is still on %s", id, t.Name))
+				}
+			}
+		}
 	}
 	return obstacle, sure
 }

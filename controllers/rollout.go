@@ -14,7 +14,7 @@ import (
 // Otherwise the copy waits at it, and pass says for what, if that is known yet.
 func (v *visit) pass(b barrier, p *plan.Plan) (obstacle string, open bool) {
 	c, _ := v.hub.clearances.Get(b)
-	if c != nil && c.open && (p == nil || c.plans.Has(p)) {
+	if c != nil && c.open && (c.plans.Has(p) || b.removal && c.gone.Has(v.result.copy.Source)) {
 		return "", true
 	}
 	v.result.awaits, v.result.clearance = b, c
@@ -89,7 +89,7 @@ func (v *visit) barriers(c *apply.Copy, p *plan.Plan, t *plan.Target) []barrier 
 		for _, name := range c.SyncSets {
 			if set, ok := v.hub.rules.Get(name); ok && !set.Deleting() {
 				if here := set.Earliest(set.Matching(t)); here != nil && here.Before != nil {
-					moved = append(moved, barrier{Group: here.GroupOf(c.Source)})
+					moved = append(moved, barrier{Group: here.GroupOf(c.Source), removal: true})
 				}
 			}
 		}

@@ -35,20 +35,20 @@ func Choose(r Request) v1alpha1.SyncChoiceStatus {
 	var notes []string
 	for i, name := range c.Chosen {
 		t, known := c.target(name)
-		if known && t.repels() == "" {
+		if known && t.Repels() == "" {
 			continue
 		}
 		switch next, found := c.best(); {
 		case !known:
 			notes = append(notes, fmt.Sprintf("SyncTarget %s is missing; restore it, or run `syncset move`", name))
 		case r.Manual:
-			notes = append(notes, fmt.Sprintf("%s %s, and the group stays under move: Manual; run `syncset move`", name, t.repels()))
+			notes = append(notes, fmt.Sprintf("%s %s, and the group stays under move: Manual; run `syncset move`", name, t.Repels()))
 		case found:
 			c.Chosen[i] = next
 		case t.Deleted:
 			c.Chosen[i] = ""
 		default:
-			notes = append(notes, fmt.Sprintf("it stays on %s, which %s, since no other target can take it%s", name, t.repels(), c.obstacles()))
+			notes = append(notes, fmt.Sprintf("it stays on %s, which %s, since no other target can take it%s", name, t.Repels(), c.obstacles()))
 		}
 	}
 	c.Chosen = slices.DeleteFunc(c.Chosen, func(name string) bool { return name == "" })
@@ -60,9 +60,12 @@ func Choose(r Request) v1alpha1.SyncChoiceStatus {
 		}
 		c.Chosen = append(c.Chosen, next)
 	}
-	status.Targets, status.Message = slices.Sorted(slices.Values(c.Chosen)), strings.Join(notes, "; ")
+	status.Targets, status.Message = slices.Sorted(slices.Values(c.Chosen)), strings.Join(few(notes), "; ")
 	return status
 }
+
+// few bounds a message, which is repeated in a condition and in every view.
+func few(items []string) []string { return items[:min(len(items), 3)] }
 
 type chooser struct{ Request }
 
@@ -87,7 +90,7 @@ func (c *chooser) shrink() {
 	slices.SortStableFunc(c.Chosen, func(a, b string) int {
 		x, xKnown := c.target(a)
 		y, yKnown := c.target(b)
-		return cmp.Or(first(xKnown && x.repels() == "", yKnown && y.repels() == ""), first(x.Unable == "", y.Unable == ""), prefer(x, y))
+		return cmp.Or(first(xKnown && x.Repels() == "", yKnown && y.Repels() == ""), first(x.Unable == "", y.Unable == ""), prefer(x, y))
 	})
 	c.Chosen = c.Chosen[:min(len(c.Chosen), c.Count)]
 }
@@ -131,7 +134,7 @@ func (c *chooser) obstacles() string {
 	if len(all) == 0 {
 		return "; add a target"
 	}
-	return ": " + strings.Join(all[:min(len(all), 3)], ", ")
+	return ": " + strings.Join(few(all), ", ")
 }
 
 // move returns why it cannot be made, if so.

@@ -165,6 +165,17 @@ func TestWithoutACountASourceIsNeverLeftWithNothing(t *testing.T) {
 	})
 }
 
+func TestAMessageDoesNotGrowWithTheCount(t *testing.T) {
+	r := placement.Request{Count: 1000}
+	for i := range r.Count {
+		name := fmt.Sprintf("t%03d", i)
+		r.Chosen, r.Targets = append(r.Chosen, name), append(r.Targets, placement.Target{Name: name, Draining: true})
+	}
+	if message := placement.Choose(r).Message; len(message) > 1024 || !strings.Contains(message, "t000, which is being drained") {
+		t.Errorf("said %d bytes: %.200s", len(message), message)
+	}
+}
+
 func TestMove(t *testing.T) {
 	targets := []placement.Target{
 		{Name: "a"}, {Name: "b"}, {Name: "c", Partial: true}, {Name: "d", Groups: 2}, {Name: "e", Groups: 1}, {Name: "f", Cordoned: true},

@@ -20,8 +20,8 @@ type Target struct {
 	Groups int
 }
 
-// repels says why a group should leave the target, or nothing if it may stay.
-func (t Target) repels() string {
+// Repels says why a group should leave the target, or nothing if it may stay.
+func (t Target) Repels() string {
 	switch {
 	case t.Deleted:
 		return "is deleted"
@@ -37,7 +37,7 @@ func (t Target) repels() string {
 
 // refuses says why a group cannot come to the target, or nothing if it can.
 func (t Target) refuses() string {
-	switch reason := t.repels(); {
+	switch reason := t.Repels(); {
 	case reason != "":
 		return reason
 	case t.Cordoned && !t.Holds:
@@ -65,9 +65,9 @@ func All(targets []Target, manual bool) (names []string, note string) {
 		return names, ""
 	}
 	for _, t := range stuck {
-		names, note = append(names, t.Name), fmt.Sprintf("it stays on %s, which %s, since no other target can take it", t.Name, t.repels())
+		names, note = append(names, t.Name), fmt.Sprintf("it stays on %s, which %s, since no other target can take it", t.Name, t.Repels())
 		if manual {
-			note = fmt.Sprintf("it stays on %s, which %s, under move: Manual; deselect that target, or set move: Automatic", t.Name, t.repels())
+			note = fmt.Sprintf("it stays on %s, which %s, under move: Manual; deselect that target, or set move: Automatic", t.Name, t.Repels())
 		}
 	}
 	return names, note

@@ -77,6 +77,24 @@ var _ = Describe("A rollout", Ordered, ContinueOnFailure, func() {
 		Eventually(holders(settings)).Should(BeEmpty())
 	})
 
+	It("removes nothing that the canary still has, or may have", func(ctx SpecContext) {
+		hub.Sync(ctx, staged, settings)
+
+		eu.Gate.Deny(lab.Verb("delete"))
+		hub.Delete(ctx, settings)
+		Eventually(hub.Object(Inventory("us"))).Should(HaveProblem(settings, "Held", "settings is still on eu"))
+
+		hub.Stop(ctx)
+		eu.Link.Cut()
+		hub.Start(ctx)
+		Eventually(hub.Object(Inventory("us"))).Should(HaveProblem(settings, "Held", "the copies on eu cannot be seen"))
+		Expect(holders(settings)()).To(ConsistOf("eu", "us"))
+
+		eu.Gate.Open()
+		eu.Link.Restore()
+		Eventually(holders(settings)).Should(BeEmpty())
+	})
+
 	It("releases nothing without a canary, or that a cordoned canary has not had", func(ctx SpecContext) {
 		hub.Apply(ctx, staged.With("spec.placements[0]", Placement("canary", "moon")), settings)
 		Eventually(hub.Object(set)).Should(BeUnready("Held", "placement canary has no target"))
