@@ -39,9 +39,7 @@ func newMove(c connection) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			ctx, cancel := context.WithTimeout(cmd.Context(), o.timeout)
-			defer cancel()
-			return o.run(ctx, hub.Client, args[0], cmd.OutOrStdout())
+			return o.run(cmd.Context(), hub.Client, args[0], cmd.OutOrStdout())
 		},
 	}
 	cmd.Flags().StringVar(&o.From, "from", "", "The target to leave")
@@ -65,12 +63,21 @@ func (o *moveOptions) run(ctx context.Context, hub client.Client, set string, ou
 	if len(choices) == 0 {
 		return fmt.Errorf("SyncSet %s has no such group on %s; only a placement with a count has groups to move, and `kubectl get syncchoices` lists them", set, o.From)
 	}
+	for i := range choices { // all are asked for first, so that a timeout leaves none out
+		choice := &choices[i]
+		patch := client.MergeFrom(choice.DeepCopy())
+		choice.Spec.Move = o.DeepCopy()
+		if err := hub.Patch(ctx, choice, patch); err != nil {
+			return fmt.Errorf("%s: %w", groupName(choice), err)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, o.timeout)
+	defer cancel()
 	var refusals []error
 	for i := range choices {
-		choice := &choices[i]
-		name := printers.EscapeTerminal(strings.TrimSuffix(set+"/"+choice.Spec.Placement+"/"+choice.Spec.Group, "/"))
-		if err := o.ask(ctx, hub, choice); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+		choice, name := &choices[i], groupName(&choices[i])
+		if err := awaitAnswer(ctx, hub, choice); err != nil {
+			return errors.Join(append(refusals, fmt.Errorf("%s: %w", name, err))...)
 		}
 		if choice.Status.Refusal != "" {
 			refusals = append(refusals, fmt.Errorf("%s stays: %s", name, choice.Status.Refusal))
@@ -81,21 +88,20 @@ func (o *moveOptions) run(ctx context.Context, hub client.Client, set string, ou
 	return errors.Join(refusals...)
 }
 
-// ask leaves the controller's answer in choice.
-func (o *moveOptions) ask(ctx context.Context, hub client.Client, choice *v1alpha1.SyncChoice) error {
-	patch := client.MergeFrom(choice.DeepCopy())
-	choice.Spec.Move = &o.Move
-	if err := hub.Patch(ctx, choice, patch); err != nil {
-		return err
-	}
-	err := wait.PollUntilContextCancel(ctx, 50*time.Millisecond, false, func(ctx context.Context) (bool, error) {
+func groupName(choice *v1alpha1.SyncChoice) string {
+	return printers.EscapeTerminal(strings.TrimSuffix(choice.Spec.SyncSet+"/"+choice.Spec.Placement+"/"+choice.Spec.Group, "/"))
+}
+
+// awaitAnswer leaves the controller's answer in choice.
+func awaitAnswer(ctx context.Context, hub client.Client, choice *v1alpha1.SyncChoice) error {
+	err := wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		key := client.ObjectKeyFromObject(choice)
 		*choice = v1alpha1.SyncChoice{}
 		err := hub.Get(ctx, key, choice)
 		return choice.Spec.Move == nil, err
 	})
-	if ctx.Err() != nil {
-		return errors.New("the controller has not answered, and will make the move when it can; see that it runs and that the SyncSet is valid")
+	if err != nil && ctx.Err() != nil {
+		return errors.New("the controller has not answered, and will make the move when it can; see that it runs and that the SyncSet is valid and not suspended")
 	}
 	return err
 }
