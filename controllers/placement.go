@@ -65,6 +65,10 @@ func (h *hub) reconcilePlacement(ctx context.Context, g plan.Group) error {
 		return h.choices.delete(ctx, stored)
 	}
 
+	if set.Spec.Suspend && stored != nil { // what would move it now may be over by the time that it goes on
+		return nil
+	}
+
 	p := set.Placement(g.Placement)
 	next := &v1alpha1.SyncChoice{Spec: v1alpha1.SyncChoiceSpec{SyncSet: g.Set, Placement: g.Placement, Group: g.Key}}
 	if next.Name = choiceName(g); stored != nil {
@@ -110,7 +114,7 @@ func (h *hub) candidates(set *plan.Set, p *plan.Placement, members []*plan.Plan)
 		}
 	}
 	named := map[schema.GroupKind]bool{}
-	for _, gvk := range set.Kinds {
+	for _, gvk := range set.TargetKinds() {
 		named[gvk.GroupKind()] = true
 	}
 	for _, t := range h.world(nil).Targets {

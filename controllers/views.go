@@ -93,21 +93,37 @@ type view struct {
 func (h *hub) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.SyncView) []view {
 	var views []view
 	for _, l := range h.lanes.Values() {
-		if v, ok := l.viewOf(source, p, viewOn(stored, l.name)); ok {
+		was := viewOn(stored, l.name)
+		if v, ok := l.viewOf(source, p, was); ok {
 			v.Name, v.State = l.name, v1alpha1.ViewLeaving
 			if p != nil && slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Target == l.name }) {
-				if v.State = v1alpha1.ViewActive; v.Digest == "" {
-					v.State = v1alpha1.ViewPending
-				}
-				v.Message = cmp.Or(v.Message, p.Members[0].Note)
-			} else if was := viewOn(stored, l.name); was != nil && p != nil && p.Undecided() {
-				v.State = was.State // a lost choice is rebuilt from it
+				v.State, v.Message = v1alpha1.ViewActive, cmp.Or(v.Message, p.Members[0].Note)
+			} else if (was == nil || was.State != v1alpha1.ViewLeaving) && l.mayBePlaced(source, p) {
+				v.State = v1alpha1.ViewActive // a lost choice is rebuilt from it
+			}
+			if v.State == v1alpha1.ViewActive && v.Digest == "" {
+				v.State = v1alpha1.ViewPending
 			}
 			views = append(views, v)
 		}
 	}
 	slices.SortFunc(views, func(a, b view) int { return cmp.Compare(a.Name, b.Name) })
 	return views
+}
+
+// mayBePlaced reports whether a source lacks a claim on this target only because some SyncSet cannot tell.
+func (l *lane) mayBePlaced(source inventory.Source, p *plan.Plan) bool {
+	if p != nil && p.Undecided() || p == nil && slices.ContainsFunc(l.hub.rules.Values(), func(set *plan.Set) bool { return set.MayWant(source) }) {
+		return true
+	}
+	silent := func(name string) bool {
+		set, ok := l.hub.rules.Get(name)
+		return !ok || set.Err != nil && !set.Deleting()
+	}
+	return slices.ContainsFunc(l.copiesOf.Keys(source), func(id inventory.ID) bool {
+		c, ok := l.copies.Objects.Get(id)
+		return ok && slices.ContainsFunc(c.SyncSets, silent)
+	})
 }
 
 // viewOf returns the worst view among the source's copies on this target, which is usually one.

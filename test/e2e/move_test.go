@@ -102,6 +102,34 @@ var _ = Describe("A placed group", Ordered, ContinueOnFailure, func() {
 		Eventually(holders(settings)).Should(ConsistOf("us"))
 	})
 
+	It("is moved with all others that `syncset move` named, though that timed out", func(ctx SpecContext) {
+		hub.Apply(ctx, placedOn(set, `{count: 1, groupBy: Object}`, "eu"), settings, settings.Named("second"))
+		Eventually(chosen).Should(ConsistOf("eu", "eu"))
+		hub.Stop(ctx)
+		hub.Set(ctx, SyncTarget("us"), "metadata.labels.region", "eu")
+
+		Expect(hub.CLI().Run(ctx, "move", set.GetName(), "--from=eu", "--timeout=200ms")).Error().To(MatchError(ContainSubstring("has not answered")))
+
+		hub.Start(ctx)
+		Eventually(chosen).Should(ConsistOf("us", "us"))
+	})
+
+	It("is not leaving while its SyncSet is invalid, and is not moved while that is suspended", func(ctx SpecContext) {
+		placed := placedOn(set, `count: 1`, "eu", "us")
+		startOnEU(ctx, placed)
+
+		hub.Apply(ctx, placed.With("spec.placements[0].filter", "target."))
+		Eventually(viewStates(web)).Should(ConsistOf("eu Active Held"))
+
+		hub.Apply(ctx, placed.With("spec.suspend", true))
+		Eventually(hub.Object(set)).Should(BeUnready("Suspended"))
+		drain(ctx, eu, time.Now())
+		Consistently(chosen).Should(ConsistOf("eu"))
+
+		hub.Apply(ctx, placed)
+		Eventually(viewStates(web)).Should(ConsistOf("us Active Healthy"))
+	})
+
 	It("stays on a silent target, even without its record, until failoverAfter, and is pruned there on its return", func(ctx SpecContext) {
 		placed := placedOn(set, `count: 1`, "eu", "us")
 		startOnEU(ctx, placed)

@@ -121,6 +121,16 @@ var _ = Describe("Placement", Ordered, ContinueOnFailure, func() {
 		Eventually(holders(settings)).Should(ConsistOf("eu", "us"))
 	})
 
+	It("chooses by the kind that a source has on the target", func(ctx SpecContext) {
+		offers, parts := CustomKind("Offer"), CustomKind("Part")
+		hub.Define(ctx, offers)
+		us.Define(ctx, parts)
+
+		hub.Apply(ctx, placedOn(SyncSet(Unique("app"), offers), `count: 1`, "eu", "us").With("spec.resources[0].as", parts), offers.New("big"))
+
+		Eventually(us.Object(parts.New("big"))).Should(Exist())
+	})
+
 	It("follows a filter, and keeps the copy of a source that no target passes", func(ctx SpecContext) {
 		hub.Apply(ctx, placedOn(set, byRegion, "ap", "eu", "us"), settings)
 		Eventually(holders(settings)).Should(ConsistOf("eu"))
