@@ -33,6 +33,8 @@ const (
 	// doubted is how long a refusal does.
 	doubted       = time.Second
 	reviewTimeout = 10 * time.Second
+
+	tokenProtocol = "base64url.bearer.authorization.k8s.io."
 )
 
 var (
@@ -117,6 +119,9 @@ func (g *guard) authenticate(req *http.Request, workspace string) (user.Info, er
 		if strings.HasPrefix(name, "X-Remote-") || strings.HasPrefix(name, "Impersonate-") {
 			return nil, failure(http.StatusForbidden, "a mount takes no header "+name+"; the cluster sees you as you are")
 		}
+	}
+	if strings.Contains(strings.Join(req.Header.Values("Sec-WebSocket-Protocol"), ","), tokenProtocol) {
+		return nil, failure(http.StatusForbidden, "a token among the WebSocket protocols would reach the cluster; send it only as Authorization")
 	}
 	return response.User, nil
 }

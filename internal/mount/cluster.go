@@ -1,7 +1,9 @@
 package mount
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/http"
@@ -38,6 +40,7 @@ func newCluster(kubeconfig []byte) (*cluster, error) {
 	}
 	c := &cluster{kubeconfig: kubeconfig, dialer: connrotation.NewDialer((&net.Dialer{Timeout: 5 * time.Second}).DialContext)}
 	tlsConfig, tlsErr := rest.TLSConfigFor(cfg)
+	tlsConfig = cmp.Or(tlsConfig, &tls.Config{MinVersion: tls.VersionTLS12}) // without one, an upgrade would verify nothing
 	c.base = utilnet.SetTransportDefaults(&http.Transport{DialContext: c.dial, TLSClientConfig: tlsConfig, Proxy: cfg.Proxy, DisableCompression: true})
 	var plainErr, upgradesErr error
 	c.plain, plainErr = rest.HTTPWrappersForConfig(cfg, c.base)
@@ -74,7 +77,8 @@ func (c *cluster) forward(w http.ResponseWriter, req *http.Request, path string,
 	handler := proxy.NewUpgradeAwareHandler(&location, transport.NewImpersonatingRoundTripper(as, c.plain), false, false, unanswered{})
 	handler.UpgradeTransport = proxy.NewUpgradeRequestRoundTripper(c.base, transport.NewImpersonatingRoundTripper(as, c.upgrades))
 	handler.UseLocationHost = true
-	handler.FlushInterval = 0 // which flushes each write of a stream
+	handler.RejectForwardingRedirects = true // kubectl would follow one anywhere, with its token for kcp
+	handler.FlushInterval = 0                // which flushes each write of a stream
 	handler.ServeHTTP(w, req)
 }
 

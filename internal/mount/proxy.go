@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,6 +50,9 @@ func impersonate(caller user.Info, grantee string) transport.ImpersonationConfig
 // ServeHTTP trusts nothing of what kcp forwards, which includes anonymous requests and forged headers.
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if err := p.serve(w, req); err != nil {
+		if req.ContentLength != 0 { // the server would wait for the rest of the body for ever
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(drainTimeout))
+		}
 		refuse(w, err)
 	}
 }

@@ -1,6 +1,9 @@
 package mount
 
 import (
+	"io"
+	"net"
+	"net/http/httptest"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -37,4 +40,17 @@ func TestSplitPathRefuses(t *testing.T) {
 		_, _, err := splitPath(path)
 		NewWithT(t).Expect(err).To(MatchError(is, "the right refusal"), path)
 	}
+}
+
+func TestARefusalDoesNotWaitForABodyThatNeverComes(t *testing.T) {
+	g := NewWithT(t)
+	server := httptest.NewServer(&Proxy{})
+	defer server.Close()
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", server.Listener.Addr().String())
+	g.Expect(err).NotTo(HaveOccurred())
+	defer conn.Close()
+
+	g.Expect(io.WriteString(conn, "POST /api HTTP/1.1\r\nHost: proxy\r\nContent-Length: 10\r\n\r\n")).Error().NotTo(HaveOccurred())
+
+	g.Expect(io.ReadAll(conn)).To(ContainSubstring("404 Not Found"))
 }

@@ -28,6 +28,7 @@ var (
 	connected   = state{mountsv1alpha1.PhaseReady, "Connected", http.StatusOK}
 	unclaimed   = state{mountsv1alpha1.PhaseInitializing, "ClaimNotAccepted", http.StatusServiceUnavailable}
 	notGranted  = state{mountsv1alpha1.PhaseInitializing, "NotGranted", http.StatusForbidden}
+	deleting    = state{mountsv1alpha1.PhaseInitializing, "Deleting", http.StatusNotFound}
 	unreachable = state{mountsv1alpha1.PhaseConnecting, "Unreachable", http.StatusServiceUnavailable}
 	unseen      = state{mountsv1alpha1.PhaseUnknown, "GrantUnknown", http.StatusServiceUnavailable}
 )
@@ -56,7 +57,9 @@ func (r *Router) reconcile(_ context.Context, k key) error {
 	old, _ := r.routes.Get(k)
 	var next route
 	mount, exists := r.mounts.Objects.Get(k)
-	if exists = exists && mount.DeletionTimestamp == nil; exists {
+	if exists && mount.DeletionTimestamp != nil {
+		next = next.in(deleting, "it is being deleted")
+	} else if exists {
 		next = r.grant(k, mount.Spec.Target)
 	}
 	if next.state == connected {

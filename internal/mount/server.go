@@ -23,6 +23,7 @@ import (
 const (
 	maxHeaderBytes = 64 << 10
 	headerTimeout  = 10 * time.Second
+	drainTimeout   = time.Second
 	idleTimeout    = 90 * time.Second
 )
 

@@ -137,6 +137,7 @@ var _ = Describe("A mounted cluster", Ordered, ContinueOnFailure, func() {
 			for _, header := range []string{"X-Remote-User", "X-Remote-Group", "X-Remote-Extra-Scopes", "Impersonate-User", "Impersonate-Group", "impersonate-uid"} {
 				Expect(alice.With(header, "system:masters").Code(ctx, url)).To(Equal(http.StatusForbidden), header)
 			}
+			Expect(alice.With("Sec-WebSocket-Protocol", "v5.channel.k8s.io, base64url.bearer.authorization.k8s.io.YQ").Code(ctx, url)).To(Equal(http.StatusForbidden))
 		}
 		Expect(cluster.Requests()()).To(BeEmpty())
 	})
@@ -259,9 +260,15 @@ var _ = Describe("A mounted cluster", Ordered, ContinueOnFailure, func() {
 		Eventually(ctx, alice.Code).WithArguments(mounted.URL + settings).Should(Equal(http.StatusOK))
 		ended := watch(ctx)
 
-		alices.Delete(ctx, mount)
+		alices.Set(ctx, mount, "metadata.finalizers", []string{"example.com/keep"})
+		must(alices.Kubectl().Run(ctx, "delete", "mounts.mounts.syncset.dev", "eu-1", "--wait=false"))
 
 		Eventually(ended).Should(BeClosed())
+		Eventually(alices.Object(mount)).Should(BeUnready("Deleting"))
+		Expect(alice.Code(ctx, direct+settings)).To(Equal(http.StatusNotFound))
+
+		alices.Unset(ctx, mount, "metadata.finalizers")
+		Eventually(alices.Object(mount)).Should(BeNil())
 		Expect(alice.Code(ctx, direct+settings)).To(Equal(http.StatusNotFound))
 		Expect(errorOf(mounted.Get(ctx, settings))).To(HaveOccurred())
 	})
