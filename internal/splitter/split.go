@@ -38,17 +38,20 @@ func split(total int64, path string, views []coordinator.View) (map[string]coord
 			staying = append(staying, s)
 		}
 	}
+	handingOver := !isSplit(staying, leaving)
 	apportion(total, staying)
 
 	// No share shrinks while another has yet to grow or to become healthy, or while there is no other.
 	growing := len(staying) == 0 || slices.ContainsFunc(staying, func(s *share) bool {
-		return s.next > max(s.last, 0) || s.next > 0 && s.next == s.last && (!s.Current || s.Health != v1alpha1.Healthy)
+		return s.next > max(s.last, 0) || s.next == s.last && s.lacking()
 	})
+	// A second change can cut a share that has never been healthy. That one shrinks, and the others wait for it.
+	waiting := handingOver && slices.ContainsFunc(staying, (*share).lacking)
 
 	instructions := map[string]coordinator.Instruction{}
 	for _, s := range slices.Concat(staying, leaving) {
 		replicas := s.next
-		if growing {
+		if ailing := s.Current && s.Health != v1alpha1.Healthy; growing || waiting && !ailing {
 			replicas = max(s.next, min(s.last, total))
 		}
 		if s.State != v1alpha1.ViewLeaving || replicas > 0 {
@@ -56,6 +59,21 @@ func split(total int64, path string, views []coordinator.View) (map[string]coord
 		}
 	}
 	return instructions, nil
+}
+
+// lacking reports whether the target is to run replicas that it may not have.
+func (s *share) lacking() bool {
+	return s.next > 0 && (!s.Current || s.Health != v1alpha1.Healthy)
+}
+
+// isSplit reports whether the last shares are the split of some total, so that only the total can have changed.
+func isSplit(staying, leaving []*share) bool {
+	var total int64
+	for _, s := range slices.Concat(staying, leaving) {
+		total += max(s.last, 0)
+	}
+	apportion(total, staying)
+	return !slices.ContainsFunc(staying, func(s *share) bool { return s.next != max(s.last, 0) })
 }
 
 func lastShare(view coordinator.View, path string) int64 {

@@ -71,6 +71,8 @@ func TestSplit(t *testing.T) {
 		"a new share comes first":             {6, views{running(a, 6), b}, shares{"a": 6, "b": 3}},
 		"the old one waits for its health":    {6, views{running(a, 6), starting(running(b, 3))}, shares{"a": 6, "b": 3}},
 		"and then shrinks":                    {6, views{running(a, 6), running(b, 3)}, shares{"a": 3, "b": 3}},
+		"also if a third cuts the new one":    {6, views{running(a, 6), starting(running(b, 3)), running(c, 2)}, shares{"a": 6, "b": 2, "c": 2}},
+		"an old share that ails is relieved":  {6, views{starting(running(a, 6)), running(b, 3)}, shares{"a": 3, "b": 3}},
 		"a leaving share waits for its heirs": {6, views{leaving(running(a, 3)), running(b, 3)}, shares{"a": 3, "b": 6}},
 		"and then goes":                       {6, views{leaving(running(a, 3)), running(b, 6)}, shares{"b": 6}},
 		"scaling down waits for nothing":      {2, views{starting(running(a, 3)), running(b, 3)}, shares{"a": 1, "b": 1}},
