@@ -33,7 +33,10 @@ func (s *Set) Rival(sets []*Set) string {
 	return ""
 }
 
+// rival heeds only the oldest set that names a coordinator for the kind, as the coordinators do.
 func (s *Set) rival(rule *Rule, sets []*Set) string {
+	var oldest *Set
+	named := rule.Coordinator
 	for _, other := range sets {
 		if rule.Coordinator == "" || other.Deleting() || other.Export() != s.Export() || other.Compare(s) > 0 {
 			continue
@@ -41,12 +44,15 @@ func (s *Set) rival(rule *Rule, sets []*Set) string {
 		i := slices.IndexFunc(other.Spec.Resources, func(r v1alpha1.Resource) bool {
 			return r.Coordinator != "" && GVK(r.Kind).GroupKind() == rule.gvk.GroupKind()
 		})
-		if i >= 0 && other.Spec.Resources[i].Coordinator != rule.Coordinator {
-			return fmt.Sprintf("SyncSet %s gives %s to coordinator %s, and one kind has only one; name that instead of %s",
-				other.Name, rule.gvk.GroupKind(), other.Spec.Resources[i].Coordinator, rule.Coordinator)
+		if i >= 0 && (oldest == nil || other.Compare(oldest) < 0) {
+			oldest, named = other, other.Spec.Resources[i].Coordinator
 		}
 	}
-	return ""
+	if named == rule.Coordinator {
+		return ""
+	}
+	return fmt.Sprintf("SyncSet %s gives %s to coordinator %s, and one kind has only one; name that instead of %s",
+		oldest.Name, rule.gvk.GroupKind(), named, rule.Coordinator)
 }
 
 // Coordinated reports whether one of the set's resources names a coordinator.
