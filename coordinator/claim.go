@@ -108,10 +108,9 @@ func (r *runner) release(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	for _, k := range r.claims.Keys() {
-		if held, _ := r.claims.Get(k); !r.lasting {
-			if err := r.giveUp(ctx, k, held); err != nil {
-				log.FromContext(ctx).Info("The claim is left to lapse", "cause", kube.Describe(err))
-			}
+		held, _ := r.claims.Get(k)
+		if err := r.giveUp(ctx, k, held); err != nil {
+			log.FromContext(ctx).Info("The claim is left to lapse", "cause", kube.Describe(err))
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,6 +14,10 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 )
+
+// rewordEvery bounds how often one error replaces another. Each write calls the function again, so an
+// error that names a time or a port would otherwise be written without end.
+const rewordEvery = 30 * time.Second
 
 // instruct decides about the source of one SyncView, and writes the instructions if they have changed.
 func (r *runner) instruct(ctx context.Context, name string) error {
@@ -59,7 +64,7 @@ func (r *runner) instruct(ctx context.Context, name string) error {
 		return &next
 	}
 	err := r.write(ctx, view, stamp(next, failure))
-	if apierrors.IsInvalid(err) {
+	if apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) {
 		failure = fmt.Errorf("the hub refused its instructions: %w", err)
 		err = r.write(ctx, view, stamp(next, failure))
 	}
@@ -71,7 +76,24 @@ func (r *runner) write(ctx context.Context, view *v1alpha1.SyncView, instruction
 	if equality.Semantic.DeepEqual(view.Spec.Instructions, instructions) {
 		return nil
 	}
+	rewording := rewords(view.Spec.Instructions, *instructions)
+	if _, lately := r.reworded.Get(view.Name); rewording && lately {
+		return nil // the failure is retried
+	}
 	next := view.DeepCopy()
 	next.Spec.Instructions = instructions
-	return client.IgnoreNotFound(r.hub.Client.Update(ctx, next))
+	err := r.hub.Client.Update(ctx, next)
+	if rewording && err == nil {
+		r.reworded.Set(view.Name, nil, rewordEvery)
+	}
+	return client.IgnoreNotFound(err)
+}
+
+// rewords reports whether both are failures that differ in nothing but their words.
+func rewords(last *v1alpha1.Instructions, next v1alpha1.Instructions) bool {
+	if last == nil || last.Error == "" || next.Error == "" {
+		return false
+	}
+	next.Error = last.Error
+	return equality.Semantic.DeepEqual(*last, next)
 }

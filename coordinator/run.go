@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
@@ -38,8 +39,8 @@ func Run[T any](ctx context.Context, cfg *rest.Config, options Options, f Func[T
 	}
 	ctx = log.IntoContext(ctx, klog.FromContext(ctx).WithValues("coordinator", options.Name))
 	host, _ := os.Hostname()
-	r := &runner{Options: options, hub: hub, lasting: options.Identity != "", tenants: tenant.NewDirectory(ctx, hub)}
-	r.Identity = cmp.Or(r.Identity, host+"-"+rand.String(8))
+	r := &runner{Options: options, hub: hub, tenants: tenant.NewDirectory(ctx, hub), reworded: cache.NewExpiring()}
+	r.Identity = r.Name + "/" + cmp.Or(r.Identity, host+"-"+rand.String(8)) // one process may run several coordinators
 	r.LeaseDuration = max(cmp.Or(r.LeaseDuration, 15*time.Second).Round(time.Second), time.Second)
 	r.decide = func(ctx context.Context, obj *unstructured.Unstructured, k kind, resource kube.Resource, views []View) (v1alpha1.Instructions, error) {
 		source, err := typed[T](obj)
@@ -55,7 +56,9 @@ func Run[T any](ctx context.Context, cfg *rest.Config, options Options, f Func[T
 		running.Go(func() { run(ctx) })
 	}
 	running.Wait()
-	r.release(ctx)
+	if options.Identity == "" { // a lasting one keeps its claims over a restart
+		r.release(ctx)
+	}
 	return nil
 }
 
@@ -67,11 +70,11 @@ type kind struct {
 
 type runner struct {
 	Options
-	// lasting is true if the identity outlives the process.
-	lasting bool
 	decide  func(context.Context, *unstructured.Unstructured, kind, kube.Resource, []View) (v1alpha1.Instructions, error)
 	hub     *kube.Endpoint
 	tenants *tenant.Directory
+	// reworded has the views whose error has lately been replaced by another.
+	reworded *cache.Expiring
 
 	sets    *watch.Pool[string, *v1alpha1.SyncSet]
 	targets *watch.Pool[string, map[string]string]

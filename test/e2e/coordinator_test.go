@@ -30,17 +30,18 @@ func viewOf(source *Object) (view *Object) {
 	return found[0]
 }
 
-// coordinate runs a coordinator of a kind until the end of the spec, and returns its log.
+// coordinate runs a coordinator of a kind until the end of the spec, and returns its log. All have one identity.
 func coordinate(on *API, name string, kind Kind, f coordinator.Func[corev1.ConfigMap]) *gbytes.Buffer {
-	log := gbytes.NewBuffer()
+	log, kubectl := gbytes.NewBuffer(), on.Kubectl()
 	ctx, stop := context.WithCancel(klog.NewContext(context.Background(), funcr.New(func(_, line string) { fmt.Fprintln(log, line) }, funcr.Options{})))
 	var running errgroup.Group
 	running.Go(func() error {
-		return coordinator.Run(ctx, on.Endpoint.Config(), coordinator.Options{Name: name, Kind: kind.gvk()}, f)
+		return coordinator.Run(ctx, on.Endpoint.Config(), coordinator.Options{Name: name, Kind: kind.gvk(), Identity: "suite"}, f)
 	})
-	DeferCleanup(func() error {
+	DeferCleanup(func(ctx SpecContext) {
 		stop()
-		return running.Wait()
+		Expect(running.Wait()).To(Succeed())
+		must(kubectl.Run(ctx, "-n", systemNamespace, "delete", "leases", "-l", "syncset.dev/coordinator="+name))
 	})
 	return log
 }
@@ -53,6 +54,10 @@ func stamp(_ context.Context, r coordinator.Request[corev1.ConfigMap]) (coordina
 		switch r.Source.Data["mistake"] {
 		case "error":
 			return coordinator.Instructions{}, errors.New("out of luck")
+		case "fickle":
+			return coordinator.Instructions{}, fmt.Errorf("no luck at %s", time.Now())
+		case "size":
+			operation.Value = strings.Repeat("x", 4<<20)
 		case "panic":
 			panic("oops")
 		case "target":
@@ -199,6 +204,7 @@ var _ = Describe("A coordinator", Ordered, ContinueOnFailure, func() {
 
 		for mistake, words := range map[string]string{
 			"error": "out of luck", "panic": "panicked: oops", "target": "unknown target mars", "op": "no JSON Patch", "path": "/no/such",
+			"size": "the hub refused its instructions",
 		} {
 			By(mistake)
 			hub.Set(ctx, settings, "data.mistake", mistake)
@@ -206,6 +212,16 @@ var _ = Describe("A coordinator", Ordered, ContinueOnFailure, func() {
 			Eventually(hub.Events(settings)).Should(HaveWarning("Held", words))
 			Expect(eu.Object(settings)()).To(BeUntouchedSince(before))
 		}
+
+		By("failing in other words each time")
+		hub.Set(ctx, settings, "data.mistake", "fickle")
+		view, said := viewOf(settings), map[any]bool{}
+		Eventually(hub.Object(view)).Should(HaveValueAt("spec.instructions.error", ContainSubstring("no luck at")))
+		Consistently(func() int {
+			said[hub.Get(ctx, view).At("spec.instructions.error")] = true
+			return len(said)
+		}).Should(BeNumerically("<=", 2))
+
 		other := ConfigMap("other", "color", "red")
 		hub.Apply(ctx, other)
 		Eventually(eu.Object(other)).Should(HaveValueAt("data.target", "eu"))
