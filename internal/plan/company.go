@@ -35,9 +35,7 @@ type company struct {
 // gather fails if the source itself must not be applied.
 func (c *company) gather(entry *unstructured.Unstructured) error {
 	rule := c.member.Rule
-	if labels := c.member.Set.Spec.Tenants.NamespaceLabels; len(labels) > 0 && c.own.workspace != "" && c.main.ID.Namespace != "" {
-		c.addNamespace(labels)
-	}
+	c.labelNamespace(c.main.ID.Namespace)
 	if len(rule.related) > 0 {
 		hub, target := side{c.vars(c.source, c.target), c.source.Source.Namespace}, side{c.vars(c.source, c.target), c.main.ID.Namespace}
 		seen := maps.Clone(entry.Object)
@@ -77,12 +75,16 @@ func (c *company) relate(related *Related, hub, target side) error {
 
 // depend brings what obj refers to, from the namespace that it has on the hub.
 func (c *company) depend(obj *unstructured.Unstructured, namespace string) error {
-	if wanted := c.member.Rule.Dependencies; wanted != nil && !*wanted {
+	wanted := c.member.Rule.Dependencies == nil || *c.member.Rule.Dependencies
+	if !wanted && (c.own.workspace == "" || c.member.Set.Spec.Tenants.AllowPrivileged) {
 		return nil
 	}
 	for _, id := range render.References(obj) {
 		if err := c.own.check("a reference", id); err != nil {
 			return err
+		}
+		if !wanted { // a pod reads what it refers to, whoever has put that there
+			continue
 		}
 		pair := Pair{Hub: c.source.Key, Target: id, own: c.own}
 		pair.Hub.Version, pair.Hub.Source.ID = "v1", inventory.ID{Kind: id.Kind, Namespace: namespace, Name: id.Name}
@@ -114,8 +116,11 @@ func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 		if obj.generated || obj.ReturnedFor != (inventory.Source{}) || c.has(id) {
 			continue
 		}
-		if err := c.own.check("related", id); err != nil {
+		if err := pair.own.check("related", id); err != nil {
 			return err
+		}
+		if c.own.contain(inventory.ID{Namespace: id.Namespace}) {
+			c.labelNamespace(id.Namespace)
 		}
 		claim, v := Claim{ID: id, Rule: rule}, c.decode(obj)
 		rendered, err := c.transform(v, c.target)
@@ -167,13 +172,17 @@ func (c *company) add(claim Claim) {
 	}
 }
 
-func (c *company) addNamespace(labels map[string]string) {
+// labelNamespace claims a namespace that a tenant has a copy in, if the set has labels for it.
+func (c *company) labelNamespace(name string) {
+	set := c.member.Set
+	if len(set.Spec.Tenants.NamespaceLabels) == 0 || c.own.workspace == "" || name == "" {
+		return
+	}
 	obj := &unstructured.Unstructured{}
 	obj.SetGroupVersionKind(NamespaceKind)
-	obj.SetName(c.main.ID.Namespace)
-	obj.SetLabels(labels)
+	obj.SetName(name)
+	obj.SetLabels(set.Spec.Tenants.NamespaceLabels)
 	content, _ := inventory.NewContent(obj) // it holds only strings
-	set := c.member.Set
 	c.add(Claim{ID: content.ID(), Rule: dependencyRules[NamespaceKind.Kind], Entry: &inventory.Entry{
 		Content: content, Source: inventory.Source{ID: content.ID()}, SyncSets: []string{set.Name},
 		Policy: inventory.Policy{Prune: inventory.PruneAuto, Adopt: set.Spec.Adopt},

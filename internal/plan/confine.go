@@ -42,12 +42,22 @@ var (
 	privilegedKinds  = []string{"Namespace", "PersistentVolume"}
 )
 
+// agentCluster is the label by which api-syncagent's copies are found.
+const agentCluster = "syncagent.kcp.io/remote-object-cluster"
+
 // admit refuses what would give a tenant rights on a target, unless the set allows it. It is asked after every patch.
-func admit(set *Set, obj *unstructured.Unstructured) error {
-	if set.Export() == "" || set.Spec.Tenants.AllowPrivileged {
+func admit(set *Set, workspace string, obj *unstructured.Unstructured) error {
+	if workspace == "" {
 		return nil
 	}
 	id := inventory.IDOf(obj)
+	// Once released, such a copy would be adopted for the workspace that the label names.
+	if named, ok := obj.GetLabels()[agentCluster]; ok && named != workspace {
+		return fmt.Errorf("%s would pass for another workspace's copy, so it is refused; remove the label %s", id, agentCluster)
+	}
+	if set.Spec.Tenants.AllowPrivileged {
+		return nil
+	}
 	token := id.Kind == "Secret" && obj.Object["type"] == string(corev1.SecretTypeServiceAccountToken)
 	if slices.Contains(privilegedGroups, id.Group) || id.Group == "" && (token || slices.Contains(privilegedKinds, id.Kind)) {
 		return fmt.Errorf("%s would give rights on the target, so it is refused; the provider can set tenants.allowPrivileged", id)

@@ -14,7 +14,7 @@ import (
 
 const forTenants = `source: {apiExport: db}, placements: [{name: us, targetSelector: {matchLabels: {region: us}}}], `
 
-// planIn plans the only object of a tenant.
+// planIn plans an object of a tenant, which has every Secret and has given itself the path "bob".
 func planIn(t *testing.T, workspace, source string, specs ...string) *plan.Plan {
 	t.Helper()
 	for i := range specs {
@@ -27,7 +27,10 @@ func planIn(t *testing.T, workspace, source string, specs ...string) *plan.Plan 
 	}
 	h.Binds = func(string, string) (bool, error) { return true, nil }
 	h.Read = func(plan.Key) (*plan.Object, error) { return plan.NewObjectIn("db", obj), nil }
-	h.Find = func(plan.Key, string) ([]*plan.Object, error) { return nil, nil }
+	h.Find = func(key plan.Key, _ string) ([]*plan.Object, error) {
+		name := fmt.Sprintf("v1 %s %s/%s", key.Source.Kind, key.Source.Namespace, key.Source.Name)
+		return []*plan.Object{plan.NewObjectIn("db", object(t, name, "annotations: {kcp.io/path: bob, kcp.io/cluster: "+workspace+"}"))}, nil
+	}
 	p, err := plan.Make(plan.KeyIn("db", obj).Source, h.World)
 	if err != nil {
 		t.Fatal(err)
@@ -51,6 +54,13 @@ func TestTenantsAreConfined(t *testing.T) {
 		return `related: [{identifier: r, origin: Target, apiVersion: v1, kind: Secret, ` + fields + `}]`
 	}
 	shared := `naming: {namespace: "'all'", name: "workspace.name + '-' + object.metadata.name"}, ` + returned(`name: object.spec.secret`)
+	sent := func(fields string) string {
+		return `related: [{identifier: r, origin: Hub, apiVersion: v1, kind: Secret, name: "'s'", ` + fields + `}]`
+	}
+	const mounts = "template: {spec: {containers: [{name: c, image: i}], volumes: [{name: v, secret: {secretName: bob-s}}]}}"
+	labelled := func(workspace string) string {
+		return patched("namespace: shop, name: a", "{op: add, path: /metadata/labels, value: {syncagent.kcp.io/remote-object-cluster: "+workspace+"}}")
+	}
 	secrets := `resources: [{apiVersion: v1, kind: Secret}]`
 	token := `apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: a}, type: kubernetes.io/service-account-token`
 
@@ -99,10 +109,38 @@ func TestTenantsAreConfined(t *testing.T) {
 		},
 		"its own Secret in a shared namespace":   {spec: dbs(shared), source: db("secret: alice-s"), want: "all/alice-a all/alice-s"},
 		"another's Secret in a shared namespace": {spec: dbs(shared), source: db("secret: bob-s"), hold: outside},
-		"a pod's volume in a shared namespace": {
-			spec:   dbs(`naming: {namespace: "'all'"}`),
-			source: db("template: {spec: {containers: [{name: c, image: i}], volumes: [{name: v, secret: {secretName: bob-s}}]}}"), hold: outside,
+		"a pod's volume in a shared namespace":   {spec: dbs(`naming: {namespace: "'all'"}`), source: db(mounts), hold: outside},
+		"the same without dependencies":          {spec: dbs(`dependencies: false, naming: {namespace: "'all'"}`), source: db(mounts), hold: outside},
+		"the same where the provider trusts it": {
+			spec: dbs(`dependencies: false, naming: {namespace: "'all'"}`) + `, tenants: {allowPrivileged: true}`, source: db(mounts), want: "all/a",
 		},
+		"a pod's volume at home without dependencies": {spec: dbs(`dependencies: false`), source: db(mounts), want: "alice-shop/a"},
+		"its own Secret, sent to a shared namespace": {
+			spec: dbs(sent(`targetName: "workspace.name + '-s'", targetNamespace: "'all'"`)), source: db(""), want: "all/alice-s alice-shop/a",
+		},
+		"the labels of each of its namespaces": {
+			spec:   dbs(sent(`targetNamespace: object.spec.at`)) + `, tenants: {namespaceLabels: {pods: restricted}}`,
+			source: db("at: alice-x"), want: "/alice-shop /alice-x alice-x/s alice-shop/a",
+		},
+
+		"a namespace by path":                       {spec: dbs(`naming: {namespace: "workspace.path + '-shop'"}`), source: db(""), hold: outside},
+		"a namespace by a path that may be missing": {spec: dbs(`naming: {namespace: "workspace.?path.orValue('all')"}`), source: db(""), hold: outside},
+		"a namespace by path and name":              {spec: dbs(`naming: {namespace: "'x-' + workspace.path + '-' + workspace.name"}`), source: db(""), want: "x-bob-alice/a"},
+		"a name by path at home":                    {spec: dbs(`naming: {name: workspace.path}`), source: db(""), want: "alice-shop/bob"},
+		"a name by path, which owns nothing": {
+			spec: dbs(`naming: {namespace: "'all'", name: workspace.path}, ` + returned(`name: object.spec.secret`)), source: db("secret: bob-s"), hold: outside,
+		},
+		"a Secret from a namespace by path": {spec: dbs(returned(`name: "'s'", targetNamespace: workspace.path`)), source: db(""), hold: outside},
+		"a Secret that is named by path":    {spec: dbs(returned(`name: workspace.path, targetNamespace: "'pki'"`)), source: db(""), hold: outside},
+		"a Secret that is named by workspace": {
+			spec: dbs(returned(`name: "'for-' + workspace.name", targetNamespace: "'pki'"`)), source: db(""), want: "alice-shop/a pki/for-alice",
+		},
+		"a Secret sent to a namespace by path": {spec: dbs(sent(`targetName: workspace.name, targetNamespace: workspace.path`)), source: db(""), hold: outside},
+
+		"api-syncagent's label for another workspace": {
+			spec: dbs("") + ", allowAnnotations: true", source: labelled("bob"), hold: "would pass for another workspace's copy",
+		},
+		"the same for its own": {spec: dbs("") + ", allowAnnotations: true", source: labelled("alice"), want: "alice-shop/a"},
 
 		"a token":            {spec: secrets, source: token, hold: privileged},
 		"a token by consent": {spec: secrets + `, tenants: {allowPrivileged: true}`, source: token, want: "alice-shop/a"},
@@ -119,8 +157,10 @@ func TestTenantsAreConfined(t *testing.T) {
 				t.Fatalf("%s is held for %q, want %q", claim.ID, claim.Hold, tc.hold)
 			}
 			var touched []string
-			if claim.Entry != nil {
-				touched = append(touched, claim.ID.Namespace+"/"+claim.ID.Name)
+			for _, claim := range p.Claims {
+				if claim.Entry != nil {
+					touched = append(touched, claim.ID.Namespace+"/"+claim.ID.Name)
+				}
 			}
 			for _, back := range p.Returns {
 				touched = append(touched, back.Target.Namespace+"/"+back.Target.Name)
@@ -133,6 +173,15 @@ func TestTenantsAreConfined(t *testing.T) {
 }
 
 var hashes = regexp.MustCompile(`[0-9a-f]{12}`)
+
+func TestASecretsValueThatIsNoNameIsNotQuoted(t *testing.T) {
+	p := planIn(t, "alice", `apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: a}, data: {id: aHVu/GVy}`,
+		`resources: [{apiVersion: v1, kind: Secret, naming: {name: object.data.id}}]`)
+
+	if hold := p.Claims[0].Hold; !strings.Contains(hold, "cannot be a name") || strings.Contains(hold, "aHVu") {
+		t.Errorf("it is held for %q", hold)
+	}
+}
 
 func TestTheProviderLabelsATenantsOwnNamespace(t *testing.T) {
 	spec := `resources: [{apiVersion: v1, kind: Namespace}, {apiVersion: v1, kind: ConfigMap}], tenants: {allowPrivileged: true, namespaceLabels: {pods: restricted}}`

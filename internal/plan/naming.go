@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"reflect"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -68,8 +69,8 @@ func (r *renderer) name(transformed inventory.ID, t *Target) (inventory.ID, conf
 		if private(rule.namespace, vars, id.Namespace) {
 			own.namespace = id.Namespace
 		}
-		if rule.namespace.Uses(expr.Object) && !own.contain(inventory.ID{Namespace: id.Namespace}) && !r.member.Set.Spec.Tenants.AllowPrivileged {
-			return id, own, fmt.Errorf("%s: %s is outside this workspace's part of the target, so it is refused; the provider can use workspace in the expression",
+		if chosen(rule.namespace, vars) && !own.contain(inventory.ID{Namespace: id.Namespace}) && !r.member.Set.Spec.Tenants.AllowPrivileged {
+			return id, own, fmt.Errorf("%s: %s is outside this workspace's part of the target, so it is refused; the provider can use workspace.name in the expression",
 				rule.namespace.Path(), id.Namespace)
 		}
 	}
@@ -100,17 +101,21 @@ func evalName(program *expr.Program, vars expr.Vars, check func(string) []string
 	if err != nil {
 		return "", err
 	}
-	return name, checkName(program, name, check)
+	return name, checkName(program, vars, name, check)
 }
 
-func checkName(program *expr.Program, name string, check func(string) []string) error {
+func checkName(program *expr.Program, vars expr.Vars, name string, check func(string) []string) error {
 	if name == "" {
 		return fmt.Errorf("%s: the expression yields nothing; fill in the field that it reads", program.Path())
 	}
-	if problems := check(name); len(problems) > 0 {
-		return fmt.Errorf("%s: %.100q cannot be a name: %s", program.Path(), name, problems[0])
+	problems := check(name)
+	if len(problems) == 0 {
+		return nil
 	}
-	return nil
+	if object, _ := vars[expr.Object].(map[string]any); object["kind"] == "Secret" {
+		return fmt.Errorf("%s: what it yields for this Secret cannot be a name: %s", program.Path(), problems[0])
+	}
+	return fmt.Errorf("%s: %.100q cannot be a name: %s", program.Path(), name, problems[0])
 }
 
 // isName checks what holds for every kind. The server checks the rest.
@@ -121,12 +126,37 @@ func isName(name string) []string {
 	return content.IsPathSegmentName(name)
 }
 
-// private reports whether the same object would get another name in another workspace.
+// private reports whether the same object would get another name in another workspace, even one that gives
+// itself the same path: that is an annotation, which a workspace's administrator can edit.
 func private(program *expr.Program, vars expr.Vars, name string) bool {
-	other := maps.Clone(vars)
-	other[expr.Workspace] = map[string]any{"name": "another0tenant00", "path": "another:tenant"}
+	other, workspace := forkWorkspace(vars)
+	workspace["name"] = "another0tenant00"
 	theirs, err := program.String(other)
 	return err == nil && theirs != name
+}
+
+// chosen reports whether a tenant has a say in what an expression yields, through its object or its workspace's path.
+func chosen(program *expr.Program, vars expr.Vars) bool {
+	if program == nil {
+		return false
+	}
+	if uses := program.Uses(expr.Object); uses || !program.Uses(expr.Workspace) {
+		return uses
+	}
+	pathless, workspace := forkWorkspace(vars)
+	delete(workspace, "path")
+	without, err := program.Value(pathless)
+	with, _ := program.Value(vars) // the caller has evaluated it
+	return err != nil || !reflect.DeepEqual(with, without)
+}
+
+// forkWorkspace returns a copy of vars, and its workspace for the caller to change.
+func forkWorkspace(vars expr.Vars) (expr.Vars, map[string]any) {
+	fork, workspace := maps.Clone(vars), map[string]any{}
+	original, _ := vars[expr.Workspace].(map[string]any)
+	maps.Copy(workspace, original)
+	fork[expr.Workspace] = workspace
+	return fork, workspace
 }
 
 // relocate returns obj under another ID and version. It does not change obj.

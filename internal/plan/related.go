@@ -72,7 +72,7 @@ type Pair struct {
 	Target   inventory.ID
 	Selector string
 
-	// own is what the selector may find on the target.
+	// own is where on the target the objects may be.
 	own confines
 }
 
@@ -130,7 +130,7 @@ func (s side) locate(namespace, name *expr.Program) (string, []string, error) {
 			err = fmt.Errorf("%s: the expression yields more than %d names; name fewer", name.Path(), maxRelated)
 		}
 		for _, n := range names {
-			err = cmp.Or(err, checkName(name, n, isName))
+			err = cmp.Or(err, checkName(name, s.vars, n, isName))
 		}
 	}
 	return in, names, err
@@ -149,13 +149,13 @@ func (r *Related) pairs(key Key, hub, target side, own confines) ([]Pair, error)
 	if key.Export == "" && hubNamespace != hub.namespace && slices.Contains(systemNamespaces, hubNamespace) {
 		return nil, refusal{fmt.Errorf("%s: %s is one of the system's namespaces, so it is refused; use another", r.path, hubNamespace)}
 	}
-	if r.targetNamespace != nil && !r.targetNamespace.Uses(expr.Object) {
+	if r.targetNamespace != nil && !chosen(r.targetNamespace, target.vars) {
 		own.shared = namespace
 	}
 	origin := hub
 	if r.Origin == v1alpha1.OriginTarget {
 		origin = target
-		if !r.readsObject() { // the provider has named it for all tenants
+		if !r.chosen(target.vars) { // the provider has named it for all tenants
 			own = confines{}
 		}
 	}
@@ -179,10 +179,10 @@ func (r *Related) pairs(key Key, hub, target side, own confines) ([]Pair, error)
 // refusal is a reference that must not reach a target at all.
 type refusal struct{ error }
 
-// readsObject reports whether a tenant has a say in what is read on the target.
-func (r *Related) readsObject() bool {
+// chosen reports whether a tenant has a say in what is read on the target.
+func (r *Related) chosen(vars expr.Vars) bool {
 	programs := append(slices.Collect(maps.Values(r.labels)), r.targetName, r.targetNamespace)
-	return r.name == nil || slices.ContainsFunc(programs, func(p *expr.Program) bool { return p != nil && p.Uses(expr.Object) })
+	return r.name == nil || slices.ContainsFunc(programs, func(p *expr.Program) bool { return chosen(p, vars) })
 }
 
 func (r *Related) selectorFor(vars expr.Vars) (string, error) {

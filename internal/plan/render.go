@@ -165,7 +165,7 @@ func (r *renderer) freeze(v *version, rule *Rule, obj *unstructured.Unstructured
 	}
 	set := r.member.Set
 	policy, err := policyOf(set, rule, set.heeds(v.annotations))
-	if err = cmp.Or(err, admit(set, obj)); err != nil {
+	if err = cmp.Or(err, admit(set, v.Source.Workspace, obj)); err != nil {
 		return nil, err
 	}
 	content, err := inventory.NewContent(withOwnSubjects(withNamespaceLabels(set, obj), v.Source.Workspace, v.Source.Namespace))
