@@ -27,6 +27,12 @@ func TestNamesThatCanCollideAreNoted(t *testing.T) {
 	g.Expect(eval(g, spec.Resources[0].Naming.Name, clusterWide)).To(Equal("-db"))
 }
 
+func TestAPathDoesNotKeepWorkspacesApart(t *testing.T) {
+	const byPath = `'{{ sha3short .ClusterPath }}'`
+	converted(t, published(widgets, "naming: {namespace: "+byPath+"}"), "spec.naming.namespace: a tenant can change")
+	converted(t, published(widgets, "naming: {namespace: shared, name: "+byPath+"}"), "spec.naming: two workspaces")
+}
+
 func TestTemplates(t *testing.T) {
 	// The result is a pattern, and is empty for a template that does not translate.
 	for template, want := range map[string]string{

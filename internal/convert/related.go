@@ -104,5 +104,5 @@ func confined(r v1alpha1.Related, naming v1alpha1.Naming) bool {
 	return besideCopy && perWorkspace(naming.Namespace) ||
 		startsWith(namespace, "workspace.name") || startsWith(name, "workspace.name") ||
 		startsWith(name, "object.metadata.name") && perWorkspace(naming.Name) ||
-		r.Origin == v1alpha1.OriginTarget && name != "" && !strings.Contains(namespace+name, "object")
+		r.Origin == v1alpha1.OriginTarget && name != "" && !strings.Contains(namespace+name, "object") && !readsPath(namespace+name)
 }

@@ -63,6 +63,10 @@ func TestRelatedResources(t *testing.T) {
 			secrets + "object: {template: {template: a}, namespace: {reference: {path: spec.ns}}}",
 			returned + `name: "'a'", namespace: object.spec.ns`, "spec.related[0].object: on the target this may lie outside",
 		},
+		"a namespace by the workspace's path": {
+			secrets + "object: {template: {template: a}, namespace: {template: {template: '{{ .ClusterPath }}'}}}",
+			returned + `name: "'a'", namespace: workspace.path`, "spec.related[0].object: on the target this may lie outside",
+		},
 		"a selector": {
 			secrets + "object: {selector: {matchLabels: {a: b, c: '{{ .LocalObject.metadata.name }}'}, rewrite: {template: {template: '{{ .Value }}'}}}}",
 			returned + "selector: {matchLabels: {a: b}}, labels: {c: object.metadata.name}", "",
