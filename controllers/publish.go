@@ -13,7 +13,7 @@ import (
 	"syncset.dev/syncset/internal/plan"
 )
 
-// +kubebuilder:rbac:groups=apis.kcp.io,resources=apiexports,verbs=get;create;update;patch;bind;patch;bind
+// +kubebuilder:rbac:groups=apis.kcp.io,resources=apiexports,verbs=get;create;update;patch;bind
 // +kubebuilder:rbac:groups=apis.kcp.io,resources=apiexports/content,verbs=get;list;watch;create;update;patch;delete
 // +kubebuilder:rbac:groups=apis.kcp.io,resources=apiexportendpointslices,verbs=get;list;watch;create
 // +kubebuilder:rbac:groups=apis.kcp.io,resources=apiresourceschemas,verbs=get;create

@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,7 +87,7 @@ func (h *hub) reportClaims(set *plan.Set, status *v1alpha1.SyncSetStatus) {
 		for _, gvk := range set.Reads() {
 			state, _ := h.sources.States.Get(watch.Query{GroupVersionKind: gvk, At: t.Shard})
 			if err := t.Shows(state.Resource.GroupResource()); err != nil && state.Live {
-				refusing, example = refusing+1, max(example, fmt.Sprintf("in %s, %v", cmp.Or(t.Path, t.Workspace), err))
+				refusing, example = refusing+1, max(example, fmt.Sprintf("in workspace %s, %v", t.Workspace, err))
 				break
 			}
 		}

@@ -29,8 +29,6 @@ type Tenant struct {
 	Key
 	// Shard reaches all tenants of its shard, for reading.
 	Shard *kube.Endpoint
-	// Path is the workspace's, where kcp tells it.
-	Path string
 	// Bound is true once the export's kinds are served there, and Leaving while the binding is being deleted.
 	Bound, Leaving bool
 
@@ -47,7 +45,7 @@ func newTenant(obj *unstructured.Unstructured, shard *kube.Endpoint) *Tenant {
 	var binding apisv1alpha1.APIBinding
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &binding) // what is left out grants nothing
 	t := &Tenant{
-		Key: keyOf(obj, shard), Shard: shard, Path: obj.GetAnnotations()[kube.AnnotationPath], binding: obj.GetName(),
+		Key: keyOf(obj, shard), Shard: shard, binding: obj.GetName(),
 		Bound: binding.Status.Phase == apisv1alpha1.APIBindingPhaseBound, Leaving: obj.GetDeletionTimestamp() != nil,
 	}
 	for _, r := range binding.Status.BoundResources {
@@ -84,7 +82,7 @@ func (t *Tenant) Shows(resource schema.GroupResource) error {
 
 // Equal reports whether both grant the same.
 func (t *Tenant) Equal(other *Tenant) bool {
-	return t.Shard == other.Shard && t.binding == other.binding && t.Path == other.Path && t.Bound == other.Bound && t.Leaving == other.Leaving &&
+	return t.Shard == other.Shard && t.binding == other.binding && t.Bound == other.Bound && t.Leaving == other.Leaving &&
 		slices.Equal(t.bound, other.bound) && slices.Equal(t.claimed, other.claimed)
 }
 
