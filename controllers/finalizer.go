@@ -93,12 +93,16 @@ func (h *hub) succeedsAgent(obj *plan.Object) bool {
 
 // outlives reports whether a deleted source has copies or returned objects left, or that cannot be ruled out.
 func (h *hub) outlives(obj *plan.Object) bool {
-	if slices.ContainsFunc(h.returnedFor.Keys(obj.Source), h.goesWithSource) {
-		return true
-	}
 	stored := h.views.get(viewName(obj.Source))
 	for _, set := range h.usersOf(kindOf(obj.Key)) {
-		if orphans(set) || !set.Names(obj.Source.GroupKind()) {
+		if !set.Names(obj.Source.GroupKind()) {
+			continue
+		}
+		// Returned objects stay unless a set still reads the source, and so can find it gone.
+		if !set.Deleting() && slices.ContainsFunc(h.returnedFor.Keys(obj.Source), h.goesWithSource) {
+			return true
+		}
+		if orphans(set) {
 			continue
 		}
 		for _, l := range h.lanes.Values() {

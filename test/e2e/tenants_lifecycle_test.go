@@ -124,14 +124,17 @@ var _ = Describe("An export", Ordered, func() {
 	})
 
 	It("has its finalizers lifted after the SyncSet was deleted while the controller was down", func(ctx SpecContext) {
-		copies := join(ctx, alice)
+		deleted := s.database("deleted")
+		copies := append(join(ctx, alice), s.serve(ctx, alice, deleted))
 		hub.Stop(ctx)
 
+		alice.Delete(ctx, deleted)
 		hub.Delete(ctx, s.set)
 		hub.Start(ctx)
 
 		expectGone(hub.API, s.set)
 		Expect(alice.Object(db)()).To(haveNoFinalizer())
+		expectGone(alice.API, deleted)
 		expectGone(eu, copies...)
 	})
 

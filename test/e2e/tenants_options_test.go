@@ -165,14 +165,24 @@ func tenantOptions(s *service) {
 		copied, doomed := agents(db), agents(deleted)
 		alice.Apply(ctx, Secret("orders", "password", "stale"))
 		secret := alice.Get(ctx, Secrets.New("orders"))
-		alice.Delete(ctx, deleted)
+		tuning := ConfigMap("orders", "buffers", "1Gi")
+		for _, related := range []*Object{tuning, tuning.Named("deleted")} {
+			alice.Apply(ctx, related.With("metadata.finalizers", []string{cleanup}))
+			eu.As("api-syncagent").Apply(ctx, related.In(alice.ID))
+		}
+		tuned := eu.Get(ctx, tuning.In(alice.ID))
+		alice.Delete(ctx, deleted, tuning.Named("deleted"))
 
-		hub.Apply(ctx, set.With("spec.adopt", true))
+		hub.Apply(ctx, set.With("spec.adopt", true).
+			With("spec.resources[0].related[1]", YAML(`{identifier: tuning, origin: Hub, apiVersion: v1, kind: ConfigMap, name: object.spec.secretName}`)))
 
 		Eventually(alice.Object(db)).Should(SatisfyAll(beFinalized(), HaveHealth("Healthy"), HaveValueAt("status.host", HavePrefix("4f2a-orders."))))
 		Eventually(alice.Object(secret)).Should(SatisfyAll(BeSameAs(secret), HaveValueAt("data", eu.Get(ctx, secret.In(alice.ID)).At("data"))))
 		Eventually(alice.Object(deleted)).ShouldNot(Exist())
 		Eventually(eu.Object(doomed)).ShouldNot(Exist())
+		Eventually(alice.Object(tuning)).Should(haveNoFinalizer())
+		Expect(eu.Object(tuned)()).To(SatisfyAll(BeSameAs(tuned), BeCopyOf(hub)))
+		Eventually(alice.Object(tuning.Named("deleted"))).ShouldNot(Exist())
 
 		hub.Restart(ctx)
 		alice.Set(ctx, db, "spec.size", "large")
