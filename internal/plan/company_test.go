@@ -118,7 +118,9 @@ func TestCompany(t *testing.T) {
 				faults += back.Fault
 			}
 			g.Expect(faults).To(ContainSubstring(tc.fault))
-			g.Expect(faults == "").To(Equal(tc.fault == ""), faults)
+			if tc.fault == "" {
+				g.Expect(faults).To(BeEmpty())
+			}
 		})
 	}
 }
