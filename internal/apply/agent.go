@@ -3,8 +3,10 @@ package apply
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"syncset.dev/syncset/inventory"
 )
@@ -30,4 +32,11 @@ func (t Target) AgentCopy(ctx context.Context, source inventory.Source) (id inve
 		}
 	}
 	return id, false, nil
+}
+
+// belongsTo reports whether an object may be adopted for a workspace: for the hub itself any may. A tenant
+// can choose names in a shared namespace, and must not come by the provider's objects that way.
+func belongsTo(workspace string, obj *unstructured.Unstructured) bool {
+	return obj.GetLabels()[agentCluster] == workspace || obj.GroupVersionKind() == NamespaceKind ||
+		strings.Contains(obj.GetNamespace(), workspace) || strings.Contains(obj.GetName(), workspace)
 }

@@ -70,6 +70,8 @@ func (h Hub) obstacle(live *unstructured.Unstructured, c *Copy, entry *inventory
 		return fmt.Sprintf("it is a copy of hub %q; remove it from one of the two hubs", hub), false
 	case released && c.Managed && c.Source == entry.Source, !released && (c.Managed || c.UID == known):
 		return "", false
+	case entry.Policy.Adopt && !belongsTo(entry.Source.Workspace, live):
+		return "it exists, and nothing shows that it is this workspace's, so it is not adopted; choose another name", false
 	case entry.Policy.Adopt:
 		return "", true
 	case released:

@@ -102,6 +102,30 @@ func TestWhoseObjectItIs(t *testing.T) {
 	}
 }
 
+func TestATenantAdoptsOnlyWhatIsItsOwn(t *testing.T) {
+	entry := entryOf(t, object(configMap, nil))
+	entry.Source.Workspace, entry.Policy.Adopt = "2x8kq", true
+	for name, tc := range map[string]struct {
+		namespace, name, label string
+		adopted                bool
+	}{
+		"the provider's":         {namespace: "shared", name: "settings"},
+		"another tenant's":       {namespace: "shared", name: "settings", label: "9zzzz"},
+		"api-syncagent's for it": {namespace: "shared", name: "settings", label: "2x8kq", adopted: true},
+		"in its namespace":       {namespace: "2x8kq-shop", name: "settings", adopted: true},
+		"with its id as a name":  {namespace: "shared", name: "settings-2x8kq", adopted: true},
+	} {
+		live := object(configMap, nil)
+		live.SetUID("uid")
+		live.SetNamespace(tc.namespace)
+		live.SetName(tc.name)
+		live.SetLabels(map[string]string{agentCluster: tc.label})
+		c := hub.Observe(live)
+		reason, adopting := hub.obstacle(live, &c, entry, "")
+		expect(t, name, []bool{adopting, reason == ""}, []bool{tc.adopted, tc.adopted})
+	}
+}
+
 func TestCopyCarriesOnlyItsOwnEntry(t *testing.T) {
 	s, entry := store(t, configMap), entryOf(t, object(configMap, nil))
 	applied(s, hub.desired(entry, false))
