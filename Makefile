@@ -14,12 +14,13 @@ build: ## Build bin/syncset
 	@test -e bin/syncset || echo 'Building bin/syncset. A first build takes about 4 minutes on two cores.'
 	go build -o bin/syncset ./cmd/syncset
 
-generate: ## Write the deep copies, the CRDs and the RBAC role
+generate: ## Write the deep copies, the CRDs, the RBAC role and the API reference
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
 	$(CONTROLLER_GEN) rbac:roleName=syncset paths=./controllers/... output:rbac:dir=config/rbac
+	go run ./hack/apidocs > docs/api.md
 
 check-generated: ## Fail if generate changes a file
-	@hack/unchanged-by.sh '$(MAKE) --no-print-directory generate' api config
+	@hack/unchanged-by.sh '$(MAKE) --no-print-directory generate' api config docs/api.md
 
 lint: ## Run go vet and golangci-lint
 	go vet ./...

@@ -46,6 +46,7 @@ type memory struct {
 type visit struct {
 	*lane
 	id     inventory.ID
+	due    time.Time
 	memory memory
 	result result
 	// gate is set under Review, unless the entry is the approved one.
@@ -56,7 +57,7 @@ type visit struct {
 
 // reconcile brings one copy in line with its entry, or decides about a copy that has none.
 func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
-	v := &visit{lane: l, id: id}
+	v := &visit{lane: l, id: id, due: l.loop.Since(id)}
 	v.memory, _ = l.memories.Get(id)
 	state := l.watchOf(id.GroupKind()) // before the copy, whose absence means something only if it is live
 	v.result.copy, _ = l.copies.Objects.Get(id)
@@ -205,8 +206,12 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 	v.memory.Memory = outcome.Memory
 	if outcome.Object != nil {
 		v.result.copy = v.take(outcome.Object, target.Resource)
+		if outcome.Health == "" && (c == nil || c.Digest != want.Entry.Digest()) {
+			applyLag.Observe(time.Since(v.due).Seconds())
+		}
 	}
 	if outcome.Repaired != "" {
+		v.tally.repaired.Add(1)
 		log.FromContext(ctx).Info("Repaired drift", "object", v.id.String(), "drift", outcome.Repaired)
 		v.hub.sourceEvent(want.Plan, corev1.EventTypeNormal, "DriftRepaired", v.about(outcome.Repaired))
 	}

@@ -66,6 +66,7 @@ type lane struct {
 	memories *table.Table[inventory.ID, memory]
 	loop     *loop.Loop[inventory.ID]
 	census   census
+	tally    tally
 	sending  loop.Throttle[inventory.ID]
 	// preparing lets one worker look after a new namespace for all.
 	preparing singleflight.Group
@@ -115,6 +116,7 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 	l.loop = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: l.flow}, l.reconcile)
 	l.wire(ctx)
 	l.wireGit(ctx)
+	measured.add(ctx, l)
 	h.running.Go(func() {
 		select {
 		case <-h.planned:

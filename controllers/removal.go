@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -52,9 +53,9 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 	v.note(decision, &c.Copy)
 	switch decision.Action {
 	case prune.Delete:
-		return v.removed(ctx, "Pruned", decision, target.Delete(ctx, v.id, &c.Copy))
+		return v.removed(ctx, "Pruned", &v.tally.pruned, decision, target.Delete(ctx, v.id, &c.Copy))
 	case prune.Release:
-		return v.removed(ctx, "Released", decision, target.Release(ctx, v.id, &c.Copy))
+		return v.removed(ctx, "Released", &v.tally.released, decision, target.Release(ctx, v.id, &c.Copy))
 	case prune.Wait:
 		v.say(v1alpha1.Progressing, decision.Reason)
 		return loop.ErrRetry
@@ -75,7 +76,7 @@ func (v *visit) note(decision prune.Decision, c *apply.Copy) {
 	}
 }
 
-func (v *visit) removed(ctx context.Context, how string, decision prune.Decision, err error) error {
+func (v *visit) removed(ctx context.Context, how string, count *atomic.Int64, decision prune.Decision, err error) error {
 	if apierrors.IsConflict(err) {
 		v.say(v1alpha1.Progressing, "it is being removed")
 		return loop.ErrRetry
@@ -84,6 +85,7 @@ func (v *visit) removed(ctx context.Context, how string, decision prune.Decision
 		v.fail(nil, v1alpha1.Failed, "it cannot be removed: "+apply.Describe(err, v.id))
 		return loop.ErrRetry
 	}
+	count.Add(1)
 	log.FromContext(ctx).Info(how, "object", v.id.String(), "reason", decision.Reason)
 	v.inventoryEvent(corev1.EventTypeNormal, how, v.about(decision.Reason))
 	v.memory.removed = v.result.copy.ResourceVersion

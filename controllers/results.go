@@ -53,7 +53,7 @@ func (r *result) equal(other *result) bool {
 	return r.health == other.health && r.message == other.message && r.digest == other.digest && r.current == other.current &&
 		r.pending == other.pending && r.leftover == other.leftover && r.latch == other.latch &&
 		r.uid == other.uid && r.unapproved == other.unapproved && r.undecided == other.undecided &&
-		r.awaits == other.awaits && r.clearance == other.clearance &&
+		r.awaits == other.awaits && r.clearance == other.clearance && r.retained == other.retained &&
 		slices.Equal(r.syncSets, other.syncSets) && slices.Equal(r.sources, other.sources) &&
 		(a == b || a != nil && b != nil && a.UID == b.UID && a.Digest == b.Digest && a.status == b.status && a.truncated == b.truncated)
 }

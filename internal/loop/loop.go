@@ -44,6 +44,7 @@ type Loop[K comparable] struct {
 // work is a key that was added, and whose reconcile has not ended.
 type work struct {
 	flow  string
+	since time.Time
 	begun bool
 }
 
@@ -129,6 +130,27 @@ func (l *Loop[K]) Idle() bool {
 	return len(l.pending) == 0
 }
 
+// Since returns when a key that is being reconciled was added. For a retry or a reminder that is now.
+func (l *Loop[K]) Since(key K) time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if w, ok := l.pending[key]; ok {
+		return w.since
+	}
+	return time.Now()
+}
+
+// LongestWait returns how long ago the oldest of the keys that keep the loop busy was added.
+func (l *Loop[K]) LongestWait() (longest time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now()
+	for _, w := range l.pending {
+		longest = max(longest, now.Sub(w.since))
+	}
+	return longest
+}
+
 func (l *Loop[K]) add(options priorityqueue.AddOpts, keys []K) {
 	var fair []K
 	for _, key := range keys {
@@ -158,14 +180,18 @@ func (l *Loop[K]) note(key K) int {
 			l.flows[flow]++
 		}
 	}
-	l.pending[key] = work{flow: w.flow}
+	if !ok || w.begun {
+		w.since, w.begun = time.Now(), false
+	}
+	l.pending[key] = w
 	return l.flows[w.flow]
 }
 
 func (l *Loop[K]) process(ctx context.Context, key K) (reconcile.Result, error) {
 	l.mu.Lock()
 	if w, ok := l.pending[key]; ok {
-		l.pending[key] = work{flow: w.flow, begun: true}
+		w.begun = true
+		l.pending[key] = w
 	}
 	l.mu.Unlock()
 	defer func() {

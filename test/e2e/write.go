@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Apply applies the objects in turn, server-side and forced. It creates their namespaces, and waits
@@ -59,6 +60,15 @@ func (a *API) TryApply(ctx context.Context, obj *Object) error {
 		return err
 	}
 	return apply()
+}
+
+// CreateDryRun returns the server's refusal of an object, also for a field that it does not know.
+func (a *API) CreateDryRun(ctx context.Context, obj *Object) error {
+	resource, err := a.resource(obj.GroupVersionKind(), obj.GetNamespace())
+	if err == nil {
+		_, err = resource.Create(ctx, &obj.Unstructured, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationStrict})
+	}
+	return client.IgnoreAlreadyExists(err)
 }
 
 // Set changes one field of the namesake of obj with an update, as `kubectl edit` does. A path under
