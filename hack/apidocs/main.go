@@ -21,7 +21,8 @@ func main() {
 	}
 	fmt.Print("# API reference\n\n<!-- Written by `make generate`, from the comments in api/. -->\n\n" +
 		"All kinds are cluster-scoped. `kubectl explain` has the same descriptions. A field in bold is required where its parent is set.\n")
-	for _, file := range slices.Backward(files) {
+	// The two kinds that everybody writes come first.
+	for _, file := range slices.Concat(matching(files, true), matching(files, false)) {
 		var crd apiextensionsv1.CustomResourceDefinition
 		data, err := os.ReadFile(file)
 		if err == nil {
@@ -37,6 +38,12 @@ func main() {
 		maps.DeleteFunc(root.Properties, func(name string, _ apiextensionsv1.JSONSchemaProps) bool { return name != "spec" && name != "status" })
 		printFields("", root)
 	}
+}
+
+func matching(files []string, main bool) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		return main != (strings.HasSuffix(file, "_syncsets.yaml") || strings.HasSuffix(file, "_synctargets.yaml"))
+	})
 }
 
 func printFields(prefix string, object *apiextensionsv1.JSONSchemaProps) {

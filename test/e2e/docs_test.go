@@ -35,7 +35,7 @@ func complete(block any) *Object {
 	case fields["kind"] != nil:
 		return Manifest(asJSON(fields))
 	case fields["metadata"] != nil:
-		return Deployment("web", 1).With("metadata", fields["metadata"]).Named("web")
+		return Deployment("web", 1).With("metadata", fields["metadata"]).Named("web").In(ns)
 	case fields["spec"] != nil:
 		return merged("spec", fields["spec"])
 	case fields["targetName"] != nil:
