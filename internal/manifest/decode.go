@@ -35,6 +35,18 @@ func tooDeep(line int) error {
 
 // Decode returns the objects in one file, with the items of a List in its place.
 func Decode(name string, r io.Reader) ([]Object, error) {
+	data, err := readAll(name, r)
+	if err != nil {
+		return nil, err
+	}
+	f := file{name: name}
+	if err := f.decode(data); err != nil {
+		return nil, fmt.Errorf("%s:%w", name, err)
+	}
+	return f.objects, nil
+}
+
+func readAll(name string, r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", name, err)
@@ -42,11 +54,7 @@ func Decode(name string, r io.Reader) ([]Object, error) {
 	if len(data) > maxBytes {
 		return nil, fmt.Errorf("%s is larger than %d MiB; split it into several files", name, maxBytes>>20)
 	}
-	f := file{name: name}
-	if err := f.decode(data); err != nil {
-		return nil, fmt.Errorf("%s:%w", name, err)
-	}
-	return f.objects, nil
+	return data, nil
 }
 
 // file collects the objects of one file.
@@ -60,6 +68,10 @@ func (f *file) decode(data []byte) error {
 	if err != nil {
 		return err
 	}
+	return eachDocument(text, func(value any, node *yaml.Node) error { return f.add(value, node, nil) })
+}
+
+func eachDocument(text string, visit func(value any, node *yaml.Node) error) error {
 	documents, err := parseJSON(text)
 	if errors.Is(err, errNotJSON) {
 		documents, err = parseYAML(text)
@@ -73,7 +85,7 @@ func (f *file) decode(data []byte) error {
 		if err != nil {
 			return err
 		}
-		if err := f.add(value, document, nil); err != nil {
+		if err := visit(value, document); err != nil {
 			return err
 		}
 	}
@@ -113,7 +125,7 @@ func (f *file) addObject(obj *unstructured.Unstructured, node *yaml.Node, list *
 	if items, ok := obj.Object["items"]; ok && strings.HasSuffix(obj.GetKind(), "List") {
 		return f.add(items, field(node, "items"), obj)
 	}
-	f.objects = append(f.objects, Object{Unstructured: obj, File: f.name, Line: node.Line})
+	f.objects = append(f.objects, Object{Unstructured: obj, File: f.name, Line: node.Line, node: node})
 	return nil
 }
 

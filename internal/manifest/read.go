@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -22,13 +23,17 @@ type Object struct {
 	*unstructured.Unstructured
 	File string
 	Line int
+
+	node *yaml.Node
+	// origins are the resources and patches that kustomize may have made it from.
+	origins []Object
 }
 
 // Position returns "file:line".
 func (o Object) Position() string { return fmt.Sprintf("%s:%d", o.File, o.Line) }
 
 // Read returns the objects at the paths, in order. A directory stands for the .yaml, .yml and
-// .json files at any depth below it, except hidden ones.
+// .json files at any depth below it, except hidden ones. One with a kustomization stands for what that builds.
 func Read(paths []string, stdin io.Reader) ([]Object, error) {
 	var objects []Object
 	for _, path := range paths {
@@ -60,7 +65,12 @@ func expand(path string) ([]string, error) {
 		switch {
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+		case entry.IsDir():
+			if file := kustomizationIn(filepath.Join(path, name)); file != "" {
+				files = append(files, file)
+				return fs.SkipDir
+			}
+		case !hidden && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
 			files = append(files, filepath.Join(path, name))
 		}
 		return nil
@@ -74,6 +84,9 @@ func expand(path string) ([]string, error) {
 func readFile(path string, stdin io.Reader) ([]Object, error) {
 	if path == Stdin {
 		return Decode("standard input", stdin)
+	}
+	if isKustomization(path) {
+		return kustomize(path)
 	}
 	file, err := os.Open(path)
 	if err != nil {
