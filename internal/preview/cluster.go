@@ -1,0 +1,145 @@
+package preview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/target"
+	"syncset.dev/syncset/inventory"
+)
+
+// cluster is what a target has of the hub's.
+type cluster struct {
+	*api
+	// err says why that is not known.
+	err    error
+	record *v1alpha1.Inventory
+	copies map[inventory.ID]*observed
+	of     map[inventory.Source][]inventory.ID
+	served sets.Set[schema.GroupKind]
+}
+
+type observed struct {
+	apply.Copy
+	object *unstructured.Unstructured
+}
+
+// observe lists the copies of the kinds that the Inventory records, and of those that the sets name.
+func (h *hub) observe(ctx context.Context, t *plan.Target, record *v1alpha1.Inventory, s *snapshot, documents []*document) *cluster {
+	c := &cluster{record: record, copies: map[inventory.ID]*observed{}, of: map[inventory.Source][]inventory.ID{}, served: sets.New[schema.GroupKind]()}
+	if c.api, c.err = h.connect(ctx, t, documents); c.err != nil {
+		return c
+	}
+	kinds := []schema.GroupVersionKind{apply.NamespaceKind}
+	for _, set := range s.Sets {
+		if set.Matches(t) {
+			kinds = append(kinds, set.TargetKinds()...)
+		}
+	}
+	for _, kind := range record.Status.Kinds {
+		kinds = append(kinds, plan.GVK(kind))
+	}
+	for _, gvk := range kinds {
+		if c.served.Has(gvk.GroupKind()) {
+			continue
+		}
+		resource, err := c.ResolveAny(ctx, gvk)
+		if err == nil {
+			c.served.Insert(gvk.GroupKind())
+			err = eachObject(ctx, c.Endpoint, resource, apply.Hub(h.HubID).Selector(), func(obj *unstructured.Unstructured) {
+				if o, id := (&observed{apply.Hub(h.HubID).Observe(obj), obj}), inventory.IDOf(obj); o.Managed {
+					c.copies[id], c.of[o.Source] = o, append(c.of[o.Source], id)
+				}
+			})
+		}
+		if err != nil && !errors.Is(err, kube.ErrNotServed) {
+			c.err = fmt.Errorf("%s cannot be listed: %s", gvk.GroupKind(), kube.Describe(err))
+			break
+		}
+	}
+	return c
+}
+
+func (h *hub) connect(ctx context.Context, t *plan.Target, documents []*document) (*api, error) {
+	ref := t.Spec.Kubeconfig.SecretRef
+	id := inventory.ID{Kind: "Secret", Namespace: ref.Namespace, Name: ref.Name}
+	var secret corev1.Secret
+	var err error
+	if i := slices.IndexFunc(documents, func(d *document) bool { return inventory.IDOf(d.stored) == id }); i >= 0 {
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(documents[i].stored.Object, &secret)
+	} else {
+		err = h.Client.Get(ctx, types.NamespacedName(ref.SecretRef), &secret)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("its kubeconfig, %s, cannot be read: %s", id, kube.Describe(err))
+	}
+	cfg, err := target.ParseKubeconfig(secret.Data[ref.Key], h.AllowExec)
+	if err != nil {
+		return nil, fmt.Errorf("key %s of %s: %w", ref.Key, id, err)
+	}
+	cfg.Timeout = 3 * h.Patience // for one that stalls after its first answer
+	a, err := dial(ctx, cfg, h.Patience)
+	switch pinned := t.Status.ClusterID; {
+	case err != nil:
+		return nil, fmt.Errorf("it does not answer: %s", kube.Describe(err))
+	case pinned != "" && pinned != a.id:
+		return nil, fmt.Errorf("cluster %s answers instead of %s; restore spec.kubeconfig", a.id, pinned)
+	case a.id == h.id:
+		return nil, errors.New("spec.kubeconfig reaches the hub itself; point it at another cluster or workspace")
+	}
+	return a, nil
+}
+
+// copyAt returns nil if there is no copy, or no cluster.
+func (c *cluster) copyAt(id inventory.ID) *observed {
+	if c == nil {
+		return nil
+	}
+	return c.copies[id]
+}
+
+func (c *cluster) has(source inventory.Source) bool { return len(c.of[source]) > 0 }
+
+// existing lets a copy keep its name, as plan.World's Existing does.
+func (c *cluster) existing(set string, source inventory.Source, wanted inventory.ID, anyNamespace bool) inventory.ID {
+	ids := slices.DeleteFunc(slices.Clone(c.of[source]), func(id inventory.ID) bool {
+		o := c.copies[id]
+		return !o.Marked || o.Terminating || !slices.Contains(o.SyncSets, set) ||
+			id.GroupKind() != wanted.GroupKind() || id.Namespace != wanted.Namespace && !anyNamespace
+	})
+	if len(ids) == 0 || slices.Contains(ids, wanted) {
+		return wanted
+	}
+	return slices.MinFunc(ids, inventory.ID.Compare)
+}
+
+// unable says why the target cannot take a group now, and whether it lacks a kind that may yet join the group.
+func (c *cluster) unable(set *plan.Set, p *plan.Placement, members []*plan.Plan) (reason string, partial bool) {
+	if c.err != nil {
+		return "is not Ready", false
+	}
+	kinds := sets.New[schema.GroupKind]()
+	for _, member := range members {
+		kinds.Insert(member.MemberOf(set).Rule.TargetKind().GroupKind())
+	}
+	for kind := range kinds.Difference(c.served) {
+		if !kinds.Has(crdKind.GroupKind()) { // the group may bring the kind itself
+			reason = max(reason, fmt.Sprintf("does not serve %s", kind))
+		}
+	}
+	lacks := func(gvk schema.GroupVersionKind) bool { return !c.served.Has(gvk.GroupKind()) }
+	return reason, p.GroupBy != v1alpha1.GroupByObject && slices.ContainsFunc(set.TargetKinds(), lacks)
+}

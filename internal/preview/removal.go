@@ -1,0 +1,157 @@
+package preview
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/prune"
+	"syncset.dev/syncset/internal/render"
+)
+
+// decideRemovals weighs the copies that have no entry, then what those that stay need, and then their namespaces.
+func (c *comparison) decideRemovals() {
+	selecting, vacated := c.after.selecting(), sets.New[string]()
+	for _, id := range c.ids {
+		o := c.cluster.copies[id]
+		switch {
+		case o == nil || o.Terminating || c.after.want(c.target.Name, id) != nil:
+		case id == apply.NamespaceID(id.Name) && len(o.SyncSets) == 0: // it was made for its contents
+		default:
+			c.outcomes[id] = c.remove(o, selecting)
+			vacated.Insert(id.Namespace)
+		}
+	}
+	inhabited := sets.New[string]()
+	for id := range c.after.claims[c.target.Name] {
+		inhabited.Insert(id.Namespace)
+	}
+	for id, o := range c.cluster.copies {
+		want, action := c.after.want(c.target.Name, id), c.outcomes[id].action
+		if action == Prune || action == Release {
+			continue
+		}
+		if inhabited.Insert(id.Namespace); want != nil && want.Hold == "" {
+			continue
+		}
+		for _, needed := range render.References(o.object) {
+			if c.outcomes[needed].action == Prune {
+				c.outcomes[needed] = outcome{action: Hold, reason: "not pruned: a copy that stays still refers to it"}
+			}
+		}
+	}
+	for id, o := range c.cluster.copies {
+		if id != apply.NamespaceID(id.Name) {
+			continue
+		}
+		emptied := len(o.SyncSets) == 0 && vacated.Has(id.Name) && !inhabited.Has(id.Name) && c.after.want(c.target.Name, id) == nil
+		switch {
+		case !emptied && c.outcomes[id].action != Prune:
+		case !o.Created:
+			c.outcomes[id] = outcome{action: Release, reason: "we did not create it"}
+		case inhabited.Has(id.Name):
+			c.outcomes[id] = outcome{action: Release, reason: "other copies are in it"}
+		default:
+			c.outcomes[id] = outcome{action: Prune, reason: "its last copy goes; it is released instead if anything else is in it", from: o.object}
+		}
+	}
+}
+
+// selecting returns the sets that have a claim on some target.
+func (s *snapshot) selecting() sets.Set[*plan.Set] {
+	found := sets.New[*plan.Set]()
+	for _, p := range s.plans {
+		for _, claim := range p.Claims {
+			found.Insert(claim.Set)
+		}
+	}
+	return found
+}
+
+func (c *comparison) remove(o *observed, selecting sets.Set[*plan.Set]) outcome {
+	record := c.cluster.record
+	latched := func(reason v1alpha1.HoldReason, set string) bool {
+		return slices.ContainsFunc(record.Status.Holds, func(h v1alpha1.Hold) bool { return h.Reason == reason && h.SyncSet == set })
+	}
+	evidence := prune.Case{
+		Marked: o.Marked, Prune: o.Prune, Confirmed: slices.Contains(record.Spec.Confirmed, o.UID),
+		TargetDeleted:  c.target.Deleting(),
+		TargetOrphaned: c.target.Deleting() && c.target.Spec.DeletionPolicy != v1alpha1.DeletionPolicyDelete,
+		Ask:            func() (prune.Answer, error) { return c.ask(o) },
+		Vanished:       func() (bool, error) { return latched(v1alpha1.HoldSourcesVanished, ""), nil },
+	}
+	for _, name := range o.SyncSets {
+		owner := c.owner(name, o, selecting)
+		owner.Orphaned = owner.Orphaned || slices.Contains(record.Status.Orphaned, name)
+		owner.Emptied = owner.Emptied || latched(v1alpha1.HoldNothingSelected, name)
+		evidence.Owners = append(evidence.Owners, owner)
+	}
+	switch decision := prune.Decide(evidence); decision.Action {
+	case prune.Delete:
+		return outcome{action: Prune, reason: decision.Reason, from: o.object}
+	case prune.Release:
+		return outcome{action: Release, reason: decision.Reason}
+	default:
+		return outcome{action: Hold, reason: decision.Reason}
+	}
+}
+
+func (c *comparison) owner(name string, o *observed, selecting sets.Set[*plan.Set]) prune.Owner {
+	set := c.after.set(name)
+	if set == nil {
+		return prune.Owner{Name: name, Missing: true}
+	}
+	owner := prune.Owner{
+		Name: name, Deleted: set.Deleting(), Keeps: !set.Prunes(),
+		Orphaned: set.Deleting() && set.Spec.DeletionPolicy == v1alpha1.DeletionPolicyOrphan,
+		Emptied:  set.Generation > 1 && set.Status.SelectedGeneration != set.Generation && !selecting.Has(set),
+	}
+	switch {
+	case set.Spec.Suspend:
+		owner.Hold = fmt.Sprintf("SyncSet %s is suspended", name)
+	case set.Err != nil && !set.Deleting():
+		owner.Hold = fmt.Sprintf("SyncSet %s is invalid: %v", name, set.Err)
+	case !set.Names(o.Source.GroupKind()):
+		owner.Blind = c.hub.blind(set, nil)
+	}
+	return owner
+}
+
+// ask fails unless the plan of a copy's source leaves no doubt that the copy is unwanted.
+func (c *comparison) ask(o *observed) (prune.Answer, error) {
+	if p := c.after.plans[o.Source]; p != nil {
+		for _, claim := range p.Claims {
+			if claim.Target == c.target.Name && claim.Entry == nil && !claim.Rule.Passive {
+				return prune.Answer{}, errors.New(claim.Hold)
+			}
+		}
+		for _, m := range p.Members {
+			if m.Short && slices.Contains(o.SyncSets, m.Set.Name) && !slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Set == m.Set }) {
+				return prune.Answer{}, errors.New(m.Note)
+			}
+			if reason := m.Retains(c.target.Name); reason != "" {
+				return prune.Answer{}, errors.New(reason)
+			}
+		}
+	}
+	key, heeded := plan.Key{Source: o.Source, Version: o.object.GroupVersionKind().Version}, o.Source.Workspace == ""
+	for _, set := range slices.Concat(c.before.Sets, c.after.Sets) {
+		if set.MayWant(o.Source) && c.after.set(set.Name) == set {
+			return prune.Answer{}, fmt.Errorf("SyncSet %s is invalid, and may want it once it is mended", set.Name)
+		}
+		if slices.Contains(o.SyncSets, set.Name) && o.Source.Workspace != "" {
+			key.Export, heeded = cmp.Or(key.Export, set.Export()), set.Spec.AllowAnnotations
+		}
+	}
+	if p := c.before.plans[o.Source]; p != nil && p.Version != "" {
+		key = p.Key
+	}
+	source, err := c.after.read(key)
+	return prune.Answer{Gone: source == nil, Keep: source != nil && source.Keep && heeded}, cmp.Or(err, c.hub.shows(key))
+}
