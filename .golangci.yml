@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [sharded]
+  build-tags: [ui, sharded]
 
 linters:
   default: standard

@@ -8,7 +8,7 @@ export RAPID_SEED
 
 CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 
-.PHONY: build generate check-generated lint test unit e2e test-sharded servers serve demo dev help
+.PHONY: build generate check-generated lint test unit e2e test-ui test-sharded servers serve demo dev help
 
 build: ## Build bin/syncset
 	@test -e bin/syncset || echo 'Building bin/syncset. A first build takes about 4 minutes on two cores.'
@@ -33,6 +33,9 @@ unit: build servers ## Run all tests but the end-to-end suite
 
 e2e: build servers ## Run the end-to-end suite, or with FOCUS='words' a part of it
 	go tool ginkgo --procs=$(PROCS) --randomize-all --fail-on-pending --fail-on-empty $${FOCUS:+--focus="$$FOCUS"} ./test/e2e
+
+test-ui: build servers ## Drive the page of `syncset ui` in headless Chromium
+	go tool ginkgo --tags=ui --label-filter=ui --fail-on-pending --fail-on-empty ./test/e2e
 
 test-sharded: build servers ## Check many hubs on two kcp shards behind kcp-front-proxy
 	go tool ginkgo --tags=sharded --fail-on-empty -v ./test/sharded

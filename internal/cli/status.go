@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"syncset.dev/syncset/internal/overview"
+)
+
+type statusOptions struct {
+	overview.Scope
+	format outputFormat
+	watch  bool
+}
+
+func newStatus(c connection) *cobra.Command {
+	var o statusOptions
+	cmd := &cobra.Command{
+		Use:   "status [SYNCSET...]",
+		Short: "Show the SyncSets by their targets, and each problem with its mend",
+		Long: "Show how many copies of each SyncSet are healthy on each target, and then the problems, the pending\n" +
+			"reviews and the held prunes, each with its mend.\n\n" +
+			"The exit code is 0 if all that is shown is ready, 2 if something is not, and 1 on an error.",
+		Example: `  syncset status
+  syncset status shop --target eu-1 -o wide
+  syncset status --watch
+  syncset status -o json | jq -r '.problems[].mend'`,
+		ValidArgsFunction: c.completeNamesOf("SyncSet"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, cancel := context.WithCancel(cmd.Context())
+			defer cancel()
+			feed, err := c.followHub(ctx)
+			if err != nil {
+				return err
+			}
+			o.SyncSets = args
+			if err := o.Check(feed.Hub()); err != nil {
+				return err
+			}
+			if o.watch {
+				return o.follow(ctx, feed, cmd.OutOrStdout(), cmd.ErrOrStderr())
+			}
+			return o.once(feed, cmd.OutOrStdout())
+		},
+	}
+	o.format.register(cmd, "json", "yaml", "wide")
+	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "Show it again whenever it changes, until interrupted")
+	cmd.Flags().StringSliceVar(&o.Targets, "target", nil, "Only these targets")
+	_ = cmd.RegisterFlagCompletionFunc("target", c.completeNamesOf("SyncTarget"))
+	return cmd
+}
+
+func (o *statusOptions) render(feed *overview.Feed, out io.Writer) (text string, ready bool, err error) {
+	now := overview.Of(feed.Hub(), o.Scope)
+	text, err = o.format.render(now, out, func(s *screen) { s.status(now) })
+	return text, now.Ready, err
+}
+
+func (o *statusOptions) once(feed *overview.Feed, out io.Writer) error {
+	text, ready, err := o.render(feed, out)
+	if err == nil {
+		_, err = io.WriteString(out, text)
+	}
+	if err == nil && !ready {
+		return exitError{code: exitNotReady}
+	}
+	return err
+}
+
+// follow redraws a terminal in place. Anything else gets each new state after the last.
+func (o *statusOptions) follow(ctx context.Context, feed *overview.Feed, out, errOut io.Writer) error {
+	separator := map[string]string{"": "\n", "wide": "\n", "yaml": "---\n"}[o.format.name]
+	var last, lastWarning string
+	for more := true; more; more = nextChange(ctx, feed) {
+		text, _, err := o.render(feed, out)
+		if err != nil {
+			return err
+		}
+		warning := staleWarning(feed.Err())
+		switch width, height := terminalSize(out); {
+		case text == last && warning == lastWarning:
+		case height > 0 && !o.format.structured():
+			_, err = io.WriteString(out, "\x1b[H\x1b[2J"+fitted(warning+text, width, height))
+		case text == last:
+			_, err = io.WriteString(errOut, warning)
+		case last == "":
+			_, err = io.WriteString(out, text)
+		default:
+			if warning != lastWarning {
+				fmt.Fprint(errOut, warning)
+			}
+			_, err = io.WriteString(out, separator+text)
+		}
+		if err != nil {
+			return err
+		}
+		last, lastWarning = text, warning
+	}
+	return nil
+}
+
+func staleWarning(err error) string {
+	if err == nil {
+		return ""
+	}
+	return "Warning: this may be out of date: " + harmless(err.Error()) + "\n"
+}
+
+// terminalSize is zero for what is no terminal, or one that cannot be redrawn.
+func terminalSize(out io.Writer) (width, height int) {
+	if file, ok := out.(*os.File); ok && os.Getenv("TERM") != "dumb" {
+		if width, height, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			return width, height
+		}
+	}
+	return 0, 0
+}
+
+// fitted cuts text so that its top, which has the matrix, does not scroll away.
+func fitted(text string, width, height int) string {
+	lines := strings.SplitAfter(text, "\n")
+	used := 0
+	for i, line := range lines[:len(lines)-1] {
+		if used += (utf8.RuneCountInString(inkCodes.ReplaceAllString(line, ""))-2)/width + 1; used > height-2 {
+			return strings.Join(lines[:i], "") + fmt.Sprintf("… %d more lines\n", len(lines)-1-i)
+		}
+	}
+	return text
+}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/overview"
+)
+
+// These bound what is shown without -o wide.
+const (
+	matrixColumns = 6
+	fewNames      = 5
+	fewProblems   = 20
+)
+
+func (s *screen) status(o overview.Overview) {
+	if len(o.SyncSets) == 0 {
+		s.line(plainSpan("No SyncSet. Targets: %d.", len(o.Targets)))
+	} else {
+		s.matrix(o)
+	}
+	listSection(s, "Problems", o.Problems, func(p overview.Problem) {
+		where := ""
+		if len(p.Targets) > 0 && p.Object != "SyncTarget "+p.Targets[0] {
+			where = " on " + s.names(p.Targets)
+		}
+		s.item(reasonSpan(p.Reason), p.Object+where, p.Message, p.Mend)
+	})
+	listSection(s, "Pending reviews", o.Reviews, func(r overview.Review) {
+		detail := fmt.Sprintf("commit %.7s in %s, changed files: %d", r.Commit, r.Repository, r.Changes)
+		s.item(span{r.Branch, inks[v1alpha1.Held]}, "for "+r.Target, detail, r.Mend)
+	})
+	listSection(s, "Held prunes", o.Holds, func(h overview.Hold) {
+		s.item(span{string(h.Reason), inks[v1alpha1.Held]}, fmt.Sprintf("%d on %s", h.Count, h.Target), s.names(h.Objects), h.Mend)
+	})
+}
+
+func (s *screen) names(names []string) string {
+	if s.wide {
+		return someOf(names, len(names))
+	}
+	return someOf(names, fewNames)
+}
+
+func listSection[T any](s *screen, title string, items []T, show func(T)) {
+	if len(items) > 0 {
+		s.line()
+		s.line(span{fmt.Sprintf("%s (%d)", title, len(items)), inkBold})
+	}
+	for i, item := range items {
+		if i == fewProblems && !s.wide {
+			s.line(plainSpan("  … and %d more, which -o wide shows", len(items)-i))
+			return
+		}
+		show(item)
+	}
+}
+
+func (s *screen) item(label span, subject, detail, mend string) {
+	s.line(plainSpan("  "), label, plainSpan(": %s", subject))
+	if detail != "" {
+		s.line(plainSpan("    %s", detail))
+	}
+	s.line(span{"    Mend: ", inkFaint}, plainSpan("%s", mend))
+}
+
+func (s *screen) matrix(o overview.Overview) {
+	shown, others := o.Targets, []overview.Target(nil)
+	if !s.wide && len(shown) > matrixColumns {
+		shown = leastHealthyFirst(o)
+		shown, others = shown[:matrixColumns-1], shown[matrixColumns-1:]
+	}
+	head := []span{{"SYNCSET", inkBold}, {"STATUS", inkBold}}
+	for _, t := range shown {
+		switch {
+		case !t.Ready:
+			head = append(head, span{fmt.Sprintf("%s (%s)", t.Name, t.Reason), inks[overview.Gravity(t.Reason)]})
+		case t.Mode != "":
+			head = append(head, span{fmt.Sprintf("%s (%s)", t.Name, t.Mode), inkBold})
+		default:
+			head = append(head, span{t.Name, inkBold})
+		}
+	}
+	if len(others) > 0 {
+		head = append(head, span{fmt.Sprintf("%d OTHERS", len(others)), inkBold})
+	}
+	if s.wide {
+		head = append(head, span{"MESSAGE", inkBold})
+	}
+	rows := [][]span{head}
+	for _, set := range o.SyncSets {
+		row := []span{{text: set.Name}, readinessSpan(set.Readiness)}
+		for _, t := range shown {
+			row = append(row, cellSpan(set, t))
+		}
+		if len(others) > 0 {
+			row = append(row, cellSpan(set, others...))
+		}
+		if s.wide {
+			row = append(row, span{text: set.Message})
+		}
+		rows = append(rows, row)
+	}
+	s.table(rows)
+}
+
+func cellSpan(set overview.SyncSet, targets ...overview.Target) span {
+	var cells []overview.Cell
+	for _, t := range targets {
+		if cell, ok := set.On(t.Name); ok {
+			cells = append(cells, cell)
+		}
+	}
+	if len(cells) == 0 {
+		return span{"-", inkFaint}
+	}
+	sum := overview.Sum(cells...)
+	text := fmt.Sprintf("%d/%d", sum.Healthy, sum.Total)
+	if sum.Health != v1alpha1.Healthy {
+		text += " " + string(sum.Health)
+	}
+	return span{text, inks[sum.Health]}
+}
+
+func leastHealthyFirst(o overview.Overview) []overview.Target {
+	severity := map[string]int{}
+	for _, t := range o.Targets {
+		if !t.Ready {
+			severity[t.Name] = overview.Gravity(t.Reason).Severity()
+		}
+	}
+	for _, set := range o.SyncSets {
+		for _, cell := range set.Targets {
+			severity[cell.Name] = max(severity[cell.Name], cell.Health.Severity())
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(o.Targets), func(a, b overview.Target) int { return cmp.Compare(severity[b.Name], severity[a.Name]) })
+}

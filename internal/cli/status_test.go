@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/overview"
+	"syncset.dev/syncset/internal/overview/overviewtest"
+)
+
+func statusOn(s *screen, h *overviewtest.Hub) string {
+	s.status(overview.Of(h.Hub(), overview.Scope{}))
+	return s.String()
+}
+
+func TestStatusScreen(t *testing.T) {
+	h := overviewtest.New("eu", "us").Place("shop", 3, "eu", "us").Place("db", 1, "us")
+	h.SyncTargets["us"].Spec.Unschedulable = true
+	h.Propose("shop", "eu", "Job a/new", "next").Hold("db", "us", "Job a/old")
+	h.Spoil("shop", "eu", "Job a/b", v1alpha1.Failed, "a\x1b[2J\r\nb\a\u009b\u202e; set c")
+	const want = `SYNCSET   STATUS   eu           us (Cordoned)
+db        Held     -            0/1 Held
+shop      Failed   1/3 Failed   3/3
+
+Problems (1)
+  Failed: Job a/b on eu
+    a^[[2J\r b���
+    Mend: set c
+
+Pending reviews (1)
+  next: for eu
+    commit 4be1c9a in https://git.example.com/fleet.git, changed files: 1
+    Mend: review branch next, and merge it into main
+
+Held prunes (1)
+  NothingSelected: 1 on us
+    Job a/old
+    Mend: undo the edit of SyncSet db to keep the copies, or run ` + "`syncset prune us --syncset db --confirm`" + ` to delete them
+`
+	g := NewWithT(t)
+	g.Expect(statusOn(&screen{}, h)).To(Equal(want))
+	coloured := statusOn(&screen{coloured: true}, h)
+	g.Expect(coloured).To(ContainSubstring("\x1b[31m1/3 Failed\x1b[0m"))
+	g.Expect(inkCodes.ReplaceAllString(coloured, "")).To(Equal(want))
+}
+
+func TestStatusOfManyTargets(t *testing.T) {
+	g, targets := NewWithT(t), strings.Split("abcdefgh", "")
+	h := overviewtest.New(targets...).Place("shop", 2, targets...).Spoil("shop", "g", "", v1alpha1.Progressing, "starting")
+	g.Expect(statusOn(&screen{}, h)).To(Equal("" +
+		"SYNCSET   STATUS        g                 a     b     c     d     3 OTHERS\n" +
+		"shop      Progressing   1/2 Progressing   2/2   2/2   2/2   2/2   6/6\n"))
+	g.Expect(statusOn(&screen{wide: true}, h)).To(MatchRegexp(`a +b +c +d +e +f +g +h +MESSAGE\n.*starting\n`))
+}
+
+func TestFitted(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(fitted("a\n\x1b[1mbbbb\x1b[0m\n", 4, 4)).To(Equal("a\n\x1b[1mbbbb\x1b[0m\n"))
+	g.Expect(fitted("a\nbbbbb\nc\nd\n", 4, 5)).To(Equal("a\nbbbbb\n… 2 more lines\n"))
+}

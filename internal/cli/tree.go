@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/overview"
+	"syncset.dev/syncset/inventory"
+)
+
+type treeOptions struct {
+	format outputFormat
+	tenant string
+	shards []string
+}
+
+func newTree(c connection) *cobra.Command {
+	var o treeOptions
+	cmd := &cobra.Command{
+		Use:   "tree KIND/NAME",
+		Short: "Show a source's copies, and what travels with each",
+		Long: "Show the SyncSets that select a source, its copy on each target, the objects that go there with it and\n" +
+			"those that come back. It plans the source as the controller does, and reads only the hub.\n\n" +
+			"The exit code is 0 if a SyncSet selects the object, 2 if none does, and 1 on an error.",
+		Example: `  syncset tree -n shop deployment/web
+  syncset tree -n shop deploy web -o yaml
+  syncset tree --tenant 2x8kq1v0hl3m7c5d database/orders`,
+		Args:              cobra.RangeArgs(1, 2),
+		ValidArgsFunction: c.completeSources,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, cancel := context.WithCancel(cmd.Context())
+			defer cancel()
+			return o.run(ctx, c, strings.Join(args, "/"), cmd.OutOrStdout())
+		},
+	}
+	o.format.register(cmd, "json", "yaml")
+	cmd.Flags().StringVar(&o.tenant, "tenant", "", "The logical cluster of the tenant that has the source")
+	cmd.Flags().StringSliceVar(&o.shards, "shard-address", nil, "With --tenant, the shards besides the hub's address that may get your credentials")
+	return cmd
+}
+
+func (o *treeOptions) run(ctx context.Context, c connection, name string, out io.Writer) error {
+	feed, err := c.followHub(ctx)
+	if err != nil {
+		return err
+	}
+	hub := feed.Hub()
+	reader, err := c.sourceReader(ctx)
+	if err == nil && o.tenant != "" {
+		err = reader.enter(o.tenant, hub.SyncSets, o.shards)
+	}
+	if err != nil {
+		return err
+	}
+	obj, _, err := reader.named(name)
+	if err != nil {
+		return err
+	}
+	viewed, err := reader.viewOf(obj)
+	if err != nil {
+		return err
+	}
+	tree, err := overview.TreeOf(obj.Source, hub, viewed, reader.reads(), time.Now())
+	if err != nil {
+		return err
+	}
+	text, err := o.format.render(tree, out, func(s *screen) { s.tree(tree) })
+	if err == nil {
+		_, err = io.WriteString(out, text)
+	}
+	switch {
+	case err != nil || len(tree.SyncSets) > 0:
+		return err
+	case obj.ReturnedFor != inventory.Source{}:
+		return exitError{exitNotReady, fmt.Errorf("it is no source, but came back from a target with %s; ask for the tree of that", obj.ReturnedFor.ID)}
+	}
+	return exitError{exitNotReady, fmt.Errorf("no valid SyncSet selects %s; if it only travels with a source, ask for the tree of that", tree.Source)}
+}
+
+// twig is a line of a tree, and those below it.
+type twig struct {
+	spans []span
+	below []twig
+}
+
+func (s *screen) tree(tree overview.Tree) {
+	var twigs []twig
+	for _, branch := range tree.SyncSets {
+		set := twig{spans: []span{plainSpan("SyncSet %s", branch.Name)}}
+		if branch.Message != "" || len(branch.Copies) == 0 {
+			set.spans = append(set.spans, span{"  " + cmp.Or(branch.Message, "it selects no target"), inks[v1alpha1.Held]})
+		}
+		for _, c := range branch.Copies {
+			set.below = append(set.below, copyTwig(c, ""))
+		}
+		twigs = append(twigs, set)
+	}
+	for _, c := range tree.Leaving {
+		twigs = append(twigs, copyTwig(c, " (no longer placed here)"))
+	}
+	for _, name := range tree.Missing {
+		twigs = append(twigs, twig{spans: []span{{text: name}, {"  is referred to, but is not on the hub", inks[v1alpha1.Held]}}})
+	}
+	root := []span{{tree.Source, inkBold}}
+	if tree.Tenant != "" {
+		root = append(root, plainSpan(" of tenant %s", tree.Tenant))
+	}
+	s.line(root...)
+	s.twigs("", twigs)
+}
+
+func copyTwig(c overview.Copy, note string) twig {
+	t := twig{spans: append([]span{{c.Target + ": ", inkBold}}, nodeSpans(c.Node, note)...)}
+	for _, r := range c.Related {
+		note := ""
+		switch {
+		case r.Origin == v1alpha1.OriginTarget && r.OnHub == r.Object:
+			note = " (comes back)"
+		case r.Origin == v1alpha1.OriginTarget:
+			note = fmt.Sprintf(" (comes back as %s)", r.OnHub)
+		case r.OnHub != r.Object:
+			note = fmt.Sprintf(" (from %s)", r.OnHub)
+		}
+		t.below = append(t.below, twig{spans: nodeSpans(r.Node, note)})
+	}
+	return t
+}
+
+func nodeSpans(n overview.Node, note string) []span {
+	spans := []span{{text: n.Object}, {note + "  ", inkFaint}, healthSpan(n.Health)}
+	if n.Message != "" && n.Health != v1alpha1.Healthy {
+		spans = append(spans, plainSpan(": %s", n.Message))
+	}
+	return spans
+}
+
+func (s *screen) twigs(indent string, twigs []twig) {
+	for i, t := range twigs {
+		joint, next := "├── ", "│   "
+		if i == len(twigs)-1 {
+			joint, next = "└── ", "    "
+		}
+		s.line(append([]span{{indent + joint, inkFaint}}, t.spans...)...)
+		s.twigs(indent+next, t.below)
+	}
+}

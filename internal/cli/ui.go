@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"syncset.dev/syncset/internal/overview"
+	"syncset.dev/syncset/internal/ui"
+)
+
+func newUI(c connection) *cobra.Command {
+	var address string
+	cmd := &cobra.Command{
+		Use:   "ui",
+		Short: "Serve a live, read-only page about the hub on loopback",
+		Long: "Serve one page with the health of each SyncSet on each target, the problems, the pending reviews, the\n" +
+			"held prunes, and each source's status on its targets side by side. It reads the hub with your\n" +
+			"kubeconfig, never reads a Secret, and changes nothing. Every user of this machine can open it.",
+		Example: `  syncset ui
+  syncset ui --context prod --address 127.0.0.1:0`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			listener, err := ui.Listen(address)
+			if err != nil {
+				return fmt.Errorf("--address: %w", err)
+			}
+			defer listener.Close()
+			hub, err := c.hub()
+			if err != nil {
+				return err
+			}
+			ctx, cancel := context.WithCancel(cmd.Context())
+			defer cancel()
+			feed, err := overview.Follow(ctx, hub)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Serving http://%s/ until interrupted\n", listener.Addr())
+			return ui.Serve(ctx, listener, ui.Handler(hubTitle(hub.Config.Host), feed, feed.Sources(ctx, "")))
+		},
+	}
+	cmd.Flags().StringVar(&address, "address", "127.0.0.1:8484", "The loopback address to listen on; port 0 takes a free one")
+	return cmd
+}
+
+// hubTitle is a workspace's path or a cluster's host, without any credentials that the address may hold.
+func hubTitle(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	if _, workspace, ok := strings.Cut(u.Path, "/clusters/"); ok {
+		return workspace
+	}
+	return u.Host
+}

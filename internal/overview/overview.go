@@ -1,0 +1,149 @@
+// Package overview is what a hub says about its SyncSets, targets and sources, arranged for people.
+// All of it is pure but for the Feed. The JSON of its types is what the commands print, and so a promise.
+package overview
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+// Pending is the reason of a SyncSet or SyncTarget whose present generation the controller has not reported on.
+const Pending = "Pending"
+
+// Hub is the objects that an overview is made of, in any order. Nothing here changes them.
+type Hub struct {
+	SyncSets    []*v1alpha1.SyncSet
+	SyncTargets []*v1alpha1.SyncTarget
+	Inventories []*v1alpha1.Inventory
+	Choices     []*v1alpha1.SyncChoice
+}
+
+// Scope narrows an overview to some SyncSets and their targets, or the reverse. An empty list means all.
+type Scope struct {
+	SyncSets, Targets []string
+}
+
+// Overview is the state of a hub. Its lists are never nil.
+type Overview struct {
+	// Ready is true if every SyncSet and target is, and nothing else is listed.
+	Ready    bool      `json:"ready"`
+	SyncSets []SyncSet `json:"syncSets"`
+	Targets  []Target  `json:"targets"`
+	Problems []Problem `json:"problems"`
+	Reviews  []Review  `json:"reviews"`
+	Holds    []Hold    `json:"holds"`
+}
+
+// Readiness is an object's Ready condition.
+type Readiness struct {
+	Name    string `json:"name"`
+	Ready   bool   `json:"ready"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
+
+// SyncSet is a row of the matrix.
+type SyncSet struct {
+	Readiness
+	// Targets has a cell for each target that the SyncSet selects or has copies on.
+	Targets []Cell `json:"targets"`
+}
+
+// Target is a column of the matrix.
+type Target struct {
+	Readiness
+	// Mode is Deleting, Suspended, Draining or Cordoned, and otherwise empty.
+	Mode string `json:"mode,omitempty"`
+}
+
+// Of returns the overview of a hub. It has the worst problems first, and all else by name.
+func Of(hub Hub, scope Scope) Overview {
+	o := Overview{SyncSets: []SyncSet{}, Targets: []Target{}, Problems: []Problem{}, Reviews: []Review{}, Holds: []Hold{}}
+	used := map[string]v1alpha1.Counts{}
+	for _, obj := range sorted(hub.SyncSets) {
+		set := SyncSet{readiness(obj, obj.Status.Conditions), cells(obj.Status.Targets, scope.Targets)}
+		if !admits(scope.SyncSets, obj.Name) || len(scope.Targets) > 0 && len(set.Targets) == 0 && len(scope.SyncSets) == 0 {
+			continue
+		}
+		for _, cell := range set.Targets {
+			used[cell.Name] = Sum(Cell{Counts: used[cell.Name]}, cell).Counts
+		}
+		o.SyncSets = append(o.SyncSets, set)
+		o.Problems = append(o.Problems, problemsOfSet(obj, set.Readiness, hub.Choices)...)
+	}
+	for _, obj := range sorted(hub.SyncTargets) {
+		counts, isUsed := used[obj.Name]
+		if !admits(scope.Targets, obj.Name) || len(scope.SyncSets) > 0 && !isUsed {
+			continue
+		}
+		target := Target{readiness(obj, obj.Status.Conditions), mode(obj)}
+		o.Targets = append(o.Targets, target)
+		o.Problems = append(o.Problems, problemsOfTarget(obj, target.Readiness)...)
+		if inventory := named(hub.Inventories, obj.Name); inventory != nil {
+			if len(scope.SyncSets) == 0 {
+				counts = inventory.Status.Counts
+			}
+			o.addInventory(obj, &inventory.Status, counts, scope)
+		}
+	}
+	o.Problems = merged(o.Problems)
+	o.Ready = len(o.Problems)+len(o.Reviews)+len(o.Holds) == 0 &&
+		!slices.ContainsFunc(o.SyncSets, func(s SyncSet) bool { return !s.Ready })
+	return o
+}
+
+// Check fails if the scope names something that the hub lacks.
+func (s Scope) Check(hub Hub) error {
+	return cmp.Or(missing("SyncSet", s.SyncSets, hub.SyncSets), missing("SyncTarget", s.Targets, hub.SyncTargets))
+}
+
+func missing[T metav1.Object](kind string, names []string, objects []T) error {
+	for _, name := range names {
+		if !slices.ContainsFunc(objects, func(obj T) bool { return obj.GetName() == name }) {
+			return fmt.Errorf("there is no %s %q; `kubectl get %ss` lists them", kind, name, strings.ToLower(kind))
+		}
+	}
+	return nil
+}
+
+func readiness(obj metav1.Object, conditions []metav1.Condition) Readiness {
+	ready := meta.FindStatusCondition(conditions, v1alpha1.ConditionReady)
+	if ready == nil || ready.ObservedGeneration < obj.GetGeneration() {
+		return Readiness{Name: obj.GetName(), Reason: Pending, Message: "the controller has not reported on its present spec"}
+	}
+	return Readiness{obj.GetName(), ready.Status == metav1.ConditionTrue, ready.Reason, ready.Message}
+}
+
+func mode(target *v1alpha1.SyncTarget) string {
+	switch {
+	case target.DeletionTimestamp != nil:
+		return "Deleting"
+	case target.Spec.Suspend:
+		return "Suspended"
+	case target.Spec.EvictAfter != nil:
+		return "Draining"
+	case target.Spec.Unschedulable:
+		return "Cordoned"
+	}
+	return ""
+}
+
+func admits(names []string, name string) bool { return len(names) == 0 || slices.Contains(names, name) }
+
+func sorted[T metav1.Object](objects []T) []T {
+	return slices.SortedFunc(slices.Values(objects), func(a, b T) int { return cmp.Compare(a.GetName(), b.GetName()) })
+}
+
+func named[T metav1.Object](objects []T, name string) (found T) {
+	if i := slices.IndexFunc(objects, func(obj T) bool { return obj.GetName() == name }); i >= 0 {
+		return objects[i]
+	}
+	return found
+}

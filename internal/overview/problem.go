@@ -1,0 +1,107 @@
+package overview
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+// Problem is something that needs attention.
+type Problem struct {
+	// Object is a SyncSet, a SyncTarget, a SyncChoice or a copy, as in "Deployment shop/web".
+	Object string `json:"object"`
+	// Targets are those on which it has this very problem.
+	Targets []string `json:"targets,omitempty"`
+	// Reason is a health, or the reason of a condition.
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	Mend    string `json:"mend"`
+}
+
+func newProblem(object, reason, message string, targets ...string) Problem {
+	cause, mend := advise(reason, message)
+	return Problem{Object: object, Targets: targets, Reason: reason, Message: cause, Mend: mend}
+}
+
+// Gravity ranks any reason as a health.
+func Gravity(reason string) v1alpha1.Health {
+	switch health := v1alpha1.Health(reason); {
+	case health.Severity() >= 0:
+		return health
+	case reason == Pending, reason == "Deleting":
+		return v1alpha1.Progressing
+	case slices.Contains([]string{"Suspended", "NothingSelected", "NotMoved", "Misplaced", notListed}, reason):
+		return v1alpha1.Held
+	}
+	return v1alpha1.Failed
+}
+
+func isHealth(reason string) bool { return v1alpha1.Health(reason).Severity() >= 0 }
+
+// problemsOfSet leaves a reason that is a health to the copies which have it.
+func problemsOfSet(obj *v1alpha1.SyncSet, ready Readiness, choices []*v1alpha1.SyncChoice) []Problem {
+	var problems []Problem
+	var said []string
+	add := func(object, reason, message string) {
+		if !slices.ContainsFunc(said, func(earlier string) bool { return strings.HasSuffix(earlier, message) }) {
+			problems = append(problems, newProblem(object, reason, message))
+		}
+	}
+	if !ready.Ready && !isHealth(ready.Reason) {
+		add("SyncSet "+obj.Name, ready.Reason, ready.Message)
+		said = append(said, ready.Message)
+	}
+	if ready.Reason == Pending {
+		return problems
+	}
+	for _, c := range obj.Status.Conditions {
+		if c.Type != v1alpha1.ConditionReady && c.Status == metav1.ConditionFalse && !isHealth(c.Reason) {
+			add("SyncSet "+obj.Name, c.Reason, c.Message)
+			said = append(said, c.Message)
+		}
+	}
+	for _, choice := range choices {
+		if choice.Spec.SyncSet == obj.Name && choice.Status.Message != "" {
+			add("SyncChoice "+choice.Name, "Misplaced", choice.Status.Message)
+		}
+	}
+	return problems
+}
+
+func problemsOfTarget(obj *v1alpha1.SyncTarget, ready Readiness) []Problem {
+	var problems []Problem
+	if !ready.Ready {
+		problems = append(problems, newProblem("SyncTarget "+obj.Name, ready.Reason, ready.Message, obj.Name))
+	}
+	if git := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionGitReady); git != nil && git.Status == metav1.ConditionFalse {
+		p := newProblem("SyncTarget "+obj.Name, git.Reason, "git: "+git.Message, obj.Name)
+		if p.Mend == anyMend {
+			p.Mend = gitMend
+		}
+		problems = append(problems, p)
+	}
+	return problems
+}
+
+// merged joins what several targets say alike, and puts the worst first.
+func merged(problems []Problem) []Problem {
+	all := problems[:0]
+	seen := map[[4]string]int{}
+	for _, p := range problems {
+		key := [4]string{p.Object, p.Reason, p.Message, p.Mend}
+		if i, ok := seen[key]; ok {
+			all[i].Targets = append(all[i].Targets, p.Targets...)
+		} else {
+			seen[key], all = len(all), append(all, p)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(Gravity(b.Reason).Severity(), Gravity(a.Reason).Severity()), cmp.Compare(a.Object, b.Object))
+	})
+	return all
+}
