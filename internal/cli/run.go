@@ -31,6 +31,7 @@ type runOptions struct {
 	export                       bool
 	partition                    string
 	metricsAddress, probeAddress string
+	pprofAddress                 string
 	leaderElect, splitter        bool
 	leaderNamespace              string
 	verbosity                    int
@@ -64,6 +65,7 @@ func newRun(c connection) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", "0", "The address that serves /metrics, or 0 for none")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", "0", "The address that serves /healthz and /readyz, or 0 for none")
+	flags.StringVar(&o.pprofAddress, "pprof-bind-address", "0", "The address that serves Go's profiles, or 0 for none")
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "Sync only while holding the leader's Lease, so that several replicas can run")
 	flags.StringVar(&o.leaderNamespace, "leader-election-namespace", controllers.SystemNamespace, "The namespace of that Lease")
 	flags.StringArrayVar(&o.AllowExec, "allow-exec", nil, "A command that a target's kubeconfig may run; repeat the flag for more")
@@ -108,6 +110,7 @@ func (o *runOptions) run(ctx context.Context, hub *kube.Endpoint) error {
 		Scheme:                        kube.Scheme,
 		Metrics:                       metricsserver.Options{BindAddress: o.metricsAddress},
 		HealthProbeBindAddress:        o.probeAddress,
+		PprofBindAddress:              o.pprofAddress,
 		LeaderElection:                o.leaderElect,
 		LeaderElectionID:              strings.TrimSuffix("syncset-"+o.partition, "-"),
 		LeaderElectionNamespace:       o.leaderNamespace,

@@ -48,7 +48,7 @@ type fleet struct {
 }
 
 type workspace struct {
-	client.Client
+	client.WithWatch
 	Endpoint lab.Endpoint
 }
 
@@ -67,10 +67,7 @@ func newFleet(b *testing.B, targets int) *fleet {
 			if err != nil {
 				return err
 			}
-			all[i].Endpoint = created.Endpoint
-			if all[i].Client, err = client.New(created.Config(), client.Options{}); err != nil {
-				return err
-			}
+			all[i] = connect(created.Endpoint)
 			return all[i].Create(ctx, manifest(deployments))
 		})
 	}

@@ -3,8 +3,6 @@ package bench
 import (
 	"fmt"
 	"os"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -39,13 +37,7 @@ func BenchmarkIdleHubs(b *testing.B) {
 	g.Expect(err).NotTo(HaveOccurred())
 	b.Cleanup(controller.Kill)
 	g.Expect(controller.Start(ctx)).To(Succeed())
-	gauge := func(name string) float64 {
-		metrics, err := controller.Metrics(ctx)
-		g.Expect(err).NotTo(HaveOccurred())
-		value, err := strconv.ParseFloat(regexp.MustCompile(`(?m)^` + name + ` (.*)$`).FindStringSubmatch(metrics)[1], 64)
-		g.Expect(err).NotTo(HaveOccurred())
-		return value
-	}
+	gauge := func(name string) float64 { return metric(b, controller, name) }
 	costs := []struct {
 		gauge, unit   string
 		scale, before float64

@@ -94,10 +94,7 @@ func (f *fleet) newTenant(ctx context.Context, name string) (workspace, error) {
 	if err != nil {
 		return workspace{}, err
 	}
-	w := workspace{Endpoint: created.Endpoint}
-	if w.Client, err = client.New(created.Config(), client.Options{}); err != nil {
-		return w, err
-	}
+	w := connect(created.Endpoint)
 	return w, w.create(ctx, manifest(fmt.Sprintf(`{apiVersion: apis.kcp.io/v1alpha1, kind: APIBinding, metadata: {name: web},
 		spec: {reference: {export: {path: %q, name: web}}}}`, path.Base(f.hub.Endpoint.URL))))
 }

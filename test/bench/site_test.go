@@ -1,0 +1,153 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/test/lab"
+)
+
+// widgets is a kind with a status, and no controller.
+const widgets = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            status: {type: object, x-kubernetes-preserve-unknown-fields: true}`
+
+// site is one round's own servers, so that no round finds what another has left: a kcp workspace as
+// the hub, its controller, and API servers. Nothing stands between them.
+type site struct {
+	*WithT
+	b          *testing.B
+	servers    *lab.Lab
+	hub        workspace
+	controller *lab.Controller
+}
+
+// withSite runs do, and stops the servers.
+func withSite(b *testing.B, clusters []string, do func(*site)) {
+	ctx := b.Context()
+	s := &site{WithT: NewWithT(b), b: b, servers: must(lab.Start(ctx, lab.Options{KCP: true, BareClusters: clusters, Dir: b.TempDir(), Progress: os.Stderr}))}
+	defer s.servers.Stop()
+	s.hub = connect(must(lab.NewWorkspace(ctx, s.servers.KCP, "hub")).Endpoint)
+	must(must(lab.NewSyncSet(s.servers.Dir, s.hub.Endpoint)).Run(ctx, "install"))
+	s.controller = must(lab.NewController(s.servers.Dir, s.hub.Endpoint, strings.Fields(os.Getenv("BENCH_FLAGS"))...))
+	defer s.controller.Kill()
+	s.Expect(s.controller.Start(ctx)).To(Succeed())
+	do(s)
+}
+
+func connect(e lab.Endpoint) workspace {
+	return workspace{WithWatch: must(client.NewWithWatch(e.Config(), client.Options{})), Endpoint: e}
+}
+
+func (s *site) create(on workspace, format string, args ...any) {
+	s.Expect(on.create(s.b.Context(), manifest(fmt.Sprintf(format, args...)))).To(Succeed())
+}
+
+// register makes a target with the label role, and waits until it answers.
+func (s *site) register(e lab.Endpoint, role string) {
+	s.create(s.hub, `{apiVersion: v1, kind: Secret, metadata: {namespace: syncset-system, name: %s}, stringData: {kubeconfig: %q}}`, e.Name, must(e.Kubeconfig()))
+	s.create(s.hub, `{apiVersion: syncset.dev/v1alpha1, kind: SyncTarget, metadata: {name: %[1]s, labels: {role: %s}},
+		spec: {kubeconfig: {secretRef: {namespace: syncset-system, name: %[1]s}}}}`, e.Name, role)
+	s.await(`syncset_target_up\S*target="`+e.Name+`"`, 1)
+}
+
+// sync places a namespace's objects of a kind on the targets whose role is active.
+func (s *site) sync(namespace, apiVersion, kind string) {
+	s.create(s.hub, `{apiVersion: syncset.dev/v1alpha1, kind: SyncSet, metadata: {name: %[1]s}, spec: {
+		resources: [{apiVersion: %s, kind: %s, namespaces: [%[1]s]}], placements: [{name: all, targetSelector: {matchLabels: {role: active}}}]}}`, namespace, apiVersion, kind)
+}
+
+// await polls the controller's metrics, which costs the servers nothing.
+func (s *site) await(series string, atLeast int) {
+	s.Eventually(func() float64 { return metric(s.b, s.controller, series) }, 4*patience, 50*time.Millisecond).Should(BeNumerically(">=", atLeast))
+}
+
+func healthyOn(target string) string {
+	return `syncset_objects\{health="Healthy"\S*target="` + target + `"`
+}
+
+func configMap(namespace string, i int, version string) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"namespace": namespace, "name": fmt.Sprint("settings-", i)},
+		"data": map[string]any{"version": version, "text": strings.Repeat(fmt.Sprintf("%08d", i), 128)},
+	}}
+}
+
+func widget(namespace string, i int) *unstructured.Unstructured {
+	return manifest(fmt.Sprintf(`{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: %s, name: widget-%d}, spec: {size: 1}}`, namespace, i))
+}
+
+func (s *site) apply(on workspace, obj *unstructured.Unstructured) error {
+	return on.Apply(s.b.Context(), client.ApplyConfigurationFromUnstructured(obj), client.FieldOwner("bench"), client.ForceOwnership)
+}
+
+func (s *site) namespace(on workspace, name string) {
+	s.create(on, `{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, name)
+}
+
+// fill is the floor: bare server-side applies of ConfigMaps of 1 KiB, 16 at a time.
+func (s *site) fill(on workspace, namespace string, count int) time.Duration {
+	s.namespace(on, namespace)
+	return timed(func() {
+		s.Expect(each(count, 16, func(i int) error { return s.apply(on, configMap(namespace, i, "0")) })).To(Succeed())
+	})
+}
+
+func merge(format string, args ...any) client.Patch {
+	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
+}
+
+// watch follows the objects of the kind and the namespace of like, from now on.
+func (s *site) watch(on workspace, like *unstructured.Unstructured) watch.Interface {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(like.GroupVersionKind())
+	s.Expect(on.List(s.b.Context(), list, client.InNamespace(like.GetNamespace()), client.Limit(1))).To(Succeed())
+	from := &client.ListOptions{Namespace: like.GetNamespace(), Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}}
+	return must(on.Watch(s.b.Context(), list, from))
+}
+
+// until reads a watch up to an object that has a value at a path.
+func (s *site) until(events watch.Interface, name, value string, path ...string) {
+	timeout := time.NewTimer(patience)
+	defer timeout.Stop()
+	for {
+		select {
+		case event := <-events.ResultChan():
+			obj, ok := event.Object.(*unstructured.Unstructured)
+			if !ok {
+				s.b.Fatalf("the watch has ended: %v", event.Object)
+			}
+			if got, _, _ := unstructured.NestedString(obj.Object, path...); got == value && obj.GetName() == name {
+				return
+			}
+		case <-timeout.C:
+			s.b.Fatalf("%s never had %s at %v", name, value, path)
+		}
+	}
+}
