@@ -34,6 +34,7 @@ type runOptions struct {
 	pprofAddress                 string
 	leaderElect, splitter        bool
 	leaderNamespace              string
+	leaseDuration                time.Duration
 	verbosity                    int
 }
 
@@ -68,6 +69,7 @@ func newRun(c connection) *cobra.Command {
 	flags.StringVar(&o.pprofAddress, "pprof-bind-address", "0", "The address that serves Go's profiles, or 0 for none")
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "Sync only while holding the leader's Lease, so that several replicas can run")
 	flags.StringVar(&o.leaderNamespace, "leader-election-namespace", controllers.SystemNamespace, "The namespace of that Lease")
+	flags.DurationVar(&o.leaseDuration, "leader-elect-lease-duration", 15*time.Second, "How long the others wait for a leader that has gone silent")
 	flags.StringArrayVar(&o.AllowExec, "allow-exec", nil, "A command that a target's kubeconfig may run; repeat the flag for more")
 	flags.StringVar(&o.HubID, "hub-id", "", "The id that marks this hub's copies, for a hub that was restored elsewhere")
 	flags.IntVar(&o.Concurrency, "concurrency", controllers.DefaultConcurrency, "The most requests in flight to one target")
@@ -99,6 +101,9 @@ func (o *runOptions) validate() error {
 			return fmt.Errorf("--shard-address: %q is not a URL such as https://shard-2.example.com:6443", address)
 		}
 	}
+	if o.leaseDuration < time.Second {
+		return errors.New("--leader-elect-lease-duration must be at least 1s")
+	}
 	if o.Concurrency < 1 {
 		return errors.New("--concurrency must be at least 1")
 	}
@@ -115,6 +120,9 @@ func (o *runOptions) run(ctx context.Context, hub *kube.Endpoint) error {
 		LeaderElectionID:              strings.TrimSuffix("syncset-"+o.partition, "-"),
 		LeaderElectionNamespace:       o.leaderNamespace,
 		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 &o.leaseDuration,
+		RenewDeadline:                 new(o.leaseDuration * 2 / 3),
+		RetryPeriod:                   new(o.leaseDuration * 2 / 15),
 	})
 	if err != nil {
 		return err

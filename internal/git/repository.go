@@ -38,6 +38,8 @@ const (
 // Repository is a bare clone of one remote in a private temporary directory, made on first use.
 // It is not safe for concurrent use. The zero value is ready.
 type Repository struct {
+	// lock shows other processes that the clone is in use.
+	lock    *os.File
 	dir     string
 	fetched *filesystem.Storage
 
@@ -59,11 +61,14 @@ type record struct {
 	offset, size int64
 }
 
+const clonePrefix, occupiedMarker = "syncset-git-", "occupied"
+
 func (r *Repository) open() error {
 	if r.dir != "" {
 		return nil
 	}
-	dir, err := os.MkdirTemp("", "syncset-git-")
+	removeAbandoned()
+	dir, err := os.MkdirTemp("", clonePrefix)
 	if err != nil {
 		return storageFailure(err)
 	}
@@ -75,6 +80,9 @@ func (r *Repository) open() error {
 	*r = Repository{
 		dir: dir, fetched: openObjects(dir), journal: journal,
 		written: map[Hash]record{}, tips: map[string]Hash{}, unsent: map[Hash]bool{},
+	}
+	if r.lock, err = occupy(dir); err == nil {
+		_ = os.WriteFile(filepath.Join(dir, occupiedMarker), nil, 0o600) // without it, a crash leaves the clone behind
 	}
 	return nil
 }
@@ -89,6 +97,7 @@ func (r *Repository) Close() error {
 	if r.dir == "" {
 		return nil
 	}
+	defer r.lock.Close()
 	err := errors.Join(r.fetched.Close(), r.journal.Close(), os.RemoveAll(r.dir))
 	*r = Repository{}
 	return err

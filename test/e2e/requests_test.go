@@ -71,3 +71,20 @@ var _ = Describe("Requests for 2,000 ConfigMaps", Ordered, func() {
 		Consistently(eu.Requests(lab.Except(lab.Verb("list")))).Should(ConsistOf(HaveField("Name", sources[count-1].GetName())))
 	})
 })
+
+var _ = It("Requests to a target that answers 429 wait as long as it asks, and are at most --concurrency at once", func(ctx SpecContext) {
+	hub = NewHub(ctx)
+	hub.Start(ctx, "--concurrency=3")
+	hub.Register(ctx, eu)
+	sources := numbered(20)
+	hub.ApplyMany(ctx, sources)
+	writes := []lab.Filter{lab.Writes, lab.Resource("configmaps")}
+	allow := eu.Gate.Throttle(5, writes...)
+
+	hub.Apply(ctx, SyncSet("app", ConfigMaps))
+
+	Eventually(eu.Requests(writes...)).Should(HaveLen(3))
+	Consistently(eu.Requests(writes...)).Should(HaveLen(3))
+	allow()
+	Eventually(eu.Names(ConfigMaps)).Should(HaveLen(len(sources)))
+})

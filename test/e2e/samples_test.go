@@ -48,11 +48,11 @@ var _ = Describe("The samples", Ordered, ContinueOnFailure, func() {
 		applySample(ctx, "storefront", "canary/app.yaml")
 		Eventually(us.Object(web)).Should(Exist())
 
-		must(hub.Kubectl().Run(ctx, "-n", ns, "set", "image", "deployment/web", "web=nginx:broken"))
+		hub.Set(ctx, web, Image, "nginx:broken")
 		Eventually(hub.Object(SyncSets.New(ns))).Should(BeUnready("Held", "waiting for placement canary"))
 		Expect(us.Object(web)()).To(HaveValueAt(Image, "nginx:1.27"))
 
-		must(hub.Kubectl().Run(ctx, "-n", ns, "set", "image", "deployment/web", "web=nginx:1.28"))
+		hub.Set(ctx, web, Image, "nginx:1.28")
 		Expect(rolloutStatus(ctx, web, "--timeout=1m")).To(ContainSubstring("successfully"))
 		Expect(us.Object(web)()).To(HaveValueAt(Image, "nginx:1.28"))
 	})

@@ -24,6 +24,7 @@ func (l *Lab) startEtcd(ctx context.Context) (string, error) {
 		return "", err
 	}
 	client := "http://" + net.JoinHostPort(loopback, ports[0])
+	l.Etcd = client
 	peer := "http://" + net.JoinHostPort(loopback, ports[1])
 	healthy := func(ctx context.Context) error {
 		_, err := get(ctx, http.DefaultClient, client+"/health")
@@ -80,26 +81,26 @@ func (l *Lab) startCluster(ctx context.Context, c cluster) error {
 		// A cluster's identity is this namespace, which comes a moment after readiness.
 		return e.serves("/api/v1/namespaces/kube-system")(ctx)
 	}
-	err = l.run(ctx, c.name+"-apiserver", ready, nil, filepath.Join(l.Binaries.Kubernetes, "kube-apiserver"),
-		"--etcd-servers="+c.etcd,
-		"--etcd-prefix=/"+c.name,
+	err = l.run(ctx, c.name+"-apiserver", ready, nil, filepath.Join(l.Binaries.Kubernetes, "kube-apiserver"), append([]string{
+		"--etcd-servers=" + c.etcd,
+		"--etcd-prefix=/" + c.name,
 		// Compaction is for the whole etcd, and would expire the other clusters' watches.
 		"--etcd-compaction-interval=0",
-		"--bind-address="+loopback,
-		"--advertise-address="+loopback,
+		"--bind-address=" + loopback,
+		"--advertise-address=" + loopback,
 		"--endpoint-reconciler-type=none",
-		"--secure-port="+ports[0],
-		"--tls-cert-file="+filepath.Join(dir, certFile),
-		"--tls-private-key-file="+filepath.Join(dir, keyFile),
-		"--token-auth-file="+filepath.Join(dir, tokensFile),
+		"--secure-port=" + ports[0],
+		"--tls-cert-file=" + filepath.Join(dir, certFile),
+		"--tls-private-key-file=" + filepath.Join(dir, keyFile),
+		"--token-auth-file=" + filepath.Join(dir, tokensFile),
 		"--authorization-mode=RBAC",
-		"--service-account-issuer="+e.URL,
-		"--service-account-key-file="+filepath.Join(dir, signingFile),
-		"--service-account-signing-key-file="+filepath.Join(dir, signingFile),
+		"--service-account-issuer=" + e.URL,
+		"--service-account-key-file=" + filepath.Join(dir, signingFile),
+		"--service-account-signing-key-file=" + filepath.Join(dir, signingFile),
 		// With ranges of their own, an address that travels between clusters is refused.
 		fmt.Sprintf("--service-cluster-ip-range=10.%d.0.0/16", 100+c.index),
 		"--enable-priority-and-fairness=false",
-	)
+	}, l.apiServerFlags...)...)
 	if err != nil {
 		return err
 	}

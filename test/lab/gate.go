@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"slices"
+	"strconv"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,7 +38,8 @@ type Gate struct {
 // rule denies or blocks the requests that pass all of its filters.
 type rule struct {
 	filters []Filter
-	deny    bool
+	// refusal is nil for a rule that blocks.
+	refusal func(Request) *apierrors.StatusError
 	lifted  chan struct{}
 	lift    func()
 }
@@ -106,7 +108,16 @@ func (g *Gate) Reset() {
 
 // Deny answers 403 to new requests that pass all filters, until allow is called.
 func (g *Gate) Deny(filters ...Filter) (allow func()) {
-	return g.add(&rule{filters: filters, deny: true})
+	return g.add(&rule{filters: filters, refusal: func(r Request) *apierrors.StatusError {
+		return apierrors.NewForbidden(schema.GroupResource{Group: r.Group, Resource: r.Resource}, r.Name, errors.New("denied by the gate"))
+	}})
+}
+
+// Throttle is like Deny, but answers 429 with a Retry-After of so many seconds.
+func (g *Gate) Throttle(seconds int, filters ...Filter) (allow func()) {
+	return g.add(&rule{filters: filters, refusal: func(Request) *apierrors.StatusError {
+		return apierrors.NewTooManyRequests("throttled by the gate", seconds)
+	}})
 }
 
 // Block holds new requests that pass all filters, and forwards them when release is called. A
@@ -191,8 +202,8 @@ func (g *Gate) serve(w http.ResponseWriter, req *http.Request) {
 		if !r.passes(rule.filters) {
 			continue
 		}
-		if rule.deny {
-			forbid(w, r)
+		if rule.refusal != nil {
+			refuse(w, rule.refusal(r).Status())
 			return
 		}
 		select {
@@ -204,11 +215,12 @@ func (g *Gate) serve(w http.ResponseWriter, req *http.Request) {
 	g.proxy.ServeHTTP(w, req.WithContext(ctx))
 }
 
-func forbid(w http.ResponseWriter, r Request) {
-	resource := schema.GroupResource{Group: r.Group, Resource: r.Resource}
-	status := apierrors.NewForbidden(resource, r.Name, errors.New("denied by the gate")).Status()
+func refuse(w http.ResponseWriter, status metav1.Status) {
+	if seconds := status.Details.RetryAfterSeconds; seconds > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(seconds)))
+	}
 	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(http.StatusForbidden)
+	w.WriteHeader(int(status.Code))
 	_ = json.NewEncoder(w).Encode(status) // fails only if the client has gone
 }

@@ -19,11 +19,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// startKCP gets past a fault of kcp v0.26, which builds its OpenAPI documents once, in parallel and
+// pastOpenAPIFault gets past a fault of kcp v0.26, which builds its OpenAPI documents once, in parallel and
 // on shared maps, and now and then dies of that. launchKCP provokes it before anyone depends on the server.
-func (l *Lab) startKCP(ctx context.Context) error {
+func (l *Lab) pastOpenAPIFault(ctx context.Context, launch func(context.Context) error) error {
 	for {
-		err := l.launchKCP(ctx)
+		err := launch(ctx)
 		log, _ := os.ReadFile(filepath.Join(l.Dir, "kcp.log"))
 		if err == nil || ctx.Err() != nil || !bytes.Contains(log, []byte("fatal error: concurrent map")) {
 			return err

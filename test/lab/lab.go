@@ -24,6 +24,8 @@ type Options struct {
 	Clusters []string
 	// BareClusters names the clusters that are an API server alone.
 	BareClusters []string
+	// APIServerFlags are added to those of each cluster.
+	APIServerFlags []string
 	// Progress is told what is being waited for. By default nobody is.
 	Progress io.Writer
 }
@@ -46,9 +48,13 @@ type Lab struct {
 	Tokens map[string]string
 	// Clusters holds every cluster by name.
 	Clusters map[string]Endpoint
+	// Etcd is the URL of the clusters' etcd, where each has its name as a prefix.
+	Etcd string
 
-	mu    sync.Mutex
-	stops []func()
+	mu             sync.Mutex
+	stops          []func()
+	servers        map[string]*server
+	apiServerFlags []string
 }
 
 // Start runs the servers side by side and returns once all are ready. The context bounds only the
@@ -61,7 +67,7 @@ func Start(ctx context.Context, opts Options) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Lab{Binaries: binaries, Clusters: map[string]Endpoint{}}
+	l := &Lab{Binaries: binaries, Clusters: map[string]Endpoint{}, servers: map[string]*server{}, apiServerFlags: opts.APIServerFlags}
 	if l.Dir, err = workDir(opts.Dir); err != nil {
 		return nil, err
 	}
@@ -75,7 +81,7 @@ func Start(ctx context.Context, opts Options) (*Lab, error) {
 
 	group, ctx := errgroup.WithContext(ctx)
 	if opts.KCP {
-		group.Go(func() error { return l.startKCP(ctx) })
+		group.Go(func() error { return l.pastOpenAPIFault(ctx, l.launchKCP) })
 	}
 	etcd := sync.OnceValues(func() (string, error) { return l.startEtcd(ctx) })
 	for i, name := range names {
@@ -179,11 +185,11 @@ func (l *Lab) dataDir(name string) (string, error) {
 
 // run starts a server and waits until it is ready.
 func (l *Lab) run(ctx context.Context, name string, ready func(context.Context) error, env []string, path string, args ...string) error {
-	p, err := startProcess(filepath.Join(l.Dir, name+".log"), env, path, args...)
-	if err != nil {
-		return err
-	}
+	s := &server{ready: ready, start: func() (*process, error) { return startProcess(filepath.Join(l.Dir, name+".log"), env, path, args...) }}
+	l.mu.Lock()
+	l.servers[name] = s
+	l.mu.Unlock()
 	// Its data is thrown away, so a graceful end would only be slower.
-	l.onStop(p.kill)
-	return p.await(ctx, ready)
+	l.onStop(s.kill)
+	return s.launch(ctx)
 }
