@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [ui, sharded]
+  build-tags: [chaos, ui, sharded]
 
 linters:
   default: standard

@@ -6,13 +6,20 @@ export FOCUS
 RAPID_SEED ?= 1
 export RAPID_SEED
 
+# The soak's seeds, with commas between them, and the number of faults for each.
+SEEDS ?= 1
+FAULTS ?= 40
+# With Go's plugin package in it, the linker could drop no unused method, and the binary would be 70% larger.
+TAGS := kustomize_disable_go_plugin_support
+BENCH := go test ./test/bench -run '^$$' -benchtime 1x -timeout 0 -bench
+
 CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 
-.PHONY: build generate check-generated lint test unit e2e test-ui test-sharded servers serve demo dev help
+.PHONY: build generate check-generated lint test unit e2e test-ui test-sharded chaos bench bench-large servers serve demo dev help
 
 build: ## Build bin/syncset
 	@test -e bin/syncset || echo 'Building bin/syncset. A first build takes about 4 minutes on two cores.'
-	go build -o bin/syncset ./cmd/syncset
+	go build -tags $(TAGS) -o bin/syncset ./cmd/syncset
 
 generate: ## Write the deep copies, the CRDs, the RBAC role and the API reference
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
@@ -39,6 +46,16 @@ test-ui: build servers ## Drive the page of `syncset ui` in headless Chromium
 
 test-sharded: build servers ## Check many hubs on two kcp shards behind kcp-front-proxy
 	go tool ginkgo --tags=sharded --fail-on-empty -v ./test/sharded
+
+chaos: servers ## Soak two replicas in random faults, under the race detector
+	go build -race -tags $(TAGS) -o bin/syncset-race ./cmd/syncset
+	SYNCSET_BIN=$(CURDIR)/bin/syncset-race go test -tags chaos -count=1 -timeout 0 -v ./test/chaos -seeds $(SEEDS) -faults $(FAULTS)
+
+bench: build servers ## Measure 2,000 objects, a tenant and a mount, in under ten minutes
+	$(BENCH) '^Benchmark(Sync|BusyTenant|Mount)$$'
+
+bench-large: build servers ## Measure 20,000 objects, and 100 targets, tenants and hubs
+	$(BENCH) '^Benchmark(LargeSync|ManyTargets|StatusWrites|Tenants|IdleHubs)$$'
 
 servers: ## Build or install kcp and Kubernetes, once
 	@go run ./test/serve -prepare

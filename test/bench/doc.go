@@ -1,4 +1,3 @@
-// Package bench measures the real syncset binary against real servers:
-//
-//	make build && go test ./test/bench -bench . -benchtime 1x
+// Package bench measures the real syncset binary against real servers. `make bench` and
+// `make bench-large` run it, and docs/performance.md has the figures.
 package bench
