@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -29,6 +30,11 @@ import (
 )
 
 var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
+
+var (
+	apiVersionForm = regexp.MustCompile(`^([-.a-z0-9]+/)?[-a-z0-9]+$`)
+	kindForm       = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9]*$`)
+)
 
 // definition is what a hub would know about a kind.
 type definition struct {
@@ -120,8 +126,8 @@ func (c catalog) lookup(gvk schema.GroupVersionKind) definition {
 // misspelt fails for a kind that nothing defines, where it looks like one that something does.
 func misspelt(obj manifest.Object) error {
 	gvk := obj.GroupVersionKind()
-	if gvk.Version == "" || gvk.Kind == "" {
-		return fmt.Errorf("%s: apiVersion is malformed; write it as in v1 or apps/v1", obj.At("apiVersion"))
+	if !apiVersionForm.MatchString(obj.GetAPIVersion()) {
+		return fmt.Errorf("%s: apiVersion is malformed; write it as in v1 or apps/v1, in plain lower-case letters", obj.At("apiVersion"))
 	}
 	kinds := slices.Sorted(maps.Keys(kube.Scheme.KnownTypes(gvk.GroupVersion())))
 	if near := manifest.Nearest(gvk.Kind, kinds); near != "" {
@@ -136,6 +142,9 @@ func misspelt(obj manifest.Object) error {
 	}
 	if len(versions) > 0 {
 		return fmt.Errorf("%s: %s has no kind %s; did you mean apiVersion %s?", obj.At("apiVersion"), gvk.GroupVersion(), gvk.Kind, slices.Min(versions))
+	}
+	if !kindForm.MatchString(gvk.Kind) || gvk.Group == v1alpha1.GroupVersion.Group {
+		return fmt.Errorf("%s: %s has no kind %+.80q; retype it in plain letters, as `kubectl api-resources` has it", obj.At("kind"), gvk.GroupVersion(), gvk.Kind)
 	}
 	return nil
 }

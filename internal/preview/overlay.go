@@ -47,6 +47,11 @@ func (h *hub) admit(ctx context.Context, files Files) ([]*document, error) {
 		if err == nil {
 			stored, err = h.tryApply(ctx, resource, d.Unstructured, live)
 		}
+		if apierrors.IsInvalid(err) { // `kubectl apply` gets by with nulls that a server-side apply does not
+			tidy := d.DeepCopy()
+			dropNulls(tidy.Object)
+			stored, err = h.tryApply(ctx, resource, tidy, live)
+		}
 		crd := inventory.ID{Group: crdKind.Group, Kind: crdKind.Kind, Name: resource.GroupResource().String()}
 		switch {
 		case err == nil:

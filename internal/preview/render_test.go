@@ -133,7 +133,9 @@ func TestRenderRefuses(t *testing.T) {
 		},
 		"the URL holds credentials": {valid, "{" + ours + `kind: SyncTarget, metadata: {name: ap}, spec: {
 			kubeconfig: {secretRef: {namespace: a, name: b}}, git: {mode: Mirror, url: "https://a:hunter2@example.com/b"}}}`},
-		"the files have no SyncSet": {configMap("a")},
+		"retype it in plain letters": {"{apiVersion: v1, kind: Ｓｅｃｒｅｔ, metadata: {name: a}}"},
+		"apiVersion is malformed":    {"{apiVersion: Apps/V1, kind: Deployment, metadata: {name: a}}"},
+		"the files have no SyncSet":  {configMap("a")},
 	} {
 		t.Run(want, func(t *testing.T) {
 			NewWithT(t).Expect(render(t, preview.RenderOptions{Target: "eu"}, documents...)).Error().
