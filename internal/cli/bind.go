@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"time"
@@ -30,13 +29,13 @@ func newBind(c connection) *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if options.Provider = args[0]; !workspacePath.MatchString(options.Provider) {
-				return fmt.Errorf("%q is not a workspace's path, such as root:providers:syncset", options.Provider)
+				return usagef("%q is not a workspace's path, such as root:providers:syncset", options.Provider)
 			}
 			if mounts {
 				options.Export = provider.Mounts
 			}
 			if mounts && options.User != "" {
-				return errors.New("--controller-user is for a hub; a consumer gives the controller no access")
+				return usagef("--controller-user is for a hub; a consumer gives the controller no access")
 			}
 			workspace, err := c.hub()
 			if err != nil {

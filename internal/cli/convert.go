@@ -44,7 +44,7 @@ func (o *convertOptions) run(cmd *cobra.Command) error {
 	o.name = cmp.Or(o.name, o.apiExport)
 	for _, flag := range [][2]string{{"--api-export", o.apiExport}, {"--name", o.name}} {
 		if len(validation.IsDNS1123Subdomain(flag[1])) > 0 {
-			return fmt.Errorf("%s: %q cannot be a name; use lower-case letters, digits, hyphens and dots", flag[0], flag[1])
+			return usagef("%s: %q cannot be a name; use lower-case letters, digits, hyphens and dots", flag[0], flag[1])
 		}
 	}
 	if len(o.files) == 0 {

@@ -72,7 +72,7 @@ func newInstall(c connection) *cobra.Command {
 // needExport refuses flags that mean nothing without --export.
 func needExport(cmd *cobra.Command, export bool, flags ...string) error {
 	if i := slices.IndexFunc(flags, cmd.Flags().Changed); i >= 0 && !export {
-		return fmt.Errorf("--%s needs --export", flags[i])
+		return usagef("--%s needs --export", flags[i])
 	}
 	return nil
 }

@@ -32,11 +32,11 @@ func newMount(c connection) *cobra.Command {
 			i := strings.LastIndex(args[0], ":")
 			target := mountsv1alpha1.TargetRef{Workspace: args[0][:max(i, 0)], Name: args[0][i+1:]}
 			if !workspacePath.MatchString(target.Workspace) || target.Name == "" {
-				return fmt.Errorf("%q is not a hub's path and a SyncTarget's name, such as root:operators:eu-1", args[0])
+				return usagef("%q is not a hub's path and a SyncTarget's name, such as root:operators:eu-1", args[0])
 			}
 			name = cmp.Or(name, target.Name)
 			if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
-				return fmt.Errorf("%q cannot name a workspace; pass another as --name: %s", name, strings.Join(problems, "; "))
+				return usagef("%q cannot name a workspace; pass another as --name: %s", name, strings.Join(problems, "; "))
 			}
 			parent, err := c.hub()
 			if err != nil {

@@ -48,6 +48,9 @@ func newMove(c connection) *cobra.Command {
 	cmd.Flags().StringVar(&o.group, "group", "", "Only this group, as 'kubectl get syncchoices' names it")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", time.Minute, "How long to wait for the controller's answer")
 	_ = cmd.MarkFlagRequired("from")
+	cmd.ValidArgsFunction = firstArgument(c.completeSyncSets)
+	_ = cmd.RegisterFlagCompletionFunc("from", c.completeTargets)
+	_ = cmd.RegisterFlagCompletionFunc("to", c.completeTargets)
 	return cmd
 }
 

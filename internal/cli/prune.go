@@ -40,6 +40,8 @@ func newPrune(c connection) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&o.confirm, "confirm", false, "Let the listed copies be deleted")
 	cmd.Flags().StringSliceVar(&o.syncSet, "syncset", nil, "Only the holds that name these SyncSets")
+	cmd.ValidArgsFunction = c.completeTargets
+	_ = cmd.RegisterFlagCompletionFunc("syncset", c.completeSyncSets)
 	return cmd
 }
 

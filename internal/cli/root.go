@@ -16,16 +16,47 @@ import (
 )
 
 // Main runs the command in os.Args, and returns its exit code.
-func Main(ctx context.Context) int {
-	err := newRoot().ExecuteContext(ctx)
+func Main(ctx context.Context) int { return executeRoot(ctx, newRoot(), os.Args) }
+
+func executeRoot(ctx context.Context, root *cobra.Command, argv []string) int {
+	invokeAs(root, argv)
+	// Whatever fails before a command runs is a mistake in the command line.
+	exit := exitError{code: exitUsage}
+	eachCommand(root, func(cmd *cobra.Command) {
+		if run := cmd.RunE; run != nil {
+			cmd.RunE = func(cmd *cobra.Command, args []string) error {
+				exit.code = 1
+				return run(cmd, args)
+			}
+		}
+	})
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
 	}
-	exit := exitError{code: 1, err: err}
+	unparsed := exit.code == exitUsage
+	exit.err = err
 	if errors.As(err, &exit); exit.err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", printers.EscapeTerminal(err.Error()))
+		fmt.Fprintln(root.ErrOrStderr(), "Error:", printers.EscapeTerminal(err.Error()))
+	}
+	if unparsed {
+		fmt.Fprintf(root.ErrOrStderr(), "See `%s --help`.\n", cmd.CommandPath())
 	}
 	return exit.code
+}
+
+func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
+	visit(cmd)
+	for _, child := range cmd.Commands() {
+		eachCommand(child, visit)
+	}
+}
+
+const exitUsage = 2
+
+// usagef is fmt.Errorf for a mistake in the command line that only the command itself can see.
+func usagef(format string, args ...any) error {
+	return exitError{code: exitUsage, err: fmt.Errorf(format, args...)}
 }
 
 // exitError lets a command choose its exit code. With a nil err, nothing is printed.
@@ -55,6 +86,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newInstall(c), newBind(c), newMount(c), newRun(c), newPrune(c), newMove(c), newConvert())
 	root.AddCommand(newRender(c), newDiff(c))
 	root.AddCommand(newStatus(c), newTree(c), newWait(c), newUI(c))
+	root.AddCommand(newTarget(c), newVersion())
 	return root
 }
 

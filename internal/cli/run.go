@@ -49,7 +49,7 @@ func newRun(c connection) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := errors.Join(o.validate(), o.mounts.validate(), needExport(cmd, o.export, "partition", "shard-address", "leave-timeout", "mount-bind-address")); err != nil {
-				return err
+				return usagef("%w", err)
 			}
 			o.NoSplitter = !o.splitter
 			level := slog.Level(-min(o.verbosity, maxVerbosity))

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+)
+
+// invokeRoot runs a command line that has no hub to go to.
+func invokeRoot(t *testing.T, root *cobra.Command, argv ...string) (code int, stdout, stderr string) {
+	t.Setenv("KUBECONFIG", os.DevNull)
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	var out, errOut bytes.Buffer
+	root.SetOut(&out)
+	root.SetErr(&errOut)
+	code = executeRoot(t.Context(), root, argv)
+	return code, out.String(), errOut.String()
+}
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	eachCommand(newRoot(), func(cmd *cobra.Command) {
+		if cmd.Runnable() && !strings.Contains(cmd.Example, cmd.CommandPath()) {
+			t.Errorf("%s has no example of itself", cmd.CommandPath())
+		}
+	})
+}
+
+func TestExitCodeOfMistakes(t *testing.T) {
+	for _, test := range []struct {
+		line, says string
+		code       int
+	}{
+		{"instal", "install", 2},
+		{"install --nope", "See `syncset install --help`", 2},
+		{"install --operators=a", "needs --export", 2},
+		{"bind Root", "not a workspace's path", 2},
+		{"move shop", `"from"`, 2},
+		{"run --concurrency=0", "at least 1", 2},
+		{"version -o xml", "neither json nor yaml", 2},
+		{"target ad", `unknown command "ad"`, 2},
+		{"target add", "accepts 1 arg", 2},
+		{"target add eu", "--target-context", 2},
+		{"target add EU --target-context=eu", "cannot name a target", 2},
+		{"target drain eu --timeout=0s", "must be positive", 2},
+		{"target remove eu --copies=keep", "orphan or delete", 2},
+		{"target cordon eu", "no kubeconfig for the hub", 1},
+	} {
+		t.Run(test.line, func(t *testing.T) {
+			code, stdout, stderr := invokeRoot(t, newRoot(), strings.Fields("syncset "+test.line)...)
+			g := NewWithT(t)
+			g.Expect(stderr).To(ContainSubstring(test.says))
+			g.Expect(stdout).To(BeEmpty())
+			g.Expect(code).To(Equal(test.code))
+		})
+	}
+}
+
+func TestACommandChoosesItsExitCode(t *testing.T) {
+	for want, exit := range map[string]exitError{"": {code: 1}, "Error: broken\n": {code: 3, err: errors.New("broken")}} {
+		root := newRoot()
+		root.AddCommand(&cobra.Command{Use: "fail", RunE: func(*cobra.Command, []string) error { return exit }})
+		if code, _, stderr := invokeRoot(t, root, "syncset", "fail"); code != exit.code || stderr != want {
+			t.Errorf("got %d and %q, want %d and %q", code, stderr, exit.code, want)
+		}
+	}
+}
+
+func TestAsAPluginOfKubectl(t *testing.T) {
+	g := NewWithT(t)
+	for _, name := range []string{"/usr/bin/kubectl-syncset", "kubectl-syncset.exe"} {
+		_, help, _ := invokeRoot(t, newRoot(), name, "convert", "--help")
+		g.Expect(help).To(SatisfyAll(
+			ContainSubstring("Usage:\n  kubectl syncset convert"),
+			ContainSubstring("| kubectl syncset convert"),
+			Not(ContainSubstring("  syncset ")),
+		))
+	}
+	_, offered, _ := invokeRoot(t, newRoot(), "kubectl_complete-syncset", "target", "unc")
+	g.Expect(offered).To(MatchRegexp(`^uncordon\t.*\n:4\n$`))
+}
+
+func TestVersion(t *testing.T) {
+	g := NewWithT(t)
+	releaseVersion, releaseCommit = "v1.2.3", "0123456789abcdef"
+	t.Cleanup(func() { releaseVersion, releaseCommit = "", "" })
+
+	_, text, _ := invokeRoot(t, newRoot(), "syncset", "version")
+	g.Expect(text).To(HavePrefix("syncset v1.2.3, commit 0123456789ab, go"))
+	for format, prefix := range map[string]string{"json": "{", "yaml": "commit:"} {
+		_, text, _ := invokeRoot(t, newRoot(), "syncset", "version", "-o", format)
+		var got buildInfo
+		g.Expect(text).To(HavePrefix(prefix))
+		g.Expect(yaml.UnmarshalStrict([]byte(text), &got)).To(Succeed())
+		g.Expect(got).To(Equal(buildInfo{"v1.2.3", "0123456789abcdef", runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}))
+	}
+}

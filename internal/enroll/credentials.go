@@ -1,0 +1,146 @@
+package enroll
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+const (
+	kubeconfigKey     = "kubeconfig"
+	annotationCluster = "syncset.dev/cluster"
+	// annotationRouted says that the stored address was chosen with a [Route].
+	annotationRouted = "syncset.dev/routed"
+)
+
+// credentials is the Secret in which Add keeps a target's kubeconfig. It may not exist yet.
+type credentials struct{ corev1.Secret }
+
+func (h *Hub) credentials(ctx context.Context, target string) (*credentials, error) {
+	c := &credentials{corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "target-" + target}}}
+	_, err := h.find(ctx, "secrets", client.ObjectKeyFromObject(c), &c.Secret)
+	return c, err
+}
+
+// String hides that of the Secret, which prints its data.
+func (c *credentials) String() string { return "Secret " + c.Namespace + "/" + c.Name }
+
+func (c *credentials) exist() bool { return c.UID != "" }
+
+// account is empty unless Add wrote the Secret.
+func (c *credentials) account() string { return c.Labels[labelAccount] }
+
+func (c *credentials) ref() v1alpha1.KubeconfigSecretRef {
+	return v1alpha1.KubeconfigSecretRef{SecretRef: v1alpha1.SecretRef{Namespace: c.Namespace, Name: c.Name}, Key: kubeconfigKey}
+}
+
+// content returns no address unless the kubeconfig has the form in which it was stored.
+func (c *credentials) content() (address *clientcmdapi.Cluster, token string) {
+	config, err := clientcmd.Load(c.Data[kubeconfigKey])
+	if err != nil || config.AuthInfos[entry] == nil {
+		return nil, ""
+	}
+	return config.Clusters[entry], config.AuthInfos[entry].Token
+}
+
+// sameCluster refuses a context that leads elsewhere than the target does. The target may be nil.
+func sameCluster(name string, target *v1alpha1.SyncTarget, stored *credentials, cluster *Cluster) error {
+	known := stored.Annotations[annotationCluster]
+	if target != nil && target.Status.ClusterID != "" {
+		known = target.Status.ClusterID
+	}
+	if known != "" && known != cluster.id {
+		return fmt.Errorf("target %[1]s is cluster %[2]s, but the context leads to %[3]s; choose another --target-context, or to replace the cluster, first run `syncset target remove %[1]s` without one",
+			name, known, cluster.id)
+	}
+	return nil
+}
+
+// store writes a kubeconfig with a token that works. It fails if the Secret has changed since it was read.
+func (h *Hub) store(ctx context.Context, c *credentials, a account, address *clientcmdapi.Cluster, token string) error {
+	kubeconfig, err := kubeconfigFor(address, token)
+	if err != nil {
+		return err
+	}
+	metav1.SetMetaDataLabel(&c.ObjectMeta, labelAccount, a.name)
+	metav1.SetMetaDataAnnotation(&c.ObjectMeta, annotationCluster, a.id)
+	c.Data = map[string][]byte{kubeconfigKey: kubeconfig}
+	if c.exist() {
+		err = h.client.Update(ctx, &c.Secret)
+	} else {
+		err = h.client.Create(ctx, &c.Secret)
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s on the hub: %w", c, err)
+	}
+	h.say("%s holds its token, for %s", c, address.Server)
+	return nil
+}
+
+// renew stores a new token, and only then revokes the old ones. Those were listed after the Secret was
+// read, so of two runs at once one fails to store, and neither revokes the token that the hub has.
+func (h *Hub) renew(ctx context.Context, c *credentials, a account, address *clientcmdapi.Cluster, old []corev1.Secret) error {
+	token, err := a.issue(ctx)
+	if err != nil {
+		return err
+	}
+	if err := a.verify(ctx, tokenIn(token), address); err != nil {
+		return errors.Join(err, a.abandon(ctx, token))
+	}
+	switch err := h.store(ctx, c, a, address, tokenIn(token)); {
+	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), apierrors.IsForbidden(err), apierrors.IsInvalid(err):
+		return errors.Join(fmt.Errorf("%w; the hub's credentials are unchanged", err), a.abandon(ctx, token))
+	case err != nil: // the write may have arrived
+		return fmt.Errorf("%w; no token was revoked, so run this again", err)
+	}
+	if err := a.revoke(ctx, old...); err != nil {
+		return fmt.Errorf("the new token is stored, but an old one still works: %w; run `syncset target rotate` again", err)
+	}
+	if len(old) > 0 {
+		h.say("earlier tokens revoked: %d", len(old))
+	}
+	return nil
+}
+
+// Rotate replaces the token that Add stored.
+func (h *Hub) Rotate(ctx context.Context, name string, cluster *Cluster) error {
+	target, err := h.existingTarget(ctx, name)
+	if err != nil {
+		return err
+	}
+	stored, err := h.credentials(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := sameCluster(name, target, stored, cluster); err != nil {
+		return err
+	}
+	a, err := h.account(ctx, name, cluster)
+	if err != nil {
+		return err
+	}
+	address, _ := stored.content()
+	if ref := target.Spec.Kubeconfig.SecretRef; ref != stored.ref() || stored.account() != a.name || address == nil {
+		return fmt.Errorf("the kubeconfig of target %s is not one that `syncset target add` stored for this hub; run that, or update Secret %s/%s yourself", name, ref.Namespace, ref.Name)
+	}
+	if exists, err := a.exists(ctx); err != nil {
+		return asAdministrator(err)
+	} else if !exists {
+		return fmt.Errorf("%s is gone from the target; run `syncset target add` again", a)
+	}
+	old, err := a.tokens(ctx)
+	if err != nil {
+		return err
+	}
+	h.say("%s gets a new token", a)
+	return h.renew(ctx, stored, a, address, old)
+}

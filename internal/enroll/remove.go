@@ -1,0 +1,121 @@
+package enroll
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+// Remove deletes a SyncTarget, and only once that is gone the credentials that its deletion needs. The
+// account goes only if there is a cluster. An empty policy is the target's own. A second run does what the first left.
+func (h *Hub) Remove(ctx context.Context, name string, cluster *Cluster, policy v1alpha1.DeletionPolicy) error {
+	target, err := h.target(ctx, name)
+	if err != nil {
+		return err
+	}
+	stored, err := h.credentials(ctx, name)
+	if err != nil {
+		return err
+	}
+	a, err := h.account(ctx, name, cluster)
+	if err != nil {
+		return err
+	}
+	revocable := false
+	if cluster != nil {
+		if err := sameCluster(name, target, stored, cluster); err != nil {
+			return err
+		}
+		if revocable, err = a.exists(ctx); err != nil {
+			return asAdministrator(err)
+		}
+	}
+	enrolled := revocable || stored.account() != ""
+	if target == nil && !enrolled {
+		return noTarget(name)
+	}
+	if target != nil {
+		if err := h.unregister(ctx, target, policy); err != nil {
+			return err
+		}
+		if ref := target.Spec.Kubeconfig.SecretRef; ref.SecretRef != stored.ref().SecretRef || stored.exist() && stored.account() == "" {
+			h.say("Secret %s/%s stays, since `syncset target add` did not write it", ref.Namespace, ref.Name)
+		}
+	}
+	if !enrolled {
+		return nil
+	}
+	return h.dismiss(ctx, name, stored, a)
+}
+
+func (h *Hub) unregister(ctx context.Context, target *v1alpha1.SyncTarget, policy v1alpha1.DeletionPolicy) error {
+	name, uid := target.Name, target.UID
+	if err := h.edit(ctx, target, func(spec *v1alpha1.SyncTargetSpec) { spec.DeletionPolicy = cmp.Or(policy, spec.DeletionPolicy) }); err != nil {
+		return err
+	}
+	outcome := fmt.Sprintf("target %s is still being deleted, and keeps its credentials; run this again", name)
+	if target.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete {
+		h.say("the copies on %s will be deleted, but for those that are never pruned", name)
+		outcome += ", or with --copies=orphan to leave the copies"
+	} else {
+		h.say("the copies on %s will stay there, and no longer be updated", name)
+	}
+	if err := client.IgnoreNotFound(h.client.Delete(ctx, target, client.Preconditions{UID: &uid})); err != nil {
+		return err
+	}
+	err := h.follow(ctx, outcome, func(ctx context.Context) (progress, error) {
+		target, err := h.target(ctx, name)
+		if err != nil || target == nil || target.UID != uid {
+			return progress{done: err == nil}, err
+		}
+		p, err := h.emptying(ctx, target)
+		p.done = false
+		return p, err
+	})
+	if err != nil {
+		return err
+	}
+	h.say("SyncTarget %s is deleted", name)
+	kept, err := h.find(ctx, "inventories", client.ObjectKey{Name: name}, &v1alpha1.Inventory{})
+	if kept {
+		h.say("not every copy could be released; Inventory %s stays, and releases them if the cluster is added again", name)
+	}
+	return err
+}
+
+// dismiss deletes the account, and then the Secret that says which cluster has it.
+func (h *Hub) dismiss(ctx context.Context, name string, stored *credentials, a account) error {
+	var others v1alpha1.SyncTargetList
+	if err := h.client.List(ctx, &others); err != nil {
+		return err
+	}
+	for _, other := range others.Items {
+		if other.Spec.Kubeconfig.SecretRef.SecretRef == stored.ref().SecretRef {
+			h.say("%s and its account stay, since SyncTarget %s uses them", stored, other.Name)
+			return nil
+		}
+	}
+	if a.Cluster != nil {
+		if err := a.remove(ctx); err != nil {
+			return err
+		}
+		h.say("%s is gone from the target, with its tokens and bindings", a)
+	}
+	if stored.account() == "" {
+		return nil
+	}
+	if err := client.IgnoreNotFound(h.client.Delete(ctx, &stored.Secret, client.Preconditions{UID: &stored.UID})); err != nil {
+		return err
+	}
+	h.say("%s is deleted", stored)
+	if stored.account() != a.name {
+		h.say("ServiceAccount %s/%s, of the hub that this one was restored from, stays", Namespace, stored.account())
+	} else if a.Cluster == nil {
+		h.say("%s stays on the target, and its token still works; to delete it, run `syncset target remove %s --target-context CONTEXT`", a, name)
+	}
+	return nil
+}
