@@ -6,6 +6,12 @@ export FOCUS
 RAPID_SEED ?= 1
 export RAPID_SEED
 
+# What dist builds. A release is static and has no local paths, so it shares nothing in Go's cache with build.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+DIST_DIR ?= dist
+DIST_CGO ?= 0
+DIST_FLAGS ?= -trimpath
 # The soak's seeds, with commas between them, and the number of faults for each.
 SEEDS ?= 1
 FAULTS ?= 40
@@ -15,11 +21,14 @@ BENCH := go test ./test/bench -run '^$$' -benchtime 1x -timeout 0 -bench
 
 CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 
-.PHONY: build generate check-generated lint test unit e2e test-ui test-sharded chaos bench bench-large servers serve demo dev help
+.PHONY: build dist generate check-generated lint test unit e2e test-ui test-sharded chaos bench bench-large servers serve demo dev help
 
 build: ## Build bin/syncset
 	@test -e bin/syncset || echo 'Building bin/syncset. A first build takes about 4 minutes on two cores.'
 	go build -tags $(TAGS) -o bin/syncset ./cmd/syncset
+
+dist: ## Write an archive for each of PLATFORMS, and their checksums, to dist/
+	@CGO_ENABLED='$(DIST_CGO)' BUILD_FLAGS='$(DIST_FLAGS)' hack/dist.sh '$(DIST_DIR)' '$(VERSION)' $(PLATFORMS)
 
 generate: ## Write the deep copies, the CRDs, the RBAC role and the API reference
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd

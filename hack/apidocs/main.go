@@ -15,7 +15,7 @@ import (
 )
 
 func main() {
-	files, err := filepath.Glob("config/crd/*.yaml")
+	files, err := filepath.Glob("config/crd/*_*.yaml")
 	if err != nil {
 		log.Fatal(err)
 	}

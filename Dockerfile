@@ -1,0 +1,21 @@
+ARG GO_IMAGE=golang:1.26
+
+FROM --platform=$BUILDPLATFORM $GO_IMAGE AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETOS TARGETARCH VERSION COMMIT
+RUN cli=$(go list -m)/internal/cli && \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -o /out/syncset \
+      -ldflags "-s -w -X $cli.releaseVersion=$VERSION -X $cli.releaseCommit=$COMMIT" ./cmd/syncset
+# Git clones are kept in /tmp. The certificates are for git hosts and targets with a public CA.
+RUN mkdir -m 1777 /out/tmp && \
+    install -D -m 644 /etc/ssl/certs/ca-certificates.crt /out/etc/ssl/certs/ca-certificates.crt && \
+    install -m 644 LICENSE /out/LICENSE
+
+FROM scratch
+COPY --from=build /out/ /
+USER 65532:65532
+ENTRYPOINT ["/syncset"]
+CMD ["run"]
