@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
@@ -23,11 +24,15 @@ const (
 )
 
 // credentials is the Secret in which Add keeps a target's kubeconfig. It may not exist yet.
-type credentials struct{ corev1.Secret }
+type credentials struct {
+	corev1.Secret
+	asRead *corev1.Secret
+}
 
 func (h *Hub) credentials(ctx context.Context, target string) (*credentials, error) {
-	c := &credentials{corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "target-" + target}}}
+	c := &credentials{Secret: corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "target-" + target}}}
 	_, err := h.find(ctx, "secrets", client.ObjectKeyFromObject(c), &c.Secret)
+	c.asRead = c.DeepCopy()
 	return c, err
 }
 
@@ -74,10 +79,10 @@ func (h *Hub) store(ctx context.Context, c *credentials, a account, address *cli
 	metav1.SetMetaDataLabel(&c.ObjectMeta, labelAccount, a.name)
 	metav1.SetMetaDataAnnotation(&c.ObjectMeta, annotationCluster, a.id)
 	c.Data = map[string][]byte{kubeconfigKey: kubeconfig}
-	if c.exist() {
-		err = h.client.Update(ctx, &c.Secret)
-	} else {
+	if !c.exist() {
 		err = h.client.Create(ctx, &c.Secret)
+	} else if !equality.Semantic.DeepEqual(c.asRead, &c.Secret) {
+		err = h.client.Update(ctx, &c.Secret)
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s on the hub: %w", c, err)
