@@ -51,9 +51,9 @@ var _ = Describe("syncset target", Ordered, func() {
 		out, err := h.CLI().Command(ctx, append([]string{"target"}, args...)...).CombinedOutput()
 		Expect(string(out)).NotTo(SatisfyAny(ContainSubstring("eyJ"), ContainSubstring("ZXlK"), ContainSubstring(eu.Endpoint.Token)), "a token is shown")
 		if err != nil {
-			err = fmt.Errorf("%w: %s", err, out)
+			return "", fmt.Errorf("%w: %s", err, out)
 		}
-		return string(out), err
+		return string(out), nil
 	}
 	fails := func(ctx context.Context, words string, args ...string) {
 		GinkgoHelper()
@@ -138,7 +138,8 @@ var _ = Describe("syncset target", Ordered, func() {
 		before, theirsBefore := tokens(hub), tokens(other)
 
 		allow := hub.Gate.Deny(lab.Writes, lab.Resource("secrets"))
-		Expect(must(lab.NewSyncSet(dir, hub.Link.Endpoint)).Run(ctx, "target", "rotate", "eu", viaLogin)).Error().To(MatchError(ContainSubstring("credentials are unchanged")))
+		_, err := must(lab.NewSyncSet(dir, hub.Link.Endpoint)).Run(ctx, "target", "rotate", "eu", viaLogin)
+		Expect(err).To(MatchError(ContainSubstring("credentials are unchanged")))
 		allow()
 		Expect(tokens(hub)).To(Equal(before))
 
