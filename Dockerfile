@@ -7,7 +7,7 @@ RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH VERSION COMMIT
 RUN cli=$(go list -m)/internal/cli && \
-    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -o /out/syncset \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -tags=kustomize_disable_go_plugin_support -o /out/syncset \
       -ldflags "-s -w -X $cli.releaseVersion=$VERSION -X $cli.releaseCommit=$COMMIT" ./cmd/syncset
 # Git clones are kept in /tmp. The certificates are for git hosts and targets with a public CA.
 RUN mkdir -m 1777 /out/tmp && \

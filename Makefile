@@ -28,7 +28,7 @@ build: ## Build bin/syncset
 	go build -tags $(TAGS) -o bin/syncset ./cmd/syncset
 
 dist: ## Write an archive for each of PLATFORMS, and their checksums, to dist/
-	@CGO_ENABLED='$(DIST_CGO)' BUILD_FLAGS='$(DIST_FLAGS)' hack/dist.sh '$(DIST_DIR)' '$(VERSION)' $(PLATFORMS)
+	@CGO_ENABLED='$(DIST_CGO)' BUILD_FLAGS='-tags=$(TAGS) $(DIST_FLAGS)' hack/dist.sh '$(DIST_DIR)' '$(VERSION)' $(PLATFORMS)
 
 generate: ## Write the deep copies, the CRDs, the RBAC role and the API reference
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
