@@ -76,6 +76,9 @@ func ParseSource(ref string) (Source, error) {
 		source.Workspace, parts[0] = parts[0][:i], parts[0][i+1:]
 	}
 	kind := schema.ParseGroupKind(parts[0])
+	if kind.Kind == "" {
+		return Source{}, fmt.Errorf("%q is not of the form Kind.group/namespace/name", ref)
+	}
 	source.ID = ID{Group: kind.Group, Kind: kind.Kind, Namespace: parts[1], Name: parts[2]}
 	return source, nil
 }
