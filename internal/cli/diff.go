@@ -11,6 +11,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/preview"
+	"syncset.dev/syncset/internal/tenant"
 )
 
 // The exit codes of `kubectl diff`.
@@ -23,6 +24,7 @@ type diffOptions struct {
 	preview.DiffOptions
 	files  previewFlags
 	format outputFormat
+	shards knownShards
 }
 
 func newDiff(c connection) *cobra.Command {
@@ -48,7 +50,7 @@ func newDiff(c connection) *cobra.Command {
 			return nil
 		},
 	}
-	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return exitError{exitDiffFailed, err} })
+	o.shards.register(cmd)
 	o.files.register(cmd)
 	o.format.register(cmd, "json", "yaml", "name")
 	flags := cmd.Flags()
@@ -69,9 +71,10 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string, c connection) (*pre
 	if err != nil {
 		return nil, err
 	}
-	report, err := preview.Diff(cmd.Context(), hub.Config, files, o.DiffOptions)
+	trust := o.shards.trust(hub.Config.Host)
+	report, err := preview.Diff(tenant.WithTrust(cmd.Context(), trust.allows), hub.Config, files, o.DiffOptions)
 	if err != nil {
-		return nil, err
+		return nil, trust.explain(err)
 	}
 	printWarnings(cmd, report.Warnings)
 	text, err := o.format.render(report, cmd.OutOrStdout(), func(s *screen) {

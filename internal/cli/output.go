@@ -13,18 +13,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/yaml"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/overview"
-)
-
-// The exit codes of the commands that observe, besides 1 for an error.
-const (
-	exitNotReady = 2
-	exitTimedOut = 3
 )
 
 // outputFormat is the flag -o.
@@ -155,26 +148,6 @@ func someOf(names []string, few int) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-}
-
-// completeNamesOf completes the names of the hub's objects of one of our kinds.
-func (c connection) completeNamesOf(kind string) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
-		defer cancel()
-		list := &metav1.PartialObjectMetadataList{}
-		list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
-		if hub, err := c.hub(); err != nil || hub.Client.List(ctx, list) != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		var names []string
-		for _, item := range list.Items {
-			if strings.HasPrefix(item.Name, prefix) && !slices.Contains(given, item.Name) {
-				names = append(names, item.Name)
-			}
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	}
 }
 
 // followHub reads the hub, and follows it until ctx ends.

@@ -35,7 +35,7 @@ func (f *previewFlags) register(cmd *cobra.Command) {
 func (f *previewFlags) read(cmd *cobra.Command, args []string, namespace string) (preview.Files, error) {
 	paths := slices.Concat(f.paths, args)
 	if len(paths) == 0 {
-		return preview.Files{}, errors.New("there are no files; name some with -f, or standard input with -f -")
+		return preview.Files{}, usagef("there are no files; name some with -f, or standard input with -f -")
 	}
 	objects, err := manifest.Read(paths, cmd.InOrStdin())
 	if err == nil && len(objects) == 0 {
@@ -87,13 +87,13 @@ func newRender(c connection) *cobra.Command {
 
 func (o *renderOptions) run(cmd *cobra.Command, args []string, namespace string) error {
 	if o.Tenant != "" && len(validation.IsDNS1123Label(o.Tenant)) > 0 {
-		return fmt.Errorf("--tenant: %q is no logical cluster name; use the workspace's spec.cluster, not its path", o.Tenant)
+		return usagef("--tenant: %q is no logical cluster name; use the workspace's spec.cluster, not its path", o.Tenant)
 	}
 	files, err := o.files.read(cmd, args, namespace)
 	if err != nil {
 		return err
 	}
-	rendered, err := preview.Render(cmd.Context(), files, o.RenderOptions)
+	rendered, err := preview.Render(files, o.RenderOptions)
 	if err != nil {
 		return err
 	}

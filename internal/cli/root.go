@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"syncset.dev/syncset/internal/kube"
@@ -37,7 +37,9 @@ func executeRoot(ctx context.Context, root *cobra.Command, argv []string) int {
 	unparsed := exit.code == exitUsage
 	exit.err = err
 	if errors.As(err, &exit); exit.err != nil {
-		fmt.Fprintln(root.ErrOrStderr(), "Error:", printers.EscapeTerminal(err.Error()))
+		for line := range strings.SplitSeq("Error: "+err.Error(), "\n") {
+			fmt.Fprintln(root.ErrOrStderr(), harmless(line))
+		}
 	}
 	if unparsed {
 		fmt.Fprintf(root.ErrOrStderr(), "See `%s --help`.\n", cmd.CommandPath())
@@ -52,7 +54,12 @@ func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
 	}
 }
 
-const exitUsage = 2
+// The exit codes besides 1, which is any other error. Only diff has its own.
+const (
+	exitUsage    = 2
+	exitNotReady = 3
+	exitTimedOut = 4
+)
 
 // usagef is fmt.Errorf for a mistake in the command line that only the command itself can see.
 func usagef(format string, args ...any) error {

@@ -27,12 +27,12 @@ func newStatus(c connection) *cobra.Command {
 		Short: "Show the SyncSets by their targets, and each problem with its mend",
 		Long: "Show how many copies of each SyncSet are healthy on each target, and then the problems, the pending\n" +
 			"reviews and the held prunes, each with its mend.\n\n" +
-			"The exit code is 0 if all that is shown is ready, 2 if something is not, and 1 on an error.",
+			"The exit code is 0 if all that is shown is ready, 3 if something is not, and 1 on an error.",
 		Example: `  syncset status
   syncset status shop --target eu-1 -o wide
   syncset status --watch
   syncset status -o json | jq -r '.problems[].mend'`,
-		ValidArgsFunction: c.completeNamesOf("SyncSet"),
+		ValidArgsFunction: c.completeSyncSets,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, cancel := context.WithCancel(cmd.Context())
 			defer cancel()
@@ -53,7 +53,7 @@ func newStatus(c connection) *cobra.Command {
 	o.format.register(cmd, "json", "yaml", "wide")
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "Show it again whenever it changes, until interrupted")
 	cmd.Flags().StringSliceVar(&o.Targets, "target", nil, "Only these targets")
-	_ = cmd.RegisterFlagCompletionFunc("target", c.completeNamesOf("SyncTarget"))
+	_ = cmd.RegisterFlagCompletionFunc("target", c.completeTargets)
 	return cmd
 }
 

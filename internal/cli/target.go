@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -45,7 +46,7 @@ func onTarget(c connection, cmd *cobra.Command, timeout time.Duration, run func(
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
 		defer cancel()
-		hub, err := enroll.NewHub(ctx, endpoint, cmd.OutOrStdout())
+		hub, err := enroll.NewHub(ctx, endpoint, func(step string) { fmt.Fprintln(cmd.OutOrStdout(), harmless(step)) })
 		if err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ import (
 type treeOptions struct {
 	format outputFormat
 	tenant string
-	shards []string
+	shards knownShards
 }
 
 func newTree(c connection) *cobra.Command {
@@ -28,7 +28,7 @@ func newTree(c connection) *cobra.Command {
 		Short: "Show a source's copies, and what travels with each",
 		Long: "Show the SyncSets that select a source, its copy on each target, the objects that go there with it and\n" +
 			"those that come back. It plans the source as the controller does, and reads only the hub.\n\n" +
-			"The exit code is 0 if a SyncSet selects the object, 2 if none does, and 1 on an error.",
+			"The exit code is 0 if a SyncSet selects the object, 3 if none does, and 1 on an error.",
 		Example: `  syncset tree -n shop deployment/web
   syncset tree -n shop deploy web -o yaml
   syncset tree --tenant 2x8kq1v0hl3m7c5d database/orders`,
@@ -42,7 +42,7 @@ func newTree(c connection) *cobra.Command {
 	}
 	o.format.register(cmd, "json", "yaml")
 	cmd.Flags().StringVar(&o.tenant, "tenant", "", "The logical cluster of the tenant that has the source")
-	cmd.Flags().StringSliceVar(&o.shards, "shard-address", nil, "With --tenant, the shards besides the hub's address that may get your credentials")
+	o.shards.register(cmd)
 	return cmd
 }
 

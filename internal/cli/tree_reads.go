@@ -54,20 +54,16 @@ func (c connection) sourceReader(ctx context.Context) (*sourceReader, error) {
 	return &sourceReader{ctx, hub, namespace, map[string]*kube.Endpoint{"": hub}, map[sourceQuestion]sourceAnswer{}}, err
 }
 
-// enter turns the reader to a tenant. The hub's objects give the shards' addresses, so the caller must know them too.
-func (r *sourceReader) enter(workspace string, sets []*v1alpha1.SyncSet, shards []string) error {
+// enter turns the reader to a tenant.
+func (r *sourceReader) enter(workspace string, sets []*v1alpha1.SyncSet, shards knownShards) error {
+	trust := shards.trust(r.hub.Config.Host)
 	var exports []string
 	for _, set := range sets {
 		if export := set.Spec.Source.APIExport; export != "" && !slices.Contains(exports, export) {
 			exports = append(exports, export)
 		}
 	}
-	own, _, _ := strings.Cut(r.hub.Config.Host, "/clusters/")
-	trusted := func(address string) bool { return address == own || slices.Contains(shards, address) }
-	directory := tenant.NewDirectory(tenant.WithTrust(r.ctx, func(url string) bool {
-		address, _, ok := tenant.ParseURL(url)
-		return ok && trusted(address)
-	}), r.hub)
+	directory := tenant.NewDirectory(tenant.WithTrust(r.ctx, trust.allows), r.hub)
 	go directory.Run(r.ctx)
 	directory.Follow(exports...)
 	err := wait.PollUntilContextCancel(r.ctx, 20*time.Millisecond, false, func(context.Context) (bool, error) { return directory.Started(), nil })
@@ -86,14 +82,8 @@ func (r *sourceReader) enter(workspace string, sets []*v1alpha1.SyncSet, shards 
 		return nil
 	}
 	for _, export := range exports {
-		urls, _ := directory.Slices.Objects.Get(export)
-		for _, url := range urls {
-			if address, _, ok := tenant.ParseURL(url); ok && !trusted(address) {
-				return fmt.Errorf("the tenants of APIExport %s are served at %s; if that is one of your kcp's shards, pass it as --shard-address", export, address)
-			}
-		}
 		if err := directory.Fault(export); err != nil {
-			return fmt.Errorf("APIExport %s: %w", export, err)
+			return trust.explain(fmt.Errorf("APIExport %s: %w", export, err))
 		}
 	}
 	return fmt.Errorf("%s binds no export of a SyncSet; give the tenant's logical cluster name, not its path", workspace)
@@ -103,7 +93,7 @@ func (r *sourceReader) enter(workspace string, sets []*v1alpha1.SyncSet, shards 
 func (r *sourceReader) named(arg string) (*plan.Object, kube.Resource, error) {
 	kind, name, _ := strings.Cut(arg, "/")
 	if kind == "" || name == "" || strings.Contains(name, "/") {
-		return nil, kube.Resource{}, fmt.Errorf("%q is not of the form KIND/NAME, such as deployment/web; -n gives the namespace", arg)
+		return nil, kube.Resource{}, usagef("%q is not of the form KIND/NAME, such as deployment/web; -n gives the namespace", arg)
 	}
 	var errs []error
 	for export, site := range r.sites {
@@ -218,7 +208,7 @@ func (r *sourceReader) viewOf(obj *plan.Object) (viewed *overview.Source, err er
 
 // completeSources completes KIND/ from the SyncSets' kinds, and then the names in the namespace.
 func (c connection) completeSources(cmd *cobra.Command, args []string, prefix string) (words []string, _ cobra.ShellCompDirective) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
 	reader, err := c.sourceReader(ctx)
 	if err != nil || len(args) > 0 {

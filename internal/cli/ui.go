@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -25,7 +26,9 @@ func newUI(c connection) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			listener, err := ui.Listen(address)
-			if err != nil {
+			if errors.Is(err, ui.ErrAddress) {
+				return usagef("--address: %w", err)
+			} else if err != nil {
 				return fmt.Errorf("--address: %w", err)
 			}
 			defer listener.Close()

@@ -2,13 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
+	"io"
 	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 )
 
 // A release sets these with -ldflags. Otherwise what Go recorded is used.
@@ -35,22 +33,8 @@ func thisBuild() buildInfo {
 	return b
 }
 
-func (b buildInfo) format(output string) ([]byte, error) {
-	switch output {
-	case "":
-		return fmt.Appendf(nil, "syncset %s, commit %.12s, %s, %s\n", b.Version, cmp.Or(b.Commit, "unknown"), b.GoVersion, b.Platform), nil
-	case "json":
-		text, err := json.MarshalIndent(b, "", "  ")
-		return append(text, '\n'), err
-	case "yaml":
-		return yaml.Marshal(b)
-	default:
-		return nil, usagef("--output: %q is neither json nor yaml", output)
-	}
-}
-
 func newVersion() *cobra.Command {
-	var output string
+	var format outputFormat
 	cmd := &cobra.Command{
 		Use:   "version",
 		Short: "Print this program's version",
@@ -58,14 +42,16 @@ func newVersion() *cobra.Command {
   syncset version -o json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			text, err := thisBuild().format(output)
+			b := thisBuild()
+			text, err := format.render(b, cmd.OutOrStdout(), func(s *screen) {
+				s.line(plainSpan("syncset %s, commit %.12s, %s, %s", b.Version, cmp.Or(b.Commit, "unknown"), b.GoVersion, b.Platform))
+			})
 			if err == nil {
-				_, err = cmd.OutOrStdout().Write(text)
+				_, err = io.WriteString(cmd.OutOrStdout(), text)
 			}
 			return err
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "The format: json or yaml")
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
+	format.register(cmd, "json", "yaml")
 	return cmd
 }

@@ -32,7 +32,7 @@ func newWait(c connection) *cobra.Command {
 		Long: "Show the progress of the named SyncSets, by default of all, until they are ready. For KIND/NAME, wait\n" +
 			"until the source's present generation is healthy on each of its targets, which suits a pipeline that\n" +
 			"has just changed it. An invalid, suspended or deleted SyncSet ends the wait at once.\n\n" +
-			"The exit code is 0 once all are ready, 2 if one has failed, 3 at the timeout, and 1 on an error.",
+			"The exit code is 0 once all are ready, 3 if one has failed, 4 at the timeout, and 1 on an error.",
 		Example: `  syncset wait
   syncset wait shop --timeout 10m
   kubectl apply -f app.yaml && syncset wait -n shop deployment/web`,
@@ -40,11 +40,11 @@ func newWait(c connection) *cobra.Command {
 			if strings.Contains(prefix, "/") {
 				return c.completeSources(cmd, nil, prefix)
 			}
-			return c.completeNamesOf("SyncSet")(cmd, args, prefix)
+			return c.completeSyncSets(cmd, args, prefix)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if o.timeout <= 0 {
-				return errors.New("--timeout must be more than 0; `syncset status` looks without waiting")
+				return usagef("--timeout must be positive; `syncset status` looks without waiting")
 			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), o.timeout)
 			defer cancel()

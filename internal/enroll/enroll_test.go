@@ -53,7 +53,7 @@ func TestATargetIsEmptyOnlyIfTheControllerSaysSo(t *testing.T) {
 	}{
 		"empty":        {edit: func(*target, *inventory) {}, done: true},
 		"no Inventory": {edit: func(_ *target, i *inventory) { *i = inventory{} }},
-		"a stale status": {obstacle: "has not answered", edit: func(t *target, _ *inventory) {
+		"a stale status": {obstacle: "waiting for the controller", edit: func(t *target, _ *inventory) {
 			t.Generation++
 		}},
 		"unreachable": {obstacle: "Unreachable: refused", edit: func(t *target, _ *inventory) {

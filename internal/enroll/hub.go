@@ -6,9 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
-	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -19,11 +17,11 @@ import (
 type Hub struct {
 	endpoint *kube.Endpoint
 	client   client.Client
-	out      io.Writer
+	tell     func(step string)
 }
 
-// NewHub checks that SyncSet is installed. Each step that is taken later is told to out.
-func NewHub(ctx context.Context, endpoint *kube.Endpoint, out io.Writer) (*Hub, error) {
+// NewHub checks that SyncSet is installed. Each step that is taken later is told, in words that may be a target's.
+func NewHub(ctx context.Context, endpoint *kube.Endpoint, tell func(step string)) (*Hub, error) {
 	_, err := endpoint.Resolve(ctx, v1alpha1.GroupVersion.WithKind("SyncTarget"))
 	if errors.Is(err, kube.ErrNotServed) {
 		return nil, errors.New("the hub does not serve SyncTargets; run `syncset install` or `syncset bind` first, or choose the hub with --context")
@@ -31,11 +29,11 @@ func NewHub(ctx context.Context, endpoint *kube.Endpoint, out io.Writer) (*Hub, 
 	if err != nil {
 		return nil, fmt.Errorf("asking the hub: %w", err)
 	}
-	return &Hub{endpoint: endpoint, client: endpoint.Client, out: out}, nil
+	return &Hub{endpoint: endpoint, client: endpoint.Client, tell: tell}, nil
 }
 
 func (h *Hub) say(format string, args ...any) {
-	fmt.Fprintln(h.out, printers.EscapeTerminal(fmt.Sprintf(format, args...)))
+	h.tell(fmt.Sprintf(format, args...))
 }
 
 // find reads an object, and reports whether the server has it. A 404 that does not name it is an error.

@@ -53,7 +53,7 @@ func (h *Hub) follow(ctx context.Context, outcome string, look func(context.Cont
 func unready(target *v1alpha1.SyncTarget) string {
 	switch ready := meta.FindStatusCondition(target.Status.Conditions, v1alpha1.ConditionReady); {
 	case ready == nil || target.Status.ObservedGeneration < target.Generation:
-		return "the controller has not answered yet; if that lasts, see that `syncset run` serves this hub"
+		return "waiting for the controller; if that lasts, see that `syncset run` serves this hub"
 	case ready.Status != metav1.ConditionTrue:
 		return ready.Reason + ": " + ready.Message
 	default:

@@ -95,7 +95,7 @@ func (c *comparison) run(ctx context.Context) TargetReport {
 		o := c.outcomes[id]
 		d := Difference{Action: o.action, Object: id.String(), Reason: o.reason}
 		var err error
-		if d.Diff, err = c.mask.unified(ctx, c.target.Name, id, o.from, o.to); err != nil {
+		if d.Diff, err = c.mask.unified(c.target.Name, id, o.from, o.to); err != nil {
 			d.Action, d.Reason = Fail, err.Error()
 		}
 		if d.Action == "" || d.Action == Change && d.Diff == "" {

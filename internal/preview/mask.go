@@ -1,13 +1,9 @@
 package preview
 
 import (
-	"context"
-	"crypto/rand"
 	"regexp"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/internal/vault"
 	"syncset.dev/syncset/inventory"
@@ -19,24 +15,16 @@ const blankDigest = "hmac-sha256:00000000000000000000000000000000"
 var digest = regexp.MustCompile(`hmac-sha256:[0-9a-f]{32}`)
 
 // mask hides just what the vault keeps out of git, under a key that ends with the process.
-type mask struct{ *vault.Vault }
+type mask struct{ vault.Mask }
 
-func newMask() mask { return mask{vault.New(randomKey{}, "")} }
-
-// randomKey answers the one request that sealing makes.
-type randomKey struct{ client.Client }
-
-func (randomKey) Get(_ context.Context, _ client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
-	obj.(*corev1.Secret).Data = map[string][]byte{"key": []byte(rand.Text() + rand.Text())}
-	return nil
-}
+func newMask() mask { return mask{vault.NewMask()} }
 
 // file returns an entry's file, which is the same at each run.
-func (m mask) file(ctx context.Context, entry *inventory.Entry) ([]byte, error) {
+func (m mask) file(entry *inventory.Entry) ([]byte, error) {
 	if !vault.Covers(entry.ID()) {
 		return entry.File()
 	}
-	sealed, err := m.Seal(ctx, entry)
+	sealed, err := m.Seal(entry)
 	if err != nil {
 		return nil, err
 	}
@@ -45,12 +33,12 @@ func (m mask) file(ctx context.Context, entry *inventory.Entry) ([]byte, error) 
 }
 
 // object returns obj with digests, which are equal only where the key and the value are.
-func (m mask) object(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (m mask) object(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	content, err := inventory.NewContent(obj)
 	if err != nil {
 		return nil, err
 	}
-	sealed, err := m.Seal(ctx, &inventory.Entry{Content: content})
+	sealed, err := m.Seal(&inventory.Entry{Content: content})
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package preview
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -45,7 +44,7 @@ type File struct {
 }
 
 // Render returns a target's inventory, as if the files were all that a workspace holds.
-func Render(ctx context.Context, files Files, o RenderOptions) (*Inventory, error) {
+func Render(files Files, o RenderOptions) (*Inventory, error) {
 	documents, err := files.admit(func(schema.GroupVersionKind) (bool, bool) { return false, false })
 	if err != nil {
 		return nil, err
@@ -81,7 +80,7 @@ func Render(ctx context.Context, files Files, o RenderOptions) (*Inventory, erro
 		want := s.want(target.Name, id)
 		data, err := []byte(nil), errors.New(want.Hold)
 		if want.Entry != nil {
-			data, err = mask.file(ctx, want.Entry)
+			data, err = mask.file(want.Entry)
 		}
 		if err != nil {
 			if strings.Contains(err.Error(), "no such key: path") || strings.Contains(err.Error(), "no such key: name") || want.Unsure {

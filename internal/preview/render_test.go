@@ -34,7 +34,7 @@ func configMap(name string) string {
 func render(t *testing.T, o preview.RenderOptions, documents ...string) (*preview.Inventory, error) {
 	objects, err := manifest.Decode("in.yaml", strings.NewReader(strings.Join(append(documents, targets), "\n---\n")))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return preview.Render(t.Context(), preview.Files{Objects: objects, Namespace: "shop"}, o)
+	return preview.Render(preview.Files{Objects: objects, Namespace: "shop"}, o)
 }
 
 func TestRender(t *testing.T) {

@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -23,14 +22,14 @@ var bookkeeping = map[string][]string{
 }
 
 // unified returns the diff between two states of an object on a target. Either may be nil.
-func (m mask) unified(ctx context.Context, target string, id inventory.ID, before, after *unstructured.Unstructured) (string, error) {
+func (m mask) unified(target string, id inventory.ID, before, after *unstructured.Unstructured) (string, error) {
 	var texts [2]string
 	names := [2]string{"/dev/null", "/dev/null"}
 	for i, obj := range []*unstructured.Unstructured{before, after} {
 		if obj == nil {
 			continue
 		}
-		masked, err := m.object(ctx, readable(obj))
+		masked, err := m.object(readable(obj))
 		if err != nil {
 			return "", err
 		}

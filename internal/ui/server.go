@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -39,11 +40,14 @@ type Sources interface {
 	Err() error
 }
 
+// ErrAddress is wrapped by Listen's error if the address will never do.
+var ErrAddress = errors.New("no loopback address with a port")
+
 // Listen refuses any address but loopback, since the page asks nobody who they are.
 func Listen(address string) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(address)
-	if err != nil || !isLoopback(host) {
-		return nil, fmt.Errorf("%q is no loopback address with a port, and the page has no login; use one such as 127.0.0.1:8484, and an SSH tunnel from elsewhere", address)
+	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil || !isLoopback(host) {
+		return nil, fmt.Errorf("%q is %w, and the page has no login; use one such as 127.0.0.1:8484, and an SSH tunnel from elsewhere", address, ErrAddress)
 	}
 	if strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1" // whatever a resolver says

@@ -81,6 +81,13 @@ func secretOf(entry *inventory.Entry) (*secret, error) {
 	return s, nil
 }
 
+func (s *secret) seal(key digestKey) (*inventory.Entry, error) {
+	for _, slot := range s.slots {
+		slot.set(digestPrefix + key.digest(slot, slot.text))
+	}
+	return s.entry()
+}
+
 // entry returns the entry with what has been set in the slots.
 func (s *secret) entry() (*inventory.Entry, error) {
 	if len(s.slots) == 0 {

@@ -4,6 +4,7 @@ package vault
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -54,10 +55,22 @@ func (v *Vault) Seal(ctx context.Context, entry *inventory.Entry) (*inventory.En
 	if err != nil {
 		return nil, err
 	}
-	for _, slot := range secret.slots {
-		slot.set(digestPrefix + key.digest(slot, slot.text))
+	return secret.seal(key)
+}
+
+// Mask hides what Seal does, but needs no hub. Its digests mean nothing to another Mask.
+type Mask struct{ key digestKey }
+
+// NewMask returns one with a random key.
+func NewMask() Mask { return Mask{digestKey(rand.Text())} }
+
+// Seal is like [Vault.Seal].
+func (m Mask) Seal(entry *inventory.Entry) (*inventory.Entry, error) {
+	secret, err := secretOf(entry)
+	if err != nil {
+		return nil, err
 	}
-	return secret.entry()
+	return secret.seal(m.key)
 }
 
 // Propose stores the values of an unsealed entry. Call it before the entry's file is pushed.

@@ -58,7 +58,7 @@ var _ = Describe("Observing a hub,", Ordered, func() {
 			ContainSubstring(`"origin": "Hub"`),
 			Not(ContainSubstring(password)), Not(ContainSubstring(base64.StdEncoding.EncodeToString([]byte(password)))),
 		))
-		Expect(ExitsWith(2, syncset("tree", "-n", ns, "secret/login"))).To(ContainSubstring("no valid SyncSet selects"))
+		Expect(ExitsWith(3, syncset("tree", "-n", ns, "secret/login"))).To(ContainSubstring("no valid SyncSet selects"))
 	})
 
 	It("names are completed", func(ctx SpecContext) {
@@ -71,15 +71,14 @@ var _ = Describe("Observing a hub,", Ordered, func() {
 	It("mistakes get their mend", func() {
 		for command, words := range map[string]string{
 			"status shpo":                     `there is no SyncSet "shpo"`,
-			"status -o xml":                   "choose one of json, yaml, wide",
 			"wait shpo":                       "`kubectl get syncsets` lists them",
 			"wait -n " + ns + " secret/login": "wait for its SyncSet",
-			"tree web":                        "KIND/NAME",
 			"tree deplyoment/web":             "kubectl api-resources",
 			"tree deployment/web":             "there is no Deployment default/web",
 		} {
 			Expect(ExitsWith(1, syncset(strings.Fields(command)...))).To(ContainSubstring(words))
 		}
+		Expect(ExitsWith(2, syncset("tree", "web"))).To(ContainSubstring("KIND/NAME"))
 	})
 
 	It("wait and status --watch follow a conflict to its end", func(ctx SpecContext) {
@@ -89,11 +88,11 @@ var _ = Describe("Observing a hub,", Ordered, func() {
 		us.As("alice").Apply(ctx, taken)
 		hub.Apply(ctx, taken, SyncSet("config", ConfigMaps))
 
-		Expect(ExitsWith(2, syncset("wait", "config", "--fail-fast"))).To(MatchRegexp(`Error: config: Conflict: .*taken on us: .*\n  Mend: .*adopt`))
+		Expect(ExitsWith(3, syncset("wait", "config", "--fail-fast"))).To(MatchRegexp(`Error: config: Conflict: .*taken on us: .*\n  Mend: .*adopt`))
 		Eventually(watching).Should(gbytes.Say(`Conflict: ConfigMap \S+/taken on us\n.*not ours\n +Mend: .*adopt`))
-		Expect(ExitsWith(2, syncset("status", "config"))).To(MatchRegexp(`config +Conflict .* 0/1 Conflict`))
+		Expect(ExitsWith(3, syncset("status", "config"))).To(MatchRegexp(`config +Conflict .* 0/1 Conflict`))
 		Expect(ExitsWith(0, syncset("status", "shop"))).NotTo(ContainSubstring("Conflict"))
-		Expect(ExitsWith(3, syncset("wait", "--timeout=5s"))).To(ContainSubstring("not ready after 5s\nconfig: Conflict"))
+		Expect(ExitsWith(4, syncset("wait", "--timeout=5s"))).To(ContainSubstring("not ready after 5s\nconfig: Conflict"))
 
 		waiting := syncset("wait")
 		Eventually(waiting).Should(gbytes.Say("config: Conflict"))
@@ -123,7 +122,7 @@ var _ = Describe("Observing a hub,", Ordered, func() {
 
 	It("wait gives up at once on an invalid SyncSet", func(ctx SpecContext) {
 		hub.Apply(ctx, SyncSet("typo", Secrets).With("spec.resources[0].filter", "object.("))
-		Expect(ExitsWith(2, syncset("wait", "typo"))).To(MatchRegexp(`Error: typo: InvalidSpec: spec.resources\[0\].filter.*\n  Mend: `))
+		Expect(ExitsWith(3, syncset("wait", "typo"))).To(MatchRegexp(`Error: typo: InvalidSpec: spec.resources\[0\].filter.*\n  Mend: `))
 	})
 
 	It("a workspace that is no hub says so", func(ctx SpecContext) {
