@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -107,10 +108,6 @@ func (h *hub) list(ctx context.Context, kind kindAt) (listing, error) {
 	objects := listing{}
 	for _, shard := range shards {
 		resource, err := shard.Resolve(ctx, kind.GroupVersionKind)
-		if errors.Is(err, kube.ErrNotServed) {
-			h.unserved[kind] = true
-			continue
-		}
 		if err == nil {
 			h.offered[kind] = resource
 			err = eachObject(ctx, shard, resource, "", func(obj *unstructured.Unstructured) {
@@ -118,7 +115,10 @@ func (h *hub) list(ctx context.Context, kind kindAt) (listing, error) {
 				objects[frozen.Source] = frozen
 			})
 		}
-		if err != nil {
+		// A shard may go on announcing an export's kind after its last tenant has left.
+		if errors.Is(err, kube.ErrNotServed) || kind.export != "" && apierrors.IsNotFound(err) {
+			h.unserved[kind] = true
+		} else if err != nil {
 			return nil, fmt.Errorf("%s cannot be listed on the hub: %s", kind.GroupKind(), kube.Describe(err))
 		}
 	}
