@@ -46,12 +46,7 @@ func (v *visit) vanished(c *apply.Copy, record *v1alpha1.Inventory) (bool, error
 	if holds(record, v1alpha1.HoldSourcesVanished, "") || v.sawVanish.Load() {
 		return true, nil
 	}
-	count := sync.OnceValues(v.countVanished)
-	v.census.mass.CompareAndSwap(nil, &count)
-	if shared := v.census.mass.Load(); shared != nil {
-		count = *shared
-	}
-	mass, err := count()
+	mass, err := v.census.get(v.countVanished)
 	if mass {
 		v.sawVanish.Store(true)
 	}
@@ -70,6 +65,16 @@ func (h *hub) lacksShards(name string) bool {
 // census remembers whether most of a lane's sources are missing, until a watch breaks or starts.
 type census struct {
 	mass atomic.Pointer[func() (bool, error)]
+}
+
+// get counts once for all callers.
+func (c *census) get(count func() (bool, error)) (bool, error) {
+	once := sync.OnceValues(count)
+	c.mass.CompareAndSwap(nil, &once)
+	if shared := c.mass.Load(); shared != nil {
+		return (*shared)()
+	}
+	return once()
 }
 
 func (c *census) forget() { c.mass.Store(nil) }

@@ -23,7 +23,7 @@ var (
 		"metadata:\n  labels:\n    a: b\n    a.b/c: 1.10":                          "in.yaml:6: metadata.labels.a.b/c must be a string; put it in quotes",
 		"spec:\n  containers:\n    name: a":                                        "in.yaml:4: spec.containers must be a list; start each item with -",
 		"spec: {priority: '1'}":                                                    "in.yaml:3: spec.priority must be a whole number, without quotes",
-		"metadata:\n  labels: &a\n    nmae: b\nspec:\n  containers:\n  - {<<: *a}": "in.yaml:5: spec.containers[0].nmae is not a field of Pod; did you mean name?",
+		"metadata:\n  labels: &a\n    namme: b\nspec:\n  containers:\n  - {<<: *a}": "in.yaml:5: spec.containers[0].namme is not a field of Pod; did you mean name?",
 	}
 )
 

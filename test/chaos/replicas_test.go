@@ -4,11 +4,14 @@ package chaos
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -64,13 +67,17 @@ func (w *world) leader() *replica {
 
 // size collects garbage first, twice for what pools and finalizers hold.
 func (r *replica) size(ctx context.Context) (goroutines, heap int) {
+	var last []byte
 	read := func(profile, pattern string) int {
 		resp := must(http.DefaultClient.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, "http://"+r.pprof+"/debug/pprof/"+profile, http.NoBody)))) //nolint:bodyclose // the next line does
 		defer resp.Body.Close()
-		return must(strconv.Atoi(string(regexp.MustCompile(pattern).FindSubmatch(must(io.ReadAll(resp.Body)))[1])))
+		last = must(io.ReadAll(resp.Body))
+		return must(strconv.Atoi(string(regexp.MustCompile(pattern).FindSubmatch(last)[1])))
 	}
 	for range 2 {
 		heap = read("heap?debug=1&gc=1", `# HeapAlloc = (\d+)`)
 	}
+	// `go tool pprof -diff_base` shows what has grown between two of these.
+	_ = os.WriteFile(fmt.Sprintf("%s.heap-%d", r.LogFile, time.Now().Unix()), last, 0o600)
 	return read("goroutine?debug=1", `total (\d+)`), heap
 }

@@ -39,7 +39,7 @@ var _ = Describe("A mounted cluster", Ordered, ContinueOnFailure, func() {
 	}
 	// watch returns a channel that is closed when a new watch through kcp ends.
 	watch := func(ctx context.Context) <-chan struct{} {
-		resp := must(alice.Open(ctx, mounted.URL+"/api/v1/namespaces/"+ns+"/configmaps?watch=true&resourceVersion=0")) //nolint:bodyclose // closed below
+		resp := must(alice.Open(ctx, mounted.URL+"/api/v1/namespaces/"+ns+"/configmaps?watch=true&resourceVersion=0"))
 		Expect(bufio.NewReader(resp.Body).ReadString('\n')).To(ContainSubstring(`"ADDED"`))
 		ended := make(chan struct{})
 		go func() {

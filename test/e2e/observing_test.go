@@ -73,7 +73,7 @@ var _ = Describe("Observing a hub,", Ordered, func() {
 			"status shpo":                     `there is no SyncSet "shpo"`,
 			"wait shpo":                       "`kubectl get syncsets` lists them",
 			"wait -n " + ns + " secret/login": "wait for its SyncSet",
-			"tree deplyoment/web":             "kubectl api-resources",
+			"tree deploymint/web":             "kubectl api-resources",
 			"tree deployment/web":             "there is no Deployment default/web",
 		} {
 			Expect(ExitsWith(1, syncset(strings.Fields(command)...))).To(ContainSubstring(words))
