@@ -58,6 +58,7 @@ type visit struct {
 // reconcile brings one copy in line with its entry, or decides about a copy that has none.
 func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 	v := &visit{lane: l, id: id, due: l.loop.Since(id)}
+	sweeps := l.sweeps.Load()
 	v.memory, _ = l.memories.Get(id)
 	state := l.watchOf(id.GroupKind()) // before the copy, whose absence means something only if it is live
 	v.result.copy, _ = l.copies.Objects.Get(id)
@@ -92,8 +93,8 @@ func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 	}
 	l.memories.Set(id, v.memory)
 	l.rows.Set(id, &v.result)
-	if v.gate != nil && v.gate.State != cmp.Or(l.ledger.Current(), unread) {
-		l.loop.AddBulk(id) // it changed before this result could be found and woken
+	if l.sweeps.Load() != sweeps || v.gate != nil && v.gate.State != cmp.Or(l.ledger.Current(), unread) {
+		l.loop.AddBulk(id) // something changed before this result could be found and woken
 	}
 	return err
 }

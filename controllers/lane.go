@@ -41,6 +41,8 @@ type lane struct {
 	recorded atomic.Bool
 	// warm is true once every entry and copy has been looked at.
 	warm atomic.Bool
+	// sweeps counts the wake-ups that go by the results, and so miss a copy whose result is still being made.
+	sweeps atomic.Int64
 
 	copies   *watch.Pool[inventory.ID, *observed]
 	copiesIn *table.Index[scope, inventory.ID]

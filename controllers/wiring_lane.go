@@ -48,16 +48,12 @@ func (l *lane) wire(ctx context.Context) {
 	l.origins.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) { l.wakeReturns(c.Key.GroupKind()) })
 	l.copies.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
 		l.census.forget()
-		l.loop.AddBulk(l.resultsOf.Keys(c.Key.GroupKind())...)
-		l.loop.AddBulk(l.copiesIn.Keys(scope{kind: c.Key.GroupKind()})...)
+		l.wakeKind(c.Key.GroupKind())
 		h.loops.inventory.Add(l.name)
 		h.loops.imports.Add(slices.DeleteFunc(h.watched.Keys(), func(kind kindAt) bool { return h.onTargets(kind) != c.Key.GroupVersionKind })...)
 		h.wakeChoices(false)
 	})
-	l.kinds.Subscribe(ctx, func(c table.Change[schema.GroupKind, schema.GroupVersionKind]) {
-		l.loop.AddBulk(l.resultsOf.Keys(c.Key)...)
-		l.loop.AddBulk(l.copiesIn.Keys(scope{kind: c.Key})...)
-	})
+	l.kinds.Subscribe(ctx, func(c table.Change[schema.GroupKind, schema.GroupVersionKind]) { l.wakeKind(c.Key) })
 	l.schemas.Objects.Subscribe(ctx, func(table.Change[string, int64]) { h.loops.imports.Add(h.imports.Keys()...) })
 	l.rows.Subscribe(ctx, func(c table.Change[inventory.ID, *result]) {
 		for _, r := range []*result{c.Old, c.New} {
@@ -73,7 +69,14 @@ func (l *lane) wire(ctx context.Context) {
 	})
 }
 
+func (l *lane) wakeKind(kind schema.GroupKind) {
+	l.sweeps.Add(1)
+	l.loop.AddBulk(l.resultsOf.Keys(kind)...)
+	l.loop.AddBulk(l.copiesIn.Keys(scope{kind: kind})...)
+}
+
 func (l *lane) wakeAll() {
+	l.sweeps.Add(1)
 	l.loop.AddBulk(l.rows.Keys()...)
 	l.loop.AddBulk(l.copies.Objects.Keys()...)
 	l.loop.AddBulk(l.ledger.Files.Keys()...)
@@ -88,6 +91,7 @@ func (l *lane) wakeReturns(kind schema.GroupKind) {
 }
 
 func (l *lane) wakeLeftovers() {
+	l.sweeps.Add(1)
 	l.census.forget()
 	l.loop.AddBulk(l.flagged.Keys(leftover)...)
 }

@@ -27,7 +27,7 @@ func BenchmarkManyTargets(b *testing.B) {
 				s.register(e, "active")
 			}
 			f.time("first sync", timed(func() {
-				s.sync("app", "v1", "ConfigMap")
+				s.sync("app", "v1", "ConfigMap", "active")
 				s.await(`syncset_objects\{health="Healthy"`, objects*targets)
 			}))
 			f.add("peak memory", "MiB", peakMemory(s.controller))

@@ -77,15 +77,31 @@ func (s *site) register(e lab.Endpoint, role string) {
 	s.await(`syncset_target_up\S*target="`+e.Name+`"`, 1)
 }
 
-// sync places a namespace's objects of a kind on the targets whose role is active.
-func (s *site) sync(namespace, apiVersion, kind string) {
+// sync places a namespace's objects of a kind on the targets that have one of the roles.
+func (s *site) sync(namespace, apiVersion, kind, roles string) {
 	s.create(s.hub, `{apiVersion: syncset.dev/v1alpha1, kind: SyncSet, metadata: {name: %[1]s}, spec: {
-		resources: [{apiVersion: %s, kind: %s, namespaces: [%[1]s]}], placements: [{name: all, targetSelector: {matchLabels: {role: active}}}]}}`, namespace, apiVersion, kind)
+		resources: [{apiVersion: %s, kind: %s, namespaces: [%[1]s]}],
+		placements: [{name: all, targetSelector: {matchExpressions: [{key: role, operator: In, values: [%[4]s]}]}}]}}`, namespace, apiVersion, kind, roles)
 }
 
-// await polls the controller's metrics, which costs the servers nothing.
+// await polls the controller's metrics, which costs the servers nothing, and often only near the end.
 func (s *site) await(series string, atLeast int) {
-	s.Eventually(func() float64 { return metric(s.b, s.controller, series) }, 4*patience, 50*time.Millisecond).Should(BeNumerically(">=", atLeast))
+	last, progressed := 0.0, time.Now()
+	for {
+		value, pause := metric(s.b, s.controller, series), 250*time.Millisecond
+		switch {
+		case value >= float64(atLeast):
+			return
+		case value != last:
+			last, progressed = value, time.Now()
+		case time.Since(progressed) > time.Minute:
+			s.b.Fatalf("%s stays at %v of %d", series, value, atLeast)
+		}
+		if float64(atLeast)-value < 250 {
+			pause = 25 * time.Millisecond
+		}
+		<-time.After(pause)
+	}
 }
 
 func healthyOn(target string) string {

@@ -74,9 +74,9 @@ func (s *site) measure(f *figures, prefix string, count int) *round {
 	r := &round{site: s, figures: f, near: connect(s.servers.Clusters["near"]), count: count}
 	s.fill(s.hub, "app", count)
 	s.fill(r.near, "warm-up", 500)
-	s.register(r.near.Endpoint, "active")
+	s.register(r.near.Endpoint, "near")
 	f.time(prefix+"first sync", timed(func() {
-		s.sync("app", "v1", "ConfigMap")
+		s.sync("app", "v1", "ConfigMap", "near, active")
 		s.await(healthyOn("near"), count)
 	}))
 	f.time(prefix+"floor", s.fill(r.near, "floor", count))
@@ -130,7 +130,7 @@ func (r *round) statuses() []time.Duration {
 	r.create(r.near, widgets)
 	r.create(r.hub, widgets)
 	r.namespace(r.hub, "widgets")
-	r.sync("widgets", "example.com/v1", "Widget")
+	r.sync("widgets", "example.com/v1", "Widget", "near")
 	r.Expect(each(samples, 8, func(i int) error { return r.hub.create(r.b.Context(), widget("widgets", i)) })).To(Succeed())
 	r.await(`syncset_objects\{health="Progressing"`, samples)
 	<-time.After(3 * time.Second) // for the writes that report that

@@ -70,6 +70,13 @@ var _ = Describe("Requests for 2,000 ConfigMaps", Ordered, func() {
 		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(converged(), Not(HaveValueAt("status.digest", digest))))
 		Consistently(eu.Requests(lab.Except(lab.Verb("list")))).Should(ConsistOf(HaveField("Name", sources[count-1].GetName())))
 	})
+
+	It("are one each for a target that joins, whose watches start in the middle of its first pass", func(ctx SpecContext) {
+		hub.Register(ctx, us)
+
+		Eventually(hub.Object(Inventory("us")), "5m").Should(converged())
+		Expect(us.Requests(lab.Resource("configmaps"), lab.Writes)()).To(HaveLen(count))
+	})
 })
 
 var _ = It("Requests to a target that answers 429 wait as long as it asks, and are at most --concurrency at once", func(ctx SpecContext) {
