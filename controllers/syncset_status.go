@@ -90,9 +90,13 @@ func (r *setReporter) reconcile(ctx context.Context, name string) error {
 		r.loops.syncSetStatus.Remind(name, recheck)
 	}
 	// Good news must wait until all is known, unless it is no news.
-	if stored := meta.FindStatusCondition(obj.Status.Conditions, ready.Type); !settled && ready.Status == metav1.ConditionTrue &&
-		(stored == nil || stored.Status != metav1.ConditionTrue || stored.ObservedGeneration != obj.Generation) {
+	stored := meta.FindStatusCondition(obj.Status.Conditions, ready.Type)
+	current := stored != nil && stored.ObservedGeneration == obj.Generation
+	if !settled && ready.Status == metav1.ConditionTrue && (!current || stored.Status != metav1.ConditionTrue) {
 		ready = notReady(string(v1alpha1.Progressing), "its sources are being synced")
+	}
+	if !settled && !warm && current && stored.Reason == ready.Reason && slices.Equal(obj.Status.Targets, next.Status.Targets) {
+		ready.Message = stored.Message // after a restart, its example is not known again yet
 	}
 	ready.ObservedGeneration = obj.Generation
 	meta.SetStatusCondition(&next.Status.Conditions, ready)

@@ -20,9 +20,9 @@ var (
 		"Spec: {}":         "in.yaml:3: Spec is not a field of Pod; did you mean spec?",
 		"labels: {a: b}":   "in.yaml:3: labels is not a field of Pod; did you mean to indent it under metadata?",
 		"spec: {hello: 1}": "in.yaml:3: spec.hello is not a field of Pod; remove it, or check its indentation",
-		"metadata:\n  labels:\n    a: b\n    a.b/c: 1.10":                          "in.yaml:6: metadata.labels.a.b/c must be a string; put it in quotes",
-		"spec:\n  containers:\n    name: a":                                        "in.yaml:4: spec.containers must be a list; start each item with -",
-		"spec: {priority: '1'}":                                                    "in.yaml:3: spec.priority must be a whole number, without quotes",
+		"metadata:\n  labels:\n    a: b\n    a.b/c: 1.10":                           "in.yaml:6: metadata.labels.a.b/c must be a string; put it in quotes",
+		"spec:\n  containers:\n    name: a":                                         "in.yaml:4: spec.containers must be a list; start each item with -",
+		"spec: {priority: '1'}":                                                     "in.yaml:3: spec.priority must be a whole number, without quotes",
 		"metadata:\n  labels: &a\n    namme: b\nspec:\n  containers:\n  - {<<: *a}": "in.yaml:5: spec.containers[0].namme is not a field of Pod; did you mean name?",
 	}
 )

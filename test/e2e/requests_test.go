@@ -77,6 +77,20 @@ var _ = Describe("Requests for 2,000 ConfigMaps", Ordered, func() {
 		Eventually(hub.Object(Inventory("us")), "5m").Should(converged())
 		Expect(us.Requests(lab.Resource("configmaps"), lab.Writes)()).To(HaveLen(count))
 	})
+
+	It("are none to the hub after a restart, also while a target is down", func(ctx SpecContext) {
+		hub.Delete(ctx, KubeconfigSecret("us", ""))
+		down := HaveValueAt("status.counts.unreachable", count)
+		Eventually(hub.Object(Inventory("us"))).Should(SatisfyAll(down, BeUnready("Unreachable", "Secret")))
+		Eventually(hub.Object(set)).Should(SatisfyAll(BeUnready("Unreachable", "Secret"), HaveValueAt("status.targets[1].unreachable", count)))
+		hub.Stop(ctx)
+		hub.Gate.Reset()
+
+		hub.Start(ctx)
+
+		Eventually(ctx, hub.Controller.Metrics).Should(MatchRegexp(`health="Healthy".* %d\n(?s:.*)health="Unreachable".* %[1]d\n`, count))
+		Consistently(hub.Requests(lab.Writes)).Should(BeEmpty())
+	})
 })
 
 var _ = It("Requests to a target that answers 429 wait as long as it asks, and are at most --concurrency at once", func(ctx SpecContext) {
