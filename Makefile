@@ -36,7 +36,7 @@ generate: ## Write the deep copies, the CRDs, the RBAC role and the API referenc
 	go run ./hack/apidocs > docs/api.md
 
 check-generated: ## Fail if generate changes a file
-	@hack/unchanged-by.sh '$(MAKE) --no-print-directory generate' api config docs/api.md
+	@hack/unchanged-by.sh '$(MAKE) --no-print-directory generate' api config docs
 
 lint: ## Run go vet and golangci-lint
 	go vet ./...
