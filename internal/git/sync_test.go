@@ -219,7 +219,7 @@ func TestLeavesNoFilesAndRunsNoProgram(t *testing.T) {
 			w.t.Setenv("PATH", "")
 		}
 		w.advance(w.fetch()["main"], files{"b": "2"})
-		w.Expect(filepath.Glob(dir + "/*/*")).To(ConsistOf(ContainSubstring("/journal"), HaveSuffix("/objects"), HaveSuffix(occupiedMarker)))
+		w.Expect(filepath.Glob(dir + "/*/*")).To(ConsistOf(ContainSubstring("/journal"), HaveSuffix("/objects"), HaveSuffix("/occupied")))
 		w.must(w.repo.Close())
 		w.Expect(os.ReadDir(dir)).To(BeEmpty())
 	})
