@@ -21,7 +21,9 @@ func (h *hub) lose(kind schema.GroupKind) { h.losses.Set(kind, time.Now().UnixNa
 // survive notes that a source exists, whatever losses its kind has had.
 func (v *visit) survive(source inventory.Source) {
 	if loss, _ := v.hub.losses.Get(source.GroupKind()); loss != v.memory.loss {
-		if _, live := v.hub.anyVersion(source.GroupKind()); live {
+		// A copy that has yet to be made cannot have lived through the loss, even if the hub's watch is still starting.
+		unborn := v.result.copy == nil && v.watchOf(v.id.GroupKind()).Live
+		if _, live := v.hub.anyVersion(source.GroupKind()); live || unborn {
 			v.memory.loss = loss
 		}
 	}

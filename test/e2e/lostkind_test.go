@@ -84,3 +84,19 @@ var _ = keeping.Describe("a kind that goes", func() {
 		Expect(eu.Get(ctx, widget)).To(BeSameAs(before))
 	})
 })
+
+var _ = It("A source that comes and goes before its imported kind can be watched is pruned", func(ctx SpecContext) {
+	hub = StartHub(ctx, eu)
+	widgets := CustomKind("Widget")
+	widget := widgets.New("brief")
+	eu.Define(ctx, widgets)
+	list, watch := hub.Gate.Block(lab.Verb("list"), lab.Resource("widgets")), hub.Gate.Block(lab.Watches, lab.Resource("widgets"))
+	hub.Apply(ctx, SyncSet("app", widgets), widget)
+	list()
+	eu.Get(ctx, widget)
+
+	hub.Delete(ctx, widget)
+	watch()
+
+	Eventually(eu.Object(widget)).ShouldNot(Exist())
+})
