@@ -54,7 +54,8 @@ func (h *Hub) Remove(ctx context.Context, name string, cluster *Cluster, policy 
 
 func (h *Hub) unregister(ctx context.Context, target *v1alpha1.SyncTarget, policy v1alpha1.DeletionPolicy) error {
 	name, uid := target.Name, target.UID
-	if err := h.edit(ctx, target, func(spec *v1alpha1.SyncTargetSpec) { spec.DeletionPolicy = cmp.Or(policy, spec.DeletionPolicy) }); err != nil {
+	// The deletion that an earlier run began may end at any moment.
+	if err := h.edit(ctx, target, func(spec *v1alpha1.SyncTargetSpec) { spec.DeletionPolicy = cmp.Or(policy, spec.DeletionPolicy) }); client.IgnoreNotFound(err) != nil {
 		return err
 	}
 	outcome := fmt.Sprintf("target %s is still being deleted, and keeps its credentials; run this again", name)

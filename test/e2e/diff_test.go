@@ -31,6 +31,8 @@ func exitWith(code int, texts ...string) OmegaMatcher {
 	return SatisfyAll(matchers...)
 }
 
+var previewing = NewSharedHub("In a preview,")
+
 var _ = previewing.Describe("diff", func() {
 	var set, settings *Object
 

@@ -11,8 +11,6 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-var previewing = NewSharedHub("In a preview,")
-
 // untidy leaves to the hub all that it can, and is applied as it is written.
 const untidy = `
 {apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {}}, binaryData: {}, data: {motd: "Hello,\nwörld\n", debug: "yes"}}
@@ -63,7 +61,9 @@ func filesIn(dir string) map[string]string {
 	return files
 }
 
-var _ = previewing.Describe("render", func() {
+var _ = Describe("In a preview, render", func() {
+	// A mirror has all of a target's entries, so it shares its hub with no other spec.
+	BeforeEach(func(ctx SpecContext) { hub = StartHub(ctx, eu) })
 	withRepo()
 
 	It("writes, with no server, byte for byte what a mirror gets", func(ctx SpecContext) {
