@@ -62,7 +62,9 @@ func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	dyn, err := dynamic.NewForConfigAndClient(cfg, httpClient)
+	dynamicCfg := dynamic.ConfigFor(cfg)
+	dynamicCfg.NegotiatedSerializer = quickJSON{dynamicCfg.NegotiatedSerializer}
+	dyn, err := rest.UnversionedRESTClientForConfigAndClient(dynamicCfg, httpClient)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +72,7 @@ func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Endpoint{Config: cfg, Client: typed, dynamic: dyn, rest: disco.RESTClient()}, nil
+	return &Endpoint{Config: cfg, Client: typed, dynamic: dynamic.New(dyn), rest: disco.RESTClient()}, nil
 }
 
 // Objects returns a client for the objects of a resource, in one namespace or in all.

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/render"
 	"syncset.dev/syncset/inventory"
 )
@@ -99,7 +99,6 @@ func Keeps(source *unstructured.Unstructured) bool {
 
 // Unstructured returns the object, for the caller to keep or change.
 func (o *Object) Unstructured() *unstructured.Unstructured {
-	obj := &unstructured.Unstructured{}
-	_ = kjson.Unmarshal(o.json, &obj.Object) // NewObject wrote it
-	return obj
+	fields, _ := kube.DecodeObject(o.json) // NewObject wrote it
+	return &unstructured.Unstructured{Object: fields}
 }
