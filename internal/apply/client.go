@@ -76,15 +76,16 @@ func (g *guard) Patch(ctx context.Context, obj client.Object, patch client.Patch
 		g.failure = g.foldManagers(ctx, obj, patch)
 		return g.failure
 	}
-	options := metav1.PatchOptions{FieldManager: g.manager, Force: ptr.To(g.uid != "")}
+	// An apply refuses unknown fields in any case. Validation would parse it again to warn of repeated keys, which maps cannot have.
+	options := metav1.PatchOptions{FieldManager: g.manager, Force: ptr.To(g.uid != ""), FieldValidation: metav1.FieldValidationIgnore}
 	// The answer to a dry run is never handed back: one without a resourceVersion counts as a change.
 	if options.DryRun = (&client.PatchOptions{}).ApplyOptions(opts).DryRun; len(options.DryRun) > 0 && !g.rehearse {
 		return nil
 	}
-	body, _ := obj.DeepCopyObject().(client.Object)
+	body := obj.(*unstructured.Unstructured).DeepCopy()
 	body.SetUID(g.uid)
 	body.SetResourceVersion(g.version)
-	data, err := json.Marshal(body)
+	data, err := json.Marshal(body.Object)
 	if err != nil {
 		return err
 	}
