@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -12,6 +13,9 @@ import (
 	"syncset.dev/syncset/internal/watch"
 	"syncset.dev/syncset/inventory"
 )
+
+// tallyDelay lets one look at the counts cover the many results of a burst.
+const tallyDelay = 25 * time.Millisecond
 
 func (l *lane) wire(ctx context.Context) {
 	h := l.hub
@@ -59,13 +63,15 @@ func (l *lane) wire(ctx context.Context) {
 		for _, r := range []*result{c.Old, c.New} {
 			if r != nil {
 				h.loops.status.Add(r.sources...)
-				h.loops.syncSetStatus.Add(r.syncSets...)
+				for _, set := range r.syncSets {
+					h.loops.syncSetStatus.Postpone(set, tallyDelay)
+				}
 			}
 		}
 		if c.Has && c.New.awaits != (barrier{}) && (!c.Had || c.Old.awaits != c.New.awaits) {
 			h.loops.barrier.Add(c.New.awaits)
 		}
-		h.loops.inventory.Add(l.name)
+		h.loops.inventory.Postpone(l.name, tallyDelay)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"sync"
 	"time"
+	"unique"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/util/workqueue"
@@ -33,10 +34,11 @@ type Options[K comparable] struct {
 type Loop[K comparable] struct {
 	options   Options[K]
 	reconcile func(context.Context, K) error
-	queue     priorityqueue.PriorityQueue[K]
+	// The keys are interned, as in the tables.
+	queue priorityqueue.PriorityQueue[unique.Handle[K]]
 
 	mu      sync.Mutex
-	pending map[K]work
+	pending map[unique.Handle[K]]work
 	classes map[int]int
 	flows   map[string]int
 }
@@ -46,6 +48,9 @@ type work struct {
 	flow  string
 	since time.Time
 	begun bool
+	// due and priority are the soonest and the highest with which it is in the queue.
+	due      time.Time
+	priority int
 }
 
 // fairShare is how many keys a flow may have waiting before they give way.
@@ -57,11 +62,11 @@ func New[K comparable](ctx context.Context, options Options[K], reconcile func(c
 	if options.Class == nil {
 		options.Class = func(K) int { return 0 }
 	}
-	queue := priorityqueue.New(options.Name, func(o *priorityqueue.Opts[K]) {
-		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[K](50*time.Millisecond, 20*time.Second)
+	queue := priorityqueue.New(options.Name, func(o *priorityqueue.Opts[unique.Handle[K]]) {
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[unique.Handle[K]](50*time.Millisecond, 20*time.Second)
 	})
 	context.AfterFunc(ctx, queue.ShutDown)
-	return &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[K]work{}, classes: map[int]int{}, flows: map[string]int{}}
+	return &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[unique.Handle[K]]work{}, classes: map[int]int{}, flows: map[string]int{}}
 }
 
 // lent is a queue that its controller may not shut down, since doing that twice panics.
@@ -74,19 +79,19 @@ func (lent[K]) ShutDown() {}
 // Run reconciles keys until ctx, which is that of New, ends and the workers have returned.
 func (l *Loop[K]) Run(ctx context.Context) {
 	logger := log.FromContext(ctx).WithValues("controller", l.options.Name)
-	c, err := controller.NewTypedUnmanaged(l.options.Name, controller.TypedOptions[K]{
+	c, err := controller.NewTypedUnmanaged(l.options.Name, controller.TypedOptions[unique.Handle[K]]{
 		SkipNameValidation:      ptr.To(true),
 		MaxConcurrentReconciles: l.options.Workers,
 		ReconciliationTimeout:   2 * time.Minute,
-		LogConstructor: func(key *K) logr.Logger {
+		LogConstructor: func(key *unique.Handle[K]) logr.Logger {
 			if key == nil {
 				return logger.V(2) // starting and stopping
 			}
 			return logger
 		},
-		Reconciler: reconcile.TypedFunc[K](l.process),
-		NewQueue: func(string, workqueue.TypedRateLimiter[K]) workqueue.TypedRateLimitingInterface[K] {
-			return lent[K]{l.queue}
+		Reconciler: reconcile.TypedFunc[unique.Handle[K]](l.process),
+		NewQueue: func(string, workqueue.TypedRateLimiter[unique.Handle[K]]) workqueue.TypedRateLimitingInterface[unique.Handle[K]] {
+			return lent[unique.Handle[K]]{l.queue}
 		},
 	})
 	if err == nil {
@@ -98,21 +103,17 @@ func (l *Loop[K]) Run(ctx context.Context) {
 }
 
 // Add enqueues keys.
-func (l *Loop[K]) Add(keys ...K) { l.add(priorityqueue.AddOpts{}, keys) }
+func (l *Loop[K]) Add(keys ...K) { l.add(0, 0, keys) }
 
 // AddBulk enqueues keys behind those that were added singly, so that a lone change overtakes them.
-func (l *Loop[K]) AddBulk(keys ...K) {
-	l.add(priorityqueue.AddOpts{Priority: ptr.To(handler.LowPriority)}, keys)
-}
+func (l *Loop[K]) AddBulk(keys ...K) { l.add(handler.LowPriority, 0, keys) }
 
-// Postpone enqueues a key whose work cannot be done quite yet. The loop stays busy meanwhile.
-func (l *Loop[K]) Postpone(key K, delay time.Duration) {
-	l.add(priorityqueue.AddOpts{After: delay, Priority: ptr.To(handler.LowPriority)}, []K{key})
-}
+// Postpone enqueues a key whose work is not to be done quite yet. The loop stays busy meanwhile.
+func (l *Loop[K]) Postpone(key K, delay time.Duration) { l.add(handler.LowPriority, delay, []K{key}) }
 
 // Remind enqueues a key later. The loop counts as idle meanwhile.
 func (l *Loop[K]) Remind(key K, delay time.Duration) {
-	l.queue.AddAfter(key, delay)
+	l.queue.AddAfter(unique.Make(key), delay)
 }
 
 // Busy reports whether a key of the class was added and has not been reconciled since.
@@ -134,7 +135,7 @@ func (l *Loop[K]) Idle() bool {
 func (l *Loop[K]) Since(key K) time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if w, ok := l.pending[key]; ok {
+	if w, ok := l.pending[unique.Make(key)]; ok {
 		return w.since
 	}
 	return time.Now()
@@ -151,43 +152,54 @@ func (l *Loop[K]) LongestWait() (longest time.Duration) {
 	return longest
 }
 
-func (l *Loop[K]) add(options priorityqueue.AddOpts, keys []K) {
-	var fair []K
+func (l *Loop[K]) add(priority int, delay time.Duration, keys []K) {
+	batches := map[int][]unique.Handle[K]{}
 	for _, key := range keys {
-		if waiting := l.note(key); waiting > fairShare {
-			l.queue.AddWithOpts(priorityqueue.AddOpts{After: options.After, Priority: ptr.To(handler.LowPriority - bits.Len(uint(waiting)))}, key)
-		} else {
-			fair = append(fair, key)
+		handle := unique.Make(key)
+		if priority, news := l.note(handle, priority, delay); news {
+			batches[priority] = append(batches[priority], handle)
 		}
 	}
-	if len(fair) > 0 {
-		l.queue.AddWithOpts(options, fair...)
+	for priority, batch := range batches {
+		l.queue.AddWithOpts(priorityqueue.AddOpts{After: delay, Priority: &priority}, batch...)
 	}
 }
 
-// note marks a key as pending, and returns how many are in its flow.
-func (l *Loop[K]) note(key K) int {
+// note marks a key as pending, and returns the priority that its flow leaves it. It is no news if the
+// queue has it as urgently already, and telling the queue would wake two goroutines to find that out.
+func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) (fair int, news bool) {
 	var flow string
 	if l.options.Flow != nil {
-		flow = l.options.Flow(key)
+		flow = l.options.Flow(key.Value())
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	now := time.Now()
 	w, ok := l.pending[key]
 	if !ok {
-		l.classes[l.options.Class(key)]++
+		l.classes[l.options.Class(key.Value())]++
 		if w.flow = flow; flow != "" {
 			l.flows[flow]++
 		}
 	}
-	if !ok || w.begun {
-		w.since, w.begun = time.Now(), false
+	if waiting := l.flows[w.flow]; waiting > fairShare {
+		priority = handler.LowPriority - bits.Len(uint(waiting))
+	}
+	switch due := now.Add(delay); {
+	case !ok || w.begun:
+		w = work{flow: w.flow, since: now, due: due, priority: priority}
+	case due.Before(w.due):
+		w.due, w.priority = due, max(w.priority, priority)
+	case priority > w.priority:
+		w.priority = priority
+	default:
+		return priority, false
 	}
 	l.pending[key] = w
-	return l.flows[w.flow]
+	return priority, true
 }
 
-func (l *Loop[K]) process(ctx context.Context, key K) (reconcile.Result, error) {
+func (l *Loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.Result, error) {
 	l.mu.Lock()
 	if w, ok := l.pending[key]; ok {
 		w.begun = true
@@ -199,11 +211,11 @@ func (l *Loop[K]) process(ctx context.Context, key K) (reconcile.Result, error) 
 		defer l.mu.Unlock()
 		if w := l.pending[key]; w.begun {
 			delete(l.pending, key)
-			l.classes[l.options.Class(key)]--
+			l.classes[l.options.Class(key.Value())]--
 			if l.flows[w.flow]--; l.flows[w.flow] <= 0 {
 				delete(l.flows, w.flow)
 			}
 		}
 	}()
-	return outcome(ctx, key, l.reconcile(ctx, key))
+	return outcome(ctx, key.Value(), l.reconcile(ctx, key.Value()))
 }

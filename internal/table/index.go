@@ -1,53 +1,59 @@
 package table
 
 import (
-	"maps"
 	"slices"
 	"sync"
+	"unique"
 )
 
 // Index finds the keys of a table by something that their rows have.
 type Index[I, K comparable] struct {
 	mu      *sync.RWMutex
-	buckets map[I]bucket[K]
+	buckets map[unique.Handle[I]]bucket[K]
 }
 
 // bucket holds a lone key without a map, because most buckets have only one.
 type bucket[K comparable] struct {
-	one  K
-	many map[K]struct{}
+	one  unique.Handle[K]
+	many map[unique.Handle[K]]struct{}
 }
 
 // NewIndex indexes t, which must still be empty, by the terms that each row yields.
 func NewIndex[I, K comparable, V any](t *Table[K, V], terms func(K, V) []I) *Index[I, K] {
-	index := &Index[I, K]{mu: &t.mu, buckets: map[I]bucket[K]{}}
-	t.indexes = append(t.indexes, func(c Change[K, V]) {
+	index := &Index[I, K]{mu: &t.mu, buckets: map[unique.Handle[I]]bucket[K]{}}
+	t.indexes = append(t.indexes, func(key unique.Handle[K], c Change[K, V]) {
+		var before, after []I
 		if c.Had {
-			for _, term := range terms(c.Key, c.Old) {
-				index.remove(term, c.Key)
-			}
+			before = terms(c.Key, c.Old)
 		}
 		if c.Has {
-			for _, term := range terms(c.Key, c.New) {
-				index.add(term, c.Key)
-			}
+			after = terms(c.Key, c.New)
+		}
+		if slices.Equal(before, after) {
+			return
+		}
+		for _, term := range before {
+			index.remove(unique.Make(term), key)
+		}
+		for _, term := range after {
+			index.add(unique.Make(term), key)
 		}
 	})
 	return index
 }
 
-func (x *Index[I, K]) add(term I, key K) {
+func (x *Index[I, K]) add(term unique.Handle[I], key unique.Handle[K]) {
 	switch b, ok := x.buckets[term]; {
 	case !ok:
 		x.buckets[term] = bucket[K]{one: key}
 	case b.many != nil:
 		b.many[key] = struct{}{}
 	case b.one != key:
-		x.buckets[term] = bucket[K]{many: map[K]struct{}{b.one: {}, key: {}}}
+		x.buckets[term] = bucket[K]{many: map[unique.Handle[K]]struct{}{b.one: {}, key: {}}}
 	}
 }
 
-func (x *Index[I, K]) remove(term I, key K) {
+func (x *Index[I, K]) remove(term unique.Handle[I], key unique.Handle[K]) {
 	b := x.buckets[term]
 	delete(b.many, key)
 	if len(b.many) == 0 && (b.many != nil || b.one == key) {
@@ -59,37 +65,35 @@ func (x *Index[I, K]) remove(term I, key K) {
 func (x *Index[I, K]) Keys(term I) []K {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	b, ok := x.buckets[term]
+	b, ok := x.buckets[unique.Make(term)]
 	if ok && b.many == nil {
-		return []K{b.one}
+		return []K{b.one.Value()}
 	}
-	return slices.Collect(maps.Keys(b.many))
+	return keysOf(b.many)
 }
 
 // Has reports whether any row has term.
-func (x *Index[I, K]) Has(term I) bool {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	_, ok := x.buckets[term]
-	return ok
-}
+func (x *Index[I, K]) Has(term I) bool { return x.Len(term) > 0 }
 
 // Any returns one of the keys that have term.
-func (x *Index[I, K]) Any(term I) (K, bool) {
+func (x *Index[I, K]) Any(term I) (key K, ok bool) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	b, ok := x.buckets[term]
+	b, ok := x.buckets[unique.Make(term)]
 	for key := range b.many {
-		return key, true
+		return key.Value(), true
 	}
-	return b.one, ok
+	if ok {
+		key = b.one.Value()
+	}
+	return key, ok
 }
 
 // Len returns the number of rows that have term.
 func (x *Index[I, K]) Len(term I) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	b, ok := x.buckets[term]
+	b, ok := x.buckets[unique.Make(term)]
 	if ok && b.many == nil {
 		return 1
 	}
@@ -100,5 +104,5 @@ func (x *Index[I, K]) Len(term I) int {
 func (x *Index[I, K]) Terms() []I {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return slices.Collect(maps.Keys(x.buckets))
+	return keysOf(x.buckets)
 }

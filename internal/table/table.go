@@ -6,9 +6,12 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"unique"
 )
 
 // Table maps keys to immutable values, and tells its subscribers of each change.
+//
+// Keys are interned, because one object's name is a key in a dozen tables and indexes of every target.
 type Table[K comparable, V any] struct {
 	equal func(a, b V) bool
 
@@ -18,8 +21,8 @@ type Table[K comparable, V any] struct {
 	subscribers []*func(Change[K, V])
 
 	mu      sync.RWMutex
-	rows    map[K]V
-	indexes []func(Change[K, V])
+	rows    map[unique.Handle[K]]V
+	indexes []func(unique.Handle[K], Change[K, V])
 }
 
 // Change is one write. Old and New are zero where Had and Has are false.
@@ -32,14 +35,16 @@ type Change[K comparable, V any] struct {
 // New returns an empty table in which a write that is equal to the row wakes nobody.
 // With a nil equal, every write is a change.
 func New[K comparable, V any](equal func(a, b V) bool) *Table[K, V] {
-	return &Table[K, V]{equal: equal, rows: map[K]V{}}
+	return &Table[K, V]{equal: equal, rows: map[unique.Handle[K]]V{}}
 }
 
 // Same is the equality of comparable values.
 func Same[V comparable](a, b V) bool { return a == b }
 
 // Get returns one row.
-func (t *Table[K, V]) Get(key K) (V, bool) {
+func (t *Table[K, V]) Get(key K) (V, bool) { return t.get(unique.Make(key)) }
+
+func (t *Table[K, V]) get(key unique.Handle[K]) (V, bool) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	value, ok := t.rows[key]
@@ -57,7 +62,15 @@ func (t *Table[K, V]) Len() int {
 func (t *Table[K, V]) Keys() []K {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return slices.AppendSeq(make([]K, 0, len(t.rows)), maps.Keys(t.rows))
+	return keysOf(t.rows)
+}
+
+func keysOf[K comparable, V any](rows map[unique.Handle[K]]V) []K {
+	keys := slices.Grow([]K(nil), len(rows))
+	for key := range rows {
+		keys = append(keys, key.Value())
+	}
+	return keys
 }
 
 // Values returns a snapshot of the values, in no order.
@@ -78,21 +91,22 @@ func (t *Table[K, V]) Delete(key K) {
 }
 
 func (t *Table[K, V]) write(c Change[K, V]) {
+	key := unique.Make(c.Key)
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	c.Old, c.Had = t.Get(c.Key)
+	c.Old, c.Had = t.get(key)
 	if !c.Had && !c.Has || c.Had && c.Has && t.equal != nil && t.equal(c.Old, c.New) {
 		return
 	}
 
 	t.mu.Lock()
 	if c.Has {
-		t.rows[c.Key] = c.New
+		t.rows[key] = c.New
 	} else {
-		delete(t.rows, c.Key)
+		delete(t.rows, key)
 	}
 	for _, update := range t.indexes {
-		update(c)
+		update(key, c)
 	}
 	t.mu.Unlock()
 
@@ -107,7 +121,7 @@ func (t *Table[K, V]) Subscribe(ctx context.Context, notify func(Change[K, V])) 
 	t.writing.Lock()
 	defer t.writing.Unlock()
 	for key, value := range t.rows {
-		notify(Change[K, V]{Key: key, New: value, Has: true})
+		notify(Change[K, V]{Key: key.Value(), New: value, Has: true})
 	}
 	t.subscribers = append(t.subscribers, &notify)
 	context.AfterFunc(ctx, func() {

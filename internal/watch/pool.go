@@ -8,6 +8,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -128,7 +129,7 @@ func (p *Pool[K, V]) Want(owner string, queries ...Query) {
 	}
 	for _, query := range queries {
 		if _, ok := p.watches.Get(query); !ok {
-			w := &watch[K, V]{pool: p, query: query, retry: make(chan struct{}, 1), versions: map[K]string{}}
+			w := &watch[K, V]{pool: p, query: query, retry: make(chan struct{}, 1), versions: map[unique.Handle[K]]string{}}
 			p.watches.Set(query, w)
 			w.start(p.ctx, p.endpoint)
 		}

@@ -1,6 +1,8 @@
 package watch
 
 import (
+	"unique"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
@@ -26,8 +28,8 @@ func (w *watch[K, V]) replace(rows map[K]row[V], version string) {
 		w.put(key, row)
 	}
 	for key := range w.versions {
-		if _, ok := rows[key]; !ok {
-			w.drop(key)
+		if _, ok := rows[key.Value()]; !ok {
+			w.drop(key.Value())
 		}
 	}
 }
@@ -38,7 +40,7 @@ func (w *watch[K, V]) receive(obj *unstructured.Unstructured, resource kube.Reso
 	defer w.mu.Unlock()
 	key := w.pool.options.Key(obj, w.query)
 	w.reached = obj.GetResourceVersion()
-	switch known := w.versions[key]; {
+	switch known := w.versions[unique.Make(key)]; {
 	case newer(known, w.reached):
 	case deleted:
 		if w.pool.options.Deleted != nil {
@@ -58,19 +60,19 @@ func (w *watch[K, V]) observe(obj *unstructured.Unstructured) {
 		return
 	}
 	version := obj.GetResourceVersion()
-	known, ok := w.versions[w.pool.options.Key(obj, w.query)]
+	known, ok := w.versions[unique.Make(w.pool.options.Key(obj, w.query))]
 	if known == version || newer(version, w.reached) && (!ok || newer(version, known)) {
 		w.put(w.convert(obj, state.Resource))
 	}
 }
 
 func (w *watch[K, V]) put(key K, row row[V]) {
-	w.versions[key] = row.version
+	w.versions[unique.Make(key)] = row.version
 	w.pool.Objects.Set(key, row.value)
 }
 
 func (w *watch[K, V]) drop(key K) {
-	delete(w.versions, key)
+	delete(w.versions, unique.Make(key))
 	w.pool.Objects.Delete(key)
 }
 

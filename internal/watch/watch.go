@@ -6,6 +6,7 @@ import (
 	"errors"
 	"sync"
 	"time"
+	"unique"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,8 +39,8 @@ type watch[K comparable, V any] struct {
 	running sync.WaitGroup
 
 	mu       sync.Mutex
-	versions map[K]string // the resourceVersion of each of our rows
-	reached  string       // how far the server's stream has been read
+	versions map[unique.Handle[K]]string // the resourceVersion of each of our rows
+	reached  string                      // how far the server's stream has been read
 }
 
 func (w *watch[K, V]) start(ctx context.Context, endpoint *kube.Endpoint) {
