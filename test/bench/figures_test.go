@@ -97,7 +97,7 @@ func must[T any](value T, err error) T {
 func metric(b *testing.B, c *lab.Controller, series string) (sum float64) {
 	metrics, err := c.Metrics(b.Context())
 	NewWithT(b).Expect(err).NotTo(HaveOccurred())
-	for _, match := range regexp.MustCompile(`(?m)^`+series+`\S* (\S+)$`).FindAllStringSubmatch(metrics, -1) {
+	for _, match := range regexp.MustCompile(`\n`+series+`\S* (\S+)`).FindAllStringSubmatch(metrics, -1) {
 		sum += must(strconv.ParseFloat(match[1], 64))
 	}
 	return sum

@@ -84,23 +84,23 @@ func (s *site) sync(namespace, apiVersion, kind, roles string) {
 		placements: [{name: all, targetSelector: {matchExpressions: [{key: role, operator: In, values: [%[4]s]}]}}]}}`, namespace, apiVersion, kind, roles)
 }
 
-// await polls the controller's metrics, which costs the servers nothing, and often only near the end.
+// await polls the controller's metrics. A poll takes time from what is measured, so it pauses for half
+// of what seems to be left, and polls often only near the end.
 func (s *site) await(series string, atLeast int) {
-	last, progressed := 0.0, time.Now()
-	for {
-		value, pause := metric(s.b, s.controller, series), 250*time.Millisecond
-		switch {
-		case value >= float64(atLeast):
-			return
-		case value != last:
-			last, progressed = value, time.Now()
-		case time.Since(progressed) > time.Minute:
-			s.b.Fatalf("%s stays at %v of %d", series, value, atLeast)
-		}
-		if float64(atLeast)-value < 250 {
-			pause = 25 * time.Millisecond
-		}
+	last, progressed := metric(s.b, s.controller, series), time.Now()
+	for pause := 10 * time.Millisecond; last < float64(atLeast); {
 		<-time.After(pause)
+		value := metric(s.b, s.controller, series)
+		switch since := time.Since(progressed); {
+		case value > last:
+			pause = time.Duration(float64(since) * min((float64(atLeast)-value)/(value-last)/2, 4))
+			last, progressed = value, time.Now()
+		case since > time.Minute:
+			s.b.Fatalf("%s stays at %v of %d", series, value, atLeast)
+		default:
+			pause = min(since/2, 250*time.Millisecond)
+		}
+		pause = min(max(pause, 10*time.Millisecond), time.Second)
 	}
 }
 
