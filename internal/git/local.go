@@ -41,7 +41,7 @@ func openLocal(path string, clone *Repository) (session, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		l := &local{dir: dir, config: config.New(), objects: openObjects(dir), clone: clone}
+		l := &local{dir: dir, config: config.New(), objects: openObjects(dir, newCache()), clone: clone}
 		if config.NewDecoder(bytes.NewReader(file)).Decode(l.config) != nil {
 			return nil, failf(ReasonRemoteFailed, "the repository's config does not parse; check it with git config --list")
 		}

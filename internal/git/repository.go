@@ -42,6 +42,7 @@ type Repository struct {
 	lock    *os.File
 	dir     string
 	fetched *filesystem.Storage
+	recent  *cache.ObjectLRU // what has been read from fetched since the last download
 
 	// Objects made here are appended to one file: a file for each would take most of a large commit's time.
 	journal     *os.File
@@ -77,8 +78,9 @@ func (r *Repository) open() error {
 		_ = os.RemoveAll(dir)
 		return storageFailure(err)
 	}
+	recent := newCache()
 	*r = Repository{
-		dir: dir, fetched: openObjects(dir), journal: journal,
+		dir: dir, fetched: openObjects(dir, recent), recent: recent, journal: journal,
 		written: map[Hash]record{}, tips: map[string]Hash{}, unsent: map[Hash]bool{},
 	}
 	if r.lock, err = occupy(dir); err == nil {
@@ -87,9 +89,10 @@ func (r *Repository) open() error {
 	return nil
 }
 
-func openObjects(dir string) *filesystem.Storage {
-	return filesystem.NewStorageWithOptions(osfs.New(dir), cache.NewObjectLRU(32*cache.MiByte),
-		filesystem.Options{MaxOpenDescriptors: 8})
+func newCache() *cache.ObjectLRU { return cache.NewObjectLRU(32 * cache.MiByte) }
+
+func openObjects(dir string, recent cache.Object) *filesystem.Storage {
+	return filesystem.NewStorageWithOptions(osfs.New(dir), recent, filesystem.Options{MaxOpenDescriptors: 8})
 }
 
 // Close removes the clone. The Repository is then as good as new.
@@ -203,6 +206,7 @@ func (r *Repository) addPack(pack *spool) error {
 	if r.packs == 0 {
 		r.firstPackSize = pack.size
 	}
+	r.recent.Clear() // or it would fill up with old versions, which are not read again
 	r.packs++
 	r.packsSize += pack.size
 	return nil

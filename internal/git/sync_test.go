@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -208,6 +209,36 @@ func TestCloneIsBloatedInTime(t *testing.T) {
 	w.must(w.repo.Close())
 	w.Expect(w.content(w.fetch()["main"])).To(Equal(want))
 	w.Expect(w.repo.Bloated()).To(BeFalse())
+}
+
+func TestKeepsNoOldVersionsInMemory(t *testing.T) {
+	const versions, count, size = 40, 20, 10 << 10
+	w := newWorld(t, "file")
+	writer := &world{WithT: w.WithT, t: t, remote: w.remote, repo: newRepository(t)}
+	var tip git.Hash
+	follow := func(version int) {
+		content := files{}
+		for i := range count {
+			content[fmt.Sprint(i)] = fmt.Sprintf("%*d/%d", size, version, i)
+		}
+		tip = writer.advance(tip, content)
+		w.Expect(w.content(w.fetch()["main"])).To(Equal(content))
+	}
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // a pool takes two to empty
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	follow(0)
+	before := heap()
+
+	for version := range versions {
+		follow(version + 1)
+	}
+
+	w.Expect(heap() - before).To(BeNumerically("<", versions*count*size/4))
 }
 
 func TestLeavesNoFilesAndRunsNoProgram(t *testing.T) {
