@@ -122,7 +122,11 @@ func (v *Vault) Sweep(ctx context.Context, target string, inUse func(inventory.I
 
 // Forget deletes all of a target's values.
 func (v *Vault) Forget(ctx context.Context, target string) error {
-	return v.sweep(ctx, target, func(inventory.ID) bool { return false }, 0)
+	err := v.sweep(ctx, target, func(inventory.ID) bool { return false }, 0)
+	v.shelvesMu.Lock()
+	defer v.shelvesMu.Unlock()
+	delete(v.shelves, target)
+	return err
 }
 
 func (v *Vault) sweep(ctx context.Context, target string, inUse func(inventory.ID) bool, keep int) error {
