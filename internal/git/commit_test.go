@@ -41,12 +41,12 @@ func TestDiffOfOddEntries(t *testing.T) {
 		{Path: "module", New: blob("module"), Irregular: true},
 		{Path: "script", New: blob("run")},
 	}))
-	w.Expect(w.repo.Diff(base, none, "dir/")).To(Equal([]git.Change{{Path: "file", Old: blob("text")}}))
+	w.Expect(w.repo.Diff(base, none, "dir/")).To(Equal([]git.Change{{Path: "file"}}))
 	for _, dir := range []string{"link", "module", "script", "missing/deeper", "dir/file", ".."} {
 		w.Expect(w.repo.Diff(none, base, dir)).To(BeEmpty(), dir)
 	}
 	regular := w.commit(base, files{"link": "dir"})
-	w.Expect(w.repo.Diff(regular, base, "")).To(Equal([]git.Change{{Path: "link", Old: blob("dir"), New: blob("dir"), Irregular: true}}))
+	w.Expect(w.repo.Diff(regular, base, "")).To(Equal([]git.Change{{Path: "link", New: blob("dir"), Irregular: true}}))
 	w.Expect(w.repo.Diff(none, blob("no commit"), "")).Error().To(HaveOccurred())
 }
 
@@ -94,7 +94,7 @@ func TestCommitsFollowAModel(t *testing.T) {
 			var want []git.Change
 			for _, path := range slices.Sorted(maps.Keys(edits)) {
 				if after[path] = edits[path]; after[path] != model[path] {
-					want = append(want, git.Change{Path: path, Old: blobOrNone(model[path]), New: blobOrNone(after[path])})
+					want = append(want, git.Change{Path: path, New: blobOrNone(after[path])})
 				}
 			}
 			maps.DeleteFunc(after, func(_, text string) bool { return text == "" })

@@ -15,8 +15,9 @@ const (
 
 // Change is a file whose content or mode differs between two commits.
 type Change struct {
-	Path     string
-	Old, New Hash
+	Path string
+	// New is zero for a removal.
+	New Hash
 	// Irregular says that New is a symlink or a submodule.
 	Irregular bool
 }
@@ -100,7 +101,7 @@ func (d *differ) compare(prefix string, from, to Hash) error {
 			continue
 		}
 		regular := next.mode.IsRegular() || next.mode == filemode.Executable
-		d.changes = append(d.changes, Change{Path: path, Old: old.hash(), New: next.hash(), Irregular: next.exists() && !regular})
+		d.changes = append(d.changes, Change{Path: path, New: next.hash(), Irregular: next.exists() && !regular})
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func patchSteps(path string, spec v1alpha1.Patch, narrowed bool) ([]step, error)
 	path += ".patch"
 	documents, err := parseDocuments(spec.Patch)
 	switch {
-	case isJSONList(spec.Patch), len(documents) == 1 && documents[0].Kind == yaml.SequenceNode:
+	case isJSONPatch(spec.Patch, documents):
 		patch, err := decodeJSONPatch(spec.Patch)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
@@ -64,6 +64,11 @@ func patchSteps(path string, spec v1alpha1.Patch, narrowed bool) ([]step, error)
 		}
 	}
 	return steps, nil
+}
+
+// isJSONPatch takes a text and what parseDocuments made of it.
+func isJSONPatch(text string, documents []*yaml.Node) bool {
+	return isJSONList(text) || len(documents) == 1 && documents[0].Kind == yaml.SequenceNode
 }
 
 // parseDocuments returns the YAML documents in text that are not empty.

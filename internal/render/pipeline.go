@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"syncset.dev/syncset/internal/expr"
 )
@@ -27,8 +26,7 @@ func (p Pipeline) With(vars expr.Vars) Pipeline {
 
 // Then adds an RFC 6902 patch as the last step. path starts its errors.
 func (p Pipeline) Then(path, patch string) (Pipeline, error) {
-	documents, _ := parseDocuments(patch)
-	if !isJSONList(patch) && (len(documents) != 1 || documents[0].Kind != yaml.SequenceNode) {
+	if documents, _ := parseDocuments(patch); !isJSONPatch(patch, documents) {
 		return p, fmt.Errorf(`%s is no JSON Patch; write a list such as [{"op": "replace", "path": "/spec/replicas", "value": 2}]`, path)
 	}
 	operations, err := decodeJSONPatch(patch)

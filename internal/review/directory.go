@@ -122,8 +122,11 @@ func (d *directory) awaitsWishes() bool { return d.unreachable == nil && !d.comp
 
 // proposesOn reports whether a branch may be, or was, one of the target's proposals.
 func (d *directory) proposesOn(branch string) bool {
-	return d.reviewed() && (d.proposes.MatchString(branch) ||
-		slices.ContainsFunc(d.status.Proposals, func(p v1alpha1.Proposal) bool { return p.Branch == branch }))
+	return d.reviewed() && (d.proposes.MatchString(branch) || d.hasProposal(branch))
+}
+
+func (d *directory) hasProposal(branch string) bool {
+	return slices.ContainsFunc(d.status.Proposals, func(p v1alpha1.Proposal) bool { return p.Branch == branch })
 }
 
 // publish writes the state, between the files that have come and those that have gone, so that no

@@ -47,7 +47,7 @@ func faultf(reason, format string, args ...any) *fault {
 
 // validate finds what the schema cannot.
 func validate(config Config) *fault {
-	const invalid = "InvalidSettings"
+	const invalid = git.ReasonInvalidSettings
 	target, at := config.Target, locationOf(config.Target)
 	branches := template(target.Spec.Git.ProposalBranch)
 	if config.CredentialsErr != nil {

@@ -46,7 +46,7 @@ func (r *repository) propose(ctx context.Context, b *batch, directories []*direc
 func (r *repository) mayReplace(b *batch, directories []*directory) error {
 	const clash = "BranchClash"
 	if err := git.ValidBranch(b.branch); err != nil {
-		return faultf("InvalidSettings", "spec.git.proposalBranch: %v", err)
+		return faultf(git.ReasonInvalidSettings, "spec.git.proposalBranch: %v", err)
 	}
 	elsewhere := sets.New[string]()
 	for _, d := range r.manager.all() {
@@ -75,8 +75,7 @@ func (r *repository) mayReplace(b *batch, directories []*directory) error {
 		return nil
 	}
 	for _, d := range directories {
-		ours := slices.Contains(b.directories, d) || slices.ContainsFunc(d.status.Proposals, func(p v1alpha1.Proposal) bool { return p.Branch == b.branch })
-		if ours && !d.tip.IsZero() {
+		if ours := slices.Contains(b.directories, d) || d.hasProposal(b.branch); ours && !d.tip.IsZero() {
 			if merged, err := r.merged(tip, d.tip); merged || err != nil {
 				return err
 			}

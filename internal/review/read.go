@@ -85,8 +85,8 @@ func (d *directory) changes(tip git.Hash, onward bool) ([]git.Change, error) {
 		delete(missing, c.Path)
 		return d.blobs[c.Path] == c.New
 	})
-	for name, blob := range missing {
-		changes = append(changes, git.Change{Path: name, Old: blob})
+	for name := range missing {
+		changes = append(changes, git.Change{Path: name})
 	}
 	return changes, err
 }

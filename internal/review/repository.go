@@ -75,7 +75,6 @@ func (r *repository) discard(ctx context.Context) {
 	if err := r.clone.Close(); err != nil {
 		log.FromContext(ctx).Error(err, "Cannot remove a clone")
 	}
-	r.clone = git.Repository{}
 	for _, d := range r.manager.all() {
 		if d.repository == r {
 			for id := range d.pending { // their blobs were in the clone

@@ -37,16 +37,16 @@ type Directory struct {
 	Bindings *watch.Pool[Binding, *Tenant]
 	// Slices has the URLs of each export's shards.
 	Slices *watch.Pool[string, []string]
-	// Trust, if set before Run, says whether the provider's credentials may be sent to a URL.
-	Trust func(url string) bool
 
+	// trusts says whether the provider's credentials may be sent to a URL.
+	trusts   func(url string) bool
 	provider *kube.Endpoint
 	loop     *loop.Loop[string]
 }
 
 // NewDirectory returns a directory of the exports in the provider's workspace, which lives until ctx ends.
 func NewDirectory(ctx context.Context, provider *kube.Endpoint) *Directory {
-	d := &Directory{Trust: trustIn(ctx), provider: provider, Shards: table.New[string](slices.Equal[[]*kube.Endpoint])}
+	d := &Directory{trusts: trustIn(ctx), provider: provider, Shards: table.New[string](slices.Equal[[]*kube.Endpoint])}
 	d.Slices = watch.NewPool(watch.Options[string, []string]{Key: watch.ByName, Value: func(obj *unstructured.Unstructured, _ watch.From) []string { return urlsOf(obj) }})
 	d.Bindings = watch.NewPool(watch.Options[Binding, *Tenant]{
 		Key: func(obj *unstructured.Unstructured, q watch.Query) Binding {
@@ -121,7 +121,7 @@ func (d *Directory) reconcile(_ context.Context, export string) error {
 	var shards []*kube.Endpoint
 	var queries []watch.Query
 	for _, url := range urls {
-		if d.Trust != nil && !d.Trust(url) {
+		if !d.trusts(url) {
 			continue
 		}
 		shard, err := d.shard(export, url, known)
@@ -137,7 +137,7 @@ func (d *Directory) reconcile(_ context.Context, export string) error {
 		d.Shards.Set(export, shards)
 	}
 	if len(shards) < len(urls) {
-		return loop.ErrRetry // Trust may have yet to hear of a new shard
+		return loop.ErrRetry // a new shard may yet come to be trusted
 	}
 	return nil
 }
@@ -179,35 +179,17 @@ func (d *Directory) Fault(export string) error {
 	if !ok && state.Live {
 		return fmt.Errorf("there is no APIExportEndpointSlice %s", export)
 	}
-	if d.Trust != nil && slices.ContainsFunc(urls, func(url string) bool { return !d.Trust(url) }) {
+	if slices.ContainsFunc(urls, func(url string) bool { return !d.trusts(url) }) {
 		return errors.New("its endpoint slice has a URL that is not one of this hub's exports on a known shard; point the slice at the hub's own export, or start the controller with --shard-address for the shard")
 	}
 	shards, _ := d.Shards.Get(export)
 	for _, shard := range shards {
 		if state, _ := d.Bindings.States.Get(bindingsQuery(shard)); state.Err != nil {
-			return fmt.Errorf("the shard at %s cannot be watched: %s", Address(shard), kube.Describe(state.Err))
+			address, _, _ := strings.Cut(shard.Config.Host, "/services/")
+			return fmt.Errorf("the shard at %s cannot be watched: %s", address, kube.Describe(state.Err))
 		}
 	}
 	return nil
-}
-
-// Address returns a shard's scheme, host and port.
-func Address(shard *kube.Endpoint) string {
-	address, _, _ := strings.Cut(shard.Config.Host, "/services/")
-	return address
-}
-
-// Reread returns the tenant as its binding is now.
-func (t *Tenant) Reread(ctx context.Context) (*Tenant, error) {
-	endpoint, err := t.Endpoint()
-	if err != nil {
-		return nil, err
-	}
-	obj, err := endpoint.Objects(bindings, "").Get(ctx, t.binding, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return newTenant(obj, t.Shard), nil
 }
 
 // Census lists an export's tenants live. It fails unless every shard answers, so it is never partial.
@@ -219,7 +201,7 @@ func (d *Directory) Census(ctx context.Context, export string) (workspaces map[s
 	known, _ := d.Shards.Get(export)
 	workspaces = map[string]bool{}
 	for _, url := range urlsOf(slice) {
-		if d.Trust != nil && !d.Trust(url) {
+		if !d.trusts(url) {
 			return nil, apierrors.NewServiceUnavailable("a shard is not trusted")
 		}
 		shard, err := d.shard(export, url, known)

@@ -1,12 +1,14 @@
 package tenant
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -67,6 +69,19 @@ func newTenant(obj *unstructured.Unstructured, shard *kube.Endpoint) *Tenant {
 
 // Endpoint reaches this workspace alone, through the export.
 func (t *Tenant) Endpoint() (*kube.Endpoint, error) { return t.endpoint() }
+
+// Reread returns the tenant as its binding is now.
+func (t *Tenant) Reread(ctx context.Context) (*Tenant, error) {
+	endpoint, err := t.Endpoint()
+	if err != nil {
+		return nil, err
+	}
+	obj, err := endpoint.Objects(bindings, "").Get(ctx, t.binding, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return newTenant(obj, t.Shard), nil
+}
 
 // Binds reports whether the resource is the export's own, and not a claimed one.
 func (t *Tenant) Binds(resource schema.GroupResource) bool { return slices.Contains(t.bound, resource) }
