@@ -13,8 +13,13 @@ func tenantOptions(s *service) {
 		alice, bob *Tenant
 		set        *Object
 	)
-	BeforeEach(func() {
+	BeforeEach(func(ctx SpecContext) {
 		alice, bob = s.alice, s.bob
+		// The service's own SyncSet selects every namespace. It goes once the export has its kind.
+		alice.AwaitKinds(ctx, s.databases)
+		bob.AwaitKinds(ctx, s.databases)
+		Expect(ignoreAbsent(hub.delete(ctx, s.set))).To(Succeed())
+		Eventually(hub.Object(s.set)).ShouldNot(Exist())
 		set = TenantSet(ns, s.export, s.databases).With("spec.resources[0].related", []any{YAML(credentialsFromTarget)})
 	})
 
