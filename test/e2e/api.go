@@ -56,11 +56,7 @@ func NewAPI(endpoint lab.Endpoint) *API {
 // NewWorkspace returns an empty workspace. As a target it is called name.
 func NewWorkspace(ctx context.Context, name string) *API {
 	GinkgoHelper()
-	workspace := must(lab.NewWorkspace(ctx, servers.KCP, Unique(name)+"-"+randomSuffix()))
-	DeferCleanup(func(ctx SpecContext) error { return ignoreAbsent(workspace.Delete(ctx)) })
-	endpoint := workspace.Endpoint
-	endpoint.Name = name
-	return NewAPI(endpoint)
+	return NewTenants(ctx, name)[0].API
 }
 
 // Name is the name of its SyncTarget.
@@ -83,6 +79,12 @@ func (a *API) Kubeconfig(edits ...func(*clientcmdapi.Cluster, *clientcmdapi.Auth
 func (a *API) Kubectl() lab.CLI {
 	GinkgoHelper()
 	return must(lab.NewKubectl(tempDir(), a.Endpoint, servers.Binaries))
+}
+
+// CLI returns the syncset command, for Run.
+func (a *API) CLI() lab.CLI {
+	GinkgoHelper()
+	return must(lab.NewSyncSet(tempDir(), a.Endpoint))
 }
 
 // Requests polls the controller's requests for objects since Gate.Reset. It leaves out what the

@@ -72,17 +72,17 @@ func (a *API) uninstall(ctx context.Context) {
 	}
 }
 
-// CLI returns the syncset command, for Run.
-func (h *Hub) CLI() lab.CLI {
-	GinkgoHelper()
-	return must(lab.NewSyncSet(tempDir(), h.Endpoint))
-}
-
 // NewController returns one more controller for the hub, not yet started.
 func (h *Hub) NewController(args ...string) *lab.Controller {
 	GinkgoHelper()
 	endpoint := h.Link.Endpoint
 	endpoint.CA = slices.Concat(endpoint.CA, h.Endpoint.CA) // an export's URL leads past the gate
+	return newController(endpoint, args...)
+}
+
+// newController is stopped at the end of the spec, which then checks its log.
+func newController(endpoint lab.Endpoint, args ...string) *lab.Controller {
+	GinkgoHelper()
 	c := must(lab.NewController(tempDir(), endpoint, append([]string{"-v=1"}, args...)...))
 	DeferCleanup(func(ctx SpecContext) {
 		Expect(c.Stop(ctx)).To(Succeed())
@@ -90,6 +90,9 @@ func (h *Hub) NewController(args ...string) *lab.Controller {
 		Expect(c.Log()).NotTo(MatchRegexp(`Observed a panic|DATA RACE`))
 		for _, e := range servers.Endpoints() {
 			Expect(c.Log()).NotTo(ContainSubstring(e.Token), "the log holds the token of %s", e.Name)
+		}
+		for user, token := range servers.Tokens {
+			Expect(c.Log()).NotTo(ContainSubstring(token), "the log holds the token of %s", user)
 		}
 	})
 	return c

@@ -81,7 +81,7 @@ var _ = Describe("A mounted cluster", Ordered, ContinueOnFailure, func() {
 	It("is not Ready until its SyncTarget lists the workspace, and then answers", func(ctx SpecContext) {
 		hub.Grant(ctx, cluster, bobs.Path())
 		Eventually(ctx, func() error {
-			return errorOf(alices.SyncSet().Run(ctx, "mount", hub.Path()+":bare", "--name=eu-1", "--timeout=3s"))
+			return errorOf(alices.CLI().Run(ctx, "mount", hub.Path()+":bare", "--name=eu-1", "--timeout=3s"))
 		}).Should(MatchError(ContainSubstring("Mount eu-1 is not Ready")))
 		Eventually(alices.Object(mount)).Should(SatisfyAll(BeUnready("NotGranted", alices.Path(), "spec.mounts"), HaveValueAt("status.phase", "Initializing")))
 		Eventually(ctx, alice.Code).WithArguments(direct + settings).Should(Equal(http.StatusForbidden))
@@ -89,7 +89,7 @@ var _ = Describe("A mounted cluster", Ordered, ContinueOnFailure, func() {
 		hub.Grant(ctx, cluster, alices.Path())
 
 		for range 2 {
-			Expect(alices.SyncSet().Run(ctx, "mount", hub.Path()+":bare", "--name=eu-1")).To(
+			Expect(alices.CLI().Run(ctx, "mount", hub.Path()+":bare", "--name=eu-1")).To(
 				SatisfyAll(ContainSubstring("knows you as "+prefix+"alice"), ContainSubstring(mounted.URL)))
 		}
 		Expect(alices.Object(mount)()).To(SatisfyAll(BeReady(), HaveValueAt("status.phase", "Ready"), HaveValueAt("status.URL", direct)))
@@ -219,7 +219,7 @@ var _ = Describe("A mounted cluster", Ordered, ContinueOnFailure, func() {
 	It("keeps watches while other grants change, and ends them when its own is withdrawn", func(ctx SpecContext) {
 		ended := watch(ctx)
 		hub.Grant(ctx, cluster, bobs.ID, alices.Path())
-		Expect(bobs.SyncSet().Run(ctx, "mount", hub.ID+":bare")).To(ContainSubstring("kcp:" + bobs.ID + "#bob"))
+		Expect(bobs.CLI().Run(ctx, "mount", hub.ID+":bare")).To(ContainSubstring("kcp:" + bobs.ID + "#bob"))
 		Expect(ended).NotTo(BeClosed())
 
 		hub.Grant(ctx, cluster, bobs.ID)
@@ -247,7 +247,7 @@ var _ = Describe("A mounted cluster", Ordered, ContinueOnFailure, func() {
 	})
 
 	DescribeTable("has a command that refuses", func(ctx SpecContext, command, words string) {
-		Expect(errorOf(alices.SyncSet().Run(ctx, strings.Fields(command)...))).To(MatchError(ContainSubstring(words)))
+		Expect(errorOf(alices.CLI().Run(ctx, strings.Fields(command)...))).To(MatchError(ContainSubstring(words)))
 	},
 		Entry("a target with no hub", "mount eu-1", "such as root:operators:eu-1"),
 		Entry("a name that no workspace can have", "mount root:a:eu.1", "pass another as --name"),

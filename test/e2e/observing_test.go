@@ -126,7 +126,7 @@ var _ = Describe("Observing a hub,", Ordered, func() {
 	})
 
 	It("a workspace that is no hub says so", func(ctx SpecContext) {
-		Expect(ExitsWith(1, Launch(NewWorkspace(ctx, "other").SyncSet(), "status"))).To(ContainSubstring("run `syncset install`"))
+		Expect(ExitsWith(1, Launch(NewWorkspace(ctx, "other").CLI(), "status"))).To(ContainSubstring("run `syncset install`"))
 	})
 })
 

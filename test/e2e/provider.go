@@ -26,7 +26,7 @@ type Provider struct {
 func NewProvider(ctx context.Context) *Provider {
 	GinkgoHelper()
 	p := &Provider{API: NewWorkspace(ctx, "provider")}
-	must(p.SyncSet().Run(ctx, "install", "--export", "--controller-user="+controllerUser, "--operators=operators", "--consumers=consumers"))
+	must(p.CLI().Run(ctx, "install", "--export", "--controller-user="+controllerUser, "--operators=operators", "--consumers=consumers"))
 	p.Controller = p.NewController()
 	return p
 }
@@ -34,15 +34,7 @@ func NewProvider(ctx context.Context) *Provider {
 // NewController returns one more `run --export`, not yet started.
 func (p *Provider) NewController(args ...string) *lab.Controller {
 	GinkgoHelper()
-	c := must(lab.NewController(tempDir(), must(servers.As(controllerUser, p.Endpoint)), append([]string{"--export", "-v=1"}, args...)...))
-	DeferCleanup(func(ctx SpecContext) {
-		Expect(c.Stop(ctx)).To(Succeed())
-		Expect(c.Log()).NotTo(MatchRegexp(`Observed a panic|DATA RACE`))
-		for user, token := range servers.Tokens {
-			Expect(c.Log()).NotTo(ContainSubstring(token), "the log holds the token of %s", user)
-		}
-	})
-	return c
+	return newController(must(servers.As(controllerUser, p.Endpoint)), append([]string{"--export"}, args...)...)
 }
 
 // Start runs the controller with further flags, which last, and waits until it is ready.
@@ -55,7 +47,7 @@ func (p *Provider) Start(ctx context.Context, args ...string) {
 // BindHub makes a workspace a hub, and registers its targets. Its Controller is the provider's.
 func (p *Provider) BindHub(ctx context.Context, workspace *Tenant, targets ...*API) *Hub {
 	GinkgoHelper()
-	must(workspace.SyncSet().Run(ctx, "bind", p.Path()))
+	must(workspace.CLI().Run(ctx, "bind", p.Path()))
 	h := &Hub{API: workspace.API, ID: workspace.ID, Controller: p.Controller}
 	hubs = append(hubs, h)
 	h.Apply(ctx, Namespaces.New(ns))
@@ -66,7 +58,7 @@ func (p *Provider) BindHub(ctx context.Context, workspace *Tenant, targets ...*A
 // BindMounts makes a workspace a consumer.
 func (p *Provider) BindMounts(ctx context.Context, workspace *Tenant) {
 	GinkgoHelper()
-	must(workspace.SyncSet().Run(ctx, "bind", p.Path(), "--mounts"))
+	must(workspace.CLI().Run(ctx, "bind", p.Path(), "--mounts"))
 }
 
 var goroutines = regexp.MustCompile(`(?m)^go_goroutines (\d+)$`)
@@ -75,12 +67,6 @@ var goroutines = regexp.MustCompile(`(?m)^go_goroutines (\d+)$`)
 func Goroutines(ctx context.Context, c *lab.Controller) int {
 	GinkgoHelper()
 	return must(strconv.Atoi(goroutines.FindStringSubmatch(must(c.Metrics(ctx)))[1]))
-}
-
-// SyncSet returns the syncset command, for Run.
-func (a *API) SyncSet() lab.CLI {
-	GinkgoHelper()
-	return must(lab.NewSyncSet(tempDir(), a.Endpoint))
 }
 
 // GiveTo makes one of [lab.Users] an administrator of the workspace, and returns it as that user sees it.

@@ -19,7 +19,7 @@ var _ = Describe("A provider of many hubs", Ordered, func() {
 		binding        = APIBindings.New("syncset.dev")
 	)
 	refusal := func(ctx context.Context, api *API, args ...string) error {
-		_, err := api.SyncSet().Run(ctx, args...)
+		_, err := api.CLI().Run(ctx, args...)
 		return err
 	}
 
@@ -98,8 +98,8 @@ var _ = Describe("A provider of many hubs", Ordered, func() {
 		provider.Apply(ctx, older)
 		provider.Set(ctx, export, "spec.latestResourceSchemas", slices.Replace(slices.Clone(current), i, i+1, any(older.GetName())))
 
-		Expect(provider.SyncSet().Run(ctx, "install", "--export")).To(ContainSubstring("user syncset may"))
-		Expect(north.SyncSet().Run(ctx, "bind", provider.Path())).To(ContainSubstring("syncsets.syncset.dev is served"))
+		Expect(provider.CLI().Run(ctx, "install", "--export")).To(ContainSubstring("user syncset may"))
+		Expect(north.CLI().Run(ctx, "bind", provider.Path())).To(ContainSubstring("syncsets.syncset.dev is served"))
 
 		Expect(provider.Object(export)()).To(HaveValueAt("spec.latestResourceSchemas", ConsistOf(current...)))
 		north.Set(ctx, settings, "data.color", "green")

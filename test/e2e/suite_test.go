@@ -25,19 +25,16 @@ func TestE2E(t *testing.T) {
 
 var _ = SynchronizedBeforeSuite(func(ctx SpecContext) []byte {
 	must(lab.FindSyncSet())
-	if state := os.Getenv("SYNCSET_LAB"); state != "" {
-		return must(json.Marshal(must(lab.Attach(ctx, lab.FromRoot(must(lab.Root()), state)))))
-	}
-	started := must(lab.Start(ctx, lab.SuiteOptions(GinkgoWriter)))
-	DeferCleanup(started.Stop)
-	return must(json.Marshal(started))
+	opened := must(lab.Open(ctx, lab.SuiteOptions(GinkgoWriter)))
+	DeferCleanup(opened.Stop)
+	return must(json.Marshal(opened))
 }, func(state []byte) {
 	Expect(json.Unmarshal(state, &servers)).To(Succeed())
 })
 
 var _ = ReportAfterSuite("server logs", func(report Report) {
 	switch {
-	case servers == nil || os.Getenv("SYNCSET_LAB") != "":
+	case servers == nil || lab.Borrowed():
 	case report.SuiteSucceeded:
 		Expect(os.RemoveAll(servers.Dir)).To(Succeed())
 	default:

@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 	// The tests mostly wait for kcp, which takes seconds to establish a CRD.
 	err := flag.Set("test.parallel", "16")
 	if err == nil {
-		servers, err = open(context.Background())
+		servers, err = lab.Open(context.Background(), lab.Options{KCP: true, BareClusters: []string{"bare"}, Progress: os.Stderr})
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -43,21 +43,9 @@ func TestMain(m *testing.M) {
 	target = servers.Clusters["bare"]
 	code := m.Run()
 	servers.Stop()
-	if code == 0 && os.Getenv("SYNCSET_LAB") == "" {
+	if code == 0 && !lab.Borrowed() {
 		_ = os.RemoveAll(servers.Dir) // the logs matter only after a failure
 	}
-}
-
-func open(ctx context.Context) (*lab.Lab, error) {
-	path := os.Getenv("SYNCSET_LAB")
-	if path == "" {
-		return lab.Start(ctx, lab.Options{KCP: true, BareClusters: []string{"bare"}, Progress: os.Stderr})
-	}
-	root, err := lab.Root()
-	if err != nil {
-		return nil, err
-	}
-	return lab.Attach(ctx, lab.FromRoot(root, path))
 }
 
 func unique() string { return "k" + strings.ToLower(rand.Text()[:10]) }

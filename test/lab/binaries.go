@@ -81,16 +81,16 @@ func FindSyncSet() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path, err := exec.LookPath(FromRoot(root, cmp.Or(os.Getenv("SYNCSET_BIN"), "bin/syncset")))
+	path, err := exec.LookPath(fromRoot(root, cmp.Or(os.Getenv("SYNCSET_BIN"), "bin/syncset")))
 	if err != nil {
 		return "", fmt.Errorf("%w; run `make build`, or set SYNCSET_BIN", err)
 	}
 	return path, nil
 }
 
-// FromRoot resolves a relative path against the top of the checkout. That is where the user typed
+// fromRoot resolves a relative path against the top of the checkout. That is where the user typed
 // it, while go test runs in the package's directory.
-func FromRoot(root, path string) string {
+func fromRoot(root, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -100,7 +100,7 @@ func FromRoot(root, path string) string {
 func findKCP(ctx context.Context, root string, progress io.Writer) (string, error) {
 	if path := os.Getenv("KCP_BIN"); path != "" {
 		if strings.ContainsRune(path, filepath.Separator) {
-			path = FromRoot(root, path)
+			path = fromRoot(root, path)
 		}
 		found, err := exec.LookPath(path)
 		if err != nil {
@@ -127,7 +127,7 @@ func findKCP(ctx context.Context, root string, progress io.Writer) (string, erro
 
 func findKubernetes(ctx context.Context, root string, progress io.Writer) (string, error) {
 	if dir := os.Getenv("KUBEBUILDER_ASSETS"); dir != "" {
-		dir = FromRoot(root, dir)
+		dir = fromRoot(root, dir)
 		missing := missingTools(dir)
 		if len(missing) == 0 {
 			return dir, nil

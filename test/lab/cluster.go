@@ -13,15 +13,15 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// startEtcd starts the one etcd that all clusters share, and returns its URL.
-func (l *Lab) startEtcd(ctx context.Context) (string, error) {
+// startEtcd starts the one etcd that all clusters share.
+func (l *Lab) startEtcd(ctx context.Context) error {
 	ports, err := freePorts(2)
 	if err != nil {
-		return "", err
+		return err
 	}
 	dir, err := l.dataDir("etcd")
 	if err != nil {
-		return "", err
+		return err
 	}
 	client := "http://" + net.JoinHostPort(loopback, ports[0])
 	l.Etcd = client
@@ -30,7 +30,7 @@ func (l *Lab) startEtcd(ctx context.Context) (string, error) {
 		_, err := get(ctx, http.DefaultClient, client+"/health")
 		return err
 	}
-	return client, l.run(ctx, "etcd", healthy, nil, filepath.Join(l.Binaries.Kubernetes, "etcd"),
+	return l.run(ctx, "etcd", healthy, nil, filepath.Join(l.Binaries.Kubernetes, "etcd"),
 		"--data-dir="+dir,
 		"--listen-client-urls="+client,
 		"--advertise-client-urls="+client,
@@ -45,7 +45,6 @@ func (l *Lab) startEtcd(ctx context.Context) (string, error) {
 type cluster struct {
 	name  string
 	index int
-	etcd  string
 	bare  bool
 }
 
@@ -82,7 +81,7 @@ func (l *Lab) startCluster(ctx context.Context, c cluster) error {
 		return e.serves("/api/v1/namespaces/kube-system")(ctx)
 	}
 	err = l.run(ctx, c.name+"-apiserver", ready, nil, filepath.Join(l.Binaries.Kubernetes, "kube-apiserver"), append([]string{
-		"--etcd-servers=" + c.etcd,
+		"--etcd-servers=" + l.Etcd,
 		"--etcd-prefix=/" + c.name,
 		// Compaction is for the whole etcd, and would expire the other clusters' watches.
 		"--etcd-compaction-interval=0",

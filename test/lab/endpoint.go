@@ -2,9 +2,11 @@ package lab
 
 import (
 	"context"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 
@@ -106,4 +108,9 @@ func get(ctx context.Context, client *http.Client, address string) (string, erro
 		err = fmt.Errorf("GET %s: %s: %s", address, resp.Status, body)
 	}
 	return string(body), err
+}
+
+// caOf returns what verifies a test server.
+func caOf(server *httptest.Server) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 }

@@ -3,7 +3,6 @@ package lab
 import (
 	"context"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"io"
 	"log"
@@ -71,7 +70,7 @@ func NewGate(to Endpoint) (*Gate, error) {
 	g.server.Config.ErrorLog = quiet
 	g.server.EnableHTTP2 = true
 	g.server.StartTLS()
-	e.CA = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: g.server.Certificate().Raw})
+	e.CA = caOf(g.server)
 	g.Endpoint = e
 	return g, nil
 }

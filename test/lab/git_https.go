@@ -2,7 +2,6 @@ package lab
 
 import (
 	"bytes"
-	"encoding/pem"
 	"io"
 	"log"
 	"net/http"
@@ -23,7 +22,7 @@ func (r *GitRemote) serveHTTPS() {
 	r.https.StartTLS()
 
 	url := r.https.URL + "/" + repoName
-	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.https.Certificate().Raw})
+	ca := caOf(r.https)
 	r.Password = GitAccess{URL: url, Secret: map[string][]byte{"ca.crt": ca, "username": []byte(gitUser), "password": []byte(r.password)}}
 	r.Token = GitAccess{URL: url, Secret: map[string][]byte{"ca.crt": ca, "bearerToken": []byte(r.token)}}
 }

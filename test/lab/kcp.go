@@ -19,6 +19,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
+var noFsync = []string{"UNSAFE_E2E_HACK_DISABLE_ETCD_FSYNC=true"}
+
 // pastOpenAPIFault gets past a fault of kcp v0.26, which builds its OpenAPI documents once, in parallel and
 // on shared maps, and now and then dies of that. launchKCP provokes it before anyone depends on the server.
 func (l *Lab) pastOpenAPIFault(ctx context.Context, launch func(context.Context) error) error {

@@ -83,14 +83,13 @@ func Start(ctx context.Context, opts Options) (*Lab, error) {
 	if opts.KCP {
 		group.Go(func() error { return l.pastOpenAPIFault(ctx, l.launchKCP) })
 	}
-	etcd := sync.OnceValues(func() (string, error) { return l.startEtcd(ctx) })
+	etcd := sync.OnceValue(func() error { return l.startEtcd(ctx) })
 	for i, name := range names {
 		group.Go(func() error {
-			etcdURL, err := etcd()
-			if err != nil {
+			if err := etcd(); err != nil {
 				return err
 			}
-			return l.startCluster(ctx, cluster{name: name, index: i, etcd: etcdURL, bare: i >= len(opts.Clusters)})
+			return l.startCluster(ctx, cluster{name: name, index: i, bare: i >= len(opts.Clusters)})
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -121,7 +120,12 @@ func (l *Lab) Stop() {
 	l.stops = nil
 }
 
-// Save writes the file that Attach reads.
+const savedLab = "SYNCSET_LAB"
+
+// Borrowed reports whether [Open] gives a lab of another process, whose logs are not ours to remove.
+func Borrowed() bool { return os.Getenv(savedLab) != "" }
+
+// Save writes the file that SYNCSET_LAB names for [Open].
 func (l *Lab) Save(path string) error {
 	data, err := json.MarshalIndent(l, "", "  ")
 	if err != nil {
@@ -134,8 +138,18 @@ func (l *Lab) Save(path string) error {
 	return os.Rename(path+".partial", path)
 }
 
-// Attach returns the lab that another process has saved, once it has seen that its servers answer.
-func Attach(ctx context.Context, path string) (*Lab, error) {
+// Open is Start, unless SYNCSET_LAB names a lab that another process has saved. It then returns that
+// one, once it has seen that its servers answer.
+func Open(ctx context.Context, opts Options) (*Lab, error) {
+	path := os.Getenv(savedLab)
+	if path == "" {
+		return Start(ctx, opts)
+	}
+	root, err := Root()
+	if err != nil {
+		return nil, err
+	}
+	path = fromRoot(root, path)
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

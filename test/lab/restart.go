@@ -34,15 +34,19 @@ func (s *server) kill() {
 	}
 }
 
+func (l *Lab) server(name string) *server {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.servers[name]
+}
+
 // Restart kills kcp, or the API server of a cluster, starts it again, and waits until it is ready. kcp's
 // administrator gets a new token each time, while its [Users] keep theirs.
 func (l *Lab) Restart(ctx context.Context, name string) error {
 	if name != "kcp" {
 		name += "-apiserver"
 	}
-	l.mu.Lock()
-	s := l.servers[name]
-	l.mu.Unlock()
+	s := l.server(name)
 	if s == nil {
 		return fmt.Errorf("this process has started no %s", name)
 	}

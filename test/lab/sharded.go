@@ -44,13 +44,8 @@ type Sharded struct {
 	// tokens are those of kcp's own parts, by their groups.
 	tokens map[string]string
 	proxy  string
-	shards map[string]*shard
-}
-
-type shard struct {
-	url     string
-	args    []string
-	process *process
+	// firstURL is that of FirstShard.
+	firstURL string
 }
 
 const (
@@ -63,7 +58,7 @@ const (
 // StartSharded gives a lab that has no kcp a sharded one, with the front-proxy as KCP. The front-proxy
 // also has the given routes, for which it fills in the certificates.
 func (l *Lab) StartSharded(ctx context.Context, progress io.Writer, routes ...Route) (*Sharded, error) {
-	s := &Sharded{lab: l, tokens: map[string]string{}, shards: map[string]*shard{}}
+	s := &Sharded{lab: l, tokens: map[string]string{}}
 	var err error
 	if s.programs, err = buildShardingTools(ctx, progress); err != nil {
 		return nil, err
@@ -135,8 +130,6 @@ func (s *Sharded) serving(port string) []string {
 	return []string{"--bind-address=" + loopback, "--secure-port=" + port, "--tls-cert-file=" + s.ServingCert, "--tls-private-key-file=" + s.ServingKey}
 }
 
-var noFsync = []string{"UNSAFE_E2E_HACK_DISABLE_ETCD_FSYNC=true"}
-
 func (s *Sharded) startCache(ctx context.Context) error {
 	ports, err := freePorts(3)
 	if err != nil {
@@ -186,32 +179,24 @@ func (s *Sharded) addShard(ctx context.Context, name string) error {
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
 		"--feature-gates=WorkspaceMounts=true",
 	})
-	if name != FirstShard {
+	if name == FirstShard {
+		s.firstURL = url
+	} else {
 		args = append(args, "--root-shard-kubeconfig-file="+s.file(FirstShard+".kubeconfig"))
 	}
-	s.shards[name] = &shard{url: url, args: args}
-	s.lab.onStop(func() { s.Kill(name) })
-	return s.Revive(ctx, name)
+	return s.lab.run(ctx, "kcp-"+name, s.endpoint(url, groupMasters).serves("/readyz"), noFsync, s.lab.Binaries.KCP, args...)
 }
 
 // Kill ends a shard, and keeps its data.
-func (s *Sharded) Kill(name string) {
-	if p := s.shards[name].process; p != nil {
-		p.kill()
-	}
-}
+func (s *Sharded) Kill(name string) { s.lab.server("kcp-" + name).kill() }
 
 // Revive starts a shard that does not run, and waits until it is ready.
-func (s *Sharded) Revive(ctx context.Context, name string) (err error) {
-	shard := s.shards[name]
-	if shard.process, err = startProcess(filepath.Join(s.lab.Dir, "kcp-"+name+".log"), noFsync, s.lab.Binaries.KCP, shard.args...); err != nil {
-		return err
-	}
-	return shard.process.await(ctx, s.endpoint(shard.url, groupMasters).serves("/readyz"))
+func (s *Sharded) Revive(ctx context.Context, name string) error {
+	return s.lab.server("kcp-" + name).launch(ctx)
 }
 
 func (s *Sharded) startProxy(ctx context.Context, routes []Route) error {
-	routes = append([]Route{{Path: "/clusters/", Backend: s.shards[FirstShard].url}}, routes...)
+	routes = append([]Route{{Path: "/clusters/", Backend: s.firstURL}}, routes...)
 	for i := range routes {
 		routes[i].BackendServerCA, routes[i].ProxyClientCert, routes[i].ProxyClientKey = s.ServingCert, s.ProxyCert, s.file("proxy.key")
 	}

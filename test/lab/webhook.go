@@ -2,7 +2,6 @@ package lab
 
 import (
 	"encoding/json"
-	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
 
@@ -38,7 +37,7 @@ func NewWebhook(admit func(*unstructured.Unstructured) error) *Webhook {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(review) // fails only if the API server has gone
 	}))
-	return &Webhook{URL: server.URL, CA: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), server: server}
+	return &Webhook{URL: server.URL, CA: caOf(server), server: server}
 }
 
 func answer(before []byte, admit func(*unstructured.Unstructured) error) admission.Response {

@@ -24,27 +24,15 @@ var servers *lab.Lab
 
 func TestMain(m *testing.M) {
 	var err error
-	if servers, err = open(context.Background()); err != nil {
+	if servers, err = lab.Open(context.Background(), lab.Options{KCP: true, BareClusters: []string{"bare"}, Progress: os.Stderr}); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	code := m.Run()
 	servers.Stop()
-	if code == 0 && os.Getenv("SYNCSET_LAB") == "" {
+	if code == 0 && !lab.Borrowed() {
 		_ = os.RemoveAll(servers.Dir) // the logs matter only after a failure
 	}
-}
-
-func open(ctx context.Context) (*lab.Lab, error) {
-	path := os.Getenv("SYNCSET_LAB")
-	if path == "" {
-		return lab.Start(ctx, lab.Options{KCP: true, BareClusters: []string{"bare"}, Progress: os.Stderr})
-	}
-	root, err := lab.Root()
-	if err != nil {
-		return nil, err
-	}
-	return lab.Attach(ctx, lab.FromRoot(root, path))
 }
 
 func unique() string { return "v" + strings.ToLower(rand.Text()[:10]) }
