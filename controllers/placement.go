@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
@@ -23,9 +24,7 @@ func choiceName(g plan.Group) string {
 	return hashedName(g.Set+"-"+g.Placement+"-"+g.Key, g.Set+"/"+g.Placement+"/"+g.Key)
 }
 
-func groupOf(choice *v1alpha1.SyncChoice) plan.Group {
-	return plan.Group{Set: choice.Spec.SyncSet, Placement: choice.Spec.Placement, Key: choice.Spec.Group}
-}
+func groupOf(choice *v1alpha1.SyncChoice) plan.Group { return plan.ChoiceGroup(choice) }
 
 func (h *hub) chosen(g plan.Group) *v1alpha1.SyncChoiceStatus {
 	if choice := h.choices.get(choiceName(g)); choice != nil {
@@ -94,55 +93,16 @@ func (h *hub) reconcilePlacement(ctx context.Context, g plan.Group) error {
 
 // candidates weighs every target for a group. It is not sure while one that fits has yet to answer or fail.
 func (h *hub) candidates(set *plan.Set, p *plan.Placement, members []*plan.Plan) (targets []placement.Target, sure bool) {
-	kinds, misfits, doubts := map[schema.GroupKind]bool{}, map[string]int{}, map[string]string{}
-	// No tenant's object decides for the others, or is quoted to them. Its own plan holds it back.
-	mixed := set.Mixes(p.GroupOf(members[0].Source))
-	for _, member := range members {
-		m := member.MemberOf(set)
-		if m == nil {
-			return nil, false
-		}
-		kinds[m.Rule.TargetKind().GroupKind()] = true
-		for _, misfit := range m.Misfits {
-			switch {
-			case misfit.Placement != p.Name:
-			case misfit.Doubt == "":
-				misfits[misfit.Target]++
-			case !mixed:
-				doubts[misfit.Target] = max(doubts[misfit.Target], misfit.Doubt)
-			}
-		}
-	}
-	named := map[schema.GroupKind]bool{}
-	for _, gvk := range set.TargetKinds() {
-		named[gvk.GroupKind()] = true
-	}
+	var candidates []plan.Candidate
 	for _, t := range h.world(nil).Targets {
 		l, ok := h.lanes.Get(t.Name)
 		if !ok {
 			return nil, false
 		}
-		c := p.Weigh(t)
-		if n := misfits[t.Name]; n > 0 && (!mixed || n == len(members)) {
-			c.Unfit = plan.Filtered
-		}
-		if c.Unfit == "" && !c.Deleted {
-			if c.Unable, sure = l.unable(kinds); !sure {
-				return nil, false
-			}
-			if p.GroupBy != v1alpha1.GroupByObject { // the first object of one `kubectl apply` chooses for the last
-				lack, sure := l.unable(named)
-				if c.Partial = lack != ""; !sure {
-					return nil, false
-				}
-			}
-		}
-		if doubt := doubts[t.Name]; doubt != "" {
-			c.Unable = fmt.Sprintf("is in doubt (%s)", doubt)
-		}
-		c.Holds = slices.ContainsFunc(members, func(m *plan.Plan) bool { return l.has(m.Source) })
-		c.Groups = h.choicesOn.Len(t.Name)
-		targets = append(targets, c)
+		candidates = append(candidates, plan.Candidate{Target: t, Unable: l.unable, Has: l.has, Groups: h.choicesOn.Len(t.Name)})
+	}
+	if targets, sure = set.WeighGroup(p, members, candidates); !sure {
+		return nil, false
 	}
 	for _, name := range h.deletedTargets.Keys() {
 		targets = append(targets, placement.Target{Name: name, Deleted: true})
@@ -152,7 +112,7 @@ func (h *hub) candidates(set *plan.Set, p *plan.Placement, members []*plan.Plan)
 }
 
 // unable says why the target cannot take objects of these kinds right now.
-func (l *lane) unable(kinds map[schema.GroupKind]bool) (reason string, sure bool) {
+func (l *lane) unable(kinds sets.Set[schema.GroupKind]) (reason string, sure bool) {
 	switch link := l.link.Load(); {
 	case link == nil:
 		return "", false
@@ -163,7 +123,7 @@ func (l *lane) unable(kinds map[schema.GroupKind]bool) (reason string, sure bool
 		switch state := l.watchOf(kind); {
 		case state.Starting():
 			return "", false
-		case state.Live, errors.Is(state.Err, kube.ErrNotServed) && kinds[crdKind.GroupKind()]: // the group may bring the kind itself
+		case state.Live, errors.Is(state.Err, kube.ErrNotServed) && kinds.Has(crdKind.GroupKind()): // the group may bring the kind itself
 		default:
 			reason = max(reason, fmt.Sprintf("does not serve %s", kind))
 		}
@@ -190,7 +150,7 @@ func (l *lane) has(source inventory.Source) bool {
 func (h *hub) wakeChoices(all bool) {
 	for _, choice := range h.choices.Objects.Values() {
 		if all || choice.Status.Message != "" {
-			h.loops.placement.AddBulk(groupOf(choice))
+			h.loops.placement.AddBulk(plan.ChoiceGroup(choice))
 		}
 	}
 }

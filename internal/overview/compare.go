@@ -10,6 +10,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/plan"
 )
 
 const (
@@ -46,7 +47,7 @@ type Field struct {
 
 // Compare puts the least healthy target first. It leaves out the view's instructions, whose patches may hold anything.
 func Compare(view *v1alpha1.SyncView) Comparison {
-	source, views := sourceOf(view), worstFirst(view.Status.Targets)
+	source, views := plan.ViewKey(view).Source, worstFirst(view.Status.Targets)
 	c := Comparison{Object: source.ID.String(), Tenant: source.Workspace, Version: view.ResourceVersion, Targets: []Column{}, Fields: []Field{}}
 	rows := map[string][]string{}
 	for i, v := range views {

@@ -7,7 +7,6 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/inventory"
 )
 
 // Source is a SyncView without the copies' statuses, which are most of its size. It never changes.
@@ -33,7 +32,7 @@ type SourceCopy struct {
 
 // SourceOf returns what is kept of a view.
 func SourceOf(view *v1alpha1.SyncView) *Source {
-	source := sourceOf(view)
+	source := plan.ViewKey(view).Source
 	s := &Source{
 		View: view.Name, Version: view.ResourceVersion, Object: source.ID.String(), Tenant: source.Workspace,
 		Health: cmp.Or(view.Status.Health, v1alpha1.Progressing), Copies: make([]SourceCopy, len(view.Status.Targets)),
@@ -42,12 +41,6 @@ func SourceOf(view *v1alpha1.SyncView) *Source {
 		s.Copies[i] = SourceCopy{shared(t.Name), shared(t.Health), shared(t.Message), t.State == v1alpha1.ViewLeaving, t.SourceGeneration}
 	}
 	return s
-}
-
-func sourceOf(view *v1alpha1.SyncView) inventory.Source {
-	ref := view.Spec.Source
-	id := inventory.ID{Group: plan.GVK(ref.Kind).Group, Kind: ref.Kind.Kind, Namespace: ref.Namespace, Name: ref.Name}
-	return inventory.Source{Workspace: ref.Workspace, ID: id}
 }
 
 // shared spares a million copies their own strings for the same few words.

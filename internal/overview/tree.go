@@ -5,9 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/inventory"
@@ -109,22 +106,11 @@ func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads Reads, now t
 }
 
 func worldOf(hub Hub, viewed *Source, reads Reads, now time.Time) plan.World {
-	world := plan.World{Read: reads.Read, Binds: reads.Binds, Workspace: reads.Workspace}
-	for _, obj := range hub.SyncSets {
-		world.Sets = append(world.Sets, plan.Compile(obj))
-	}
-	slices.SortFunc(world.Sets, (*plan.Set).Compare)
-	for _, obj := range sorted(hub.SyncTargets) {
-		t := plan.NewTarget(obj)
-		t.Draining = obj.Spec.EvictAfter != nil && !now.Before(obj.Spec.EvictAfter.Time)
-		if ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Status == metav1.ConditionFalse {
-			t.Down = now.Sub(ready.LastTransitionTime.Time)
-		}
-		world.Targets = append(world.Targets, t)
-	}
+	world := plan.WorldAt(now, hub.SyncSets, hub.SyncTargets)
+	world.Read, world.Binds, world.Workspace = reads.Read, reads.Binds, reads.Workspace
 	world.Chosen = func(g plan.Group) *v1alpha1.SyncChoiceStatus {
 		for _, c := range hub.Choices {
-			if g == (plan.Group{Set: c.Spec.SyncSet, Placement: c.Spec.Placement, Key: c.Spec.Group}) {
+			if g == plan.ChoiceGroup(c) {
 				return &c.Status
 			}
 		}

@@ -2,9 +2,11 @@ package preview
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/internal/placement"
 	"syncset.dev/syncset/internal/plan"
@@ -38,11 +40,13 @@ func (s *snapshot) choose() {
 		} else if recorded != nil {
 			request.Chosen = recorded.Targets
 		}
+		var candidates []plan.Candidate
 		for _, t := range s.Targets {
-			candidate := s.candidate(set, p, t, members[g])
-			candidate.Groups = load[t.Name]
-			request.Targets = append(request.Targets, candidate)
+			c := s.clusters[t.Name]
+			unable := func(kinds sets.Set[schema.GroupKind]) (string, bool) { return c.unable(t, kinds), true }
+			candidates = append(candidates, plan.Candidate{Target: t, Unable: unable, Has: c.has, Groups: load[t.Name]})
 		}
+		request.Targets, _ = set.WeighGroup(p, members[g], candidates) // a snapshot is always sure
 		choice := placement.Choose(request)
 		s.choices[g] = &choice
 		count(request.Chosen, -1)
@@ -52,31 +56,4 @@ func (s *snapshot) choose() {
 
 func compareGroups(a, b plan.Group) int {
 	return cmp.Or(cmp.Compare(a.Set, b.Set), cmp.Compare(a.Placement, b.Placement), cmp.Compare(a.Key, b.Key))
-}
-
-// candidate weighs a target for a group. No tenant's object decides for the others.
-func (s *snapshot) candidate(set *plan.Set, p *plan.Placement, t *plan.Target, members []*plan.Plan) placement.Target {
-	c, mixed, misfits := p.Weigh(t), set.Mixes(p.GroupOf(members[0].Source)), 0
-	if cluster := s.clusters[t.Name]; cluster != nil {
-		c.Unable, c.Partial = cluster.unable(set, p, members)
-		c.Holds = slices.ContainsFunc(members, func(m *plan.Plan) bool { return cluster.has(m.Source) })
-	}
-	if t.Spec.Suspend {
-		c.Unable = "is suspended"
-	}
-	for _, member := range members {
-		for _, misfit := range member.MemberOf(set).Misfits {
-			switch {
-			case misfit.Placement != p.Name || misfit.Target != t.Name:
-			case misfit.Doubt == "":
-				misfits++
-			case !mixed:
-				c.Unable = fmt.Sprintf("is in doubt (%s)", misfit.Doubt)
-			}
-		}
-	}
-	if misfits > 0 && (!mixed || misfits == len(members)) {
-		c.Unfit = plan.Filtered
-	}
-	return c
 }

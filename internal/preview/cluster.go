@@ -111,7 +111,7 @@ func (c *cluster) copyAt(id inventory.ID) *observed {
 	return c.copies[id]
 }
 
-func (c *cluster) has(source inventory.Source) bool { return len(c.of[source]) > 0 }
+func (c *cluster) has(source inventory.Source) bool { return c != nil && len(c.of[source]) > 0 }
 
 // existing lets a copy keep its name, as plan.World's Existing does.
 func (c *cluster) existing(set string, source inventory.Source, wanted inventory.ID, anyNamespace bool) inventory.ID {
@@ -126,20 +126,18 @@ func (c *cluster) existing(set string, source inventory.Source, wanted inventory
 	return slices.MinFunc(ids, inventory.ID.Compare)
 }
 
-// unable says why the target cannot take a group now, and whether it lacks a kind that may yet join the group.
-func (c *cluster) unable(set *plan.Set, p *plan.Placement, members []*plan.Plan) (reason string, partial bool) {
-	if c.err != nil {
-		return "is not Ready", false
-	}
-	kinds := sets.New[schema.GroupKind]()
-	for _, member := range members {
-		kinds.Insert(member.MemberOf(set).Rule.TargetKind().GroupKind())
+// unable says why the target cannot take objects of these kinds now. Without a cluster, it serves all.
+func (c *cluster) unable(t *plan.Target, kinds sets.Set[schema.GroupKind]) (reason string) {
+	switch {
+	case t.Spec.Suspend:
+		return "is suspended"
+	case c != nil && c.err != nil:
+		return "is not Ready"
+	case c == nil, kinds.Has(crdKind.GroupKind()): // the group may bring the kinds itself
+		return ""
 	}
 	for kind := range kinds.Difference(c.served) {
-		if !kinds.Has(crdKind.GroupKind()) { // the group may bring the kind itself
-			reason = max(reason, fmt.Sprintf("does not serve %s", kind))
-		}
+		reason = max(reason, fmt.Sprintf("does not serve %s", kind))
 	}
-	lacks := func(gvk schema.GroupVersionKind) bool { return !c.served.Has(gvk.GroupKind()) }
-	return reason, p.GroupBy != v1alpha1.GroupByObject && slices.ContainsFunc(set.TargetKinds(), lacks)
+	return reason
 }

@@ -187,9 +187,7 @@ func (s *snapshot) lastInstructions() (plan.Coordination, error) {
 	views, err := listOurs[v1alpha1.SyncView](s.list, "SyncView")
 	instructions := map[inventory.Source]*v1alpha1.Instructions{}
 	for _, view := range views {
-		ref := view.Spec.Source
-		id := inventory.ID{Group: plan.GVK(ref.Kind).Group, Kind: ref.Kind.Kind, Namespace: ref.Namespace, Name: ref.Name}
-		instructions[inventory.Source{Workspace: ref.Workspace, ID: id}] = view.Spec.Instructions
+		instructions[plan.ViewKey(view).Source] = view.Spec.Instructions
 	}
 	return func(key plan.Key) (*v1alpha1.Instructions, plan.Claimant, error) {
 		claimant := plan.Claimant{Alive: true}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -79,35 +77,17 @@ type snapshot struct {
 }
 
 func newSnapshot(list lister, workspace map[string]any) (*snapshot, error) {
-	s := &snapshot{list: list, choices: map[plan.Group]*v1alpha1.SyncChoiceStatus{}}
-	s.World = plan.World{
-		Workspace: workspace, Read: s.read, Find: s.find,
-		Binds:  func(string, string) (bool, error) { return true, nil }, // or its objects would not be listed
-		Chosen: func(g plan.Group) *v1alpha1.SyncChoiceStatus { return s.choices[g] },
-	}
 	sets, setsErr := listOurs[v1alpha1.SyncSet](list, "SyncSet")
 	targets, targetsErr := listOurs[v1alpha1.SyncTarget](list, "SyncTarget")
 	choices, choicesErr := listOurs[v1alpha1.SyncChoice](list, "SyncChoice")
-	for _, obj := range sets {
-		s.Sets = append(s.Sets, plan.Compile(obj))
-	}
-	slices.SortFunc(s.Sets, (*plan.Set).Compare)
-	for _, obj := range targets {
-		s.Targets = append(s.Targets, newTarget(obj, time.Now()))
-	}
+	s := &snapshot{World: plan.WorldAt(time.Now(), sets, targets), list: list, choices: map[plan.Group]*v1alpha1.SyncChoiceStatus{}}
 	for _, obj := range choices {
-		s.choices[plan.Group{Set: obj.Spec.SyncSet, Placement: obj.Spec.Placement, Key: obj.Spec.Group}] = &obj.Status
+		s.choices[plan.ChoiceGroup(obj)] = &obj.Status
 	}
+	s.Workspace, s.Read, s.Find = workspace, s.read, s.find
+	s.Binds = func(string, string) (bool, error) { return true, nil } // or its objects would not be listed
+	s.Chosen = func(g plan.Group) *v1alpha1.SyncChoiceStatus { return s.choices[g] }
 	return s, cmp.Or(setsErr, targetsErr, choicesErr)
-}
-
-func newTarget(obj *v1alpha1.SyncTarget, now time.Time) *plan.Target {
-	t := plan.NewTarget(obj)
-	t.Draining = obj.Spec.EvictAfter != nil && !now.Before(obj.Spec.EvictAfter.Time)
-	if ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Status == metav1.ConditionFalse {
-		t.Down = now.Sub(ready.LastTransitionTime.Time)
-	}
-	return t
 }
 
 // listOurs returns the objects of one of our own kinds, by name.
