@@ -13,6 +13,7 @@ import (
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/prune"
 	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/inventory"
 )
 
 // decideRemovals weighs the copies that have no entry, then what those that stay need, and then their namespaces.
@@ -76,22 +77,20 @@ func (s *snapshot) selecting() sets.Set[*plan.Set] {
 
 func (c *comparison) remove(o *observed, selecting sets.Set[*plan.Set]) outcome {
 	record := c.cluster.record
-	latched := func(reason v1alpha1.HoldReason, set string) bool {
-		return slices.ContainsFunc(record.Status.Holds, func(h v1alpha1.Hold) bool { return h.Reason == reason && h.SyncSet == set })
-	}
 	evidence := prune.Case{
-		Marked: o.Marked, Prune: o.Prune, Confirmed: slices.Contains(record.Spec.Confirmed, o.UID),
-		TargetDeleted:  c.target.Deleting(),
-		TargetOrphaned: c.target.Deleting() && c.target.Spec.DeletionPolicy != v1alpha1.DeletionPolicyDelete,
-		Ask:            func() (prune.Answer, error) { return c.ask(o) },
-		Vanished:       func() (bool, error) { return latched(v1alpha1.HoldSourcesVanished, ""), nil },
+		Marked: o.Marked, Prune: o.Prune, TargetDeleted: c.target.Deleting(), TargetOrphaned: c.target.Orphans(),
+		Ask:      func() (prune.Answer, error) { return c.ask(o) },
+		Vanished: func() (bool, error) { return prune.Latched(record, v1alpha1.HoldSourcesVanished, ""), nil },
 	}
+	selected := func(set *plan.Set) bool { return set.Status.SelectedGeneration == set.Generation || selecting.Has(set) }
 	for _, name := range o.SyncSets {
-		owner := c.owner(name, o, selecting)
-		owner.Orphaned = owner.Orphaned || slices.Contains(record.Status.Orphaned, name)
-		owner.Emptied = owner.Emptied || latched(v1alpha1.HoldNothingSelected, name)
+		owner := prune.Owner{Name: name, Missing: true}
+		if set := c.after.set(name); set != nil {
+			owner = set.Owner(o.Source.GroupKind(), selected, func(set *plan.Set) string { return c.hub.blind(set, nil) })
+		}
 		evidence.Owners = append(evidence.Owners, owner)
 	}
+	evidence.Recall(record, o.UID)
 	switch decision := prune.Decide(evidence); decision.Action {
 	case prune.Delete:
 		return outcome{action: Prune, reason: decision.Reason, from: o.object}
@@ -102,39 +101,13 @@ func (c *comparison) remove(o *observed, selecting sets.Set[*plan.Set]) outcome 
 	}
 }
 
-func (c *comparison) owner(name string, o *observed, selecting sets.Set[*plan.Set]) prune.Owner {
-	set := c.after.set(name)
-	if set == nil {
-		return prune.Owner{Name: name, Missing: true}
-	}
-	owner := prune.Owner{
-		Name: name, Deleted: set.Deleting(), Keeps: !set.Prunes(),
-		Orphaned: set.Deleting() && set.Spec.DeletionPolicy == v1alpha1.DeletionPolicyOrphan,
-		Emptied:  set.Generation > 1 && set.Status.SelectedGeneration != set.Generation && !selecting.Has(set),
-	}
-	switch {
-	case set.Spec.Suspend:
-		owner.Hold = fmt.Sprintf("SyncSet %s is suspended", name)
-	case set.Err != nil && !set.Deleting():
-		owner.Hold = fmt.Sprintf("SyncSet %s is invalid: %v", name, set.Err)
-	case !set.Names(o.Source.GroupKind()):
-		owner.Blind = c.hub.blind(set, nil)
-	}
-	return owner
-}
-
 // ask fails unless the plan of a copy's source leaves no doubt that the copy is unwanted.
 func (c *comparison) ask(o *observed) (prune.Answer, error) {
 	if p := c.after.plans[o.Source]; p != nil {
-		for _, claim := range p.Claims {
-			if claim.Target == c.target.Name && claim.Entry == nil && !claim.Rule.Passive {
-				return prune.Answer{}, errors.New(claim.Hold)
-			}
+		if err := p.Doubt(c.target.Name, inventory.IDOf(o.object), o.SyncSets, c.target.Deleting()); err != nil {
+			return prune.Answer{}, err
 		}
 		for _, m := range p.Members {
-			if m.Short && slices.Contains(o.SyncSets, m.Set.Name) && !slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Set == m.Set }) {
-				return prune.Answer{}, errors.New(m.Note)
-			}
 			if reason := m.Retains(c.target.Name); reason != "" {
 				return prune.Answer{}, errors.New(reason)
 			}
