@@ -44,6 +44,29 @@ func (c connection) namesOf(ctx context.Context, plural string, typed []string, 
 	return names
 }
 
+// completeSources completes KIND/ from the SyncSets' kinds, and then the names in the namespace.
+func (c connection) completeSources(cmd *cobra.Command, args []string, prefix string) (words []string, _ cobra.ShellCompDirective) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	reader, err := c.reader(ctx)
+	if err != nil || len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	directive := cobra.ShellCompDirectiveNoFileComp
+	if kind, _, ok := strings.Cut(prefix, "/"); ok {
+		for _, name := range reader.Names(kind) {
+			words = append(words, kind+"/"+harmless(name))
+		}
+	} else {
+		for _, kind := range reader.Kinds() {
+			words = append(words, strings.ToLower(kind)+"/")
+		}
+		directive |= cobra.ShellCompDirectiveNoSpace
+	}
+	slices.Sort(words)
+	return slices.DeleteFunc(slices.Compact(words), func(word string) bool { return !strings.HasPrefix(word, prefix) }), directive
+}
+
 func firstArgument(complete cobra.CompletionFunc) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 		if len(args) > 0 {

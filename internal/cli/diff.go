@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -77,15 +76,11 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string, c connection) (*pre
 		return nil, trust.explain(err)
 	}
 	printWarnings(cmd, report.Warnings)
-	text, err := o.format.render(report, cmd.OutOrStdout(), func(s *screen) {
+	return report, o.format.print(report, cmd.OutOrStdout(), func(s *screen) {
 		for _, target := range report.Targets {
 			o.show(s, target)
 		}
 	})
-	if err == nil {
-		_, err = io.WriteString(cmd.OutOrStdout(), text)
-	}
-	return report, err
 }
 
 var diffInks = map[byte]ink{'+': inks[v1alpha1.Healthy], '-': inks[v1alpha1.Failed], '@': inkFaint}

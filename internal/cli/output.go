@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -58,6 +56,15 @@ func (f *outputFormat) render(value any, out io.Writer, forPeople func(*screen))
 	s := &screen{coloured: printers.AllowsColorOutput(out), wide: f.name == "wide"}
 	forPeople(s)
 	return s.String(), nil
+}
+
+// print writes what render returns.
+func (f *outputFormat) print(value any, out io.Writer, forPeople func(*screen)) error {
+	text, err := f.render(value, out, forPeople)
+	if err == nil {
+		_, err = io.WriteString(out, text)
+	}
+	return err
 }
 
 var inkCodes = regexp.MustCompile("\x1b\\[[0-9]+m")
@@ -148,28 +155,4 @@ func someOf(names []string, few int) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-}
-
-// followHub reads the hub, and follows it until ctx ends.
-func (c connection) followHub(ctx context.Context) (*overview.Feed, error) {
-	hub, err := c.hub()
-	if err != nil {
-		return nil, err
-	}
-	return overview.Follow(ctx, hub)
-}
-
-// nextChange waits for a change, and a moment longer for those that come with it. It is false once ctx has ended.
-func nextChange(ctx context.Context, feed *overview.Feed) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-feed.Changed():
-	}
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(100 * time.Millisecond):
-		return true
-	}
 }

@@ -10,9 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
-	"k8s.io/client-go/tools/clientcmd"
-
-	"syncset.dev/syncset/internal/kube"
 )
 
 // Main runs the command in os.Args, and returns its exit code.
@@ -95,21 +92,4 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newStatus(c), newTree(c), newWait(c), newUI(c))
 	root.AddCommand(newTarget(c), newVersion())
 	return root
-}
-
-// connection is kubectl's flags, which say where the hub is.
-type connection struct {
-	*genericclioptions.ConfigFlags
-}
-
-func (c connection) hub() (*kube.Endpoint, error) {
-	loader := c.ToRawKubeConfigLoader()
-	if raw, err := loader.RawConfig(); err == nil && len(raw.Clusters) == 0 && *c.APIServer == "" && os.Getenv("KUBERNETES_SERVICE_HOST") == "" {
-		return nil, fmt.Errorf("there is no kubeconfig for the hub; pass --kubeconfig, or set %s", clientcmd.RecommendedConfigPathEnvVar)
-	}
-	cfg, err := loader.ClientConfig()
-	if err != nil {
-		return nil, err
-	}
-	return kube.NewEndpoint(cfg)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -46,34 +45,31 @@ func newTree(c connection) *cobra.Command {
 	return cmd
 }
 
-func (o *treeOptions) run(ctx context.Context, c connection, name string, out io.Writer) error {
+func (o *treeOptions) run(ctx context.Context, c connection, arg string, out io.Writer) error {
 	feed, err := c.followHub(ctx)
 	if err != nil {
 		return err
 	}
 	hub := feed.Hub()
-	reader, err := c.sourceReader(ctx)
+	kind, name, err := parseSource(arg)
+	if err != nil {
+		return err
+	}
+	reader, err := c.reader(ctx)
 	if err == nil && o.tenant != "" {
-		err = reader.enter(o.tenant, hub.SyncSets, o.shards)
+		trust := o.shards.trust(reader.Host())
+		err = trust.explain(reader.Enter(o.tenant, hub.SyncSets, trust.allows))
 	}
 	if err != nil {
 		return err
 	}
-	obj, _, err := reader.named(name)
+	obj, _, err := reader.Named(kind, name)
 	if err != nil {
 		return err
 	}
-	viewed, err := reader.viewOf(obj)
-	if err != nil {
-		return err
-	}
-	tree, err := overview.TreeOf(obj.Source, hub, viewed, reader.reads(), time.Now())
-	if err != nil {
-		return err
-	}
-	text, err := o.format.render(tree, out, func(s *screen) { s.tree(tree) })
+	tree, err := reader.Tree(obj, hub)
 	if err == nil {
-		_, err = io.WriteString(out, text)
+		err = o.format.print(tree, out, func(s *screen) { s.tree(tree) })
 	}
 	switch {
 	case err != nil || len(tree.SyncSets) > 0:

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"io"
 	"runtime"
 	"runtime/debug"
 
@@ -43,13 +42,9 @@ func newVersion() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			b := thisBuild()
-			text, err := format.render(b, cmd.OutOrStdout(), func(s *screen) {
+			return format.print(b, cmd.OutOrStdout(), func(s *screen) {
 				s.line(plainSpan("syncset %s, commit %.12s, %s, %s", b.Version, cmp.Or(b.Commit, "unknown"), b.GoVersion, b.Platform))
 			})
-			if err == nil {
-				_, err = io.WriteString(cmd.OutOrStdout(), text)
-			}
-			return err
 		},
 	}
 	format.register(cmd, "json", "yaml")

@@ -96,11 +96,15 @@ func (c connection) await(ctx context.Context, feed *overview.Feed, args []strin
 }
 
 func (c connection) awaitSource(ctx context.Context, feed *overview.Feed, arg string) (awaited, error) {
-	reader, err := c.sourceReader(ctx)
+	kind, name, err := parseSource(arg)
 	if err != nil {
 		return nil, err
 	}
-	obj, resource, err := reader.named(arg)
+	reader, err := c.reader(ctx)
+	if err != nil {
+		return nil, err
+	}
+	obj, resource, err := reader.Named(kind, name)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
 // Package overview is what a hub says about its SyncSets, targets and sources, arranged for people.
-// All of it is pure but for the Feed. The JSON of its types is what the commands print, and so a promise.
+// All of it is pure but for the Feed and the Reader. The JSON of its types is what the commands print, and so a promise.
 package overview
 
 import (

@@ -1,4 +1,4 @@
-package cli
+package overview
 
 import (
 	"context"
@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -19,51 +18,48 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/overview"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/tenant"
 )
 
-// sourceReader reads one source and its company live, on the hub or in one tenant.
-type sourceReader struct {
+// Reader reads one source and its company live, on the hub or in one tenant.
+type Reader struct {
 	ctx       context.Context //nolint:containedctx // a plan's readers take none
 	hub       *kube.Endpoint
 	namespace string
 	// sites are the tenant by export, or the hub under no name.
 	sites map[string]*kube.Endpoint
 	// answers keeps each target from asking again for the same.
-	answers map[sourceQuestion]sourceAnswer
+	answers map[question]answer
 }
 
-type sourceQuestion struct {
+type question struct {
 	plan.Key
 	selector string
 }
 
-type sourceAnswer struct {
+type answer struct {
 	found []*plan.Object
 	err   error
 }
 
-func (c connection) sourceReader(ctx context.Context) (*sourceReader, error) {
-	hub, err := c.hub()
-	if err != nil {
-		return nil, err
-	}
-	namespace, _, err := c.ToRawKubeConfigLoader().Namespace()
-	return &sourceReader{ctx, hub, namespace, map[string]*kube.Endpoint{"": hub}, map[sourceQuestion]sourceAnswer{}}, err
+// NewReader reads namespaced sources in one namespace, until ctx ends.
+func NewReader(ctx context.Context, hub *kube.Endpoint, namespace string) *Reader {
+	return &Reader{ctx, hub, namespace, map[string]*kube.Endpoint{"": hub}, map[question]answer{}}
 }
 
-// enter turns the reader to a tenant.
-func (r *sourceReader) enter(workspace string, sets []*v1alpha1.SyncSet, shards knownShards) error {
-	trust := shards.trust(r.hub.Config.Host)
+// Host returns the hub's address.
+func (r *Reader) Host() string { return r.hub.Config.Host }
+
+// Enter turns the reader to a tenant. Only the shards that trust allows get the hub's credentials.
+func (r *Reader) Enter(workspace string, sets []*v1alpha1.SyncSet, trust func(url string) bool) error {
 	var exports []string
 	for _, set := range sets {
 		if export := set.Spec.Source.APIExport; export != "" && !slices.Contains(exports, export) {
 			exports = append(exports, export)
 		}
 	}
-	directory := tenant.NewDirectory(tenant.WithTrust(r.ctx, trust.allows), r.hub)
+	directory := tenant.NewDirectory(tenant.WithTrust(r.ctx, trust), r.hub)
 	go directory.Run(r.ctx)
 	directory.Follow(exports...)
 	err := wait.PollUntilContextCancel(r.ctx, 20*time.Millisecond, false, func(context.Context) (bool, error) { return directory.Started(), nil })
@@ -83,18 +79,14 @@ func (r *sourceReader) enter(workspace string, sets []*v1alpha1.SyncSet, shards 
 	}
 	for _, export := range exports {
 		if err := directory.Fault(export); err != nil {
-			return trust.explain(fmt.Errorf("APIExport %s: %w", export, err))
+			return fmt.Errorf("APIExport %s: %w", export, err)
 		}
 	}
 	return fmt.Errorf("%s binds no export of a SyncSet; give the tenant's logical cluster name, not its path", workspace)
 }
 
-// named reads the object that kubectl would take KIND/NAME for.
-func (r *sourceReader) named(arg string) (*plan.Object, kube.Resource, error) {
-	kind, name, _ := strings.Cut(arg, "/")
-	if kind == "" || name == "" || strings.Contains(name, "/") {
-		return nil, kube.Resource{}, usagef("%q is not of the form KIND/NAME, such as deployment/web; -n gives the namespace", arg)
-	}
+// Named reads the object that kubectl would take kind/name for.
+func (r *Reader) Named(kind, name string) (*plan.Object, kube.Resource, error) {
 	var errs []error
 	for export, site := range r.sites {
 		resource, err := r.resolve(site, kind)
@@ -119,7 +111,7 @@ func (r *sourceReader) named(arg string) (*plan.Object, kube.Resource, error) {
 	return nil, kube.Resource{}, errors.Join(errs...)
 }
 
-func (r *sourceReader) resolve(site *kube.Endpoint, kind string) (kube.Resource, error) {
+func (r *Reader) resolve(site *kube.Endpoint, kind string) (kube.Resource, error) {
 	direct, err := discovery.NewDiscoveryClientForConfig(site.Config)
 	if err != nil {
 		return kube.Resource{}, err
@@ -133,7 +125,7 @@ func (r *sourceReader) resolve(site *kube.Endpoint, kind string) (kube.Resource,
 	return site.Resolve(r.ctx, gvk)
 }
 
-func (r *sourceReader) reads() overview.Reads {
+func (r *Reader) reads() Reads {
 	// Few expressions read these, and one that does says so if they are missing.
 	workspace := map[string]any{}
 	isWorkspace, _ := r.hub.IsWorkspace(r.ctx)
@@ -144,10 +136,10 @@ func (r *sourceReader) reads() overview.Reads {
 		workspace["path"], _ = r.hub.WorkspacePath(r.ctx)
 	}
 	binds := func(export, _ string) (bool, error) { return r.sites[export] != nil, nil }
-	return overview.Reads{Read: r.read, Find: r.find, Binds: binds, Workspace: workspace}
+	return Reads{Read: r.read, Find: r.find, Binds: binds, Workspace: workspace}
 }
 
-func (r *sourceReader) read(key plan.Key) (*plan.Object, error) {
+func (r *Reader) read(key plan.Key) (*plan.Object, error) {
 	found, err := r.find(key, "")
 	if len(found) == 0 && (err == nil || errors.Is(err, kube.ErrNotServed)) {
 		return nil, nil //nolint:nilnil // a SyncSet that names a wrong version selects nothing
@@ -158,17 +150,17 @@ func (r *sourceReader) read(key plan.Key) (*plan.Object, error) {
 	return found[0], nil
 }
 
-func (r *sourceReader) find(key plan.Key, selector string) ([]*plan.Object, error) {
-	question := sourceQuestion{key, selector}
-	answer, ok := r.answers[question]
+func (r *Reader) find(key plan.Key, selector string) ([]*plan.Object, error) {
+	q := question{key, selector}
+	a, ok := r.answers[q]
 	if !ok {
-		answer.found, answer.err = r.ask(key, selector)
-		r.answers[question] = answer
+		a.found, a.err = r.ask(key, selector)
+		r.answers[q] = a
 	}
-	return answer.found, answer.err
+	return a.found, a.err
 }
 
-func (r *sourceReader) ask(key plan.Key, selector string) ([]*plan.Object, error) {
+func (r *Reader) ask(key plan.Key, selector string) ([]*plan.Object, error) {
 	site, namespace := r.sites[key.Export], key.Source.Namespace
 	resource, err := site.Resolve(r.ctx, key.GroupVersionKind())
 	switch {
@@ -197,45 +189,33 @@ func (r *sourceReader) ask(key plan.Key, selector string) ([]*plan.Object, error
 	return found, nil
 }
 
-// viewOf returns nil for a source that has no SyncView.
-func (r *sourceReader) viewOf(obj *plan.Object) (viewed *overview.Source, err error) {
+// Tree returns the tree of a source that Named has read.
+func (r *Reader) Tree(obj *plan.Object, hub Hub) (Tree, error) {
 	var views v1alpha1.SyncViewList
-	if err = r.hub.Client.List(r.ctx, &views, client.MatchingLabels{v1alpha1.LabelSourceUID: string(obj.UID)}); len(views.Items) > 0 {
-		viewed = overview.SourceOf(&views.Items[0])
+	if err := r.hub.Client.List(r.ctx, &views, client.MatchingLabels{v1alpha1.LabelSourceUID: string(obj.UID)}); err != nil {
+		return Tree{}, err
 	}
-	return viewed, err
+	var viewed *Source
+	if len(views.Items) > 0 {
+		viewed = SourceOf(&views.Items[0])
+	}
+	return TreeOf(obj.Source, hub, viewed, r.reads(), time.Now())
 }
 
-// completeSources completes KIND/ from the SyncSets' kinds, and then the names in the namespace.
-func (c connection) completeSources(cmd *cobra.Command, args []string, prefix string) (words []string, _ cobra.ShellCompDirective) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
-	defer cancel()
-	reader, err := c.sourceReader(ctx)
-	if err != nil || len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	directive := cobra.ShellCompDirectiveNoFileComp
-	if kind, _, ok := strings.Cut(prefix, "/"); ok {
-		words = reader.namesOf(kind)
-	} else {
-		words, directive = reader.selectedKinds(), directive|cobra.ShellCompDirectiveNoSpace
-	}
-	slices.Sort(words)
-	return slices.DeleteFunc(slices.Compact(words), func(word string) bool { return !strings.HasPrefix(word, prefix) }), directive
-}
-
-func (r *sourceReader) selectedKinds() (words []string) {
+// Kinds returns those that the SyncSets name, or none if they cannot be read.
+func (r *Reader) Kinds() (kinds []string) {
 	var sets v1alpha1.SyncSetList
-	_ = r.hub.Client.List(r.ctx, &sets) // a shell has no place for an error
+	_ = r.hub.Client.List(r.ctx, &sets)
 	for _, set := range sets.Items {
 		for _, resource := range set.Spec.Resources {
-			words = append(words, strings.ToLower(resource.Kind.Kind)+"/")
+			kinds = append(kinds, resource.Kind.Kind)
 		}
 	}
-	return words
+	return kinds
 }
 
-func (r *sourceReader) namesOf(kind string) (words []string) {
+// Names returns those of a kind's objects on the hub, or none if they cannot be read.
+func (r *Reader) Names(kind string) (names []string) {
 	resource, err := r.resolve(r.hub, kind)
 	if err != nil {
 		return nil
@@ -244,7 +224,7 @@ func (r *sourceReader) namesOf(kind string) (words []string) {
 	list.SetGroupVersionKind(resource.GroupVersion().WithKind(resource.Kind + "List"))
 	_ = r.hub.Client.List(r.ctx, list, client.InNamespace(r.namespace))
 	for _, item := range list.Items {
-		words = append(words, kind+"/"+harmless(item.Name))
+		names = append(names, item.Name)
 	}
-	return words
+	return names
 }
