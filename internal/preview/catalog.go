@@ -3,7 +3,6 @@ package preview
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
@@ -21,12 +20,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/yaml"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/config"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/manifest"
+	"syncset.dev/syncset/internal/provider"
 )
 
 var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
@@ -50,14 +48,12 @@ type catalog map[schema.GroupVersionKind]definition
 
 func newCatalog(files []manifest.Object) (catalog, error) {
 	c := catalog{}
-	names, _ := fs.Glob(config.CRDs, "crd/*") // the pattern is valid
-	for _, name := range names {
-		var crd apiextensionsv1.CustomResourceDefinition
-		data, _ := config.CRDs.ReadFile(name) // it was just listed
-		if err := yaml.Unmarshal(data, &crd); err != nil {
-			return nil, err
-		}
-		if err := c.define(&crd); err != nil {
+	crds, err := provider.Hubs.CRDs()
+	if err != nil {
+		return nil, err
+	}
+	for _, crd := range crds {
+		if err := c.define(crd); err != nil {
 			return nil, err
 		}
 	}

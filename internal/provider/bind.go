@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
 )
 
@@ -49,9 +48,8 @@ func Bind(ctx context.Context, workspace *kube.Endpoint, options BindOptions) (u
 		return "", err
 	}
 	if options.Export == Hubs {
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.SystemNamespace}}
-		if err := client.IgnoreAlreadyExists(c.Create(ctx, namespace)); err != nil {
-			return "", fmt.Errorf("creating namespace %s: %w", namespace.Name, err)
+		if err := createNamespace(ctx, c); err != nil {
+			return "", err
 		}
 		if err := grant(ctx, c, hubGrants(user, binding)); err != nil {
 			return "", err

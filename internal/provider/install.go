@@ -7,12 +7,10 @@ import (
 
 	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
 	authenticationv1 "k8s.io/api/authentication/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/export"
 	"syncset.dev/syncset/internal/kube"
 )
@@ -37,9 +35,8 @@ func Install(ctx context.Context, provider *kube.Endpoint, options InstallOption
 	if user, err = controllerUser(ctx, c, options.User); err != nil {
 		return "", err
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.SystemNamespace}}
-	if err := client.IgnoreAlreadyExists(c.Create(ctx, namespace)); err != nil {
-		return "", fmt.Errorf("creating namespace %s: %w", namespace.Name, err)
+	if err := createNamespace(ctx, c); err != nil {
+		return "", err
 	}
 	grants := controllerGrants(user)
 	for _, e := range []Export{Hubs, Mounts} {

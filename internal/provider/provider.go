@@ -1,4 +1,4 @@
-// Package provider publishes SyncSet's own kinds as kcp APIExports, and binds them in other workspaces.
+// Package provider installs SyncSet's own kinds: as CRDs on one hub, or as kcp APIExports that other workspaces bind.
 package provider
 
 import (
@@ -9,12 +9,9 @@ import (
 
 	corev1alpha1 "github.com/kcp-dev/sdk/apis/core/v1alpha1"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/yaml"
 
-	"syncset.dev/syncset/config"
 	"syncset.dev/syncset/internal/export"
 	"syncset.dev/syncset/internal/kube"
 )
@@ -28,30 +25,6 @@ const (
 	// Mounts lets a workspace mount clusters.
 	Mounts Export = "mounts.syncset.dev"
 )
-
-// CRDs returns the export's kinds.
-func (e Export) CRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	manifests := [][]byte{config.MountCRD}
-	if e == Hubs {
-		files, err := config.CRDs.ReadDir("crd")
-		if err != nil {
-			return nil, err
-		}
-		manifests = make([][]byte, len(files))
-		for i, file := range files {
-			if manifests[i], err = config.CRDs.ReadFile("crd/" + file.Name()); err != nil {
-				return nil, err
-			}
-		}
-	}
-	crds := make([]*apiextensionsv1.CustomResourceDefinition, len(manifests))
-	for i, manifest := range manifests {
-		if err := yaml.Unmarshal(manifest, &crds[i]); err != nil {
-			return nil, err
-		}
-	}
-	return crds, nil
-}
 
 // claims are none for a hub, whose sources are of any kind and so are read directly.
 func (e Export) claims() []export.Claim {
