@@ -44,7 +44,7 @@ func (h *hub) wireCoordination(ctx context.Context) {
 	h.rules.Subscribe(ctx, func(table.Change[string, *plan.Set]) { replan() }) // one may be another's rival
 	h.views.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncView]) {
 		if view := cmp.Or(c.New, c.Old); !reflect.DeepEqual(instructionsOf(c.Old), instructionsOf(c.New)) {
-			h.loops.source.Add(sourceOf(view).Source)
+			h.loops.source.Add(plan.ViewKey(view).Source)
 		}
 	})
 	h.leases.Connect(ctx, h.endpoint)

@@ -8,7 +8,6 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
@@ -16,9 +15,6 @@ import (
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/prune"
 )
-
-// orphanedAll, among an Inventory's orphaned SyncSets, stands for every copy.
-const orphanedAll = "*"
 
 var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
 
@@ -28,24 +24,20 @@ func (v *visit) evidence(ctx context.Context, c *apply.Copy) prune.Case {
 	if record == nil {
 		record = &v1alpha1.Inventory{}
 	}
-	e := prune.Case{
-		Marked:         c.Marked,
-		Prune:          c.Prune,
-		TargetOrphaned: slices.Contains(record.Status.Orphaned, orphanedAll),
-		Confirmed:      slices.Contains(record.Spec.Confirmed, c.UID),
-		Ask:            func() (prune.Answer, error) { return v.ask(ctx, c) },
-	}
-	if t, ok := v.hub.targets.Get(v.name); ok && t.Deleting() {
-		e.TargetDeleted, e.TargetOrphaned = true, t.Spec.DeletionPolicy != v1alpha1.DeletionPolicyDelete
+	e := prune.Case{Marked: c.Marked, Prune: c.Prune, Ask: func() (prune.Answer, error) { return v.ask(ctx, c) }}
+	if t, ok := v.hub.targets.Get(v.name); ok {
+		e.TargetDeleted, e.TargetOrphaned = t.Deleting(), t.Orphans()
 	}
 	e.Keep, _ = v.hub.witnessed.Get(c.Source)
 	e.Vanished = func() (bool, error) { return v.vanished(c, record) }
 	for _, name := range c.SyncSets {
-		owner := v.hub.owner(name, c.Source.GroupKind())
-		owner.Orphaned = owner.Orphaned || slices.Contains(record.Status.Orphaned, name)
-		owner.Emptied = owner.Emptied || holds(record, v1alpha1.HoldNothingSelected, name)
+		owner := prune.Owner{Name: name, Missing: true}
+		if set, ok := v.hub.rules.Get(name); ok {
+			owner = set.Owner(c.Source.GroupKind(), v.hub.hasSelected, v.hub.unavailable)
+		}
 		e.Owners = append(e.Owners, owner)
 	}
+	e.Recall(record, c.UID)
 	return e
 }
 
@@ -54,34 +46,6 @@ func (v *visit) labelsNamespaces(c *apply.Copy) bool {
 		set, ok := v.hub.rules.Get(name)
 		return ok && len(set.Spec.Tenants.NamespaceLabels) > 0
 	})
-}
-
-// holds reports whether a latch is recorded. It stays, whatever becomes of its cause.
-func holds(record *v1alpha1.Inventory, reason v1alpha1.HoldReason, set string) bool {
-	return slices.ContainsFunc(record.Status.Holds, func(h v1alpha1.Hold) bool { return h.Reason == reason && h.SyncSet == set })
-}
-
-func (h *hub) owner(name string, kind schema.GroupKind) prune.Owner {
-	set, ok := h.rules.Get(name)
-	if !ok {
-		return prune.Owner{Name: name, Missing: true}
-	}
-	owner := prune.Owner{
-		Name:     name,
-		Deleted:  set.Deleting(),
-		Orphaned: orphans(set),
-		Keeps:    !set.Prunes(),
-		Emptied:  set.Generation > 1 && !h.hasSelected(set),
-	}
-	switch {
-	case set.Spec.Suspend:
-		owner.Hold = fmt.Sprintf("SyncSet %s is suspended", name)
-	case set.Err != nil && !set.Deleting():
-		owner.Hold = fmt.Sprintf("SyncSet %s is invalid: %v", name, set.Err)
-	case !set.Names(kind):
-		owner.Blind = h.unavailable(set) // a misspelt kind looks just like one that has left
-	}
-	return owner
 }
 
 // ask plans the copy's source again from live reads, and fails unless that leaves the copy unwanted.
@@ -97,22 +61,11 @@ func (v *visit) ask(ctx context.Context, c *apply.Copy) (prune.Answer, error) {
 	if err != nil {
 		return prune.Answer{}, err
 	}
-	for _, claim := range p.Claims {
-		if claim.Target == v.name && claim.Entry == nil && (!claim.Rule.Passive || claim.ID == v.id) {
-			return prune.Answer{}, errors.New(claim.Hold)
-		}
-		if claim.Target == v.name && claim.ID == v.id {
+	if err := p.Doubt(v.name, v.id, c.SyncSets, v.targetLeaving()); err != nil {
+		if errors.Is(err, prune.ErrBehind) {
 			v.hub.loops.source.Add(c.Source) // a cordoned target keeps what it turns out to have
-			return prune.Answer{}, prune.ErrBehind
 		}
-	}
-	for _, m := range p.Members {
-		if m.Undecided {
-			return prune.Answer{}, prune.ErrBehind
-		}
-		if m.Short && slices.Contains(c.SyncSets, m.Set.Name) && !v.targetLeaving() && !slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Set == m.Set }) {
-			return prune.Answer{}, errors.New(m.Note)
-		}
+		return prune.Answer{}, err
 	}
 	answer := prune.Answer{Gone: p.Gone, Keep: p.Keep && (onHub(c.Source) || slices.ContainsFunc(c.SyncSets, v.hub.allowsAnnotations))}
 	if !p.Gone && p.UID == "" && onHub(c.Source) { // no SyncSet selects its kind

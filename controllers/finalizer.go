@@ -102,7 +102,7 @@ func (h *hub) outlives(obj *plan.Object) bool {
 		if !set.Deleting() && slices.ContainsFunc(h.returnedFor.Keys(obj.Source), h.goesWithSource) {
 			return true
 		}
-		if orphans(set) {
+		if set.Orphans() {
 			continue
 		}
 		for _, l := range h.lanes.Values() {

@@ -18,6 +18,7 @@ import (
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/prune"
 )
 
 // recheck is how soon a reconciler looks again at work that is still under way.
@@ -80,7 +81,7 @@ func (r *inventoryReconciler) reconcile(ctx context.Context, name string) error 
 			return err
 		}
 	}
-	if settled && slices.Contains(next.Status.Orphaned, orphanedAll) && leavesCopies(obj) && (!complete || obj.Spec.Suspend || l.stuck()) {
+	if settled && slices.Contains(next.Status.Orphaned, prune.OrphanedAll) && leavesCopies(obj) && (!complete || obj.Spec.Suspend || l.stuck()) {
 		_, err := r.syncTargets.setFinalizer(ctx, obj, false)
 		return err
 	}
@@ -128,7 +129,7 @@ func (r *inventoryReconciler) setAside(ctx context.Context, obj *v1alpha1.SyncTa
 		return r.finish(ctx, obj, &v1alpha1.Inventory{})
 	}
 	name := stored.Name + "." + stored.Status.ClusterID
-	if slices.Contains(stored.Status.Orphaned, orphanedAll) && r.inventories.get(name) == nil {
+	if slices.Contains(stored.Status.Orphaned, prune.OrphanedAll) && r.inventories.get(name) == nil {
 		aside := &v1alpha1.Inventory{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: *stored.Status.DeepCopy()}
 		if err := r.inventories.save(ctx, aside); err != nil {
 			return err
@@ -141,11 +142,11 @@ func (r *inventoryReconciler) setAside(ctx context.Context, obj *v1alpha1.SyncTa
 func (r *inventoryReconciler) inherit(next *v1alpha1.Inventory) []*v1alpha1.Inventory {
 	inherited := slices.DeleteFunc(r.inventories.Objects.Values(), func(old *v1alpha1.Inventory) bool {
 		return old.Status.ClusterID != next.Status.ClusterID || old.Name == next.Name ||
-			!slices.Contains(old.Status.Orphaned, orphanedAll) || r.syncTargets.get(old.Name) != nil
+			!slices.Contains(old.Status.Orphaned, prune.OrphanedAll) || r.syncTargets.get(old.Name) != nil
 	})
 	for _, old := range inherited {
 		next.Status.Kinds = append(next.Status.Kinds, old.Status.Kinds...)
-		next.Status.Orphaned = append(next.Status.Orphaned, orphanedAll)
+		next.Status.Orphaned = append(next.Status.Orphaned, prune.OrphanedAll)
 	}
 	return inherited
 }
@@ -201,25 +202,21 @@ func (r *inventoryReconciler) recordKinds(l *lane, next *v1alpha1.Inventory, set
 func (r *inventoryReconciler) recordOrphans(l *lane, obj *v1alpha1.SyncTarget, next *v1alpha1.Inventory, complete bool) {
 	orphaned := next.Status.Orphaned
 	if leavesCopies(obj) {
-		orphaned = append(orphaned, orphanedAll)
+		orphaned = append(orphaned, prune.OrphanedAll)
 	}
 	for _, set := range r.rules.Values() {
-		if orphans(set) && r.mayHaveCopies(l, set) {
+		if set.Orphans() && r.mayHaveCopies(l, set) {
 			orphaned = append(orphaned, set.Name)
 		}
 	}
 	if complete && len(orphaned) > 0 {
 		leftovers := l.list(leftover)
 		orphaned = slices.DeleteFunc(orphaned, func(name string) bool {
-			return !slices.ContainsFunc(leftovers, func(r row) bool { return name == orphanedAll || slices.Contains(r.syncSets, name) })
+			return !slices.ContainsFunc(leftovers, func(r row) bool { return name == prune.OrphanedAll || slices.Contains(r.syncSets, name) })
 		})
 	}
 	slices.Sort(orphaned)
 	next.Status.Orphaned = slices.Compact(orphaned)
-}
-
-func orphans(set *plan.Set) bool {
-	return set.Deleting() && set.Spec.DeletionPolicy == v1alpha1.DeletionPolicyOrphan
 }
 
 // mayHaveCopies reports whether the set has copies on the lane's target, or that cannot be ruled out.

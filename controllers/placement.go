@@ -24,8 +24,6 @@ func choiceName(g plan.Group) string {
 	return hashedName(g.Set+"-"+g.Placement+"-"+g.Key, g.Set+"/"+g.Placement+"/"+g.Key)
 }
 
-func groupOf(choice *v1alpha1.SyncChoice) plan.Group { return plan.ChoiceGroup(choice) }
-
 func (h *hub) chosen(g plan.Group) *v1alpha1.SyncChoiceStatus {
 	if choice := h.choices.get(choiceName(g)); choice != nil {
 		return &choice.Status

@@ -123,7 +123,7 @@ func (r *statusReconciler) read(ctx context.Context, p *plan.Plan, stored *v1alp
 	if p != nil {
 		key = p.Key
 	} else {
-		key = sourceOf(stored)
+		key = plan.ViewKey(stored)
 	}
 	if watched, _ := r.watched.Get(kindOf(key)); watched || p != nil {
 		state := r.siteOf(key)

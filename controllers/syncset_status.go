@@ -223,7 +223,7 @@ func (r *setReporter) blockers(set *plan.Set, lanes []*lane) []string {
 		}
 		record := r.inventories.get(l.name)
 		switch counts := l.countsOf(set.Name); {
-		case orphans(set) && record != nil && slices.Contains(record.Status.Orphaned, set.Name) && (obstacle != "" || counts.Progressing == 0):
+		case set.Orphans() && record != nil && slices.Contains(record.Status.Orphaned, set.Name) && (obstacle != "" || counts.Progressing == 0):
 		case obstacle != "":
 			blockers = append(blockers, fmt.Sprintf("waiting for SyncTarget %s: %s; deletionPolicy: Orphan leaves the copies there", l.name, obstacle))
 		default:

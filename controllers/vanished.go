@@ -45,7 +45,7 @@ func (v *visit) vanished(c *apply.Copy, record *v1alpha1.Inventory) (bool, error
 	if defined, ok := stored.(time.Time); ok && defined.After(c.Born) && !c.Born.IsZero() && onHub(c.Source) {
 		return true, nil // a loss from before the last restart
 	}
-	if holds(record, v1alpha1.HoldSourcesVanished, "") || v.sawVanish.Load() {
+	if prune.Latched(record, v1alpha1.HoldSourcesVanished, "") || v.sawVanish.Load() {
 		return true, nil
 	}
 	mass, err := v.census.get(v.countVanished)

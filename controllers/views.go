@@ -35,15 +35,6 @@ func hashedName(words, key string) string {
 	return strings.Trim(readable[:min(len(readable), 100)], "-") + "-" + hex.EncodeToString(sum[:8])
 }
 
-func sourceOf(view *v1alpha1.SyncView) plan.Key {
-	ref := view.Spec.Source
-	gvk := plan.GVK(ref.Kind)
-	return plan.Key{
-		Source:  inventory.Source{Workspace: ref.Workspace, ID: inventory.ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: ref.Namespace, Name: ref.Name}},
-		Version: gvk.Version, Export: ref.APIExport,
-	}
-}
-
 // describeSource points a SyncView at a source.
 func describeSource(view *v1alpha1.SyncView, obj *plan.Object, p *plan.Plan) {
 	id := obj.Source.ID

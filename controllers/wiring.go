@@ -71,15 +71,15 @@ func (h *hub) wireAPI(ctx context.Context) {
 		}
 	})
 	h.choices.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncChoice]) {
-		group := groupOf(cmp.Or(c.New, c.Old))
+		group := plan.ChoiceGroup(cmp.Or(c.New, c.Old))
 		h.loops.source.AddBulk(h.members.Keys(group)...)
 		h.loops.placement.Add(group)
 	})
 	h.views.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncView]) {
 		if c.Has {
-			h.loops.status.AddBulk(sourceOf(c.New).Source)
+			h.loops.status.AddBulk(plan.ViewKey(c.New).Source)
 		} else {
-			h.loops.status.AddBulk(sourceOf(c.Old).Source)
+			h.loops.status.AddBulk(plan.ViewKey(c.Old).Source)
 		}
 	})
 }
@@ -213,7 +213,7 @@ func (h *hub) wakeLeftovers() {
 func (h *hub) wakeViews(target string) {
 	for _, view := range h.views.Objects.Values() {
 		if viewOn(view, target) != nil {
-			h.loops.status.AddBulk(sourceOf(view).Source)
+			h.loops.status.AddBulk(plan.ViewKey(view).Source)
 		}
 	}
 }
