@@ -92,7 +92,7 @@ func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 		return nil
 	}
 	l.memories.Set(id, v.memory)
-	l.rows.Set(id, &v.result)
+	l.rows.Set(id, new(v.result)) // a copy, or the row would keep the whole visit
 	if l.sweeps.Load() != sweeps || v.gate != nil && v.gate.State != cmp.Or(l.ledger.Current(), unread) {
 		l.loop.AddBulk(id) // something changed before this result could be found and woken
 	}

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"cmp"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
@@ -25,7 +26,7 @@ type observed struct {
 	apply.Copy
 	verdict health.Verdict
 	// judgedBy gave the verdict and the needs.
-	judgedBy  expressions
+	judgedBy  unique.Handle[expressions]
 	status    string // JSON
 	truncated bool
 	// needs are the objects on the target that it refers to.
@@ -33,11 +34,12 @@ type observed struct {
 }
 
 func (l *lane) observe(obj *unstructured.Unstructured, resource watch.From) *observed {
-	o := &observed{Copy: l.hub.id.Observe(obj)}
+	o := &observed{Copy: l.hub.id.Observe(obj), judgedBy: unique.Make(expressions{})}
 	var judge *health.Rule
 	want := l.want(inventory.IDOf(obj))
 	if want != nil {
 		judge, o.judgedBy = want.Rule.Judge, expressionsOf(want)
+		o.Share(want.Entry)
 	}
 	if o.needs = render.References(obj); want == nil || !want.Rule.Passive {
 		o.needs = append(o.needs, l.relatedTo(obj, o.SyncSets)...)
@@ -66,8 +68,8 @@ type expressions struct {
 	relations string
 }
 
-func expressionsOf(want *plan.Want) expressions {
-	return expressions{ptr.Deref(want.Rule.Health, v1alpha1.HealthExpressions{}), want.Rule.Relations}
+func expressionsOf(want *plan.Want) unique.Handle[expressions] {
+	return unique.Make(expressions{ptr.Deref(want.Rule.Health, v1alpha1.HealthExpressions{}), want.Rule.Relations})
 }
 
 // take records the server's answer ahead of the watch.

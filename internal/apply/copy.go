@@ -34,13 +34,14 @@ type Copy struct {
 
 // Observe sums up a live object.
 func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
-	marks, readable := marksOf(obj)
+	annotations := obj.GetAnnotations()
+	marks, readable := marksOf(annotations)
 	c := Copy{Marks: marks, UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(), Born: obj.GetCreationTimestamp().Time}
 	if obj.GetDeletionTimestamp() != nil {
 		c.Terminating, c.Finalizers = true, obj.GetFinalizers()
 	}
 	ours := h.ownFields(obj)
-	name, named := obj.GetAnnotations()[markSelf]
+	name, named := annotations[markSelf]
 	c.Managed = ours != nil && (name == self(inventory.IDOf(obj)) || !named && !ours.has("metadata", "annotations", markSelf))
 	c.Marked = c.Managed && readable && ours.has("metadata", "labels", labelHub) &&
 		!slices.ContainsFunc([]string{markSource, markSyncSets, markDigest, markPrune, markSelf}, func(mark string) bool {
@@ -53,6 +54,13 @@ func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 
 // Carries reports whether the entry was the last to be applied to the copy.
 func (c *Copy) Carries(entry *inventory.Entry) bool { return c.Marked && c.describe(entry) }
+
+// Share has a copy that carries the entry, which may be nil, use the entry's memory for its marks.
+func (c *Copy) Share(entry *inventory.Entry) {
+	if entry != nil && c.describe(entry) {
+		c.Source, c.SyncSets, c.Digest, c.Prune = entry.Source, entry.SyncSets, entry.Digest(), entry.Policy.Prune
+	}
+}
 
 func (c *Copy) ownFields() fieldSet {
 	var fields fieldSet

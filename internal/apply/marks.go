@@ -50,8 +50,7 @@ type Marks struct {
 	Created bool
 }
 
-func marksOf(obj *unstructured.Unstructured) (marks Marks, ok bool) {
-	annotations := obj.GetAnnotations()
+func marksOf(annotations map[string]string) (marks Marks, ok bool) {
 	source, err := inventory.ParseSource(annotations[markSource])
 	return Marks{
 		Source:   source,

@@ -60,6 +60,7 @@ func newRun(c connection) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			paceCollector()
 			return o.run(cmd.Context(), hub)
 		},
 	}

@@ -38,7 +38,7 @@ type Loop[K comparable] struct {
 	queue priorityqueue.PriorityQueue[unique.Handle[K]]
 
 	mu      sync.Mutex
-	pending map[unique.Handle[K]]work
+	pending map[unique.Handle[K]]*work
 	classes map[int]int
 	flows   map[string]int
 }
@@ -66,7 +66,7 @@ func New[K comparable](ctx context.Context, options Options[K], reconcile func(c
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[unique.Handle[K]](50*time.Millisecond, 20*time.Second)
 	})
 	context.AfterFunc(ctx, queue.ShutDown)
-	return &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[unique.Handle[K]]work{}, classes: map[int]int{}, flows: map[string]int{}}
+	return &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[unique.Handle[K]]*work{}, classes: map[int]int{}, flows: map[string]int{}}
 }
 
 // lent is a queue that its controller may not shut down, since doing that twice panics.
@@ -178,7 +178,8 @@ func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 	w, ok := l.pending[key]
 	if !ok {
 		l.classes[l.options.Class(key.Value())]++
-		if w.flow = flow; flow != "" {
+		w = &work{flow: flow}
+		if l.pending[key] = w; flow != "" {
 			l.flows[flow]++
 		}
 	}
@@ -187,7 +188,7 @@ func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 	}
 	switch due := now.Add(delay); {
 	case !ok || w.begun:
-		w = work{flow: w.flow, since: now, due: due, priority: priority}
+		*w = work{flow: w.flow, since: now, due: due, priority: priority}
 	case due.Before(w.due):
 		w.due, w.priority = due, max(w.priority, priority)
 	case priority > w.priority:
@@ -195,7 +196,6 @@ func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 	default:
 		return priority, false
 	}
-	l.pending[key] = w
 	return priority, true
 }
 
@@ -203,13 +203,12 @@ func (l *Loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.
 	l.mu.Lock()
 	if w, ok := l.pending[key]; ok {
 		w.begun = true
-		l.pending[key] = w
 	}
 	l.mu.Unlock()
 	defer func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if w := l.pending[key]; w.begun {
+		if w, ok := l.pending[key]; ok && w.begun {
 			delete(l.pending, key)
 			l.classes[l.options.Class(key.Value())]--
 			if l.flows[w.flow]--; l.flows[w.flow] <= 0 {

@@ -54,6 +54,9 @@ type Plan struct {
 	Returns []Return
 	// Sought is what was looked for on the hub, besides the source.
 	Sought []Key
+
+	// alone lists only the source. The wants of all targets share it, so it has no room for an append.
+	alone []inventory.Source
 }
 
 // Member is a source's part in one set.
@@ -147,7 +150,7 @@ func (p *Plan) Equal(other *Plan) bool {
 
 // Make plans one source. It fails only if the reader does.
 func Make(source inventory.Source, w World) (*Plan, error) {
-	m := &maker{World: w, plan: &Plan{Key: Key{Source: source}}, versions: map[Key]*version{}}
+	m := &maker{World: w, plan: &Plan{Key: Key{Source: source}, alone: []inventory.Source{source}}, versions: map[Key]*version{}}
 	for _, set := range w.Sets {
 		if set.Deleting() || (set.Export() == "") != (source.Workspace == "") {
 			continue

@@ -42,14 +42,13 @@ func Resolve(plans []*Plan, target string, id inventory.ID) *Want {
 		wants[0], wants[i] = wants[i], wants[0]
 	}
 	winner := wants[0]
-	winner.SyncSets, winner.Sources = []string{winner.Set.Name}, []inventory.Source{winner.Plan.Source}
+	winner.SyncSets, winner.Sources = winner.Set.alone, winner.Plan.alone
 	for _, other := range wants[1:] {
 		// Tenants share nothing but a namespace, and learn nothing of each other.
 		if other.Plan.Source.Workspace == winner.Plan.Source.Workspace || other.Shared() {
 			winner.weigh(other)
 		}
 	}
-	winner.Sources = slices.Compact(winner.Sources)
 	return &winner
 }
 
@@ -70,7 +69,9 @@ func (c Claim) Shared() bool { return c.Rule == dependencyRules[NamespaceKind.Ki
 
 func (w *Want) weigh(other Want) {
 	w.SyncSets = appendNew(w.SyncSets, other.Set.Name)
-	w.Sources = append(w.Sources, other.Plan.Source)
+	if w.Sources[len(w.Sources)-1] != other.Plan.Source { // thousands may share a namespace, so there is no search
+		w.Sources = append(w.Sources, other.Plan.Source)
+	}
 	if w.Rule.Passive { // a source's status comes from its copy, and would go round
 		w.Status = cmp.Or(w.Status, other.Status)
 	}

@@ -31,13 +31,15 @@ type Set struct {
 	rules      []*Rule
 	transforms render.Transforms
 	readsPath  bool
+	// alone lists only its name, for entries and wants to share.
+	alone []string
 }
 
 var usesPath = regexp.MustCompile(`workspace\s*(\.\??path\b|\[)`)
 
 // Compile never fails: see Set.Err.
 func Compile(obj *v1alpha1.SyncSet) *Set {
-	s := &Set{SyncSet: obj}
+	s := &Set{SyncSet: obj, alone: []string{obj.Name}}
 	for _, resource := range obj.Spec.Resources {
 		if gvk := GVK(resource.Kind); !slices.Contains(s.Kinds, gvk) {
 			s.Kinds = append(s.Kinds, gvk)
