@@ -1,8 +1,11 @@
 package kube
 
 import (
+	"errors"
+	"io"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -20,7 +23,7 @@ func (q quickJSON) SupportedMediaTypes() []runtime.SerializerInfo {
 	for _, info := range q.NegotiatedSerializer.SupportedMediaTypes() {
 		if info.MediaType == runtime.ContentTypeJSON {
 			stream := *info.StreamSerializer
-			stream.Serializer = shortcut{stream.Serializer}
+			stream.Serializer, stream.Framer = shortcut{stream.Serializer}, framer{stream.Framer}
 			info.Serializer, info.StreamSerializer = shortcut{info.Serializer}, &stream
 		}
 		all = append(all, info)
@@ -106,4 +109,52 @@ func decodeEvent(data []byte, into *metav1.WatchEvent) runtime.Object {
 	}
 	*into = event
 	return into
+}
+
+// framer cuts a watch's stream into its events.
+type framer struct {
+	runtime.Framer
+}
+
+func (framer) NewFrameReader(stream io.ReadCloser) io.ReadCloser {
+	source := &recorder{Reader: stream}
+	return &frameReader{Closer: stream, source: source, values: jsontext.NewDecoder(source, lenient...)}
+}
+
+// recorder keeps a stream's error bare, since the watch tells an end from a failure by comparing it.
+type recorder struct {
+	io.Reader
+	err error
+}
+
+func (r *recorder) Read(into []byte) (n int, err error) {
+	n, r.err = r.Reader.Read(into)
+	return n, r.err
+}
+
+type frameReader struct {
+	io.Closer
+	source *recorder
+	values *jsontext.Decoder
+	// rest is what did not fit into the last Read.
+	rest []byte
+}
+
+func (r *frameReader) Read(into []byte) (n int, err error) {
+	if len(r.rest) == 0 {
+		r.rest, err = r.values.ReadValue()
+	}
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return 0, io.ErrUnexpectedEOF
+	case err != nil && errors.Is(err, r.source.err):
+		return 0, r.source.err
+	case err != nil:
+		return 0, err
+	}
+	n = copy(into, r.rest)
+	if r.rest = r.rest[n:]; len(r.rest) > 0 {
+		return n, io.ErrShortBuffer
+	}
+	return n, nil
 }

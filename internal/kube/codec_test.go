@@ -1,11 +1,18 @@
 package kube
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"net"
 	"reflect"
 	"slices"
+	"strings"
+	"syscall"
 	"testing"
+	"testing/iotest"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -82,4 +89,30 @@ func TestShortcutAgreesWithTheDynamicClient(t *testing.T) {
 		agree(data, slow.Serializer, quick.Serializer, func() runtime.Object { return &unstructured.UnstructuredList{} })
 		agree(data, slow.StreamSerializer, quick.StreamSerializer, func() runtime.Object { return &metav1.WatchEvent{} })
 	}
+}
+
+func TestFramesAndTheirEndAreThoseOfTheDynamicClient(t *testing.T) {
+	original := dynamic.ConfigFor(&rest.Config{}).NegotiatedSerializer.SupportedMediaTypes()[0].StreamSerializer.Framer
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOf(objectText(2)).Draw(t, "events"), "\n")
+		text = text[:rapid.IntRange(0, len(text)).Draw(t, "cut")]
+		end := rapid.SampledFrom([]error{io.EOF, io.ErrUnexpectedEOF, context.Canceled, &net.OpError{Op: "read", Err: syscall.ECONNRESET}}).Draw(t, "end")
+		size := rapid.IntRange(1, 200).Draw(t, "buffer")
+		frames := func(f runtime.Framer) (all []string, err error) {
+			reader := f.NewFrameReader(io.NopCloser(io.MultiReader(iotest.HalfReader(strings.NewReader(text)), iotest.ErrReader(end))))
+			for frame := ""; ; {
+				buffer := make([]byte, size)
+				n, err := reader.Read(buffer)
+				if frame += string(buffer[:n]); err == nil {
+					all, frame = append(all, frame), ""
+				} else if !errors.Is(err, io.ErrShortBuffer) {
+					return all, err
+				}
+			}
+		}
+		want, wantErr := frames(original)
+		if got, err := frames(framer{original}); !slices.Equal(got, want) || err != wantErr { //nolint:errorlint // as the watch compares
+			t.Fatalf("got %q, %v; want %q, %v", got, err, want, wantErr)
+		}
+	})
 }

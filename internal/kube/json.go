@@ -25,9 +25,12 @@ func DecodeObject(data []byte) (map[string]any, error) {
 	return value.(map[string]any), nil
 }
 
-// newDecoder is as lenient as encoding/json. It reads data in place, and does not change it.
+// lenient accepts what encoding/json does.
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+// newDecoder reads data in place, and does not change it.
 func newDecoder(data []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return jsontext.NewDecoder(bytes.NewBuffer(data), lenient...)
 }
 
 func decodeValue(d *jsontext.Decoder) (any, error) {
