@@ -18,14 +18,16 @@ import (
 // lose notes that a kind's objects went with its CRD. Once that is imported again they look deleted.
 func (h *hub) lose(kind schema.GroupKind) { h.losses.Set(kind, time.Now().UnixNano()) }
 
-// survive notes that a source exists, whatever losses its kind has had.
+// survive notes that a source exists, whatever losses its kind has had. A plan alone may be from before the loss.
 func (v *visit) survive(source inventory.Source) {
-	if loss, _ := v.hub.losses.Get(source.GroupKind()); loss != v.memory.loss {
-		// A copy that has yet to be made cannot have lived through the loss, even if the hub's watch is still starting.
-		unborn := v.result.copy == nil && v.watchOf(v.id.GroupKind()).Live
-		if _, live := v.hub.anyVersion(source.GroupKind()); live || unborn {
-			v.memory.loss = loss
-		}
+	loss, _ := v.hub.losses.Get(source.GroupKind())
+	if loss == v.memory.loss {
+		return
+	}
+	obj := v.hub.cached(source)
+	listed := obj != nil && v.hub.siteOf(obj.Key).Starting() // asked first, since starting turns into live
+	if _, live := v.hub.anyVersion(source.GroupKind()); listed || live {
+		v.memory.loss = loss
 	}
 }
 

@@ -93,6 +93,9 @@ func (w *watch[K, V]) listAndWatch(ctx context.Context, endpoint *kube.Endpoint)
 	if err != nil {
 		return err
 	}
+	if state, _ := w.pool.States.Get(w.query); errors.Is(state.Err, kube.ErrNotServed) {
+		w.pool.States.Set(w.query, State{Resource: state.Resource}) // no row may appear while its kind is said not to exist
+	}
 	rows, version, err := w.list(ctx, endpoint.Objects(resource, w.query.Namespace), resource)
 	if err != nil {
 		return err
