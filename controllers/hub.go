@@ -44,6 +44,7 @@ type hub struct {
 	views       cache[v1alpha1.SyncView, *v1alpha1.SyncView]
 	choices     cache[v1alpha1.SyncChoice, *v1alpha1.SyncChoice]
 	choicesOn   *table.Index[string, string]
+	viewed      *table.Index[inventory.Source, string]
 	secrets     *watch.Pool[types.NamespacedName, *corev1.Secret]
 	sources     *watch.Pool[plan.Key, *plan.Object]
 	// sourcesIn finds the sources of a kind, and those in a namespace.

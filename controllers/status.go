@@ -91,6 +91,12 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 	return r.write(ctx, obj, p, resource, views, stored)
 }
 
+// mute reports whether a source has no status, view or event that its copies' results could change, unless they have a status.
+func (h *hub) mute(source inventory.Source) bool {
+	p, ok := h.rendered.Get(source)
+	return ok && onHub(source) && !h.siteOf(p.Key).Resource.HasStatus && p.Coordinator() == "" && !h.viewed.Has(source)
+}
+
 func (r *statusReconciler) hasStatus(resource kube.Resource) bool {
 	return resource.HasStatus && !slices.Contains(ownStatus, resource.GroupKind())
 }

@@ -33,6 +33,9 @@ func (h *hub) makeTables() {
 	h.syncTargets.init("SyncTarget")
 	h.inventories.init("Inventory")
 	h.views.init("SyncView")
+	h.viewed = table.NewIndex(h.views.Objects, func(_ string, v *v1alpha1.SyncView) []inventory.Source {
+		return []inventory.Source{plan.ViewKey(v).Source}
+	})
 	h.choices.init("SyncChoice")
 	h.choicesOn = table.NewIndex(h.choices.Objects, func(_ string, c *v1alpha1.SyncChoice) []string { return c.Status.Targets })
 	h.deletedTargets = table.New[string](table.Same[bool])

@@ -184,7 +184,9 @@ func (h *hub) planChanged(c table.Change[inventory.Source, *plan.Plan]) {
 			l.loop.AddBulk(l.copiesOf.Keys(c.Key)...) // what they wait for may have changed
 		}
 	}
-	h.loops.status.AddBulk(c.Key)
+	if !h.mute(c.Key) {
+		h.loops.status.AddBulk(c.Key)
+	}
 }
 
 func (h *hub) replanSet(set *plan.Set) {

@@ -59,20 +59,28 @@ func (l *lane) wire(ctx context.Context) {
 	})
 	l.kinds.Subscribe(ctx, func(c table.Change[schema.GroupKind, schema.GroupVersionKind]) { l.wakeKind(c.Key) })
 	l.schemas.Objects.Subscribe(ctx, func(table.Change[string, int64]) { h.loops.imports.Add(h.imports.Keys()...) })
-	l.rows.Subscribe(ctx, func(c table.Change[inventory.ID, *result]) {
-		for _, r := range []*result{c.Old, c.New} {
-			if r != nil {
-				h.loops.status.Add(r.sources...)
-				for _, set := range r.syncSets {
-					h.loops.syncSetStatus.Postpone(set, tallyDelay)
-				}
+	l.rows.Subscribe(ctx, l.resultChanged)
+}
+
+func (l *lane) resultChanged(c table.Change[inventory.ID, *result]) {
+	h := l.hub
+	for _, r := range []*result{c.Old, c.New} {
+		if r == nil {
+			continue
+		}
+		for _, source := range r.sources {
+			if r.copy != nil && r.copy.status != "" || !h.mute(source) {
+				h.loops.status.Add(source)
 			}
 		}
-		if c.Has && c.New.awaits != (barrier{}) && (!c.Had || c.Old.awaits != c.New.awaits) {
-			h.loops.barrier.Add(c.New.awaits)
+		for _, set := range r.syncSets {
+			h.loops.syncSetStatus.Postpone(set, tallyDelay)
 		}
-		h.loops.inventory.Postpone(l.name, tallyDelay)
-	})
+	}
+	if c.Has && c.New.awaits != (barrier{}) && (!c.Had || c.Old.awaits != c.New.awaits) {
+		h.loops.barrier.Add(c.New.awaits)
+	}
+	h.loops.inventory.Postpone(l.name, tallyDelay)
 }
 
 func (l *lane) wakeKind(kind schema.GroupKind) {
