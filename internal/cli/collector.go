@@ -7,7 +7,7 @@ import (
 	"runtime/metrics"
 )
 
-// paceCollector lets the heap grow between collections by a fifth and 6 MiB, where Go's default is to double
+// paceCollector lets the heap grow between collections by 15% and 9 MiB, where Go's default is to double
 // it. Most of it is tables that last, so doubling would buy little time with much memory. GOGC overrides it.
 func paceCollector() {
 	if os.Getenv("GOGC") != "" {
@@ -21,6 +21,6 @@ func paceCollector() {
 }
 
 func growthPercent(live uint64) int {
-	const share, room = 20, 6 << 20
+	const share, room = 15, 9 << 20
 	return int(min(share+100*room/max(live, 1), 100))
 }
