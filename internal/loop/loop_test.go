@@ -136,3 +136,25 @@ func TestFailuresAreRetriedAndOnlySurprisesLogged(t *testing.T) {
 		})
 	}
 }
+
+func TestAddingAgainCanOnlyHastenAKey(t *testing.T) {
+	step(t, func(s *stepped) {
+		start := time.Now()
+		s.Postpone("a", time.Minute)
+		s.Postpone("a", time.Second)
+		s.Postpone("a", time.Hour)
+		s.AddBulk("b", "c")
+		s.Postpone("b", time.Minute)
+		s.Add("c")
+		s.Postpone("d", time.Minute)
+		s.AddBulk("d")
+		s.run()
+		for _, key := range []string{"c", "b", "d", "a"} {
+			s.begin(key)
+			s.end(nil)
+		}
+		if s.expectBusy(); time.Since(start) != time.Second {
+			s.t.Errorf("the last key waited for %v, want a second", time.Since(start))
+		}
+	})
+}
