@@ -32,6 +32,7 @@ var ownStatus = []schema.GroupKind{plan.NamespaceKind.GroupKind(), crdKind.Group
 type statusReconciler struct {
 	*hub
 	throttle loop.Throttle[inventory.Source]
+	grace    *grace
 	// futile has, for a source, the last status that the hub refused or dropped, so that it is sent once.
 	futile *table.Table[inventory.Source, string]
 }
@@ -40,6 +41,7 @@ func newStatusReconciler(h *hub) *statusReconciler {
 	return &statusReconciler{
 		hub:      h,
 		throttle: loop.Throttle[inventory.Source]{Min: 250 * time.Millisecond, Max: time.Second},
+		grace:    newGrace(),
 		futile:   table.New[inventory.Source](table.Same[string]),
 	}
 }
@@ -88,6 +90,13 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 	case obj == nil, len(views) > 0 && !slices.ContainsFunc(views, func(v view) bool { return !v.pending }):
 		return nil
 	}
+	if p != nil && stored == nil && len(views) > 0 {
+		if wait := r.grace.left(p, views, time.Now()); wait > 0 {
+			r.loops.status.Remind(source, wait)
+			return nil
+		}
+	}
+	r.grace.forget(source)
 	return r.write(ctx, obj, p, resource, views, stored)
 }
 
@@ -115,6 +124,7 @@ func (r *statusReconciler) offersStatus(p *plan.Plan) bool {
 // forget drops what is remembered of a source once it has no copy left.
 func (r *statusReconciler) forget(source inventory.Source) {
 	r.futile.Delete(source)
+	r.grace.forget(source)
 	r.warnings.Delete(source)
 	if !slices.ContainsFunc(r.lanes.Values(), func(l *lane) bool { return l.copiesOf.Has(source) }) {
 		r.witnessed.Delete(source)
