@@ -37,59 +37,68 @@ func BenchmarkManyTargets(b *testing.B) {
 }
 
 // BenchmarkBusyTenant has a tenant create 500 objects one by one, and plays the operator that gives each a status.
+// Each round has new workspaces on the same servers.
 func BenchmarkBusyTenant(b *testing.B) {
-	const objects = 500
 	f := newFigures(b)
-	for range rounds {
-		withSite(b, []string{"near"}, func(s *site) {
-			ctx, near := b.Context(), connect(s.servers.Clusters["near"])
-			s.create(near, widgets)
-			s.register(near.Endpoint, "active")
-			s.create(s.hub, `{apiVersion: syncset.dev/v1alpha1, kind: SyncSet, metadata: {name: widgets}, spec: {
-				source: {apiExport: widgets}, resources: [{apiVersion: example.com/v1, kind: Widget}], placements: [{name: all, targetSelector: {}}]}}`)
-			// The hub's controller does not serve the second workspace, which is there to time creation alone.
-			tenant, alone := connect(must(lab.NewWorkspace(ctx, s.servers.KCP, "tenant")).Endpoint), connect(must(lab.NewWorkspace(ctx, s.servers.KCP, "alone")).Endpoint)
-			s.create(alone, widgets)
-			s.create(tenant, `{apiVersion: apis.kcp.io/v1alpha1, kind: APIBinding, metadata: {name: widgets}, spec: {reference: {export: {path: "root:hub", name: widgets}}}}`)
-			for _, w := range []workspace{tenant, alone} {
-				s.Expect(w.create(ctx, widget("default", objects))).To(Succeed())
-			}
-			s.await(`syncset_objects\{health="Progressing"`, 1)
-			createAll := func(in workspace) {
-				s.Expect(each(objects, 1, func(i int) error { return in.Create(ctx, widget("default", i)) })).To(Succeed())
-			}
-			f.time("creation", timed(func() { createAll(alone) }))
-
-			copies, sources := s.watch(near, widget("", 0)), s.watch(tenant, widget("default", 0))
-			defer copies.Stop()
-			defer sources.Stop()
-			go func() {
-				for event := range copies.ResultChan() {
-					if obj, ok := event.Object.(*unstructured.Unstructured); ok && event.Type == watch.Added {
-						go func() { _ = near.Status().Patch(ctx, obj, merge(`{"status": {"phase": "Running"}}`)) }() // or the wait below fails
-					}
-				}
-			}()
-			reported := make(chan struct{})
-			go func() {
-				running := map[string]bool{}
-				for event := range sources.ResultChan() {
-					if obj, ok := event.Object.(*unstructured.Unstructured); ok {
-						if phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase"); phase == "Running" {
-							running[obj.GetName()] = true
-						}
-					}
-					if len(running) == objects {
-						close(reported)
-						return
-					}
-				}
-			}()
-			f.time("synced and reported", timed(func() {
-				createAll(tenant)
-				s.Eventually(reported, patience).Should(BeClosed())
-			}))
-		})
-	}
+	withSite(b, []string{"near"}, func(s *site) {
+		near := connect(s.servers.Clusters["near"])
+		s.create(near, "%s", widgets)
+		s.register(near.Endpoint, "active")
+		s.create(s.hub, `{apiVersion: syncset.dev/v1alpha1, kind: SyncSet, metadata: {name: widgets}, spec: {
+			source: {apiExport: widgets}, resources: [{apiVersion: example.com/v1, kind: Widget}], placements: [{name: all, targetSelector: {}}]}}`)
+		for round := range rounds {
+			s.busyTenant(f, near, round)
+		}
+	})
 	f.atMost("synced and reported / creation", f.ratio("synced and reported", "creation"), 6)
+}
+
+func (s *site) busyTenant(f *figures, near workspace, round int) {
+	const objects = 500
+	ctx := s.b.Context()
+	newWorkspace := func(name string) workspace {
+		return connect(must(lab.NewWorkspace(ctx, s.servers.KCP, fmt.Sprint(name, round))).Endpoint)
+	}
+	// The hub's controller does not serve the second workspace, which is there to time creation alone.
+	tenant, alone := newWorkspace("tenant-"), newWorkspace("alone-")
+	s.create(alone, "%s", widgets)
+	s.create(tenant, `{apiVersion: apis.kcp.io/v1alpha1, kind: APIBinding, metadata: {name: widgets}, spec: {reference: {export: {path: "root:hub", name: widgets}}}}`)
+	for _, w := range []workspace{tenant, alone} {
+		s.Expect(w.create(ctx, widget("default", objects))).To(Succeed())
+	}
+	s.await(`syncset_objects\{health="Progressing"`, round+1)
+	createAll := func(in workspace) {
+		s.Expect(each(objects, 1, func(i int) error { return in.Create(ctx, widget("default", i)) })).To(Succeed())
+	}
+	f.time("creation", timed(func() { createAll(alone) }))
+
+	copies, sources := s.watch(near, widget("", 0)), s.watch(tenant, widget("default", 0))
+	defer copies.Stop()
+	defer sources.Stop()
+	go func() {
+		for event := range copies.ResultChan() {
+			if obj, ok := event.Object.(*unstructured.Unstructured); ok && event.Type == watch.Added {
+				go func() { _ = near.Status().Patch(ctx, obj, merge(`{"status": {"phase": "Running"}}`)) }() // or the wait below fails
+			}
+		}
+	}()
+	reported := make(chan struct{})
+	go func() {
+		running := map[string]bool{}
+		for event := range sources.ResultChan() {
+			if obj, ok := event.Object.(*unstructured.Unstructured); ok {
+				if phase, _, _ := unstructured.NestedString(obj.Object, "status", "phase"); phase == "Running" {
+					running[obj.GetName()] = true
+				}
+			}
+			if len(running) == objects {
+				close(reported)
+				return
+			}
+		}
+	}()
+	f.time("synced and reported", timed(func() {
+		createAll(tenant)
+		s.Eventually(reported, patience).Should(BeClosed())
+	}))
 }

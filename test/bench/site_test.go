@@ -17,27 +17,6 @@ import (
 	"syncset.dev/syncset/test/lab"
 )
 
-// widgets is a kind with a status, and no controller.
-const widgets = `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: widgets.example.com}
-spec:
-  group: example.com
-  scope: Namespaced
-  names: {kind: Widget, plural: widgets}
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      subresources: {status: {}}
-      schema:
-        openAPIV3Schema:
-          type: object
-          properties:
-            spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
-            status: {type: object, x-kubernetes-preserve-unknown-fields: true}`
-
 // site is one round's own servers, so that no round finds what another has left: a kcp workspace as
 // the hub, its controller, and API servers. Nothing stands between them.
 type site struct {
@@ -61,19 +40,13 @@ func withSite(b *testing.B, clusters []string, do func(*site)) {
 	do(s)
 }
 
-func connect(e lab.Endpoint) workspace {
-	return workspace{WithWatch: must(client.NewWithWatch(e.Config(), client.Options{})), Endpoint: e}
-}
-
 func (s *site) create(on workspace, format string, args ...any) {
 	s.Expect(on.create(s.b.Context(), manifest(fmt.Sprintf(format, args...)))).To(Succeed())
 }
 
 // register makes a target with the label role, and waits until it answers.
 func (s *site) register(e lab.Endpoint, role string) {
-	s.create(s.hub, `{apiVersion: v1, kind: Secret, metadata: {namespace: syncset-system, name: %s}, stringData: {kubeconfig: %q}}`, e.Name, must(e.Kubeconfig()))
-	s.create(s.hub, `{apiVersion: syncset.dev/v1alpha1, kind: SyncTarget, metadata: {name: %[1]s, labels: {role: %s}},
-		spec: {kubeconfig: {secretRef: {namespace: syncset-system, name: %[1]s}}}}`, e.Name, role)
+	s.Expect(s.hub.register(s.b.Context(), e, role)).To(Succeed())
 	s.await(`syncset_target_up\S*target="`+e.Name+`"`, 1)
 }
 

@@ -127,8 +127,8 @@ func (r *round) repairs() []time.Duration {
 
 // statuses are timed from the target's reply to the hub's watch.
 func (r *round) statuses() []time.Duration {
-	r.create(r.near, widgets)
-	r.create(r.hub, widgets)
+	r.create(r.near, "%s", widgets)
+	r.create(r.hub, "%s", widgets)
 	r.namespace(r.hub, "widgets")
 	r.sync("widgets", "example.com/v1", "Widget", "near")
 	r.Expect(each(samples, 8, func(i int) error { return r.hub.create(r.b.Context(), widget("widgets", i)) })).To(Succeed())

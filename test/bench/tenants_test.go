@@ -9,11 +9,9 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/test/lab"
@@ -115,15 +113,6 @@ func deployment(name string) client.Object {
 	return manifest(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: default, name: ` + name + `}, spec: {replicas: 1}}`)
 }
 
-// create goes on trying, since kcp refuses a binding or a bound kind at first.
-func (w workspace) create(ctx context.Context, obj client.Object) error {
-	var last error
-	if poll(ctx, func(ctx context.Context) (bool, error) { last = w.Create(ctx, obj); return last == nil, nil }) != nil {
-		return last
-	}
-	return nil
-}
-
 // serve creates a source, and waits until it has our finalizer and its copy's health.
 func (w workspace) serve(ctx context.Context, name string) error {
 	if err := w.create(ctx, deployment(name)); err != nil {
@@ -146,17 +135,4 @@ func (w workspace) remove(ctx context.Context, name string) error {
 		err := w.Get(ctx, client.ObjectKeyFromObject(obj), obj)
 		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 	})
-}
-
-func poll(ctx context.Context, done wait.ConditionWithContextFunc) error {
-	return wait.PollUntilContextTimeout(ctx, time.Second, patience, true, done)
-}
-
-func each(count, atOnce int, do func(int) error) error {
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for i := range count {
-		group.Go(func() error { return do(i) })
-	}
-	return group.Wait()
 }
