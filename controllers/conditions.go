@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/text"
 )
 
 var healths = []v1alpha1.Health{
@@ -54,16 +55,9 @@ func countsNamed(list []v1alpha1.NamedCounts, name string) v1alpha1.Counts {
 }
 
 func condition(kind string, holds bool, reason, message string, generation int64) metav1.Condition {
-	c := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: clip(message, 4096), ObservedGeneration: generation}
+	c := metav1.Condition{Type: kind, Status: metav1.ConditionFalse, Reason: reason, Message: text.Clip(message, 4096), ObservedGeneration: generation}
 	if holds {
 		c.Status = metav1.ConditionTrue
 	}
 	return c
-}
-
-func clip(message string, limit int) string {
-	if len(message) <= limit {
-		return message
-	}
-	return strings.ToValidUTF8(message[:limit-len("…")], "") + "…"
 }

@@ -11,6 +11,7 @@ import (
 	"syncset.dev/syncset/internal/health"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/text"
 )
 
 // judge reports on a copy that equals its entry.
@@ -49,7 +50,7 @@ func (v *visit) unwatched(want *plan.Want, err error) {
 }
 
 func (v *visit) say(health v1alpha1.Health, message string) {
-	v.result.health, v.result.message = health, clip(message, 1024)
+	v.result.health, v.result.message = health, text.Clip(message, 1024)
 }
 
 // fail is like say, and adds one Warning for each new failure.

@@ -18,6 +18,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/text"
 )
 
 // annotationTenant routes an event to a tenant, as export/workspace.
@@ -83,12 +84,12 @@ func (h *hub) sourceEvent(p *plan.Plan, severity, reason, message string) {
 	t := h.tenants.Get(p.Export, p.Source.Workspace)
 	switch {
 	case p.Source.Workspace == "":
-		h.events.Event(ref, severity, reason, clip(message, 1024))
+		h.events.Event(ref, severity, reason, text.Clip(message, 1024))
 	case t != nil && t.Shows(schema.GroupResource{Resource: "events"}) == nil:
 		route := map[string]string{annotationTenant: p.Export + "/" + p.Source.Workspace}
-		h.events.AnnotatedEventf(ref, route, severity, reason, "%s", clip(h.discreetly(p.Export)(message), 1024))
+		h.events.AnnotatedEventf(ref, route, severity, reason, "%s", text.Clip(h.discreetly(p.Export)(message), 1024))
 	case len(p.Members) > 0:
-		h.events.Event(p.Members[0].Set.SyncSet, severity, reason, clip("in workspace "+p.Source.Workspace+": "+message, 1024))
+		h.events.Event(p.Members[0].Set.SyncSet, severity, reason, text.Clip("in workspace "+p.Source.Workspace+": "+message, 1024))
 	}
 }
 
@@ -98,7 +99,7 @@ func (l *lane) inventoryEvent(severity, reason, message string) {
 	if obj := l.hub.inventories.get(l.name); obj != nil {
 		ref.UID = obj.UID
 	}
-	l.hub.events.Event(ref, severity, reason, clip(message, 1024))
+	l.hub.events.Event(ref, severity, reason, text.Clip(message, 1024))
 }
 
 func (h *hub) hidesTargets(export string) bool {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -15,8 +14,6 @@ import (
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/prune"
 )
-
-var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
 
 // evidence gathers what is known about a copy that has no entry.
 func (v *visit) evidence(ctx context.Context, c *apply.Copy) prune.Case {

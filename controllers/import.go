@@ -158,7 +158,7 @@ func collectOffers(ctx context.Context, lanes []*lane, gvk schema.GroupVersionKi
 			asking.Go(func() {
 				slots <- struct{}{}
 				defer func() { <-slots }()
-				if answers[i].crd, answers[i].err = kinds.Read(ctx, link.endpoint.Config, gvk); first && answers[i].err == nil {
+				if answers[i].crd, answers[i].err = kinds.Read(ctx, link.endpoint, gvk); first && answers[i].err == nil {
 					cancel()
 				}
 			})
@@ -169,7 +169,7 @@ func collectOffers(ctx context.Context, lanes []*lane, gvk schema.GroupVersionKi
 		switch {
 		case answer.err == nil:
 			offers = append(offers, answer)
-		case !errors.Is(answer.err, kinds.ErrNotServed) && !errors.Is(answer.err, context.Canceled) && (silent == nil || errors.Is(silent, errDown)):
+		case !errors.Is(answer.err, kube.ErrNotServed) && !errors.Is(answer.err, context.Canceled) && (silent == nil || errors.Is(silent, errDown)):
 			silent = fmt.Errorf("on %s: %w", answer.target, answer.err)
 		}
 	}
@@ -191,7 +191,7 @@ func (h *hub) followSchemas(kind kindAt, lanes []*lane, crd string) {
 	owner := kind.export + "/" + kind.String()
 	for _, l := range h.lanes.Values() {
 		if slices.Contains(lanes, l) && !kube.Scheme.IsGroupRegistered(h.onTargets(kind).Group) {
-			l.schemas.Want(owner, watch.Query{GroupVersionKind: crdKind, Name: crd})
+			l.schemas.Want(owner, watch.Query{GroupVersionKind: kube.CRDKind, Name: crd})
 		} else {
 			l.schemas.Want(owner)
 		}

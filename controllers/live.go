@@ -165,7 +165,7 @@ func (h *hub) readUnwatched(ctx context.Context, key plan.Key) (*plan.Object, ku
 // stillServed fails if objects may be missing because their CRD is being deleted, which takes them with it.
 func (h *hub) stillServed(ctx context.Context, resource kube.Resource) error {
 	crd := &metav1.PartialObjectMetadata{}
-	crd.SetGroupVersionKind(crdKind)
+	crd.SetGroupVersionKind(kube.CRDKind)
 	err := h.endpoint.Client.Get(ctx, client.ObjectKey{Name: crdName(resource)}, crd)
 	if err == nil {
 		h.live.defined.Store(resource.GroupKind(), crd.CreationTimestamp.Time)

@@ -121,7 +121,7 @@ func (l *lane) unable(kinds sets.Set[schema.GroupKind]) (reason string, sure boo
 		switch state := l.watchOf(kind); {
 		case state.Starting():
 			return "", false
-		case state.Live, errors.Is(state.Err, kube.ErrNotServed) && kinds.Has(crdKind.GroupKind()): // the group may bring the kind itself
+		case state.Live, errors.Is(state.Err, kube.ErrNotServed) && kinds.Has(kube.CRDKind.GroupKind()): // the group may bring the kind itself
 		default:
 			reason = max(reason, fmt.Sprintf("does not serve %s", kind))
 		}

@@ -83,18 +83,15 @@ type identity struct {
 func identify(ctx context.Context, endpoint *kube.Endpoint) (identity, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	workspace, err := endpoint.IsWorkspace(ctx)
+	who, err := endpoint.Identify(ctx)
+	id := identity{clusterID: who.ID}
 	if err != nil {
-		return identity{}, err
-	}
-	var id identity
-	if id.clusterID, err = endpoint.ClusterID(ctx, workspace); err != nil {
 		return id, err
 	}
 	if _, err = endpoint.Resolve(ctx, v1alpha1.GroupVersion.WithKind("SyncSet")); errors.Is(err, kube.ErrNotServed) {
 		return id, errNotInstalled
 	}
-	if err == nil && workspace {
+	if err == nil && who.Workspace {
 		if id.path, err = endpoint.WorkspacePath(ctx); err != nil {
 			return id, fmt.Errorf("reading the workspace's path: %w", err)
 		}

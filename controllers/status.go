@@ -26,7 +26,7 @@ import (
 )
 
 // ownStatus lists the kinds whose status the hub's own API server depends on. It is left alone.
-var ownStatus = []schema.GroupKind{plan.NamespaceKind.GroupKind(), crdKind.GroupKind(), {Group: "apiregistration.k8s.io", Kind: "APIService"}}
+var ownStatus = []schema.GroupKind{plan.NamespaceKind.GroupKind(), kube.CRDKind.GroupKind(), {Group: "apiregistration.k8s.io", Kind: "APIService"}}
 
 // statusReconciler writes what the targets say onto a source, and into its SyncView.
 type statusReconciler struct {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/table"
 	"syncset.dev/syncset/internal/watch"
 	"syncset.dev/syncset/inventory"
@@ -28,7 +29,7 @@ func (l *lane) wire(ctx context.Context) {
 		if !c.Has && c.Key.Namespace != "" && !l.copiesIn.Has(scope{namespace: c.Key.Namespace}) {
 			l.loop.AddBulk(apply.NamespaceID(c.Key.Namespace))
 		}
-		if c.Key.GroupKind() == crdKind.GroupKind() {
+		if c.Key.GroupKind() == kube.CRDKind.GroupKind() {
 			l.copies.Retry()
 		}
 		if c.Had && (!c.Has || c.Old.Digest != c.New.Digest) {

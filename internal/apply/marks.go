@@ -83,4 +83,14 @@ func (h Hub) mark(obj *unstructured.Unstructured, entry *inventory.Entry, create
 	return obj
 }
 
+// HideMarks takes off the marks that tell a reader nothing. The digest must go: it is a plain hash of a Secret's values.
+func HideMarks(obj *unstructured.Unstructured) {
+	for _, label := range []string{labelHub, labelHubNamespace} {
+		unstructured.RemoveNestedField(obj.Object, "metadata", "labels", label)
+	}
+	for _, mark := range []string{markDigest, markSelf, markCreated, markSource} {
+		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", mark)
+	}
+}
+
 func self(id inventory.ID) string { return inventory.Source{ID: id}.Ref() }

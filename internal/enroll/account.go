@@ -39,11 +39,11 @@ func accountName(hubID, target string) string {
 }
 
 func (h *Hub) account(ctx context.Context, target string, cluster *Cluster) (account, error) {
-	id, err := identify(ctx, h.endpoint)
+	hub, err := h.endpoint.Identify(ctx)
 	if err != nil {
 		return account{}, fmt.Errorf("asking the hub who it is: %w", err)
 	}
-	return account{Cluster: cluster, name: accountName(id, target), hubID: id}, nil
+	return account{Cluster: cluster, name: accountName(hub.ID, target), hubID: hub.ID}, nil
 }
 
 func (a account) String() string { return "ServiceAccount " + Namespace + "/" + a.name }

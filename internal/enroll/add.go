@@ -77,7 +77,7 @@ func (h *Hub) Add(ctx context.Context, name string, cluster *Cluster, o AddOptio
 
 // vacant refuses what the controller would, and a Secret that is somebody else's.
 func (h *Hub) vacant(ctx context.Context, name string, stored *credentials, a account) error {
-	if a.id == a.hubID {
+	if a.who.ID == a.hubID {
 		return errors.New("the context leads to the hub itself; pass that of another cluster or workspace as --target-context")
 	}
 	if stored.exist() && stored.account() == "" {
@@ -88,7 +88,7 @@ func (h *Hub) vacant(ctx context.Context, name string, stored *credentials, a ac
 		return err
 	}
 	for _, other := range list.Items {
-		if other.Name != name && other.Status.ClusterID == a.id {
+		if other.Name != name && other.Status.ClusterID == a.who.ID {
 			return fmt.Errorf("this cluster is registered as target %s already; use that name, or remove it first", other.Name)
 		}
 	}

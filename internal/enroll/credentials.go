@@ -63,9 +63,9 @@ func sameCluster(name string, target *v1alpha1.SyncTarget, stored *credentials, 
 	if target != nil && target.Status.ClusterID != "" {
 		known = target.Status.ClusterID
 	}
-	if known != "" && known != cluster.id {
+	if known != "" && known != cluster.who.ID {
 		return fmt.Errorf("target %[1]s is cluster %[2]s, but the context leads to %[3]s; choose another --target-context, or to replace the cluster, first run `syncset target remove %[1]s` without one",
-			name, known, cluster.id)
+			name, known, cluster.who.ID)
 	}
 	return nil
 }
@@ -77,7 +77,7 @@ func (h *Hub) store(ctx context.Context, c *credentials, a account, address *cli
 		return err
 	}
 	metav1.SetMetaDataLabel(&c.ObjectMeta, labelAccount, a.name)
-	metav1.SetMetaDataAnnotation(&c.ObjectMeta, annotationCluster, a.id)
+	metav1.SetMetaDataAnnotation(&c.ObjectMeta, annotationCluster, a.who.ID)
 	c.Data = map[string][]byte{kubeconfigKey: kubeconfig}
 	if !c.exist() {
 		err = h.client.Create(ctx, &c.Secret)

@@ -72,12 +72,3 @@ func (h *Hub) edit(ctx context.Context, target *v1alpha1.SyncTarget, change func
 	change(&target.Spec)
 	return h.client.Patch(ctx, target, patch)
 }
-
-// identify returns the id by which the controller knows a cluster or a workspace.
-func identify(ctx context.Context, endpoint *kube.Endpoint) (string, error) {
-	workspace, err := endpoint.IsWorkspace(ctx)
-	if err != nil {
-		return "", err
-	}
-	return endpoint.ClusterID(ctx, workspace)
-}

@@ -21,7 +21,7 @@ import (
 // Cluster is a cluster or a workspace, as the user's own kubeconfig reaches it.
 type Cluster struct {
 	endpoint *kube.Endpoint
-	id       string
+	who      kube.Identity
 	// address has no reference to a local file.
 	address *clientcmdapi.Cluster
 }
@@ -54,7 +54,7 @@ func Connect(ctx context.Context, file, contextName string) (*Cluster, error) {
 		c.endpoint, err = kube.NewEndpoint(cfg)
 	}
 	if err == nil {
-		c.id, err = identify(ctx, c.endpoint)
+		c.who, err = c.endpoint.Identify(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("context %s does not work: %s; see that kubectl can use it", contextName, kube.Describe(err))

@@ -110,8 +110,8 @@ func (a account) probe(ctx context.Context, address *clientcmdapi.Cluster, token
 	if err != nil {
 		return err
 	}
-	id, err := identify(ctx, endpoint)
-	if err == nil && id != a.id {
+	who, err := endpoint.Identify(ctx)
+	if err == nil && who != a.who {
 		return errors.New("another cluster answers")
 	}
 	return err

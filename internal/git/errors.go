@@ -15,6 +15,8 @@ import (
 	"unicode"
 
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+
+	"syncset.dev/syncset/internal/text"
 )
 
 // The reasons that Reason returns.
@@ -127,11 +129,11 @@ func turnedAway(words string) error {
 // explain makes an error name the remote, read the same at each try, stay short and hold no credential.
 func (r Remote) explain(ctx context.Context, err error) error {
 	f := *classify(ctx, err)
-	f.quote = truncate(tidy(r.redact(f.quote)), maxQuote)
-	f.cause = truncate(f.cause, maxCause)
+	f.quote = text.Clip(tidy(r.redact(f.quote)), maxQuote)
+	f.cause = text.Clip(f.cause, maxCause)
 	if address, err := parseURL(r.URL); err == nil {
 		address.User = nil
-		f.cause = truncate(address.String(), maxCause) + ": " + f.cause
+		f.cause = text.Clip(address.String(), maxCause) + ": " + f.cause
 	}
 	return &f
 }
@@ -221,13 +223,6 @@ func tidy(text string) string {
 		}
 	}
 	return strings.Join(lines, " / ")
-}
-
-func truncate(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }
 
 // transcript keeps the start of what a server says.

@@ -9,6 +9,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/expr"
+	"syncset.dev/syncset/internal/text"
 )
 
 // maxMessage bounds a message, in bytes.
@@ -52,9 +53,7 @@ func Compile(path string, e *v1alpha1.HealthExpressions) (*Rule, error) {
 // Judge judges a copy. hasStatus says that its kind has a status subresource on the target.
 func (r *Rule) Judge(obj *unstructured.Unstructured, hasStatus bool) Verdict {
 	v := r.judge(object{obj}, hasStatus)
-	if len(v.Message) > maxMessage {
-		v.Message = strings.ToValidUTF8(v.Message[:maxMessage-len("…")], "") + "…"
-	}
+	v.Message = text.Clip(v.Message, maxMessage)
 	return v
 }
 

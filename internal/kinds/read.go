@@ -2,8 +2,6 @@ package kinds
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -13,29 +11,22 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/rest"
-)
 
-// ErrNotServed means that the target lacks the kind, or that version of it.
-var ErrNotServed = errors.New("the target does not serve this kind")
+	"syncset.dev/syncset/internal/kube"
+)
 
 // Read returns a CRD for one version of a kind that the target serves. It is made from the
 // target's own CRD where that may be read, and otherwise from discovery and OpenAPI.
-func Read(ctx context.Context, cfg *rest.Config, gvk schema.GroupVersionKind) (*apiextensionsv1.CustomResourceDefinition, error) {
-	c, err := discovery.NewDiscoveryClientForConfig(cfg)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the target: %w", err)
-	}
-	crd, err := target{c.RESTClient()}.read(ctx, gvk)
+// It fails with kube.ErrNotServed if the target lacks the kind, or that version of it.
+func Read(ctx context.Context, endpoint *kube.Endpoint, gvk schema.GroupVersionKind) (*apiextensionsv1.CustomResourceDefinition, error) {
+	crd, err := target{endpoint}.read(ctx, gvk)
 	if err != nil {
 		return nil, fmt.Errorf("importing %s %s: %w", gvk.GroupVersion(), gvk.Kind, err)
 	}
 	return crd, nil
 }
 
-// target makes its requests by path, because client-go's discovery and OpenAPI take no context.
-type target struct{ rest.Interface }
+type target struct{ *kube.Endpoint }
 
 // served is what discovery says about a kind.
 type served struct {
@@ -62,7 +53,7 @@ func (t target) read(ctx context.Context, gvk schema.GroupVersionKind) (*apiexte
 func (t target) discover(ctx context.Context, gvk schema.GroupVersionKind) (served, error) {
 	var list metav1.APIResourceList
 	if err := t.get(ctx, apiPath(gvk), &list); apierrors.IsNotFound(err) {
-		return served{}, ErrNotServed
+		return served{}, kube.ErrNotServed
 	} else if err != nil {
 		return served{}, err
 	}
@@ -70,7 +61,7 @@ func (t target) discover(ctx context.Context, gvk schema.GroupVersionKind) (serv
 		return r.Kind == gvk.Kind && !strings.Contains(r.Name, "/")
 	})
 	if i < 0 {
-		return served{}, ErrNotServed
+		return served{}, kube.ErrNotServed
 	}
 	resource := list.APIResources[i]
 	has := func(subresource string) bool {
@@ -89,7 +80,7 @@ func (t target) fromCRD(ctx context.Context, kind served) (crdVersion, error) {
 	}
 	version := versionOf(&crd, kind.gvk.Version)
 	if version == nil || !version.Served {
-		return crdVersion{}, ErrNotServed
+		return crdVersion{}, kube.ErrNotServed
 	}
 	// A CRD that was created as v1beta1 may have no schema, or one that v1 refuses.
 	if crd.Spec.PreserveUnknownFields || rootOf(version) == nil {
@@ -116,13 +107,7 @@ func (t target) fromOpenAPI(ctx context.Context, kind served) (crdVersion, error
 }
 
 func (t target) get(ctx context.Context, absPath string, into any) error {
-	result := t.Get().AbsPath(absPath).SetHeader("Accept", "application/json").Do(ctx)
-	body, _ := result.Raw()
-	err := result.Error() // unlike Raw's, this one has the server's message
-	if err == nil {
-		err = json.Unmarshal(body, into)
-	}
-	if err != nil {
+	if err := t.GetJSON(ctx, absPath, into); err != nil {
 		return fmt.Errorf("reading %s: %w", absPath, err)
 	}
 	return nil

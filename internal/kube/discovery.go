@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,6 +15,9 @@ import (
 
 // ErrNotServed means that discovery answered, and lacks the kind.
 var ErrNotServed = errors.New("the kind is not served")
+
+// CRDKind is that of the definitions of other kinds.
+var CRDKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
 
 // Resource is how an endpoint serves a kind.
 type Resource struct {
@@ -88,7 +92,7 @@ func (e *Endpoint) NamespacedResources(ctx context.Context) ([]Resource, error) 
 
 func (e *Endpoint) groupVersions(ctx context.Context) ([]schema.GroupVersion, error) {
 	var groups metav1.APIGroupList
-	if err := e.getJSON(ctx, "/apis", &groups); err != nil {
+	if err := e.GetJSON(ctx, "/apis", &groups); err != nil {
 		return nil, fmt.Errorf("discovery failed: %w", err)
 	}
 	versions := []schema.GroupVersion{{Version: "v1"}}
@@ -107,7 +111,7 @@ func (e *Endpoint) resources(ctx context.Context, gv schema.GroupVersion) ([]Res
 		path = "/api/" + gv.Version
 	}
 	var list metav1.APIResourceList
-	if err := e.getJSON(ctx, path, &list); err != nil {
+	if err := e.GetJSON(ctx, path, &list); err != nil {
 		return nil, err
 	}
 	var resources []Resource

@@ -100,8 +100,8 @@ func IsGone(err error, plural, name string) bool {
 	return details != nil && details.Kind == plural && details.Name == name
 }
 
-// getJSON decodes the document at an absolute path.
-func (e *Endpoint) getJSON(ctx context.Context, path string, into any) error {
+// GetJSON decodes the document at an absolute path. client-go's discovery and OpenAPI would take no context.
+func (e *Endpoint) GetJSON(ctx context.Context, path string, into any) error {
 	result := e.rest.Get().AbsPath(path).SetHeader("Accept", "application/json").Do(ctx)
 	if err := result.Error(); err != nil {
 		return err

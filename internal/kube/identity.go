@@ -19,11 +19,26 @@ const AnnotationPath = "kcp.io/path"
 
 // IsWorkspace reports whether the endpoint is a kcp workspace.
 func (e *Endpoint) IsWorkspace(ctx context.Context) (bool, error) {
-	err := e.getJSON(ctx, "/apis/core.kcp.io/v1alpha1", &metav1.APIResourceList{})
+	err := e.GetJSON(ctx, "/apis/core.kcp.io/v1alpha1", &metav1.APIResourceList{})
 	if apierrors.IsNotFound(err) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// Identity is who answers at an endpoint.
+type Identity struct {
+	// ID is what ClusterID returns.
+	ID        string
+	Workspace bool
+}
+
+// Identify asks the endpoint who it is.
+func (e *Endpoint) Identify(ctx context.Context) (who Identity, err error) {
+	if who.Workspace, err = e.IsWorkspace(ctx); err == nil {
+		who.ID, err = e.ClusterID(ctx, who.Workspace)
+	}
+	return who, err
 }
 
 // ClusterID returns a workspace's logical cluster name, or the UID of a cluster's kube-system namespace.
@@ -33,7 +48,7 @@ func (e *Endpoint) ClusterID(ctx context.Context, workspace bool) (string, error
 		name = metav1.NamespaceDefault
 	}
 	var namespace metav1.PartialObjectMetadata
-	if err := e.getJSON(ctx, "/api/v1/namespaces/"+name, &namespace); err != nil {
+	if err := e.GetJSON(ctx, "/api/v1/namespaces/"+name, &namespace); err != nil {
 		return "", fmt.Errorf("reading namespace %s: %w", name, err)
 	}
 	id := string(namespace.UID)
@@ -49,14 +64,14 @@ func (e *Endpoint) ClusterID(ctx context.Context, workspace bool) (string, error
 // Version returns the server's version.
 func (e *Endpoint) Version(ctx context.Context) (string, error) {
 	var info version.Info
-	err := e.getJSON(ctx, "/version", &info)
+	err := e.GetJSON(ctx, "/version", &info)
 	return info.GitVersion, err
 }
 
 // ClaimedPath returns the path that a workspace's LogicalCluster has, which its administrator can edit.
 func (e *Endpoint) ClaimedPath(ctx context.Context) (string, error) {
 	var cluster metav1.PartialObjectMetadata
-	err := e.getJSON(ctx, "/apis/core.kcp.io/v1alpha1/logicalclusters/cluster", &cluster)
+	err := e.GetJSON(ctx, "/apis/core.kcp.io/v1alpha1/logicalclusters/cluster", &cluster)
 	return cluster.Annotations[AnnotationPath], err
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/text"
 )
 
 const (
@@ -61,9 +62,7 @@ func Compare(view *v1alpha1.SyncView) Comparison {
 			if rows[path] == nil {
 				rows[path] = make([]string, len(views))
 			}
-			if rows[path][i] = value; len(value) > maxValue {
-				rows[path][i] = strings.ToValidUTF8(value[:maxValue], "") + "…"
-			}
+			rows[path][i] = text.Clip(value, maxValue)
 		})
 	}
 	paths := slices.Sorted(maps.Keys(rows))

@@ -130,7 +130,7 @@ func TestCompare(t *testing.T) {
 	NewWithT(t).Expect(overview.Compare(view).Fields).To(Equal([]overview.Field{
 		{Path: "conditions[A]", Values: []string{"True", "True"}},
 		{Path: "conditions[B]", Values: []string{"False (Why)", "True"}, Differs: true},
-		{Path: "lb[0].ip", Values: []string{strings.Repeat("x", 300) + "…", ""}, Differs: true},
+		{Path: "lb[0].ip", Values: []string{strings.Repeat("x", 297) + "…", ""}, Differs: true},
 		{Path: "n", Values: []string{"", "9007199254740993"}, Differs: true},
 	}))
 }

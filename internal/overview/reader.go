@@ -128,11 +128,11 @@ func (r *Reader) resolve(site *kube.Endpoint, kind string) (kube.Resource, error
 func (r *Reader) reads() Reads {
 	// Few expressions read these, and one that does says so if they are missing.
 	workspace := map[string]any{}
-	isWorkspace, _ := r.hub.IsWorkspace(r.ctx)
-	if name, err := r.hub.ClusterID(r.ctx, isWorkspace); err == nil {
-		workspace["name"] = name
+	who, err := r.hub.Identify(r.ctx)
+	if err == nil {
+		workspace["name"] = who.ID
 	}
-	if workspace["path"] = ""; isWorkspace {
+	if workspace["path"] = ""; who.Workspace {
 		workspace["path"], _ = r.hub.WorkspacePath(r.ctx)
 	}
 	binds := func(export, _ string) (bool, error) { return r.sites[export] != nil, nil }

@@ -27,7 +27,7 @@ type Key struct {
 func KeyIn(export string, obj *unstructured.Unstructured) Key {
 	key := KeyOf(obj)
 	if key.Export = export; export != "" {
-		key.Source.Workspace = obj.GetAnnotations()["kcp.io/cluster"]
+		key.Source.Workspace = obj.GetAnnotations()[kube.AnnotationCluster]
 	}
 	return key
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/internal/expr"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -127,6 +128,6 @@ func (m *maker) enter(set *Set) error {
 	if err != nil {
 		return fmt.Errorf("the workspace's path cannot be read: %w", err)
 	}
-	m.workspace["path"] = found[0].Unstructured().GetAnnotations()["kcp.io/path"]
+	m.workspace["path"] = found[0].Unstructured().GetAnnotations()[kube.AnnotationPath]
 	return nil
 }

@@ -164,7 +164,7 @@ func dropNulls(value any) {
 // native reports whether a workspace serves a built-in kind by itself. It imports the others as CRDs.
 func native(gvk schema.GroupVersionKind) bool {
 	return gvk.Group == "" && slices.Contains([]string{"ConfigMap", "Namespace", "ResourceQuota", "Secret", "ServiceAccount"}, gvk.Kind) ||
-		slices.Contains([]string{rbacv1.GroupName, crdKind.Group, "admissionregistration.k8s.io", "coordination.k8s.io"}, gvk.Group)
+		slices.Contains([]string{rbacv1.GroupName, kube.CRDKind.Group, "admissionregistration.k8s.io", "coordination.k8s.io"}, gvk.Group)
 }
 
 // storeNatively passes obj through its Go type, as a server does.

@@ -27,8 +27,6 @@ import (
 	"syncset.dev/syncset/internal/provider"
 )
 
-var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
-
 var (
 	apiVersionForm = regexp.MustCompile(`^([-.a-z0-9]+/)?[-a-z0-9]+$`)
 	kindForm       = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9]*$`)
@@ -58,10 +56,10 @@ func newCatalog(files []manifest.Object) (catalog, error) {
 		}
 	}
 	for _, obj := range files {
-		if obj.GroupVersionKind() != crdKind {
+		if obj.GroupVersionKind() != kube.CRDKind {
 			continue
 		}
-		if err := obj.Check(c.lookup(crdKind).schema, false); err != nil {
+		if err := obj.Check(c.lookup(kube.CRDKind).schema, false); err != nil {
 			return nil, err
 		}
 		var crd apiextensionsv1.CustomResourceDefinition

@@ -95,9 +95,9 @@ func (h *hub) connect(ctx context.Context, t *plan.Target, documents []*document
 	switch pinned := t.Status.ClusterID; {
 	case err != nil:
 		return nil, fmt.Errorf("it does not answer: %s", kube.Describe(err))
-	case pinned != "" && pinned != a.id:
-		return nil, fmt.Errorf("cluster %s answers instead of %s; restore spec.kubeconfig", a.id, pinned)
-	case a.id == h.id:
+	case pinned != "" && pinned != a.ID:
+		return nil, fmt.Errorf("cluster %s answers instead of %s; restore spec.kubeconfig", a.ID, pinned)
+	case a.ID == h.ID:
 		return nil, errors.New("spec.kubeconfig reaches the hub itself; point it at another cluster or workspace")
 	}
 	return a, nil
@@ -133,7 +133,7 @@ func (c *cluster) unable(t *plan.Target, kinds sets.Set[schema.GroupKind]) (reas
 		return "is suspended"
 	case c != nil && c.err != nil:
 		return "is not Ready"
-	case c == nil, kinds.Has(crdKind.GroupKind()): // the group may bring the kinds itself
+	case c == nil, kinds.Has(kube.CRDKind.GroupKind()): // the group may bring the kinds itself
 		return ""
 	}
 	for kind := range kinds.Difference(c.served) {

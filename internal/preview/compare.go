@@ -193,7 +193,7 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 
 func (c *comparison) bringsCRD(of inventory.ID) bool {
 	for id := range c.after.claims[c.target.Name] {
-		if id.GroupKind() != crdKind.GroupKind() {
+		if id.GroupKind() != kube.CRDKind.GroupKind() {
 			continue
 		}
 		if want := c.after.want(c.target.Name, id); want != nil && want.Entry != nil && strings.HasSuffix(id.Name, "."+of.Group) {

@@ -25,8 +25,7 @@ import (
 // api is a hub or a target, with what discovery has said so far.
 type api struct {
 	*kube.Endpoint
-	id        string
-	workspace bool
+	kube.Identity
 	resources map[schema.GroupVersionKind]kube.Resource
 }
 
@@ -38,9 +37,7 @@ func dial(ctx context.Context, cfg *rest.Config, patience time.Duration) (*api, 
 		return nil, err
 	}
 	a := &api{Endpoint: endpoint, resources: map[schema.GroupVersionKind]kube.Resource{}}
-	if a.workspace, err = a.IsWorkspace(ctx); err == nil {
-		a.id, err = a.ClusterID(ctx, a.workspace)
-	}
+	a.Identity, err = a.Identify(ctx)
 	return a, err
 }
 
@@ -86,12 +83,12 @@ func openHub(ctx context.Context, cfg *rest.Config, o DiffOptions) (*hub, error)
 		return nil, errors.New("this is no hub; check the kubeconfig, or run `syncset install`")
 	}
 	var path string
-	if err == nil && a.workspace {
+	if err == nil && a.Workspace {
 		path, err = a.WorkspacePath(ctx)
 	}
-	o.HubID = cmp.Or(o.HubID, a.id)
+	o.HubID = cmp.Or(o.HubID, a.ID)
 	return &hub{
-		api: a, DiffOptions: o, variable: map[string]any{"name": a.id, "path": path},
+		api: a, DiffOptions: o, variable: map[string]any{"name": a.ID, "path": path},
 		exports: map[string]*tenant.Directory{}, offered: map[kindAt]kube.Resource{}, unserved: map[kindAt]bool{},
 	}, err
 }

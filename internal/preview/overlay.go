@@ -52,7 +52,7 @@ func (h *hub) admit(ctx context.Context, files Files) ([]*document, error) {
 			dropNulls(tidy.Object)
 			stored, err = h.tryApply(ctx, resource, tidy, live)
 		}
-		crd := inventory.ID{Group: crdKind.Group, Kind: crdKind.Kind, Name: resource.GroupResource().String()}
+		crd := inventory.ID{Group: kube.CRDKind.Group, Kind: kube.CRDKind.Kind, Name: resource.GroupResource().String()}
 		switch {
 		case err == nil:
 			d.stored = stored

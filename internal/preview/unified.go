@@ -5,21 +5,14 @@ import (
 	"strings"
 
 	"github.com/pmezard/go-difflib/difflib"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/vault"
 	"syncset.dev/syncset/inventory"
 )
-
-// bookkeeping is left out of a diff. The digest must be: it is a plain hash of a Secret's values.
-var bookkeeping = map[string][]string{
-	"labels": {"hub.syncset.dev/name", "hub.syncset.dev/namespace"},
-	"annotations": {
-		"copy.syncset.dev/digest", "copy.syncset.dev/self", "copy.syncset.dev/created", "copy.syncset.dev/source",
-		"kubectl.kubernetes.io/last-applied-configuration",
-	},
-}
 
 // unified returns the diff between two states of an object on a target. Either may be nil.
 func (m mask) unified(target string, id inventory.ID, before, after *unstructured.Unstructured) (string, error) {
@@ -65,10 +58,7 @@ func readable(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
 		unstructured.RemoveNestedField(obj.Object, "metadata", name)
 	}
-	for field, keys := range bookkeeping {
-		for _, key := range keys {
-			unstructured.RemoveNestedField(obj.Object, "metadata", field, key)
-		}
-	}
+	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	apply.HideMarks(obj)
 	return obj
 }

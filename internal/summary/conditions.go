@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/text"
 )
 
 // maxTargetConditions bounds the size of a source, however many targets it has.
@@ -113,11 +114,11 @@ func (s source) healthConditions() []condition {
 	}
 	health, message := Overall(s.Views)
 	if s.Fault != "" && health.Severity() <= v1alpha1.Held.Severity() {
-		health, message = v1alpha1.Held, bounded(s.Fault)
+		health, message = v1alpha1.Held, text.Clip(s.Fault, maxMessage)
 	}
 	all := []condition{s.healthCondition(v1alpha1.ConditionHealthy, health, message)}
 	for _, v := range s.all[:min(len(s.all), maxTargetConditions)] {
-		all = append(all, s.healthCondition(v1alpha1.ConditionTargetPrefix+v.Target, v.Health, bounded(v.Message)))
+		all = append(all, s.healthCondition(v1alpha1.ConditionTargetPrefix+v.Target, v.Health, text.Clip(v.Message, maxMessage)))
 	}
 	slices.SortFunc(all, func(a, b condition) int { return cmp.Compare(a.name(), b.name()) })
 	return all

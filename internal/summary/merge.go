@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/text"
 )
 
 // Whether True is good or bad news is stated nowhere, so it is read from the condition's type.
@@ -45,7 +46,7 @@ func (s source) mergeConditions(views []View) []condition {
 		if c == nil {
 			c = condition{"type": name, "status": isUnknown, "reason": "NotReported", "message": "It has not reported this condition"}
 		}
-		c["message"] = bounded(worst.Target + ": " + cmp.Or(c.text("message"), c.text("reason"), c.status()))
+		c["message"] = text.Clip(worst.Target+": "+cmp.Or(c.text("message"), c.text("reason"), c.status()), maxMessage)
 		// The merged condition is only as recent as the oldest report.
 		for _, v := range views {
 			if observed, ok := find(conditionsOf(v.Status), name)[fieldGeneration].(int64); ok {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/text"
 )
 
 // maxMessage bounds the message of a condition, in bytes.
@@ -55,7 +55,7 @@ func Overall(views []View) (v1alpha1.Health, string) {
 			message += ": " + worst.Message
 		}
 	}
-	return worst.Health, bounded(message)
+	return worst.Health, text.Clip(message, maxMessage)
 }
 
 // worstFirst returns a sorted copy, in which being healthy on earlier content does not count.
@@ -74,13 +74,6 @@ func worstFirst(views []View) []View {
 
 func byName(views []View) []View {
 	return slices.SortedFunc(slices.Values(views), func(a, b View) int { return cmp.Compare(a.Target, b.Target) })
-}
-
-func bounded(message string) string {
-	if len(message) > maxMessage {
-		message = message[:maxMessage-len("…")] + "…"
-	}
-	return strings.ToValidUTF8(message, "")
 }
 
 // decoded returns a copy of a status with the types that a client would decode, however it was

@@ -82,7 +82,7 @@ func (p *Prober) session(ctx context.Context, report func(Probe)) (connected boo
 			return connected, err
 		}
 		connected = true
-		report(Probe{Endpoint: c.endpoint, ClusterID: c.id, Version: version})
+		report(Probe{Endpoint: c.endpoint, ClusterID: c.ID, Version: version})
 		select {
 		case <-ctx.Done():
 		case <-p.now:
@@ -102,10 +102,7 @@ func (p *Prober) connect(ctx context.Context) (*connection, error) {
 		return nil, err
 	}
 	c := &connection{endpoint: endpoint}
-	if c.workspace, err = endpoint.IsWorkspace(ctx); err != nil {
-		return nil, err
-	}
-	if c.id, err = endpoint.ClusterID(ctx, c.workspace); err != nil {
+	if c.Identity, err = endpoint.Identify(ctx); err != nil {
 		return nil, err
 	}
 	// A watch that breaks is the first sign of an outage, and of another cluster at the same address.
@@ -124,16 +121,15 @@ func (p *Prober) connect(ctx context.Context) (*connection, error) {
 
 // connection is an endpoint, and the cluster that first answered there.
 type connection struct {
-	endpoint  *kube.Endpoint
-	workspace bool
-	id        string
+	endpoint *kube.Endpoint
+	kube.Identity
 }
 
 func (c *connection) verify(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	id, err := c.endpoint.ClusterID(ctx, c.workspace)
-	if err == nil && id != c.id {
+	id, err := c.endpoint.ClusterID(ctx, c.Workspace)
+	if err == nil && id != c.ID {
 		return errors.New("another cluster answers")
 	}
 	return err

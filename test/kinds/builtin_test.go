@@ -17,6 +17,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kinds"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/summary"
 	"syncset.dev/syncset/test/lab"
 )
@@ -57,8 +58,8 @@ func TestEveryBuiltInKindThatAWorkspaceLacksImports(t *testing.T) {
 
 func TestAKindThatTheTargetLacksIsToldApart(t *testing.T) {
 	for _, gvk := range []schema.GroupVersionKind{{Group: "apps", Version: "v1", Kind: "Nothing"}, {Group: "apps", Version: "v9", Kind: "Deployment"}} {
-		_, err := kinds.Read(t.Context(), target.Config(), gvk)
-		NewWithT(t).Expect(err).To(MatchError(kinds.ErrNotServed))
+		_, err := read(t.Context(), target.Config(), gvk)
+		NewWithT(t).Expect(err).To(MatchError(kube.ErrNotServed))
 	}
 }
 

@@ -55,7 +55,7 @@ func (h *hub) define(gvk schema.GroupVersionKind, field string) {
 	h.Expect(c.Apply(h.t.Context(), client.ApplyConfigurationFromUnstructured(crd), client.FieldOwner("test"))).To(Succeed())
 	h.t.Cleanup(func() { h.Expect(client.IgnoreNotFound(c.Delete(context.Background(), crd))).To(Succeed()) })
 	h.Eventually(func() error {
-		_, err := kinds.Read(h.t.Context(), target.Config(), gvk)
+		_, err := read(h.t.Context(), target.Config(), gvk)
 		return err
 	}).Should(Succeed())
 }
@@ -92,13 +92,13 @@ func TestACustomKindImportsAndFollowsItsSchema(t *testing.T) {
 func TestACustomKindImportsAlikeWhenItsCRDMayNotBeRead(t *testing.T) {
 	h, gvk := newHub(t), newWidgetKind()
 	h.define(gvk, "size")
-	fromCRD, err := kinds.Read(t.Context(), target.Config(), gvk)
+	fromCRD, err := read(t.Context(), target.Config(), gvk)
 	h.Expect(err).NotTo(HaveOccurred())
 
 	unprivileged := target.Config()
 	unprivileged.Impersonate.UserName = "visitor"
 	h.Eventually(func(g Gomega) {
-		fromOpenAPI, err := kinds.Read(t.Context(), unprivileged, gvk)
+		fromOpenAPI, err := read(t.Context(), unprivileged, gvk)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(fromOpenAPI.Spec.Versions[0].AdditionalPrinterColumns).To(ContainElement(HaveField("Name", "Health")))
 		g.Expect(kinds.Digest(fromOpenAPI)).To(Equal(kinds.Digest(fromCRD)))
@@ -110,7 +110,7 @@ func TestTheHubsOwnCRDIsLeftAlone(t *testing.T) {
 	h.define(gvk, "size")
 	h.Expect(h.Create(t.Context(), h.parse(fmt.Sprintf(widgets, gvk.Group, "own")))).To(Succeed())
 
-	crd, err := kinds.Read(t.Context(), target.Config(), gvk)
+	crd, err := read(t.Context(), target.Config(), gvk)
 	h.Expect(err).NotTo(HaveOccurred())
 	h.Expect(kinds.Publish(t.Context(), h, crd, h.version)).To(MatchError(kinds.ErrNotImported))
 	h.Expect(kinds.Imported(t.Context(), h, gvk, "widgets")).To(BeFalse())

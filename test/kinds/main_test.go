@@ -19,9 +19,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/internal/kinds"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/test/lab"
 )
 
@@ -110,7 +112,7 @@ func (h *hub) publishAll(gvks ...schema.GroupVersionKind) []*apiextensionsv1.Cus
 	h.t.Helper()
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	for _, gvk := range gvks {
-		crd, err := kinds.Read(h.t.Context(), target.Config(), gvk)
+		crd, err := read(h.t.Context(), target.Config(), gvk)
 		h.Expect(err).NotTo(HaveOccurred())
 		h.Expect(kinds.Publish(h.t.Context(), h, crd, h.version)).To(Succeed())
 		crds = append(crds, crd)
@@ -149,4 +151,12 @@ func (h *hub) parse(manifest string) *unstructured.Unstructured {
 	obj := &unstructured.Unstructured{}
 	h.Expect(yaml.Unmarshal([]byte(manifest), &obj.Object)).To(Succeed())
 	return obj
+}
+
+func read(ctx context.Context, cfg *rest.Config, gvk schema.GroupVersionKind) (*apiextensionsv1.CustomResourceDefinition, error) {
+	endpoint, err := kube.NewEndpoint(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return kinds.Read(ctx, endpoint, gvk)
 }

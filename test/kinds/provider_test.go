@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/internal/export"
-	"syncset.dev/syncset/internal/kinds"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/test/lab"
 )
@@ -46,7 +45,7 @@ func newExport(t *testing.T) *provider {
 
 func (p *provider) read(gvk schema.GroupVersionKind) *apiextensionsv1.CustomResourceDefinition {
 	p.t.Helper()
-	crd, err := kinds.Read(p.t.Context(), target.Config(), gvk)
+	crd, err := read(p.t.Context(), target.Config(), gvk)
 	p.Expect(err).NotTo(HaveOccurred())
 	return crd
 }
