@@ -92,7 +92,7 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 	}
 	if p != nil && stored == nil && len(views) > 0 {
 		if wait := r.grace.left(p, views, time.Now()); wait > 0 {
-			r.loops.status.Remind(source, wait)
+			r.loops.status.Postpone(source, wait) // a reminder would overtake the other tenants
 			return nil
 		}
 	}
