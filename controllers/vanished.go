@@ -11,6 +11,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/prune"
 	"syncset.dev/syncset/inventory"
 )
@@ -25,7 +26,7 @@ func (v *visit) survive(source inventory.Source) {
 		return
 	}
 	obj := v.hub.cached(source)
-	listed := obj != nil && v.hub.siteOf(obj.Key).Starting() // asked first, since starting turns into live
+	listed := obj != nil && !errors.Is(v.hub.siteOf(obj.Key).Err, kube.ErrNotServed) // its watch need not be live yet
 	if _, live := v.hub.anyVersion(source.GroupKind()); listed || live {
 		v.memory.loss = loss
 	}

@@ -100,3 +100,22 @@ var _ = It("A source that comes and goes before its imported kind can be watched
 
 	Eventually(eu.Object(widget)).ShouldNot(Exist())
 })
+
+var _ = It("A source that is listed while its imported kind's watch is refused is pruned later", func(ctx SpecContext) {
+	hub = StartHub(ctx, eu)
+	widgets := CustomKind("Widget")
+	set, first, second := SyncSet("app", widgets), widgets.New("first"), widgets.New("second")
+	eu.Define(ctx, widgets)
+	allow := hub.Gate.Deny(lab.Watches, lab.Resource("widgets"))
+	hub.Apply(ctx, set, first)
+	eu.Get(ctx, first)
+	Eventually(hub.Object(set)).Should(BeUnready("KindUnavailable", "cannot be watched"))
+	hub.Apply(ctx, second)
+	eu.Get(ctx, second)
+	allow()
+	Eventually(hub.Object(set)).Should(BeUnready("Progressing"))
+
+	hub.Delete(ctx, second)
+
+	Eventually(eu.Object(second)).ShouldNot(Exist())
+})
