@@ -60,11 +60,11 @@ chaos: servers ## Soak two replicas in random faults, under the race detector
 	go build -race -tags $(TAGS) -o bin/syncset-race ./cmd/syncset
 	SYNCSET_BIN=$(CURDIR)/bin/syncset-race go test -tags chaos -count=1 -timeout 0 -v ./test/chaos -seeds $(SEEDS) -faults $(FAULTS)
 
-bench: build servers ## Measure 2,000 objects, a tenant and a mount, in under ten minutes
-	$(BENCH) '^Benchmark(Sync|BusyTenant|Mount)$$'
+bench: build servers ## Measure 2,000 objects and a tenant, in under ten minutes
+	$(BENCH) '^Benchmark(Sync|BusyTenant)$$'
 
-bench-large: build servers ## Measure 20,000 objects, and 100 targets, tenants and hubs
-	$(BENCH) '^Benchmark(LargeSync|ManyTargets|StatusWrites|Tenants|IdleHubs)$$'
+bench-large: build servers ## Measure 20,000 objects; 100 targets, tenants and hubs; and a mount
+	$(BENCH) '^Benchmark(LargeSync|ManyTargets|StatusWrites|Tenants|IdleHubs|Mount)$$'
 
 servers: ## Build or install kcp and Kubernetes, once
 	@go run ./test/serve -prepare

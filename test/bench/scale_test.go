@@ -98,7 +98,7 @@ func (s *site) busyTenant(f *figures, near workspace, round int) {
 		}
 	}()
 	f.time("synced and reported", timed(func() {
-		createAll(tenant)
+		f.time("creation beside the syncing", timed(func() { createAll(tenant) }))
 		s.Eventually(reported, patience).Should(BeClosed())
 	}))
 }
