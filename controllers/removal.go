@@ -72,7 +72,7 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 func (v *visit) note(decision prune.Decision, c *apply.Copy) {
 	v.result.undecided, v.result.uid = decision.Action < prune.Latch, c.UID
 	if decision.Action == prune.Latch {
-		v.result.latch = decision
+		v.result.latch = new(decision)
 	}
 }
 
@@ -105,8 +105,8 @@ func (l *lane) leaving(id inventory.ID) bool {
 		return false
 	}
 	r, ok := l.rows.Get(id)
-	if ok && r.awaits != (barrier{}) {
-		c, _ := l.hub.clearances.Get(r.awaits)
+	if ok && r.awaits != nil {
+		c, _ := l.hub.clearances.Get(*r.awaits)
 		return c != nil && c.open
 	}
 	return !ok || !r.leftover || r.health == v1alpha1.Progressing

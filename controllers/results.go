@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/prune"
@@ -34,7 +35,7 @@ type result struct {
 	pending bool
 	// leftover is true for a copy without an entry, and latch is set while its removal awaits confirmation.
 	leftover bool
-	latch    prune.Decision
+	latch    *prune.Decision
 	// uid is what confirms that removal.
 	uid types.UID
 	// unapproved is true under Review, unless the entry is the approved one.
@@ -42,7 +43,7 @@ type result struct {
 	// undecided is true for a leftover whose source could not be asked for.
 	undecided bool
 	// awaits is the barrier that it waits at, if any, and clearance the state in which it found that.
-	awaits    barrier
+	awaits    *barrier
 	clearance *clearance
 	// retained is true for a leftover that its coordinator keeps.
 	retained bool
@@ -51,9 +52,9 @@ type result struct {
 func (r *result) equal(other *result) bool {
 	a, b := r.copy, other.copy
 	return r.health == other.health && r.message == other.message && r.digest == other.digest && r.current == other.current &&
-		r.pending == other.pending && r.leftover == other.leftover && r.latch == other.latch &&
+		r.pending == other.pending && r.leftover == other.leftover && ptr.Equal(r.latch, other.latch) &&
 		r.uid == other.uid && r.unapproved == other.unapproved && r.undecided == other.undecided &&
-		r.awaits == other.awaits && r.clearance == other.clearance && r.retained == other.retained &&
+		ptr.Equal(r.awaits, other.awaits) && r.clearance == other.clearance && r.retained == other.retained &&
 		slices.Equal(r.syncSets, other.syncSets) && slices.Equal(r.sources, other.sources) &&
 		(a == b || a != nil && b != nil && a.UID == b.UID && a.Digest == b.Digest && a.status == b.status && a.truncated == b.truncated)
 }
@@ -67,6 +68,21 @@ const (
 	problem
 	unapproved
 )
+
+func (r *result) flags() (flags []flag) {
+	for f, set := range []bool{
+		pending:    r.pending,
+		leftover:   r.leftover,
+		unapproved: r.unapproved,
+		latched:    r.latch != nil,
+		problem:    r.health != v1alpha1.Healthy && r.health != v1alpha1.Progressing || r.leftover && !r.pending,
+	} {
+		if set {
+			flags = append(flags, flag(f))
+		}
+	}
+	return flags
+}
 
 // results has a lane's results, with running sums, so that nothing walks them per event.
 type results struct {
@@ -85,25 +101,12 @@ func newResults() *results {
 	r := &results{rows: table.New[inventory.ID]((*result).equal), bySet: map[string]v1alpha1.Counts{}}
 	r.resultsOf = table.NewIndex(r.rows, func(id inventory.ID, _ *result) []schema.GroupKind { return []schema.GroupKind{id.GroupKind()} })
 	r.awaiting = table.NewIndex(r.rows, func(_ inventory.ID, row *result) []barrier {
-		if row.awaits == (barrier{}) {
+		if row.awaits == nil {
 			return nil
 		}
-		return []barrier{row.awaits}
+		return []barrier{*row.awaits}
 	})
-	r.flagged = table.NewIndex(r.rows, func(_ inventory.ID, row *result) (flags []flag) {
-		for f, set := range []bool{
-			pending:    row.pending,
-			leftover:   row.leftover,
-			unapproved: row.unapproved,
-			latched:    row.latch.Latch != "",
-			problem:    row.health != v1alpha1.Healthy && row.health != v1alpha1.Progressing || row.leftover && !row.pending,
-		} {
-			if set {
-				flags = append(flags, flag(f))
-			}
-		}
-		return flags
-	})
+	r.flagged = table.NewIndex(r.rows, func(_ inventory.ID, row *result) []flag { return row.flags() })
 	r.rows.Subscribe(context.Background(), func(c table.Change[inventory.ID, *result]) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -160,7 +163,7 @@ type row struct {
 func (r *results) list(f flag) []row {
 	var rows []row
 	for _, id := range r.flagged.Keys(f) {
-		if result, ok := r.rows.Get(id); ok {
+		if result, ok := r.rows.Get(id); ok && slices.Contains(result.flags(), f) { // it may have changed since
 			rows = append(rows, row{id, result})
 		}
 	}

@@ -17,7 +17,7 @@ func (v *visit) pass(b barrier, p *plan.Plan) (obstacle string, open bool) {
 	if c != nil && c.open && (c.plans.Has(p) || b.removal && c.gone.Has(v.result.copy.Source)) {
 		return "", true
 	}
-	v.result.awaits, v.result.clearance = b, c
+	v.result.awaits, v.result.clearance = new(b), c
 	if c == nil || c.obstacle == "" {
 		v.undetermined = true
 		return "its health is being checked", false

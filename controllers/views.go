@@ -192,7 +192,7 @@ func (l *lane) viewOfCopy(id inventory.ID, generation int64, stored *v1alpha1.Ta
 		return v
 	}
 	v.Health, v.Message, v.current = r.health, r.message, r.current
-	if (r.awaits.leaving != "" || r.retained) && r.health == v1alpha1.Held && r.copy != nil { // it works on until it is replaced
+	if (r.awaits != nil && r.awaits.leaving != "" || r.retained) && r.health == v1alpha1.Held && r.copy != nil { // it works on until it is replaced
 		v.Health, v.current = r.copy.verdict.Health, true
 	}
 	if r.current {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/kube"
@@ -78,8 +79,8 @@ func (l *lane) resultChanged(c table.Change[inventory.ID, *result]) {
 			h.loops.syncSetStatus.Postpone(set, tallyDelay)
 		}
 	}
-	if c.Has && c.New.awaits != (barrier{}) && (!c.Had || c.Old.awaits != c.New.awaits) {
-		h.loops.barrier.Add(c.New.awaits)
+	if c.Has && c.New.awaits != nil && (!c.Had || !ptr.Equal(c.Old.awaits, c.New.awaits)) {
+		h.loops.barrier.Add(*c.New.awaits)
 	}
 	h.loops.inventory.Postpone(l.name, tallyDelay)
 }
