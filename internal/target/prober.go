@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"net/http"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -43,6 +44,7 @@ func NewProber(kubeconfig []byte, allowExec []string) (*Prober, error) {
 	}
 	dialer := connrotation.NewDialer((&net.Dialer{Timeout: probeTimeout, KeepAlive: 30 * time.Second}).DialContext)
 	cfg.Dial = dialer.DialContext
+	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return patientTransport{next} })
 	if _, err := kube.NewEndpoint(cfg); err != nil {
 		return nil, errors.New("its server, certificates or key cannot be used; `kubectl --kubeconfig FILE version` shows why")
 	}
@@ -77,7 +79,7 @@ func (p *Prober) session(ctx context.Context, report func(Probe)) (connected boo
 		return false, err
 	}
 	for {
-		version, err := c.version(ctx)
+		version, err := patiently(ctx, c.endpoint.Version)
 		if err != nil {
 			return connected, err
 		}
@@ -95,14 +97,12 @@ func (p *Prober) session(ctx context.Context, report func(Probe)) (connected boo
 }
 
 func (p *Prober) connect(ctx context.Context) (*connection, error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
 	endpoint, err := kube.NewEndpoint(p.config)
 	if err != nil {
 		return nil, err
 	}
 	c := &connection{endpoint: endpoint}
-	if c.Identity, err = endpoint.Identify(ctx); err != nil {
+	if c.Identity, err = patiently(ctx, endpoint.Identify); err != nil {
 		return nil, err
 	}
 	// A watch that breaks is the first sign of an outage, and of another cluster at the same address.
@@ -126,17 +126,9 @@ type connection struct {
 }
 
 func (c *connection) verify(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	id, err := c.endpoint.ClusterID(ctx, c.Workspace)
+	id, err := patiently(ctx, func(ctx context.Context) (string, error) { return c.endpoint.ClusterID(ctx, c.Workspace) })
 	if err == nil && id != c.ID {
 		return errors.New("another cluster answers")
 	}
 	return err
-}
-
-func (c *connection) version(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	return c.endpoint.Version(ctx)
 }

@@ -109,3 +109,17 @@ var _ = It("Requests to a target that answers 429 wait as long as it asks, and a
 	allow()
 	Eventually(eu.Names(ConfigMaps)).Should(HaveLen(len(sources)))
 })
+
+var _ = It("A target that answers its probe with 429 stays ready, though the wait is longer than a probe may take", func(ctx SpecContext) {
+	hub = StartHub(ctx, eu)
+	Eventually(hub.Object(SyncTarget("eu"))).Should(BeReady())
+	probes := []lab.Filter{lab.Verb("get"), lab.Resource("namespaces")}
+	allow := eu.Gate.Throttle(11, probes...)
+	hub.Gate.Reset()
+	eu.Gate.Reset()
+
+	Eventually(eu.Requests(probes...)).Should(HaveLen(2))
+	allow()
+
+	Consistently(hub.Requests(lab.Writes, lab.Resource("synctargets"))).Should(BeEmpty())
+})
