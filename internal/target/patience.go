@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// longestRetryAfter bounds what one 429 adds to a probe. client-go gives up after ten.
+// longestRetryAfter bounds what one 429 adds to a probe. client-go gives up after ten retries.
 const longestRetryAfter = time.Minute
 
 type timerKey struct{}

@@ -112,14 +112,17 @@ var _ = It("Requests to a target that answers 429 wait as long as it asks, and a
 
 var _ = It("A target that answers its probe with 429 stays ready, though the wait is longer than a probe may take", func(ctx SpecContext) {
 	hub = StartHub(ctx, eu)
-	Eventually(hub.Object(SyncTarget("eu"))).Should(BeReady())
-	probes := []lab.Filter{lab.Verb("get"), lab.Resource("namespaces")}
-	allow := eu.Gate.Throttle(11, probes...)
+	probes := func(filters ...lab.Filter) func() []lab.Request {
+		return func() []lab.Request { return eu.Gate.Requests(append(filters, lab.Probes)...) }
+	}
+	identity := lab.Resource("namespaces")
+	allow := eu.Gate.Throttle(11, identity)
 	hub.Gate.Reset()
 	eu.Gate.Reset()
 
-	Eventually(eu.Requests(probes...)).Should(HaveLen(2))
+	Eventually(probes(identity)).Should(HaveLen(2), "the second is the retry, since no kind is watched")
 	allow()
 
-	Consistently(hub.Requests(lab.Writes, lab.Resource("synctargets"))).Should(BeEmpty())
+	Eventually(probes(lab.Except(identity))).ShouldNot(BeEmpty(), "the version, which ends a good probe")
+	Expect(hub.Requests(lab.Writes, lab.Resource("synctargets"))()).To(BeEmpty())
 })
