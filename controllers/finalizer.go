@@ -30,7 +30,7 @@ func (h *hub) reconcileFinalizer(ctx context.Context, source inventory.Source) e
 	case p != nil:
 		wanted = has || !obj.Terminating && s.binds() && h.recordsFinalized(p.Members[0].Set.Name, obj.Key)
 	case !has:
-	case !h.settled():
+	case !h.settledFor(source):
 		h.loops.finalizer.Remind(source, recheck)
 		return nil
 	case obj.Terminating:

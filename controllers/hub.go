@@ -152,11 +152,19 @@ func (h *hub) start(ctx context.Context, runs ...func(context.Context)) {
 }
 
 // settled reports whether the plans reflect all that the hub has said so far.
-// It looks along the flow, so that work in transit is seen at its next stop.
-func (h *hub) settled() bool {
+func (h *hub) settled() bool { return h.settledUpTo(h.loops.source.Idle) }
+
+// settledFor is settled for a decision that rests on the plans of one source's workspace alone, and so need not
+// wait for other tenants. Beside a flood it would starve: its worker comes free just as a write has woken a plan.
+func (h *hub) settledFor(source inventory.Source) bool {
+	return h.settledUpTo(func() bool { return h.loops.source.IdleFor(workspaceOf(source)) })
+}
+
+// settledUpTo looks along the flow, so that work in transit is seen at its next stop.
+func (h *hub) settledUpTo(planned func() bool) bool {
 	for range 2 { // a plan can ask for another watch
 		if !h.loops.syncSet.Idle() || !h.loops.syncTarget.Idle() || !h.tenants.Started() || !h.loops.tenant.Idle() ||
-			!h.loops.watches.Idle() || !h.sources.Started() || !h.leases.Started() || !h.loops.lease.Idle() || !h.loops.source.Idle() {
+			!h.loops.watches.Idle() || !h.sources.Started() || !h.leases.Started() || !h.loops.lease.Idle() || !planned() {
 			return false
 		}
 	}

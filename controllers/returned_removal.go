@@ -34,7 +34,7 @@ func (h *hub) removeReturned(ctx context.Context, source inventory.Source) error
 	if len(keys) == 0 {
 		return nil
 	}
-	if !h.settled() {
+	if !h.settledFor(source) {
 		h.loops.returns.Remind(source, recheck)
 		return nil
 	}

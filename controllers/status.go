@@ -49,7 +49,7 @@ func newStatusReconciler(h *hub) *statusReconciler {
 func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Source) error {
 	p, _ := r.rendered.Get(source)
 	if p == nil {
-		if !r.settled() {
+		if !r.settledFor(source) {
 			r.loops.status.Remind(source, recheck)
 			return nil
 		}

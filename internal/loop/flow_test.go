@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"syncset.dev/syncset/internal/loop"
 )
@@ -64,6 +65,37 @@ func TestAFloodDelaysOtherFlowsOnlyByItsShare(t *testing.T) {
 					t.Errorf("after the flood the order is %v", order)
 				}
 			})
+		})
+	}
+}
+
+func TestAFlowIsIdleWhileOthersAreBusy(t *testing.T) {
+	for _, flows := range [][2]string{{"quiet", "loud"}, {"", "loud"}, {"quiet", ""}} {
+		synctest.Test(t, func(t *testing.T) {
+			mine, other := flows[0], flows[1]
+			end := make(chan struct{})
+			options := loop.Options[job]{Name: "test", Flow: func(j job) string { return j.flow }}
+			l := loop.New(t.Context(), options, func(context.Context, job) error {
+				<-end
+				return nil
+			})
+			expect := func(when string, idle bool) {
+				synctest.Wait()
+				if l.IdleFor(mine) != idle || l.IdleFor(other) {
+					t.Errorf("%s, %q is idle: %t, and %q: %t", when, mine, l.IdleFor(mine), other, l.IdleFor(other))
+				}
+			}
+			l.Postpone(job{other, 0}, time.Hour)
+			expect("at first", true)
+			l.Add(job{mine, 0})
+			expect("while its key waits", false)
+			go l.Run(t.Context())
+			expect("during the reconcile", false)
+			l.Add(job{mine, 0})
+			end <- struct{}{}
+			expect("after the key was added again", false)
+			end <- struct{}{}
+			expect("at last", true)
 		})
 	}
 }

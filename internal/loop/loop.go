@@ -26,7 +26,8 @@ type Options[K comparable] struct {
 	Workers int
 	// Class groups keys for Busy. By default all are of class 0.
 	Class func(K) int
-	// Flow names whose work a key is. The keys of a flow that has many waiting go behind all others.
+	// Flow names whose work a key is. The keys of a flow that has many waiting go behind all others,
+	// unless its name is empty.
 	Flow func(K) string
 }
 
@@ -131,6 +132,13 @@ func (l *Loop[K]) Idle() bool {
 	return len(l.pending) == 0
 }
 
+// IdleFor reports whether no key of the flow keeps the loop busy.
+func (l *Loop[K]) IdleFor(flow string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.flows[flow] == 0
+}
+
 // Since returns when a key that is being reconciled was added. For a retry or a reminder that is now.
 func (l *Loop[K]) Since(key K) time.Time {
 	l.mu.Lock()
@@ -179,11 +187,10 @@ func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 	if !ok {
 		l.classes[l.options.Class(key.Value())]++
 		w = &work{flow: flow}
-		if l.pending[key] = w; flow != "" {
-			l.flows[flow]++
-		}
+		l.pending[key] = w
+		l.flows[flow]++
 	}
-	if waiting := l.flows[w.flow]; waiting > fairShare {
+	if waiting := l.flows[flow]; flow != "" && waiting > fairShare {
 		priority = handler.LowPriority - bits.Len(uint(waiting))
 	}
 	switch due := now.Add(delay); {
@@ -211,7 +218,7 @@ func (l *Loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.
 		if w, ok := l.pending[key]; ok && w.begun {
 			delete(l.pending, key)
 			l.classes[l.options.Class(key.Value())]--
-			if l.flows[w.flow]--; l.flows[w.flow] <= 0 {
+			if l.flows[w.flow]--; l.flows[w.flow] == 0 {
 				delete(l.flows, w.flow)
 			}
 		}
