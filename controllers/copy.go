@@ -70,6 +70,10 @@ func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 		l.departed.Delete(id)
 		return nil
 	}
+	if v.result.copy == nil {
+		l.creating.Set(id, want.Sources)
+		defer l.creating.Delete(id)
+	}
 
 	var err error
 	switch link := l.link.Load(); {

@@ -24,13 +24,13 @@ func (h *hub) reconcileFinalizer(ctx context.Context, source inventory.Source) e
 	if obj == nil {
 		return nil
 	}
-	p, _ := h.rendered.Get(source)
+	p, sure := h.planOf(source)
 	has, wanted := slices.Contains(obj.Finalizers, h.finalizer()), false
 	switch {
 	case p != nil:
 		wanted = has || !obj.Terminating && s.binds() && h.recordsFinalized(p.Members[0].Set.Name, obj.Key)
 	case !has:
-	case !h.settledFor(source):
+	case !sure:
 		h.loops.finalizer.Remind(source, recheck)
 		return nil
 	case obj.Terminating:
@@ -108,7 +108,7 @@ func (h *hub) outlives(obj *plan.Object) bool {
 		for _, l := range h.lanes.Values() {
 			t, ok := h.targets.Get(l.name)
 			suspect := viewOn(stored, l.name) != nil || stored == nil && ok && set.Matches(t) && t.Status.ClusterID != ""
-			if l.copiesOf.Has(obj.Source) || suspect && (!l.recorded.Load() || l.blind(set.Brings) != "") {
+			if l.creates(obj.Source) || l.copiesOf.Has(obj.Source) || suspect && (!l.recorded.Load() || l.blind(set.Brings) != "") {
 				return true
 			}
 		}

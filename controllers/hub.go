@@ -154,8 +154,8 @@ func (h *hub) start(ctx context.Context, runs ...func(context.Context)) {
 // settled reports whether the plans reflect all that the hub has said so far.
 func (h *hub) settled() bool { return h.settledUpTo(h.loops.source.Idle) }
 
-// settledFor is settled for a decision that rests on the plans of one source's workspace alone, and so need not
-// wait for other tenants. Beside a flood it would starve: its worker comes free just as a write has woken a plan.
+// settledFor is settled for a decision that rests on the plans of one source's workspace alone. A loop that writes
+// to sources hardly ever finds all plans made during a flood: its worker comes free just as a write has woken one.
 func (h *hub) settledFor(source inventory.Source) bool {
 	return h.settledUpTo(func() bool { return h.loops.source.IdleFor(workspaceOf(source)) })
 }

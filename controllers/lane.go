@@ -72,6 +72,8 @@ type lane struct {
 	sending  loop.Throttle[inventory.ID]
 	// preparing lets one worker look after a new namespace for all.
 	preparing singleflight.Group
+	// creating has the sources of the copies that are missing, and that a worker is busy with right now.
+	creating *table.Table[inventory.ID, []inventory.Source]
 	// vacating has the namespaces that are being deleted right now.
 	vacating *table.Table[string, bool]
 	// sawVanish is true from when most sources were found missing until the last such copy is settled.
@@ -91,6 +93,7 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 		kinds:     table.New[schema.GroupKind](table.Same[schema.GroupVersionKind]),
 		departed:  table.New[inventory.ID, *observed](nil),
 		memories:  table.New[inventory.ID, memory](nil),
+		creating:  table.New[inventory.ID, []inventory.Source](nil),
 		vacating:  table.New[string, bool](nil),
 		inherited: table.New[inventory.Source, inventory.ID](nil),
 		sending:   loop.Throttle[inventory.ID]{Min: 100 * time.Millisecond, Max: 10 * time.Second},
@@ -187,6 +190,11 @@ func (l *lane) hasCopyOf(source inventory.Source) bool {
 		c, ok := l.copies.Objects.Get(id)
 		return ok && c.Marked && !c.Terminating && len(c.SyncSets) > 0
 	})
+}
+
+// creates reports whether a copy of the source may be on its way to the target. Ask this before looking for its copies.
+func (l *lane) creates(source inventory.Source) bool {
+	return slices.ContainsFunc(l.creating.Values(), func(sources []inventory.Source) bool { return slices.Contains(sources, source) })
 }
 
 // settled reports whether the results reflect all that is known so far. Ask the hub first.

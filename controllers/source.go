@@ -31,6 +31,16 @@ func (h *hub) reconcileSource(_ context.Context, source inventory.Source) error 
 	return nil
 }
 
+// planOf returns a source's plan. Without one, sure is false if one may be on the way.
+func (h *hub) planOf(source inventory.Source) (p *plan.Plan, sure bool) {
+	if p, ok := h.rendered.Get(source); ok {
+		return p, true
+	}
+	settled := h.settledFor(source)
+	p, ok := h.rendered.Get(source) // it may have been made meanwhile
+	return p, ok || settled
+}
+
 func (h *hub) readCached(key plan.Key) (*plan.Object, error) {
 	obj, _ := h.sources.Objects.Get(key)
 	return obj, nil

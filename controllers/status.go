@@ -47,12 +47,12 @@ func newStatusReconciler(h *hub) *statusReconciler {
 }
 
 func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Source) error {
-	p, _ := r.rendered.Get(source)
+	p, sure := r.planOf(source)
+	if !sure {
+		r.loops.status.Remind(source, recheck)
+		return nil
+	}
 	if p == nil {
-		if !r.settledFor(source) {
-			r.loops.status.Remind(source, recheck)
-			return nil
-		}
 		r.forget(source)
 	} else if s := r.siteOf(p.Key); !r.hasStatus(s.Resource) {
 		r.warnOfTakenNames(p)

@@ -190,7 +190,7 @@ func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 		l.pending[key] = w
 		l.flows[flow]++
 	}
-	if waiting := l.flows[flow]; flow != "" && waiting > fairShare {
+	if waiting := l.flows[w.flow]; w.flow != "" && waiting > fairShare {
 		priority = handler.LowPriority - bits.Len(uint(waiting))
 	}
 	switch due := now.Add(delay); {

@@ -6,6 +6,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
+
+	"syncset.dev/syncset/test/lab"
 )
 
 // service is a provider whose export has databases, which eu operates.
@@ -117,6 +119,22 @@ var _ = Describe("Tenants", Ordered, ContinueOnFailure, func() {
 		eu.Unset(ctx, copied, "metadata.finalizers")
 		Eventually(alice.Object(db)).ShouldNot(Exist())
 		Expect(alice.Object(Secrets.New("orders"))()).NotTo(Exist())
+	})
+
+	It("keep a deleted object while its copy is still on its way", func(ctx SpecContext) {
+		db := s.database("late")
+		release := eu.Gate.Block(lab.Writes, lab.Named("late"))
+		DeferCleanup(release)
+		alice.Apply(ctx, db)
+		Eventually(eu.Requests(lab.Writes, lab.Named("late"))).ShouldNot(BeEmpty())
+		Eventually(alice.Object(db)).Should(beFinalized())
+
+		alice.Delete(ctx, db)
+
+		Consistently(alice.Object(db)).Should(beFinalized())
+		release()
+		Eventually(alice.Object(db)).ShouldNot(Exist())
+		Expect(eu.Object(alice.CopyOf(db))()).NotTo(Exist())
 	})
 
 	It("lose nothing and get nothing while they withhold a claim", func(ctx SpecContext) {
