@@ -58,7 +58,7 @@ func soak(t *testing.T, seed uint64) {
 	goroutines, heap := leader.size(t.Context())
 	phase(*faults-*faults*2/3, w.faultsOutside())
 	w.Expect(w.leader()).To(BeIdenticalTo(leader))
-	w.Eventually(func(g Gomega) {
+	w.Eventually(func(g Gomega) { // HTTP/2's timers keep a closed connection's buffers for half a minute
 		goroutinesNow, heapNow := leader.size(t.Context())
 		g.Expect(goroutinesNow).To(BeNumerically("<=", goroutines+10), "goroutines")
 		g.Expect(heapNow).To(BeNumerically("<=", heap+heap/4), "bytes of heap")
