@@ -11,10 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/prune"
 	"syncset.dev/syncset/internal/review"
 	"syncset.dev/syncset/internal/table"
 	"syncset.dev/syncset/inventory"
@@ -195,49 +192,6 @@ func (v *visit) afterGit(ctx context.Context) error {
 		r.health, r.pending = v1alpha1.Progressing, true // a restart is no news
 	}
 	return err
-}
-
-// proposeRemoval lets the evidence decide, as it would about the copy itself, and says why the file is still there.
-func (v *visit) proposeRemoval(ctx context.Context) (hold string, err error) {
-	if !v.hub.settled() {
-		v.comeBack(v.loop.Postpone)
-		return "", nil
-	}
-	file := v.gate.file
-	c := &apply.Copy{
-		Marks:  apply.Marks{Source: file.Source, SyncSets: file.SyncSets, Prune: file.Policy.Prune},
-		Marked: true, UID: types.UID("file:" + inventory.Source{ID: v.id}.Ref()),
-	}
-	if v.result.copy != nil {
-		c.UID = v.result.copy.UID
-	}
-	decision := v.decide(c, v.evidence(ctx, c))
-	v.note(decision, c)
-	switch decision.Action {
-	case prune.Delete, prune.Release:
-		v.ledger.Wishes.Set(v.id, review.Wish{SyncSets: file.SyncSets, Reason: decision.Reason})
-		return "its removal is " + v.gate.awaiting(v.name, file.SyncSets), nil
-	case prune.Wait, prune.Retry:
-		return decision.Reason, loop.ErrRetry
-	default:
-		v.ledger.Wishes.Delete(v.id)
-		return decision.Reason, nil
-	}
-}
-
-// weigh adds git's word to the evidence about a copy that has no file.
-func (g *gate) weigh(id inventory.ID, e prune.Case) prune.Case {
-	switch {
-	case g.withdrawn:
-		return prune.Case{Marked: e.Marked, Prune: e.Prune, Withdrawn: true}
-	case !g.Whole || g.closed != "":
-		e.Hold = "not pruned: " + cmp.Or(g.closed, "git: "+g.Message)
-	case g.Removed(id):
-		e.Confirmed = true
-	default:
-		e.Unreviewed = true
-	}
-	return e
 }
 
 // mirrorAbsence removes the file of an object that has neither an entry nor a copy.
