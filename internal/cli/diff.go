@@ -55,7 +55,7 @@ func newDiff(c connection) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&o.FieldManager, "field-manager", "", "Who would apply the files on the server's side; by default, whoever applied each object last")
 	flags.StringVar(&o.HubID, "hub-id", "", "The controller's --hub-id, if it has one")
-	flags.StringArrayVar(&o.AllowExec, "allow-exec", nil, "A command that a target's kubeconfig may run here; repeat the flag for more")
+	addExecFlags(cmd, &o.Exec)
 	flags.DurationVar(&o.Patience, "connect-timeout", 10*time.Second, "How long the hub and each target have for their first answer")
 	return cmd
 }

@@ -86,7 +86,7 @@ func (h *hub) connect(ctx context.Context, t *plan.Target, documents []*document
 	if err != nil {
 		return nil, fmt.Errorf("its kubeconfig, %s, cannot be read: %s", id, kube.Describe(err))
 	}
-	cfg, err := target.ParseKubeconfig(secret.Data[ref.Key], h.AllowExec)
+	cfg, err := target.ParseKubeconfig(secret.Data[ref.Key], &h.Exec)
 	if err != nil {
 		return nil, fmt.Errorf("key %s of %s: %w", ref.Key, id, err)
 	}

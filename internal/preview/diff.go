@@ -13,6 +13,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/target"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -21,9 +22,9 @@ const targetsAtOnce = 32
 
 // DiffOptions say how the hub and its targets are asked.
 type DiffOptions struct {
-	// HubID and AllowExec are the controller's.
-	HubID     string
-	AllowExec []string
+	// HubID and Exec are the controller's.
+	HubID string
+	Exec  target.ExecPolicy
 	// FieldManager would apply the files. By default it is whoever applied each object last.
 	FieldManager string
 	// Patience is how long a server has for its first answer.

@@ -4,8 +4,6 @@ package target
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -14,7 +12,7 @@ import (
 
 // ParseKubeconfig reads a kubeconfig that someone other than the controller's operator wrote, so it
 // refuses all that would act on the controller's own machine.
-func ParseKubeconfig(data []byte, allowExec []string) (*rest.Config, error) {
+func ParseKubeconfig(data []byte, exec *ExecPolicy) (*rest.Config, error) {
 	config, err := clientcmd.Load(data)
 	if err != nil {
 		// The parser's message may quote the credentials.
@@ -41,7 +39,7 @@ func ParseKubeconfig(data []byte, allowExec []string) (*rest.Config, error) {
 	if !ok {
 		user = clientcmdapi.NewAuthInfo()
 	}
-	if err := refuseLocal(cluster, user, allowExec); err != nil {
+	if err := refuseLocal(cluster, user, exec); err != nil {
 		return nil, err
 	}
 	cfg, err := clientcmd.NewNonInteractiveClientConfig(*config, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
@@ -51,7 +49,7 @@ func ParseKubeconfig(data []byte, allowExec []string) (*rest.Config, error) {
 	return cfg, nil
 }
 
-func refuseLocal(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo, allowExec []string) error {
+func refuseLocal(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo, exec *ExecPolicy) error {
 	for _, file := range []struct{ field, path, inline string }{
 		{"certificate-authority", cluster.CertificateAuthority, "certificate-authority-data"},
 		{"client-certificate", user.ClientCertificate, "client-certificate-data"},
@@ -68,14 +66,6 @@ func refuseLocal(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo, all
 	if user.Exec == nil {
 		return nil
 	}
-	if !slices.Contains(allowExec, user.Exec.Command) {
-		return fmt.Errorf("exec runs the command %[1]q; use a token, or start the controller with --allow-exec=%[1]s", user.Exec.Command)
-	}
-	for _, env := range user.Exec.Env {
-		if env.Name == "PATH" || env.Name == "BASH_ENV" || strings.HasPrefix(env.Name, "LD_") || strings.HasPrefix(env.Name, "DYLD_") {
-			return fmt.Errorf("exec sets %s, which changes the code that runs; remove it", env.Name)
-		}
-	}
 	user.Exec.InteractiveMode = clientcmdapi.NeverExecInteractiveMode
-	return nil
+	return exec.check(user.Exec)
 }

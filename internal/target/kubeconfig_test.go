@@ -14,7 +14,7 @@ const (
 	token  = "hunter2"
 )
 
-var allowed = []string{"login"}
+var allowed = &ExecPolicy{Commands: []string{"login"}, Env: []string{"REGION"}}
 
 func kubeconfig(cluster, user string) string {
 	return fmt.Sprintf(`
@@ -73,6 +73,10 @@ func TestRefusedKubeconfigsNameTheFaultAndNoCredential(t *testing.T) {
 		{withExec("./login", "REGION"), "--allow-exec=./login"},
 		{withExec("login", "PATH"), "exec sets PATH"},
 		{withExec("login", "LD_PRELOAD"), "exec sets LD_PRELOAD"},
+		{withExec("login", "PYTHONPATH"), "--allow-exec-env=PYTHONPATH"},
+		{withExec("login", "region"), "--allow-exec-env=region"},
+		{withExec("login", "REGION=x"), "exec sets REGION=x"},
+		{withExec("login", "NODE_OPTIONS, value: "+token+"}, {name: REGION}, {name: HOME"), "--allow-exec-env=NODE_OPTIONS,HOME"},
 	} {
 		_, err := ParseKubeconfig([]byte(tc.data), allowed)
 		if err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), token) {

@@ -38,7 +38,7 @@ type Prober struct {
 
 // NewProber checks a kubeconfig. It may run only the commands in allowExec.
 func NewProber(kubeconfig []byte, allowExec []string) (*Prober, error) {
-	cfg, err := ParseKubeconfig(kubeconfig, allowExec)
+	cfg, err := ParseKubeconfig(kubeconfig, &ExecPolicy{Commands: allowExec})
 	if err != nil {
 		return nil, err
 	}
