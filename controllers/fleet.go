@@ -17,13 +17,14 @@ import (
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/provider"
 	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/target"
 	"syncset.dev/syncset/internal/tenant"
 	"syncset.dev/syncset/internal/watch"
 )
 
 // FleetOptions configure the hubs of a provider.
 type FleetOptions struct {
-	// Options are those of each hub. HubID and AllowExec do not count.
+	// Options are those of each hub. HubID and Exec do not count.
 	Options
 	// Slice names the APIExportEndpointSlice of the shards to serve.
 	Slice string
@@ -60,7 +61,7 @@ func (m *member) stop() {
 
 // RunFleet reconciles every workspace that binds the provider's export as a hub, until ctx ends.
 func RunFleet(ctx context.Context, endpoint *kube.Endpoint, options FleetOptions) {
-	options.HubID, options.AllowExec, options.Shared = "", nil, true
+	options.HubID, options.Exec, options.Shared = "", target.ExecPolicy{}, true
 	f := &fleet{
 		FleetOptions: options, lifetime: ctx, provider: endpoint, bindings: tenant.NewDirectory(ctx, endpoint),
 		addresses: table.New[string](table.Same[bool]), members: table.New[string, *member](nil),

@@ -15,6 +15,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/target"
 )
 
 // The kinds that SyncSets name need get, list and watch besides, and update on their status.
@@ -31,8 +32,8 @@ import (
 type Options struct {
 	// HubID overrides the id that marks the hub's copies, for a hub that was restored elsewhere.
 	HubID string
-	// AllowExec lists the commands that a target's kubeconfig may run.
-	AllowExec []string
+	// Exec says what a target's kubeconfig may run.
+	Exec target.ExecPolicy
 	// Concurrency bounds the requests in flight to each target. The default is DefaultConcurrency.
 	Concurrency int
 	// Shared says that the process serves other hubs too, so this one may not use its files.

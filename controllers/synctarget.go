@@ -194,7 +194,7 @@ func (r *targetReconciler) probe(obj *v1alpha1.SyncTarget) (*target.Probe, *link
 
 func (r *targetReconciler) startProbing(name string, kubeconfig []byte) error {
 	r.stopProbing(name)
-	probes, err := target.NewProber(kubeconfig, r.AllowExec)
+	probes, err := target.NewProber(kubeconfig, &r.Exec)
 	if err != nil {
 		return err
 	}

@@ -71,7 +71,7 @@ func newRun(c connection) *cobra.Command {
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "Sync only while holding the leader's Lease, so that several replicas can run")
 	flags.StringVar(&o.leaderNamespace, "leader-election-namespace", controllers.SystemNamespace, "The namespace of that Lease")
 	flags.DurationVar(&o.leaseDuration, "leader-elect-lease-duration", 15*time.Second, "How long the others wait for a leader that has gone silent")
-	flags.StringArrayVar(&o.AllowExec, "allow-exec", nil, "A command that a target's kubeconfig may run; repeat the flag for more")
+	addExecFlags(cmd, &o.Exec)
 	flags.StringVar(&o.HubID, "hub-id", "", "The id that marks this hub's copies, for a hub that was restored elsewhere")
 	flags.IntVar(&o.Concurrency, "concurrency", controllers.DefaultConcurrency, "The most requests in flight to one target")
 	flags.BoolVar(&o.splitter, "replica-splitter", true, "Run the coordinator replica-splitter")
@@ -91,7 +91,7 @@ func (o *runOptions) validate() error {
 	if o.export && o.HubID != "" {
 		return errors.New("--hub-id cannot go with --export, where each hub's id is its logical cluster name")
 	}
-	if o.export && len(o.AllowExec) > 0 {
+	if o.export && len(o.Exec.Commands) > 0 {
 		return errors.New("--allow-exec cannot go with --export, since every hub could run the command; give the targets tokens or certificates")
 	}
 	if problems := validation.IsDNS1123Subdomain(o.partition); o.partition != "" && len(problems) > 0 {

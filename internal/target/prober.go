@@ -36,9 +36,9 @@ type Prober struct {
 	now    chan struct{}
 }
 
-// NewProber checks a kubeconfig. It may run only the commands in allowExec.
-func NewProber(kubeconfig []byte, allowExec []string) (*Prober, error) {
-	cfg, err := ParseKubeconfig(kubeconfig, &ExecPolicy{Commands: allowExec})
+// NewProber checks a kubeconfig. It may run only what exec allows.
+func NewProber(kubeconfig []byte, exec *ExecPolicy) (*Prober, error) {
+	cfg, err := ParseKubeconfig(kubeconfig, exec)
 	if err != nil {
 		return nil, err
 	}
