@@ -10,7 +10,7 @@ import (
 // restored backup keeps it.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:scope=Cluster,shortName=sinv,categories=syncset
+// +kubebuilder:resource:scope=Cluster,shortName=sinv,categories=syncset-all
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Total",type=integer,JSONPath=`.status.counts.total`
 // +kubebuilder:printcolumn:name="Healthy",type=integer,JSONPath=`.status.counts.healthy`
@@ -77,6 +77,10 @@ type InventoryStatus struct {
 	// +listType=set
 	// +optional
 	Orphaned []string `json:"orphaned,omitempty"`
+	// Moving lists the SyncSets that have copies here whose replacement is on its way to another target.
+	// +listType=set
+	// +optional
+	Moving []string `json:"moving,omitempty"`
 	// Git has the commits that are proposed and approved.
 	// +optional
 	Git *GitStatus `json:"git,omitempty"`
@@ -93,14 +97,16 @@ type Problem struct {
 }
 
 // HoldReason says why removals await confirmation.
-// +kubebuilder:validation:Enum=NothingSelected;SourcesVanished;SyncSetMissing;NotReviewed
+// +kubebuilder:validation:Enum=Deselected;NothingSelected;SourcesVanished;SyncSetMissing;NotReviewed
 type HoldReason string
 
 // The values of HoldReason.
 const (
+	// HoldDeselected follows an edit that takes many copies off a target, or any that may hold data.
+	HoldDeselected HoldReason = "Deselected"
 	// HoldNothingSelected follows an edit that left a SyncSet selecting nothing.
 	HoldNothingSelected HoldReason = "NothingSelected"
-	// HoldSourcesVanished follows the loss of most sources while the controller was not watching, or of their CRD.
+	// HoldSourcesVanished follows the loss of sources that nobody saw being deleted, or a restore of the hub.
 	HoldSourcesVanished HoldReason = "SourcesVanished"
 	// HoldSyncSetMissing is for the copies of a SyncSet that is absent but was not seen being deleted.
 	HoldSyncSetMissing HoldReason = "SyncSetMissing"
@@ -112,7 +118,7 @@ const (
 type Hold struct {
 	// Reason says why the removals are held.
 	Reason HoldReason `json:"reason"`
-	// SyncSet is the one that selects nothing or is missing.
+	// SyncSet is the one whose copies are held.
 	// +optional
 	SyncSet string `json:"syncSet,omitempty"`
 	// Count is the number of held copies.

@@ -6,7 +6,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // writes it before anything is applied. Its status is no subresource, so that a restored backup keeps it.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:scope=Cluster,shortName=schoice,categories=syncset
+// +kubebuilder:resource:scope=Cluster,shortName=schoice,categories=syncset-all
 // +kubebuilder:printcolumn:name="SyncSet",type=string,JSONPath=`.spec.syncSet`
 // +kubebuilder:printcolumn:name="Placement",type=string,JSONPath=`.spec.placement`
 // +kubebuilder:printcolumn:name="Group",type=string,JSONPath=`.spec.group`

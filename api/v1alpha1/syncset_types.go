@@ -5,7 +5,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // SyncSet selects objects on the hub and keeps copies of them on SyncTargets.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:scope=Cluster,shortName=sset,categories=syncset
+// +kubebuilder:resource:scope=Cluster,shortName=sset,categories=syncset-all
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
@@ -53,6 +53,11 @@ type SyncSetSpec struct {
 	// +kubebuilder:default=true
 	// +optional
 	Prune *bool `json:"prune,omitempty"`
+	// PruneGuard holds what an edit of a SyncSet, a Namespace or a SyncTarget takes off a target, if that is ten
+	// or more copies with no replacement, or any that may hold data. Disabled lifts that hold, and no other.
+	// +kubebuilder:default=Enabled
+	// +optional
+	PruneGuard PruneGuard `json:"pruneGuard,omitempty"`
 	// Adopt takes over an object that already has an entry's name. When false, that is a conflict.
 	// Another hub's copy is never adopted.
 	// +optional
@@ -69,6 +74,16 @@ type SyncSetSpec struct {
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 }
+
+// PruneGuard says whether deselected copies may await confirmation.
+// +kubebuilder:validation:Enum=Enabled;Disabled
+type PruneGuard string
+
+// The values of PruneGuard.
+const (
+	PruneGuardEnabled  PruneGuard = "Enabled"
+	PruneGuardDisabled PruneGuard = "Disabled"
+)
 
 // DriftPolicy says what to do about a copy that someone changed.
 // +kubebuilder:validation:Enum=Repair;Report

@@ -20,7 +20,7 @@ const (
 // that a restored backup keeps it.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:scope=Cluster,shortName=sview,categories=syncset
+// +kubebuilder:resource:scope=Cluster,shortName=sview,categories=syncset-all
 // +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.spec.source.kind`
 // +kubebuilder:printcolumn:name="Namespace",type=string,JSONPath=`.spec.source.namespace`
 // +kubebuilder:printcolumn:name="Source",type=string,JSONPath=`.spec.source.name`

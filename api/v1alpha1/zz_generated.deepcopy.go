@@ -308,6 +308,11 @@ func (in *InventoryStatus) DeepCopyInto(out *InventoryStatus) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.Moving != nil {
+		in, out := &in.Moving, &out.Moving
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Git != nil {
 		in, out := &in.Git, &out.Git
 		*out = new(GitStatus)

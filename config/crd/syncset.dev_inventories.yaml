@@ -9,7 +9,7 @@ spec:
   group: syncset.dev
   names:
     categories:
-    - syncset
+    - syncset-all
     kind: Inventory
     listKind: InventoryList
     plural: inventories
@@ -269,13 +269,14 @@ spec:
                     reason:
                       description: Reason says why the removals are held.
                       enum:
+                      - Deselected
                       - NothingSelected
                       - SourcesVanished
                       - SyncSetMissing
                       - NotReviewed
                       type: string
                     syncSet:
-                      description: SyncSet is the one that selects nothing or is missing.
+                      description: SyncSet is the one whose copies are held.
                       type: string
                   required:
                   - count
@@ -305,6 +306,13 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              moving:
+                description: Moving lists the SyncSets that have copies here whose
+                  replacement is on its way to another target.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
               orphaned:
                 description: |-
                   Orphaned lists deleted SyncSets whose copies are still to be released.

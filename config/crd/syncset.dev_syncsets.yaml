@@ -9,7 +9,7 @@ spec:
   group: syncset.dev
   names:
     categories:
-    - syncset
+    - syncset-all
     kind: SyncSet
     listKind: SyncSetList
     plural: syncsets
@@ -202,6 +202,15 @@ spec:
                 description: Prune deletes a copy that is no longer wanted. When false,
                   the copy is released.
                 type: boolean
+              pruneGuard:
+                default: Enabled
+                description: |-
+                  PruneGuard holds what an edit of a SyncSet, a Namespace or a SyncTarget takes off a target, if that is ten
+                  or more copies with no replacement, or any that may hold data. Disabled lifts that hold, and no other.
+                enum:
+                - Enabled
+                - Disabled
+                type: string
               resources:
                 description: Resources select the sources. Where several select one
                   object, the first applies.

@@ -9,7 +9,7 @@ spec:
   group: syncset.dev
   names:
     categories:
-    - syncset
+    - syncset-all
     kind: SyncTarget
     listKind: SyncTargetList
     plural: synctargets
