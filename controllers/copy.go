@@ -24,9 +24,8 @@ type memory struct {
 	apply.Memory
 	source types.UID
 	// loss is the last loss of the source's kind that the source outlived.
-	loss int64
-	// waiting is when the copy began to wait for others.
-	waiting time.Time
+	loss  int64
+	waits waits
 	// removed is the resourceVersion at which it was deleted or released.
 	removed string
 	// warned is the last failure that an event told of.
@@ -91,7 +90,9 @@ func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 		err = v.sync(ctx, want, apply.Target{Hub: l.hub.id, Endpoint: link.endpoint, Resource: state.Resource})
 	}
 	err = cmp.Or(err, v.afterGit(ctx))
-	v.settleWait()
+	if v.settleWait(); !v.result.pending {
+		v.memory.waits.known(time.Now())
+	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil
 	}
@@ -136,6 +137,7 @@ func (v *visit) begin(want *plan.Want) bool {
 		return true
 	}
 	r.syncSets, r.sources, r.digest = want.SyncSets, want.Sources, digestOf(want)
+	v.memory.waits.wanted(c != nil)
 	if want.Set == nil {
 		return true // only a file in git stands for it
 	}
@@ -196,7 +198,7 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 			return nil
 		}
 	}
-	if vacating, _ := v.vacating.Get(v.id.Namespace); c == nil && v.waitWhile(vacating || v.earlierStagePending(want), v.loop.Postpone) {
+	if vacating, _ := v.vacating.Get(v.id.Namespace); c == nil && v.waitWhile(toCreate, vacating || v.earlierStagePending(want), v.loop.Postpone) {
 		return nil
 	}
 	if ns := v.id.Namespace; c == nil && ns != "" && v.memory.warned == "" && !v.copiesIn.Has(scope{namespace: ns}) {

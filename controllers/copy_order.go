@@ -31,28 +31,26 @@ func (v *visit) earlierStagePending(want *plan.Want) bool {
 }
 
 // waitWhile comes back later if the condition holds and patience lasts. No worker waits meanwhile.
-func (v *visit) waitWhile(condition bool, later func(inventory.ID, time.Duration)) bool {
+func (v *visit) waitWhile(reason waitReason, condition bool, later func(inventory.ID, time.Duration)) bool {
 	if !condition {
-		v.memory.waiting = time.Time{}
+		v.memory.waits[reason] = 0
 		return false
 	}
-	if v.waited() > patience {
-		return false
+	waited := v.memory.waits.lasted(reason, time.Now())
+	if waited <= patience {
+		v.leaveOpen(later, waited)
 	}
-	v.comeBack(later)
-	return true
+	return waited <= patience
 }
 
-func (v *visit) waited() time.Duration {
-	if v.memory.waiting.IsZero() {
-		v.memory.waiting = time.Now()
-	}
-	return time.Since(v.memory.waiting)
-}
-
-// comeBack leaves the result open, and looks again the later the longer it has waited.
+// comeBack waits, without a limit, for the tables to catch up.
 func (v *visit) comeBack(later func(inventory.ID, time.Duration)) {
-	later(v.id, min(5*time.Millisecond+v.waited()/2, time.Second))
+	v.leaveOpen(later, v.memory.waits.lasted(toKnow, time.Now()))
+}
+
+// leaveOpen gives no result yet, and looks again the later the longer it has waited.
+func (v *visit) leaveOpen(later func(inventory.ID, time.Duration), waited time.Duration) {
+	later(v.id, min(5*time.Millisecond+waited/2, time.Second))
 	v.say(v1alpha1.Progressing, "")
 	v.result.pending = true
 }

@@ -47,7 +47,7 @@ func (v *visit) vacate(ctx context.Context, target apply.Target, decision prune.
 	}
 	occupant, err := target.Occupant(ctx, v.id.Name, render.Generated)
 	switch {
-	case err != nil && v.waited() < remainsGoWithin:
+	case err != nil && v.memory.waits.lasted(toEmpty, time.Now()) < remainsGoWithin:
 		return prune.Decision{Action: prune.Retry, Reason: "not pruned: " + err.Error()}
 	case err != nil:
 		return prune.Decision{Action: prune.Release, Reason: "it cannot be shown to be empty: " + err.Error()}
@@ -57,7 +57,7 @@ func (v *visit) vacate(ctx context.Context, target apply.Target, decision prune.
 			return prune.Decision{Action: prune.Wait, Reason: "it is wanted again"}
 		}
 		return decision
-	case occupant.Lingering && v.waited() < remainsGoWithin:
+	case occupant.Lingering && v.memory.waits.lasted(toEmpty, time.Now()) < remainsGoWithin:
 		return prune.Decision{Action: prune.Wait, Reason: "its contents go first"}
 	default:
 		return prune.Decision{Action: prune.Release, Reason: fmt.Sprintf("it holds %s", occupant.ID)}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -34,6 +35,7 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 		return nil
 	}
 
+	v.memory.waits.known(time.Now())
 	evidence := v.evidence(ctx, &c.Copy)
 	if v.gate != nil && (len(c.SyncSets) > 0 || !v.isNamespace()) { // a namespace made for its contents has no file
 		evidence = v.gate.weigh(v.id, evidence)
@@ -42,7 +44,7 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 		v.say(v1alpha1.Progressing, c.Departure())
 		return nil
 	}
-	if !v.isNamespace() && v.waitWhile(v.laterStageLeaving(), v.loop.Remind) {
+	if !v.isNamespace() && v.waitWhile(toDelete, v.laterStageLeaving(), v.loop.Remind) {
 		return nil
 	}
 	decision := v.decide(&c.Copy, evidence)
