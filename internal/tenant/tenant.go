@@ -2,7 +2,6 @@ package tenant
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -34,9 +33,9 @@ type Tenant struct {
 	// Bound is true once the export's kinds are served there, and Leaving while the binding is being deleted.
 	Bound, Leaving bool
 
-	binding        string
-	bound, claimed []schema.GroupResource
-	endpoint       func() (*kube.Endpoint, error)
+	binding                  string
+	bound, claimed, narrowed []schema.GroupResource
+	endpoint                 func() (*kube.Endpoint, error)
 }
 
 func keyOf(binding *unstructured.Unstructured, shard *kube.Endpoint) Key {
@@ -53,12 +52,7 @@ func newTenant(obj *unstructured.Unstructured, shard *kube.Endpoint) *Tenant {
 	for _, r := range binding.Status.BoundResources {
 		t.bound = append(t.bound, schema.GroupResource{Group: r.Group, Resource: r.Resource})
 	}
-	for _, claim := range binding.Spec.PermissionClaims {
-		// Until kcp has applied a claim, objects that exist are still invisible.
-		if claim.State == apisv1alpha1.ClaimAccepted && slices.ContainsFunc(binding.Status.AppliedPermissionClaims, claim.EqualGRI) {
-			t.claimed = append(t.claimed, schema.GroupResource{Group: claim.Group, Resource: claim.Resource})
-		}
-	}
+	t.claimed, t.narrowed = claimsOf(&binding)
 	t.endpoint = sync.OnceValues(func() (*kube.Endpoint, error) {
 		cfg := rest.CopyConfig(shard.Config)
 		cfg.Host = strings.TrimSuffix(cfg.Host, "*") + t.Workspace
@@ -87,26 +81,16 @@ func (t *Tenant) Reread(ctx context.Context) (*Tenant, error) {
 func (t *Tenant) Binds(resource schema.GroupResource) bool { return slices.Contains(t.bound, resource) }
 
 // Shows fails unless the export sees all of the workspace's objects of a resource. kcp answers for an
-// object under a claim that is not accepted just as it does for a deleted one.
+// object that a claim does not cover just as it does for a deleted one.
 func (t *Tenant) Shows(resource schema.GroupResource) error {
 	if t.Binds(resource) || slices.Contains(t.claimed, resource) {
 		return nil
 	}
-	return ClaimError{Resource: resource, Binding: t.binding}
+	return ClaimError{Resource: resource, Binding: t.binding, Narrowed: slices.Contains(t.narrowed, resource)}
 }
 
 // Equal reports whether both grant the same.
 func (t *Tenant) Equal(other *Tenant) bool {
 	return t.Shard == other.Shard && t.binding == other.binding && t.Bound == other.Bound && t.Leaving == other.Leaving &&
-		slices.Equal(t.bound, other.bound) && slices.Equal(t.claimed, other.claimed)
-}
-
-// ClaimError is a permission claim that a tenant has not accepted.
-type ClaimError struct {
-	Resource schema.GroupResource
-	Binding  string
-}
-
-func (e ClaimError) Error() string {
-	return fmt.Sprintf("the permission claim for %s is not accepted; accept it in APIBinding %s", e.Resource, e.Binding)
+		slices.Equal(t.bound, other.bound) && slices.Equal(t.claimed, other.claimed) && slices.Equal(t.narrowed, other.narrowed)
 }
