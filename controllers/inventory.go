@@ -41,6 +41,9 @@ func (r *inventoryReconciler) reconcile(ctx context.Context, name string) error 
 	if obj == nil || !ok || l.uid != obj.UID || !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) {
 		return nil // an Inventory that a restore brings back may come before its SyncTarget
 	}
+	if obj.DeletionTimestamp != nil && !l.targetLeaving() {
+		return nil // it may be going with its CRD, which asks for nothing: see teardown.go
+	}
 	settled := r.settled() && l.settled()
 	if !settled {
 		r.loops.inventory.Remind(name, recheck)

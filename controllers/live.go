@@ -27,6 +27,7 @@ type liveReads struct {
 	tenants  sync.Map // of export to *kube.Fresh[map[string]bool]
 	defined  sync.Map // of schema.GroupKind to the time.Time at which its CRD was created
 	kinds    sync.Map // of schema.GroupVersionKind to *kube.Fresh[struct{}]
+	closing  kube.Fresh[bool]
 }
 
 func freshIn[V any](reads *sync.Map, key any) *kube.Fresh[V] {
@@ -37,6 +38,9 @@ func freshIn[V any](reads *sync.Map, key any) *kube.Fresh[V] {
 
 // confirm fails unless the hub's SyncSets, and the named SyncTarget, are those of the world.
 func (h *hub) confirm(ctx context.Context, world plan.World, target string) error {
+	if closing, err := h.closing(ctx); closing || err != nil {
+		return cmp.Or(err, errors.New("the hub's workspace is being deleted"))
+	}
 	sets, err := h.live.syncSets.Get(func() ([]metav1.PartialObjectMetadata, error) {
 		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("SyncSetList"))
@@ -61,6 +65,20 @@ func (h *hub) confirm(ctx context.Context, world plan.World, target string) erro
 		return prune.ErrBehind
 	}
 	return nil
+}
+
+// closing reports whether the hub's workspace is being deleted. kcp then deletes the sources one by one, as a user would.
+func (h *hub) closing(ctx context.Context) (bool, error) {
+	if !h.isWorkspace {
+		return false, nil
+	}
+	return h.live.closing.Get(func() (bool, error) {
+		var cluster metav1.PartialObjectMetadata
+		if err := h.endpoint.GetJSON(ctx, "/apis/core.kcp.io/v1alpha1/logicalclusters/cluster", &cluster); err != nil {
+			return false, fmt.Errorf("the hub's LogicalCluster cannot be read: %s", kube.Describe(err))
+		}
+		return cluster.DeletionTimestamp != nil, nil
+	})
 }
 
 // liveWorld is the world of evidence: what it says of sources is read live.

@@ -77,19 +77,23 @@ func Run(ctx context.Context, cfg *rest.Config, options Options) error {
 // identity is who a hub is.
 type identity struct {
 	clusterID string
-	// path is that of a workspace.
-	path string
+	// isWorkspace is true on kcp, and path is then the workspace's.
+	isWorkspace bool
+	path        string
 }
 
 func identify(ctx context.Context, endpoint *kube.Endpoint) (identity, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	who, err := endpoint.Identify(ctx)
-	id := identity{clusterID: who.ID}
+	id := identity{clusterID: who.ID, isWorkspace: who.Workspace}
 	if err != nil {
 		return id, err
 	}
 	if _, err = endpoint.Resolve(ctx, v1alpha1.GroupVersion.WithKind("SyncSet")); errors.Is(err, kube.ErrNotServed) {
+		_, err = endpoint.Resolve(ctx, v1alpha1.GroupVersion.WithKind("SyncTarget")) // the deletion of its CRD may be waiting for us
+	}
+	if errors.Is(err, kube.ErrNotServed) {
 		return id, errNotInstalled
 	}
 	if err == nil && who.Workspace {
