@@ -37,6 +37,11 @@ type Instructions struct {
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	SourceResourceVersion string `json:"sourceResourceVersion,omitempty"`
+	// SourceDigest, if set, must be that of the source's content too. It is for kinds that have a
+	// status but no generation, such as Service.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	SourceDigest string `json:"sourceDigest,omitempty"`
 	// Epoch is the leaseTransitions of the coordinator's Lease.
 	// +kubebuilder:validation:Minimum=0
 	Epoch int32 `json:"epoch"`

@@ -82,6 +82,12 @@ spec:
                       it once its copy follows these instructions.
                     format: int64
                     type: integer
+                  sourceDigest:
+                    description: |-
+                      SourceDigest, if set, must be that of the source's content too. It is for kinds that have a
+                      status but no generation, such as Service.
+                    maxLength: 64
+                    type: string
                   sourceGeneration:
                     description: SourceGeneration is its generation.
                     format: int64
