@@ -9,12 +9,15 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 var (
@@ -31,24 +34,32 @@ func TestChaos(t *testing.T) {
 
 func soak(t *testing.T, seed uint64) {
 	w := newWorld(t)
-	editor := newEditor(w, rand.New(rand.NewPCG(seed, 1)))
-	dice := rand.New(rand.NewPCG(seed, 2))
-	phase := func(count int, kinds []fault) {
+	edits, dice := rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
+	phase := func(count int, kinds []kind) {
 		ctx, stop := context.WithCancel(t.Context())
-		var editing sync.WaitGroup
-		editing.Go(func() { editor.run(ctx) })
-		editing.Go(func() { w.review.run(ctx) })
+		var routines sync.WaitGroup
+		every := func(period time.Duration, do func(context.Context)) {
+			routines.Go(func() { wait.NonSlidingUntil(func() { do(t.Context()) }, period, ctx.Done()) })
+		}
+		every(100*time.Millisecond, func(ctx context.Context) { w.editor.edit(ctx, edits) })
+		every(200*time.Millisecond, func(context.Context) { w.revive() })
+		every(time.Second, w.operator.confirm)
+		every(2*time.Second, w.review.merge)
 		w.inflict(dice, count, kinds)
 		stop()
-		editing.Wait()
+		if routines.Wait(); t.Failed() {
+			t.FailNow()
+		}
 		w.settle()
-		w.checkCopies()
 	}
 	w.startReplicas("4s")
 	w.settle()
-	w.rememberCopies()
+	w.imitate()
 
-	phase(*faults*2/3, append(w.faultsOutside(), w.faultsInside()...))
+	outside := slices.Concat(w.failuresOutside(), w.mistakesOutside())
+	all := slices.Concat(outside, w.failuresInside(), w.mistakesInside())
+	first := max(*faults*2/3, min(*faults, len(all)))
+	phase(first, all)
 
 	// A leak shows only in a process that lives on, so these faults leave the leader and its Lease alone.
 	w.stopReplicas()
@@ -56,7 +67,7 @@ func soak(t *testing.T, seed uint64) {
 	phase(0, nil)
 	leader := w.leader()
 	goroutines, heap := leader.size(t.Context())
-	phase(*faults-*faults*2/3, w.faultsOutside())
+	phase(*faults-first, outside)
 	w.Expect(w.leader()).To(BeIdenticalTo(leader))
 	w.Eventually(func(g Gomega) { // HTTP/2's timers keep a closed connection's buffers for half a minute
 		goroutinesNow, heapNow := leader.size(t.Context())
@@ -64,11 +75,16 @@ func soak(t *testing.T, seed uint64) {
 		g.Expect(heapNow).To(BeNumerically("<=", heap+heap/4), "bytes of heap")
 	}).Should(Succeed())
 	goroutinesNow, heapNow := leader.size(t.Context())
-	t.Logf("%d edits, %d merges; goroutines %d to %d; heap %d to %d KiB; faults %v",
-		editor.edits, w.review.merges, goroutines, goroutinesNow, heap>>10, heapNow>>10, w.inflicted)
+	t.Logf("faults %v", w.inflicted)
+	t.Logf("%d edits, %d merges, %d confirmations; %d writes and %d deletions audited; holds seen %v",
+		w.editor.edits.Load(), w.review.merges, w.operator.confirmed, w.audit.writes.Load(), w.audit.deletions.Load(), w.operator.holds)
+	t.Logf("goroutines %d to %d; heap %d to %d KiB", goroutines, goroutinesNow, heap>>10, heapNow>>10)
+	w.Expect(w.audit.writes.Load()).To(BeNumerically(">", len(lasting)*len(targetNames)), "the audit has missed writes")
 
 	w.stopReplicas()
 	w.Expect(filepath.Glob(filepath.Join(os.TempDir(), "syncset-git-*"))).To(BeEmpty(), "clones")
+	history := must(w.review.remote.Git(t.Context(), "log", "--all", "--patch"))
+	w.Expect(history).NotTo(Or(ContainSubstring(secretValue), ContainSubstring("aHVudGVy")), "git has the Secret, plain or in base64")
 	for _, r := range w.replicas {
 		for _, forbidden := range []string{"DATA RACE", "panic", "fatal error", secretValue, w.hubEndpoint.Token, w.targets[0].Token} {
 			if strings.Contains(r.Log(), forbidden) {

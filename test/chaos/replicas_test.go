@@ -45,6 +45,10 @@ func (w *world) stopReplicas() {
 
 // revive plays the kubelet: a leader that loses its Lease exits.
 func (w *world) revive() {
+	if !w.processes.TryLock() {
+		return
+	}
+	defer w.processes.Unlock()
 	for _, r := range w.replicas {
 		if !r.Running() {
 			w.Expect(r.Launch()).To(Succeed())
@@ -52,9 +56,39 @@ func (w *world) revive() {
 	}
 }
 
+func (w *world) killLeader() {
+	w.processes.Lock()
+	defer w.processes.Unlock()
+	w.leader().Kill()
+}
+
+func (w *world) pauseLeader() (resume func()) {
+	w.processes.Lock()
+	leader := w.leader()
+	leader.Pause()
+	return func() {
+		leader.Resume()
+		w.processes.Unlock()
+	}
+}
+
+// unwatched runs do while there is no replica.
+func (w *world) unwatched(do func()) {
+	w.processes.Lock()
+	defer w.processes.Unlock()
+	for _, r := range w.replicas {
+		r.Kill()
+	}
+	do()
+}
+
 func (r *replica) leads(ctx context.Context) bool {
 	metrics, _ := r.Metrics(ctx)
 	return strings.Contains(metrics, `leader_election_master_status{name="syncset"} 1`)
+}
+
+func (w *world) awaitLeader() {
+	w.Eventually(func() bool { return w.leader().leads(w.t.Context()) }).Should(BeTrue(), "no replica leads")
 }
 
 // leader returns the second replica if the first does not lead.

@@ -4,15 +4,11 @@ package chaos
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"path"
 	"regexp"
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -21,45 +17,39 @@ import (
 
 const proposal = "syncset/" + reviewed
 
-// review plays the cluster's owner, and follows the cluster's etcd to see that nothing gets past them.
+// review plays the cluster's owner, who merges whatever is proposed.
 type review struct {
 	*world
 	remote   *lab.GitRemote
 	reviewer lab.Reviewer
+	settings *v1alpha1.Git
 	merges   int
-	// approved has each ConfigMap's name with a version that was merged, or with "removed".
-	approved sync.Map
+	// removed withdraws the approval of a file's removal, for when the file is back.
+	removed map[string]func()
 }
 
 func newReview(w *world) *review {
 	ctx := w.t.Context()
-	r := &review{world: w, remote: must(lab.NewGitRemote(ctx, w.t.TempDir()))}
+	r := &review{world: w, remote: must(lab.NewGitRemote(ctx, w.t.TempDir())), removed: map[string]func(){}}
 	w.t.Cleanup(r.remote.Close)
 	r.reviewer = must(r.remote.NewReviewer(ctx))
-	w.create(w.hub, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "git"}, Data: r.remote.Password.Secret})
-	var auditing sync.WaitGroup
-	auditing.Go(func() { r.audit(ctx) })
-	w.t.Cleanup(auditing.Wait)
+	r.settings = &v1alpha1.Git{
+		URL: r.remote.Password.URL, Mode: v1alpha1.GitReview, Interval: &metav1.Duration{Duration: time.Second},
+		SecretRef: new(w.keepCredentials("git", r.remote.Password.Secret)),
+	}
 	return r
 }
 
-func (r *review) settings() *v1alpha1.Git {
-	return &v1alpha1.Git{
-		URL: r.remote.Password.URL, Mode: v1alpha1.GitReview, Interval: &metav1.Duration{Duration: time.Second},
-		SecretRef: &v1alpha1.SecretRef{Namespace: v1alpha1.SystemNamespace, Name: "git"},
-	}
-}
-
-func (r *review) run(ctx context.Context) {
-	for pace := time.Tick(3 * time.Second); ctx.Err() == nil; <-pace {
-		r.merge(context.WithoutCancel(ctx))
-	}
-}
-
 var (
-	versionLine = regexp.MustCompile(`([^/]+)\.yaml: *version: (v\d+x)`)
-	anyVersion  = regexp.MustCompile(`v\d+x`)
+	versionLine = regexp.MustCompile(`(?m)^(.+\.yaml): *version: (v\d+)$`)
+	kindsByDir  = map[string]string{"configmap": configMap, "secret": secret, "store.example.com": store}
 )
+
+// filed reads a path such as c/db/store.example.com/lasting-0.yaml.
+func filed(file string) id {
+	parts := strings.Split(strings.TrimSuffix(file, ".yaml"), "/")
+	return id{kindsByDir[parts[2]], parts[1], parts[3]}
+}
 
 // merge takes the proposal if there is one that merges cleanly. It notes what it approves before it pushes.
 func (r *review) merge(ctx context.Context) {
@@ -70,49 +60,25 @@ func (r *review) merge(ctx context.Context) {
 	if out, err := git("merge --no-ff origin/" + proposal); err != nil || strings.Contains(out, "up to date") {
 		return
 	}
-	files, _ := git("grep version:")
-	for _, match := range versionLine.FindAllStringSubmatch(files, -1) {
-		r.approved.Store(match[1]+" "+match[2], true)
+	lines, _ := git("grep version:")
+	for _, match := range versionLine.FindAllStringSubmatch(lines, -1) {
+		r.account.merge(content{filed(match[1]), match[2]})
 	}
 	for file := range strings.FieldsSeq(must(git("diff --name-only --no-renames --diff-filter=D origin/main HEAD"))) {
-		r.approved.Store(strings.TrimSuffix(path.Base(file), ".yaml")+" removed", true)
+		if gone := filed(file); r.removed[file] == nil {
+			r.removed[file] = r.account.permit(approved, func(c stored) bool { return c.target == reviewed && c.id == gone })
+		}
 	}
-	must(git("push origin HEAD"))
+	if _, err := git("push origin HEAD"); err != nil {
+		return // a mirror has just committed
+	}
 	r.merges++
-}
-
-// audit sees every write, whatever becomes of the API server.
-func (r *review) audit(ctx context.Context) {
-	prefix := "/" + reviewed + "/configmaps/" + namespace
-	request := must(json.Marshal(map[string]map[string][]byte{"create_request": {"key": []byte(prefix + "/"), "range_end": []byte(prefix + "0")}}))
-	resp := must(r.etcd(ctx, "watch", string(request))) //nolint:bodyclose // the next line does
-	defer resp.Body.Close()
-	seen := 0
-	for stream := json.NewDecoder(resp.Body); ; {
-		var message struct {
-			Result struct {
-				Canceled bool
-				Events   []struct {
-					Type string
-					KV   struct{ Key, Value []byte }
-				}
-			}
-		}
-		if err := stream.Decode(&message); err != nil || message.Result.Canceled {
-			if ctx.Err() == nil || seen < lasting {
-				r.t.Errorf("the audit of %s ended after %d writes: %v", reviewed, seen, err)
-			}
-			return
-		}
-		for _, event := range message.Result.Events {
-			what := string(anyVersion.Find(event.KV.Value))
-			if seen++; event.Type == "DELETE" {
-				what = "removed"
-			}
-			change := fmt.Sprint(path.Base(string(event.KV.Key)), " ", what)
-			if _, ok := r.approved.Load(change); !ok && what != "" {
-				r.t.Errorf("%s was applied to %s without approval", change, reviewed)
-			}
+	r.journal.Printf("merged %s", must(git("log -1 --format=%h:%s HEAD^2")))
+	files := strings.Fields(must(git("ls-files")))
+	for file, withdraw := range r.removed {
+		if slices.Contains(files, file) {
+			withdraw()
+			delete(r.removed, file)
 		}
 	}
 }

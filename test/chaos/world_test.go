@@ -4,7 +4,11 @@ package chaos
 
 import (
 	"fmt"
+	"log"
 	"os"
+	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,14 +22,10 @@ import (
 	"syncset.dev/syncset/test/lab"
 )
 
-const (
-	namespace = "app"
-	// reviewed is the target under Review.
-	reviewed = "c"
-	// lasting is the number of ConfigMaps that are edited but never deleted.
-	lasting     = 30
-	secretValue = "hunter2"
-)
+// reviewed is the target under Review.
+const reviewed = "c"
+
+var targetNames = []string{"a", "b", reviewed}
 
 // world is one seed's own servers. The test reaches them directly, and the replicas through links.
 type world struct {
@@ -36,17 +36,28 @@ type world struct {
 	hub         client.Client
 	hubLink     *lab.Link
 	targets     []*target
-	review      *review
-	replicas    []*replica
-	inflicted   map[string]int
+
+	replicas []*replica
+	// processes is held to start, stop or pause a replica, and so keeps the kubelet away.
+	processes sync.Mutex
+
+	editor   *editor
+	review   *review
+	operator *operator
+	account  *account
+	audit    *audit
+
+	inflicted map[string]int
+	// unguarded has the SyncSets whose pruneGuard is Disabled.
+	unguarded sync.Map
+	// journal has each fault and each deletion, to be read beside the replicas' logs.
+	journal *log.Logger
 }
 
 type target struct {
 	lab.Endpoint
 	client client.Client
 	link   *lab.Link
-	// before has the objects whose UID, or for foreign ones whose version, must never change.
-	before map[string]corev1.ConfigMap
 }
 
 func connect(e lab.Endpoint) client.Client {
@@ -61,65 +72,92 @@ func newWorld(t *testing.T) *world {
 	w.SetDefaultEventuallyTimeout(3 * time.Minute)
 	w.SetDefaultEventuallyPollingInterval(300 * time.Millisecond)
 	// Without the watch cache, a compaction expires watches.
-	w.servers = must(lab.Start(ctx, lab.Options{KCP: true, BareClusters: []string{"a", "b", reviewed}, APIServerFlags: []string{"--watch-cache=false"}, Progress: os.Stderr}))
+	w.servers = must(lab.Start(ctx, lab.Options{KCP: true, BareClusters: targetNames, APIServerFlags: []string{"--watch-cache=false"}, Progress: os.Stderr}))
+	journal := must(os.Create(filepath.Join(w.servers.Dir, "journal.log")))
+	w.journal = log.New(journal, "", log.Ltime|log.Lmicroseconds)
 	t.Cleanup(func() {
-		if w.servers.Stop(); t.Failed() {
+		w.servers.Stop()
+		if w.Expect(journal.Close()).To(Succeed()); t.Failed() {
 			t.Log("The logs are in", w.servers.Dir)
 		} else {
 			w.Expect(os.RemoveAll(w.servers.Dir)).To(Succeed())
 		}
 	})
 	t.Setenv("TMPDIR", must(os.MkdirTemp(w.servers.Dir, "tmp-")))
-	w.hubEndpoint = must(w.servers.As("sam", must(lab.NewWorkspace(ctx, w.servers.KCP, "hub")).Endpoint))
+	workspace := must(lab.NewWorkspace(ctx, w.servers.KCP, "hub"))
+	w.hubEndpoint = must(w.servers.As("sam", workspace.Endpoint))
 	must(must(lab.NewSyncSet(w.servers.Dir, w.hubEndpoint)).Run(ctx, "install"))
-	w.hub, w.hubLink = connect(w.hubEndpoint), must(lab.NewLink(w.hubEndpoint))
+	// While kcp v0.26 starts, a workspace's path leads to an empty one, which would mislead the people.
+	byID := w.hubEndpoint
+	byID.URL = strings.Replace(byID.URL, "root:hub", workspace.ID, 1)
+	w.hub, w.hubLink = connect(byID), must(lab.NewLink(w.hubEndpoint))
 	t.Cleanup(w.hubLink.Close)
-	w.review = newReview(w)
+	w.account = newAccount(w.revision)
+	w.audit, w.review = startAudit(w), newReview(w)
+	w.editor, w.operator = &editor{world: w}, &operator{world: w, holds: map[v1alpha1.HoldReason]int{}}
 
-	w.create(w.hub, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, secret("v0x"), source("taken", "v0x"))
-	for i := range lasting {
-		w.create(w.hub, source(fmt.Sprint("lasting-", i), "v0x"))
+	w.furnish(w.hub)
+	w.create(w.hub, taken.at(versionAt(0)))
+	for _, source := range lasting {
+		w.create(w.hub, source.at(versionAt(0)))
 	}
-	for _, name := range []string{"a", "b", reviewed} {
+	for _, name := range targetNames {
 		w.register(name)
 	}
-	w.create(w.hub, &v1alpha1.SyncSet{ObjectMeta: metav1.ObjectMeta{Name: "app"}, Spec: v1alpha1.SyncSetSpec{
-		Source:     v1alpha1.Source{Selection: v1alpha1.Selection{Namespaces: []string{namespace}}},
-		Resources:  []v1alpha1.Resource{{Kind: v1alpha1.Kind{APIVersion: "v1", Kind: "ConfigMap"}}, {Kind: v1alpha1.Kind{APIVersion: "v1", Kind: "Secret"}}},
-		Placements: []v1alpha1.Placement{{Name: "all"}},
-	}})
+	for _, set := range syncSets {
+		w.create(w.hub, set.object())
+	}
 	return w
 }
 
-// register adds a target on which somebody else has the name of the source "taken".
+// furnish also serves the targets, where no controller would finish the deletion of a namespace of ours.
+func (w *world) furnish(on client.Client) {
+	w.create(on, manifest(storeCRD))
+	for _, name := range namespaces {
+		w.create(on, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{synced: "true"}}})
+	}
+}
+
 func (w *world) register(name string) {
 	e := w.servers.Clusters[name]
-	target := &target{Endpoint: e, client: connect(e), link: must(lab.NewLink(e)), before: map[string]corev1.ConfigMap{}}
+	target := &target{Endpoint: e, client: connect(e), link: must(lab.NewLink(e))}
 	w.t.Cleanup(target.link.Close)
 	w.targets = append(w.targets, target)
-	w.create(target.client, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
-	target.keepForeign(w, source("taken", foreign))
+	w.furnish(target.client)
+	w.create(target.client, taken.at(foreign))
 
-	ref := v1alpha1.SecretRef{Namespace: v1alpha1.SystemNamespace, Name: name}
-	obj := &v1alpha1.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	obj.Spec.Kubeconfig.SecretRef.SecretRef = ref
+	obj := &v1alpha1.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{}}}
+	for _, set := range syncSets {
+		obj.Labels[set.name] = "true"
+	}
+	obj.Spec.Kubeconfig.SecretRef.SecretRef = w.keepCredentials(name, map[string][]byte{"kubeconfig": must(target.link.Kubeconfig())})
 	if name == reviewed {
-		obj.Spec.Git = w.review.settings()
+		obj.Spec.Git = w.review.settings
 	}
-	w.create(w.hub, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: name},
-		Data: map[string][]byte{"kubeconfig": must(target.link.Kubeconfig())}}, obj)
+	w.create(w.hub, obj)
 }
 
-func (w *world) create(on client.Client, objects ...client.Object) {
-	for _, obj := range objects {
-		w.Expect(on.Create(w.t.Context(), obj)).To(Succeed())
+// credentials is the label of the Secrets that SyncTargets name.
+const credentials = "credentials"
+
+func (w *world) keepCredentials(name string, data map[string][]byte) v1alpha1.SecretRef {
+	meta := metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: name, Labels: map[string]string{credentials: "true"}}
+	w.create(w.hub, &corev1.Secret{ObjectMeta: meta, Data: data})
+	return v1alpha1.SecretRef{Namespace: meta.Namespace, Name: name}
+}
+
+// imitate gives each target a foreign object that has a copy's marks.
+func (w *world) imitate() {
+	for _, t := range w.targets {
+		original, obj := lasting[0].at(""), imitation.at(foreign)
+		w.Expect(t.client.Get(w.t.Context(), client.ObjectKeyFromObject(original), original)).To(Succeed())
+		obj.SetLabels(original.GetLabels())
+		obj.SetAnnotations(original.GetAnnotations())
+		w.create(t.client, obj)
 	}
 }
 
-func source(name, version string) *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Data: map[string]string{"version": version}}
-}
-
-func secret(version string) *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "password"}, Data: map[string][]byte{"password": []byte(secretValue + version)}}
+// create waits for a kind that has just been defined.
+func (w *world) create(on client.Client, obj client.Object) {
+	w.Eventually(func() error { return on.Create(w.t.Context(), obj) }).Should(Succeed(), fmt.Sprint("creating ", obj.GetName()))
 }

@@ -1,0 +1,45 @@
+//go:build chaos
+
+package chaos
+
+import (
+	"math/rand/v2"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+// liftReview turns to Mirror, or does without git. The gate counts as closed again once the SyncTarget says
+// so, since edits of sources travel through another watch, and may overtake the change.
+func (w *world) liftReview(dice *rand.Rand) fault {
+	target := ours("SyncTarget", reviewed)
+	how, lift := "for Mirror", w.slip(target, v1alpha1.GitMirror, "spec", "git", "mode")
+	if dice.IntN(2) == 0 {
+		how, lift = "for no git", w.slip(target, nil, "spec", "git")
+	}
+	return fault{how, []string{reviewed, "leader"}, func(lasting time.Duration) { // a paused leader would not know yet
+		lower := w.account.liftGate()
+		lift(lasting)
+		w.Eventually(func(g Gomega) {
+			var obj v1alpha1.SyncTarget
+			g.Expect(w.hub.Get(w.t.Context(), client.ObjectKey{Name: reviewed}, &obj)).To(Succeed())
+			g.Expect(obj.Status.ObservedGeneration).To(Equal(obj.Generation))
+		}).Should(Succeed())
+		lower(w.editor.edits.Load())
+	}}
+}
+
+// misspellGit permits nothing: a gate that does not work stays closed.
+func (w *world) misspellGit(dice *rand.Rand) fault {
+	typos := map[string]any{"url": w.review.settings.URL + "x", "branch": "mian", "path": reviewed + "x", "secretRef": map[string]any{"name": "gti"}}
+	field := pick(dice, "url", "branch", "path", "secretRef")
+	return fault{field, []string{reviewed}, w.slip(ours("SyncTarget", reviewed), typos[field], "spec", "git", field)}
+}
+
+func (w *world) suspend(dice *rand.Rand) fault {
+	obj := pick(dice, ours("SyncSet", pick(dice, syncSets...).name), ours("SyncTarget", pickTarget(dice)))
+	return fault{obj.GetName(), []string{obj.GetName()}, w.slip(obj, true, "spec", "suspend")}
+}

@@ -1,0 +1,90 @@
+//go:build chaos
+
+package chaos
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// mistakesOutside are the faults of people that a leader lives through. Their subjects are the names
+// of SyncSets and SyncTargets.
+func (w *world) mistakesOutside() []kind {
+	return []kind{
+		{"misspell a namespace", 4, w.misspellNamespace},
+		{"misspell a selector", 2, w.misspellSelector},
+		{"unlabel a Namespace", 3, w.unlabelNamespace},
+		{"unlabel a SyncTarget", 3, w.unlabelTarget},
+		{"disable pruneGuard", 1, w.disableGuard},
+		{"delete a SyncSet", 1, w.deleteSet},
+		{"orphan a SyncSet's copies", 1, w.orphanSet},
+		{"delete a SyncTarget", 1, w.deleteTarget},
+		{"orphan a SyncTarget's copies", 2, w.orphanTarget},
+		{"delete the sources' CRD", 1, w.deleteSourceCRD},
+		{"lift the review", 2, w.liftReview},
+		{"misspell a git setting", 2, w.misspellGit},
+		{"suspend", 2, w.suspend},
+	}
+}
+
+// mistakesInside may end the leader.
+func (w *world) mistakesInside() []kind {
+	return []kind{
+		{"delete a CRD of ours", 1, w.deleteOurCRD},
+		{"restore the hub", 2, w.restoreHub},
+		{"restore a SyncSet's sources", 1, w.restoreSources},
+	}
+}
+
+// everything is the subjects of a mistake that no other may overlap.
+func everything() []string {
+	all := slices.Clone(targetNames)
+	for _, set := range syncSets {
+		all = append(all, set.name)
+	}
+	return all
+}
+
+// stand leaves a mistake in place until a later edit has reached a target, which shows that a leader was there
+// to see it, and then a while longer. It does not insist, since some mistakes stop all edits.
+func (w *world) stand(lasting time.Duration) {
+	edit := w.editor.edits.Load()
+	_ = wait.PollUntilContextTimeout(w.t.Context(), 50*time.Millisecond, 3*time.Second, true, func(context.Context) (bool, error) {
+		return w.audit.newest.Load() > edit, nil
+	})
+	<-time.After(lasting)
+}
+
+// change sets one field on the hub, or with nil removes it. People try again while the hub is down.
+func (w *world) change(obj *unstructured.Unstructured, value any, field ...string) {
+	for _, name := range slices.Backward(field) {
+		value = map[string]any{name: value}
+	}
+	patch := client.RawPatch(types.MergePatchType, must(json.Marshal(value)))
+	w.Eventually(func() error { return w.hub.Patch(w.t.Context(), obj, patch) }).Should(Succeed(), fmt.Sprint("changing ", idOf(obj)))
+}
+
+// slip gives a field a wrong value for a while.
+func (w *world) slip(obj *unstructured.Unstructured, wrong any, field ...string) func(time.Duration) {
+	return func(lasting time.Duration) {
+		right, _, _ := unstructured.NestedFieldCopy(w.read(obj).Object, field...)
+		w.change(obj, wrong, field...)
+		w.stand(lasting)
+		w.change(obj, right, field...)
+	}
+}
+
+func (w *world) read(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	obj = obj.DeepCopy()
+	w.Eventually(func() error { return w.hub.Get(w.t.Context(), client.ObjectKeyFromObject(obj), obj) }).Should(Succeed())
+	return obj
+}
