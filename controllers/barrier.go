@@ -30,6 +30,8 @@ type barrier struct {
 	leaving string
 	// deselected is true if no placement of the group matches that target. Only what works there is then waited for.
 	deselected bool
+	// renamed is true if the replacement is on that same target. Only the sources that move there are then waited for.
+	renamed bool
 	// removal is true if the change is that a source is gone.
 	removal bool
 }
@@ -132,12 +134,16 @@ func (h *hub) obstacle(b barrier, members []*plan.Plan, gone sets.Set[inventory.
 	obstacle, sure = h.lingering(set, there, gone)
 	placed := len(members) == 0 && !there.Vacant(h.targets.Values())
 	for _, p := range members {
+		if b.renamed && !h.leavesBehind(b.leaving, p) {
+			placed = true
+			continue
+		}
 		if m := p.MemberOf(set); m != nil && m.Short && !slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Set == set && c.Via&there.Bit != 0 }) {
 			obstacle = max(obstacle, fmt.Sprintf("%s has no target in placement %s", p.Source, there.Name))
 		}
 		for _, claim := range p.Claims {
 			l, ok := h.lanes.Get(claim.Target)
-			if !ok || claim.Set != set || claim.Via&there.Bit == 0 || claim.Target == b.leaving {
+			if !ok || claim.Set != set || claim.Via&there.Bit == 0 || (claim.Target == b.leaving) != b.renamed {
 				continue
 			}
 			placed = true
@@ -157,6 +163,12 @@ func (h *hub) obstacle(b barrier, members []*plan.Plan, gone sets.Set[inventory.
 		return fmt.Sprintf("placement %s has no target for it", there.Name), true
 	}
 	return obstacle, sure
+}
+
+// leavesBehind reports whether a source has a copy on the target that is no longer wanted.
+func (h *hub) leavesBehind(target string, p *plan.Plan) bool {
+	l, ok := h.lanes.Get(target)
+	return ok && slices.ContainsFunc(l.copiesOf.Keys(p.Source), func(id inventory.ID) bool { return l.want(id) == nil })
 }
 
 // lingering names a source that is gone, and that a placement has yet to do without.

@@ -21,42 +21,61 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// stillNeeded fails while a copy refers to this one that is kept on earlier content, or whose source may still want it.
-func (v *visit) stillNeeded(c *apply.Copy, world plan.World) error {
+// behindReferrer fails while a copy that is kept on earlier content refers to this one.
+func (l *lane) behindReferrer(needed inventory.ID) error {
+	for _, id := range l.referrersOf(needed) {
+		if referrer, ok := l.copies.Objects.Get(id); ok && referrer.Marked && id != needed {
+			if want := l.want(id); want != nil && digestOf(want) != referrer.Digest {
+				return fmt.Errorf("%s still refers to it", id)
+			}
+		}
+	}
+	return nil
+}
+
+// stillNeeded fails while a copy that stays refers to this one, or its source may still want it.
+// Otherwise it names a copy that refers to it and must go first, if there is one.
+func (v *visit) stillNeeded(c *apply.Copy, world plan.World) (first string, err error) {
+	if err := v.behindReferrer(v.id); err != nil {
+		return "", err
+	}
 	for _, id := range v.referrersOf(v.id) {
 		referrer, ok := v.copies.Objects.Get(id)
-		want := v.want(id)
-		if !ok || !referrer.Marked || id == v.id || want == nil && v.goTogether(c, id, referrer) {
+		if !ok || !referrer.Marked || id == v.id {
 			continue
 		}
-		if digestOf(want) != referrer.Digest {
-			return fmt.Errorf("%s still refers to it", id)
+		want := v.want(id)
+		if want == nil {
+			if !v.goTogether(c, id, referrer) {
+				first = cmp.Or(first, fmt.Sprintf("%s still refers to it", id))
+			}
+			continue
 		}
 		// The caches take an object that a tenant hides for one that is gone.
 		p, err := plan.Make(want.Plan.Source, world)
 		if err != nil {
-			return err
+			return "", err
 		}
 		for _, claim := range p.Claims {
 			if v.id.Namespace == "" && claim.Rule.Passive && claim.Entry == nil {
 				claim.ID.Namespace = "" // an unseen kind is taken to have namespaces
 			}
 			if claim.Target == v.name && claim.Entry == nil && (claim.ID == v.id || claim.ID == id) {
-				return errors.New(claim.Hold)
+				return "", errors.New(claim.Hold)
 			}
 			if claim.Target == v.name && claim.ID == v.id {
-				return prune.ErrBehind
+				return "", prune.ErrBehind
 			}
 		}
 	}
 	for _, name := range c.SyncSets {
 		if set, ok := v.hub.rules.Get(name); ok && !set.Names(c.Source.GroupKind()) {
 			if obstacle := v.blind(func(kind schema.GroupKind) bool { return set.RuleFor(kind) != nil }); obstacle != "" {
-				return fmt.Errorf("what refers to it is not known: %s", obstacle)
+				return "", fmt.Errorf("what refers to it is not known: %s", obstacle)
 			}
 		}
 	}
-	return nil
+	return first, nil
 }
 
 func (l *lane) referrersOf(id inventory.ID) []inventory.ID {
@@ -74,6 +93,11 @@ func (v *visit) goTogether(c *apply.Copy, id inventory.ID, referrer *observed) b
 	if _, moving := v.hub.rendered.Get(referrer.Source); moving && !placed {
 		return false
 	}
+	return v.refersTo(id)
+}
+
+// refersTo reports whether this copy needs another, directly or through others.
+func (v *visit) refersTo(id inventory.ID) bool {
 	seen := sets.New(id)
 	for queue := []inventory.ID{id}; len(queue) > 0; queue = queue[1:] {
 		referrers := v.referrersOf(queue[0])

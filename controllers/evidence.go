@@ -8,7 +8,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/plan"
@@ -17,16 +16,21 @@ import (
 
 // evidence gathers what is known about a copy that has no entry.
 func (v *visit) evidence(ctx context.Context, c *apply.Copy) prune.Case {
-	record := v.hub.inventories.get(v.name)
-	if record == nil {
-		record = &v1alpha1.Inventory{}
-	}
-	e := prune.Case{Marked: c.Marked, Prune: c.Prune, Ask: func() (prune.Answer, error) { return v.ask(ctx, c) }}
+	e := prune.Case{Target: v.name, Marked: c.Marked, Prune: c.Prune, Ask: func() (prune.Answer, error) { return v.ask(ctx, c) }}
 	if t, ok := v.hub.targets.Get(v.name); ok {
 		e.TargetDeleted, e.TargetOrphaned = t.Deleting(), t.Orphans()
 	}
-	e.Keep, _ = v.hub.witnessed.Get(c.Source)
-	e.Vanished = func() (bool, error) { return v.vanished(c, record) }
+	seen, witnessed := v.hub.witnessed.Get(c.Source)
+	e.Keep = seen.keep
+	if copied := v.result.copy; copied != nil && runsOnce(v.id) && !copied.verdict.Finished {
+		// A hub that runs Jobs too removes its own when that has finished. Whoever deletes a running one means it.
+		e.Finishing = seen.finished || !witnessed && copied.expires
+	}
+	e.Explain = func() (prune.Removal, error) {
+		r, err := v.explain(v.id, c)
+		r.KindLost = v.kindLost(c)
+		return r, err
+	}
 	for _, name := range c.SyncSets {
 		owner := prune.Owner{Name: name, Missing: true}
 		if set, ok := v.hub.rules.Get(name); ok {
@@ -34,7 +38,7 @@ func (v *visit) evidence(ctx context.Context, c *apply.Copy) prune.Case {
 		}
 		e.Owners = append(e.Owners, owner)
 	}
-	e.Recall(record, c.UID)
+	e.Recall(v.record(), c.UID)
 	return e
 }
 
@@ -75,7 +79,7 @@ func (v *visit) ask(ctx context.Context, c *apply.Copy) (prune.Answer, error) {
 	if i := slices.IndexFunc(world.Sets, func(set *plan.Set) bool { return set.MayWant(c.Source) }); i >= 0 && !p.Gone && !v.targetLeaving() {
 		return answer, fmt.Errorf("SyncSet %s is invalid, and may want it once it is mended", world.Sets[i].Name)
 	}
-	if err := v.stillNeeded(c, world); err != nil {
+	if answer.Needed, err = v.stillNeeded(c, world); err != nil {
 		return answer, err
 	}
 	return answer, v.hub.confirm(ctx, world, v.name)

@@ -53,10 +53,12 @@ type hub struct {
 	returnedFor *table.Index[inventory.Source, plan.Key]
 	tenants     *tenant.Directory
 	boundOn     *table.Index[*kube.Endpoint, tenant.Key]
-	// unbound has the workspaces whose binding was seen being deleted.
-	unbound *table.Table[string, bool]
-	// witnessed has the sources that were seen being deleted, and whether each was to be kept.
-	witnessed *table.Table[inventory.Source, bool]
+	// unbound has the bindings that were seen being deleted.
+	unbound *table.Table[tenant.Key, bool]
+	// witnessed has the sources that were seen being deleted.
+	witnessed *table.Table[inventory.Source, deletion]
+	// remembered has the number of each SyncSet's objects on each target, as the hub had it when this process began.
+	remembered map[setOn]int
 	// losses has the time, in nanoseconds, at which a kind's CRD was last found to be going or gone, and its objects with it.
 	losses *table.Table[schema.GroupKind, int64]
 
@@ -69,6 +71,7 @@ type hub struct {
 	deletedTargets *table.Table[string, bool]
 	// Written by the source reconciler.
 	rendered   *table.Table[inventory.Source, *plan.Plan]
+	inputs     *table.Table[inventory.Source, plan.Inputs]
 	claimsOn   *table.Index[inventory.ID, inventory.Source]
 	lodgers    *table.Index[lodging, inventory.Source]
 	sourcesOf  *table.Index[*plan.Set, inventory.Source]
@@ -126,6 +129,8 @@ func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options O
 		h.views.start(ctx, endpoint), h.choices.start(ctx, endpoint)) {
 		return nil
 	}
+	h.remember()
+	h.wireRewinds(ctx)
 	h.start(ctx, h.loops.syncSet.Run, h.loops.syncTarget.Run, h.loops.watches.Run, h.tenants.Run, h.loops.tenant.Run, h.loops.lease.Run, h.loops.source.Run)
 	if !until(ctx, h.settled) {
 		return nil
@@ -148,6 +153,15 @@ func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options O
 func (h *hub) start(ctx context.Context, runs ...func(context.Context)) {
 	for _, run := range runs {
 		h.running.Go(func() { run(ctx) })
+	}
+}
+
+func (h *hub) hasPlanned() bool {
+	select {
+	case <-h.planned:
+		return true
+	default:
+		return false
 	}
 }
 

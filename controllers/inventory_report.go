@@ -73,13 +73,22 @@ func reportHolds(l *lane, next *v1alpha1.Inventory, complete bool) {
 
 	leftovers := l.list(leftover)
 	undecided := !complete || slices.ContainsFunc(leftovers, func(r row) bool { return r.undecided })
-	for _, stored := range next.Status.Holds {
-		if undecided && !slices.ContainsFunc(holds, func(h v1alpha1.Hold) bool { return h.Reason == stored.Reason && h.SyncSet == stored.SyncSet }) {
-			holds = append(holds, v1alpha1.Hold{Reason: stored.Reason, SyncSet: stored.SyncSet})
+	mark := func(reason v1alpha1.HoldReason, set string) {
+		if !slices.ContainsFunc(holds, func(h v1alpha1.Hold) bool { return h.Reason == reason && h.SyncSet == set }) {
+			holds = append(holds, v1alpha1.Hold{Reason: reason, SyncSet: set})
 		}
 	}
-	if !undecided && !slices.ContainsFunc(holds, func(h v1alpha1.Hold) bool { return h.Reason == v1alpha1.HoldSourcesVanished }) {
-		l.sawVanish.Store(false)
+	for _, stored := range next.Status.Holds {
+		if undecided {
+			mark(stored.Reason, stored.SyncSet)
+		}
+	}
+	for _, r := range leftovers {
+		for _, set := range r.syncSets {
+			if l.unexplained(r) && l.outgrew(set) { // the counts that show this are about to be overwritten
+				mark(v1alpha1.HoldSourcesVanished, set)
+			}
+		}
 	}
 	slices.SortFunc(holds, func(a, b v1alpha1.Hold) int {
 		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.SyncSet, b.SyncSet))

@@ -1,10 +1,12 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -67,7 +69,6 @@ type lane struct {
 	*results
 	memories *table.Table[inventory.ID, memory]
 	loop     *loop.Loop[inventory.ID]
-	census   census
 	tally    tally
 	sending  loop.Throttle[inventory.ID]
 	// preparing lets one worker look after a new namespace for all.
@@ -76,8 +77,17 @@ type lane struct {
 	creating *table.Table[inventory.ID, []inventory.Source]
 	// vacating has the namespaces that are being deleted right now.
 	vacating *table.Table[string, bool]
-	// sawVanish is true from when most sources were found missing until the last such copy is settled.
-	sawVanish atomic.Bool
+
+	// drops says how the leftovers lost their entries. dropped counts the changes that make a batch incomplete.
+	drops    *table.Table[inventory.ID, drop]
+	dropsBy  *table.Index[inventory.Source, inventory.ID]
+	dropped  atomic.Int64
+	batching batching
+	// found counts, by SyncSet, the copies that were there when their kind was listed.
+	found   map[string]int
+	foundMu sync.Mutex
+	// rewound is true from a restore of the hub's storage until every leftover has been judged.
+	rewound atomic.Bool
 }
 
 // link is the way to a target, or why there is none.
@@ -96,6 +106,8 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 		creating:  table.New[inventory.ID, []inventory.Source](nil),
 		vacating:  table.New[string, bool](nil),
 		inherited: table.New[inventory.Source, inventory.ID](nil),
+		drops:     table.New[inventory.ID, drop](nil),
+		found:     map[string]int{},
 		sending:   loop.Throttle[inventory.ID]{Min: 100 * time.Millisecond, Max: 10 * time.Second},
 		results:   newResults(),
 		ledger:    review.NewLedger(),
@@ -106,10 +118,11 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 		Key: byID, Value: l.observe, Deleted: l.depart, LabelSelector: h.id.Selector(), AnyVersion: true,
 	})
 	l.copiesIn = table.NewIndex(l.copies.Objects, func(id inventory.ID, _ *observed) []scope {
-		return []scope{{kind: id.GroupKind()}, {namespace: id.Namespace}}
+		return append([]scope{{kind: id.GroupKind()}, {namespace: id.Namespace}}, only(podOwners[id.GroupKind()] != nil, scope{kind: id.GroupKind(), namespace: id.Namespace})...)
 	})
 	l.copiesOf = table.NewIndex(l.copies.Objects, func(_ inventory.ID, c *observed) []inventory.Source { return []inventory.Source{c.Source} })
 	l.referrers = table.NewIndex(l.copies.Objects, func(_ inventory.ID, c *observed) []inventory.ID { return c.needs })
+	l.dropsBy = table.NewIndex(l.drops, func(_ inventory.ID, d drop) []inventory.Source { return []inventory.Source{d.by} })
 	l.origins = watch.NewPool(watch.Options[inventory.ID, candidate]{Key: byID, Value: l.candidate})
 	l.originsIn = table.NewIndex(l.origins.Objects, func(id inventory.ID, _ candidate) []scope {
 		return []scope{{kind: id.GroupKind(), namespace: id.Namespace}}
@@ -119,6 +132,8 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 		Value: func(obj *unstructured.Unstructured, _ watch.From) int64 { return obj.GetGeneration() },
 	})
 	l.loop = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: l.flow}, l.reconcile)
+	l.wireDrops(ctx)
+	l.wireFound(ctx)
 	l.wire(ctx)
 	l.wireGit(ctx)
 	measured.add(ctx, l)
@@ -177,6 +192,11 @@ func (l *lane) follow(kinds []v1alpha1.Kind) {
 	for _, query := range queries {
 		l.kinds.Set(query.GroupKind(), query.GroupVersionKind)
 	}
+}
+
+// record returns the target's Inventory, which is empty if there is none.
+func (l *lane) record() *v1alpha1.Inventory {
+	return cmp.Or(l.hub.inventories.get(l.name), &v1alpha1.Inventory{})
 }
 
 // watchOf returns the state of a kind's watch. One that is not recorded yet is starting.

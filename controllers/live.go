@@ -44,7 +44,15 @@ func (h *hub) confirm(ctx context.Context, world plan.World, target string) erro
 	sets, err := h.live.syncSets.Get(func() ([]metav1.PartialObjectMetadata, error) {
 		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("SyncSetList"))
+		cached := h.syncSets.Objects.Values()
 		err := h.endpoint.Client.List(ctx, list)
+		for _, live := range list.Items {
+			if slices.ContainsFunc(cached, func(set *v1alpha1.SyncSet) bool {
+				return set.UID == live.UID && older(live.ResourceVersion, set.ResourceVersion)
+			}) {
+				h.rewind() // ahead of the watch, which may be backing off
+			}
+		}
 		return list.Items, err
 	})
 	if err != nil {

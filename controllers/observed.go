@@ -29,6 +29,8 @@ type observed struct {
 	judgedBy  unique.Handle[expressions]
 	status    string // JSON
 	truncated bool
+	// finalized is true if some controller must see its deletion, and expires if it is removed some time after it has finished.
+	finalized, expires bool
 	// needs are the objects on the target that it refers to.
 	needs []inventory.ID
 }
@@ -44,6 +46,8 @@ func (l *lane) observe(obj *unstructured.Unstructured, resource watch.From) *obs
 	if o.needs = render.References(obj); want == nil || !want.Rule.Passive {
 		o.needs = append(o.needs, l.relatedTo(obj, o.SyncSets)...)
 	}
+	_, o.expires, _ = unstructured.NestedFieldNoCopy(obj.Object, "spec", "ttlSecondsAfterFinished")
+	o.finalized = len(obj.GetFinalizers()) > 0
 	o.verdict = judge.Judge(obj, resource.HasStatus)
 	if status, ok := obj.Object["status"].(map[string]any); ok {
 		encoded, truncated := summary.Cap(status, statusLimit)

@@ -46,7 +46,7 @@ func (h *hub) membersOf(g plan.Group) []*plan.Plan {
 // so that each choice sees the last and new groups spread evenly.
 func (h *hub) reconcilePlacement(ctx context.Context, g plan.Group) error {
 	if !h.settled() { // the group may not be whole yet
-		h.loops.placement.Remind(g, recheck)
+		h.loops.placement.Postpone(g, recheck) // it stays busy, so that one edit's removals are judged together
 		return nil
 	}
 	stored := h.choices.get(choiceName(g))

@@ -51,6 +51,8 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 	if decision.Action == prune.Delete && v.isNamespace() {
 		defer v.vacating.Delete(v.id.Name)
 		decision = v.vacate(ctx, target, decision)
+	} else if decision.Action == prune.Delete {
+		decision = v.outlast(ctx, target, decision)
 	}
 	v.note(decision, &c.Copy)
 	switch decision.Action {
@@ -97,8 +99,9 @@ func (v *visit) removed(ctx context.Context, how string, count *atomic.Int64, de
 
 // laterStageLeaving reports whether a copy that must go before this one is still on its way out.
 func (v *visit) laterStageLeaving() bool {
+	custom := prune.Custom(v.id.GroupKind()) // it goes before all that is built in: see outlast
 	return slices.ContainsFunc(v.kinds.Keys(), func(kind schema.GroupKind) bool {
-		return apply.KindStage(kind) > apply.Stage(v.id) && slices.ContainsFunc(v.copiesIn.Keys(scope{kind: kind}), v.leaving)
+		return apply.KindStage(kind) > apply.Stage(v.id) && (!custom || prune.Custom(kind)) && slices.ContainsFunc(v.copiesIn.Keys(scope{kind: kind}), v.leaving)
 	})
 }
 

@@ -20,14 +20,13 @@ func (v *visit) proposeRemoval(ctx context.Context) (hold string, err error) {
 		return "", nil
 	}
 	file := v.gate.file
-	c := &apply.Copy{
-		Marks:  apply.Marks{Source: file.Source, SyncSets: file.SyncSets, Prune: file.Policy.Prune},
-		Marked: true, UID: types.UID("file:" + inventory.Source{ID: v.id}.Ref()),
-	}
+	c := standIn(file)
 	if v.result.copy != nil {
-		c.UID = v.result.copy.UID
+		c.UID, c.Born = v.result.copy.UID, v.result.copy.Born
 	}
-	decision := v.decide(c, v.evidence(ctx, c))
+	evidence := v.evidence(ctx, c)
+	evidence.Reviewed = true
+	decision := v.decide(c, evidence)
 	v.note(decision, c)
 	switch decision.Action {
 	case prune.Delete, prune.Release:
@@ -38,6 +37,14 @@ func (v *visit) proposeRemoval(ctx context.Context) (hold string, err error) {
 	default:
 		v.ledger.Wishes.Delete(v.id)
 		return decision.Reason, nil
+	}
+}
+
+// standIn is the copy that a file stands for.
+func standIn(file *inventory.Entry) *apply.Copy {
+	return &apply.Copy{
+		Marks:  apply.Marks{Source: file.Source, SyncSets: file.SyncSets, Prune: file.Policy.Prune},
+		Marked: true, UID: types.UID("file:" + inventory.Source{ID: file.ID()}.Ref()),
 	}
 }
 

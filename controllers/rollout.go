@@ -100,8 +100,8 @@ func (v *visit) barriers(c *apply.Copy, p *plan.Plan, t *plan.Target) []barrier 
 		for _, claim := range p.Claims {
 			if claim.Set == m.Set && claim.Target != v.name {
 				elsewhere |= claim.Via
-			} else if claim.Set == m.Set {
-				return nil // it stays on this target, under another name
+			} else if claim.Set == m.Set { // it stays on this target, under another name
+				return []barrier{{Group: m.Set.Earliest(claim.Via).GroupOf(c.Source), leaving: v.name, renamed: true}}
 			}
 		}
 		for _, there := range m.Set.Placements {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"syncset.dev/syncset/internal/health"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/inventory"
 )
@@ -13,14 +14,19 @@ import (
 // reconcileSource plans one source from the caches. A source that is missing from them gets no plan,
 // and that deletes nothing: see evidence.go.
 func (h *hub) reconcileSource(_ context.Context, source inventory.Source) error {
-	p, err := plan.Make(source, h.world(h.readCached))
+	var inputs plan.Inputs
+	world := h.world(h.readCached)
+	p, err := plan.Make(source, world.Recording(source, &inputs))
 	if err != nil {
 		return err
 	}
+	h.noteDrops(p, world)
 	if len(p.Members) == 0 {
+		h.inputs.Delete(source)
 		h.rendered.Delete(source)
 		return nil
 	}
+	h.inputs.Set(source, inputs)
 	for _, m := range p.Members {
 		selects := m.Undecided || slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Set == m.Set })
 		if current, _ := h.rules.Get(m.Set.Name); selects && current == m.Set {
@@ -62,9 +68,19 @@ func (h *hub) hasSelected(set *plan.Set) bool {
 	return last == set || obj != nil && obj.UID == set.UID && obj.Status.SelectedGeneration == set.Generation
 }
 
+// deletion is how a source was when it was seen being deleted.
+type deletion struct {
+	// keep is true if it was annotated against pruning, and finished if it was a Job or Pod that had run to its end.
+	keep, finished bool
+}
+
 // witness notes that a source was seen being deleted. The status reconciler forgets it with its last copy.
 func (h *hub) witness(key plan.Key, obj *unstructured.Unstructured) {
 	if key.Export == "" || h.siteOf(key).Live { // a revoked claim sends the same event
-		h.witnessed.Set(key.Source, key.Export == "" && plan.Keeps(obj))
+		var builtIn *health.Rule
+		h.witnessed.Set(key.Source, deletion{
+			keep:     key.Export == "" && plan.Keeps(obj),
+			finished: runsOnce(key.Source.ID) && builtIn.Judge(obj, true).Finished,
+		})
 	}
 }

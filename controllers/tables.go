@@ -46,7 +46,7 @@ func (h *hub) makeTables() {
 		},
 		Value: watch.Decode[corev1.Secret],
 	})
-	h.witnessed = table.New[inventory.Source](table.Same[bool])
+	h.witnessed = table.New[inventory.Source](table.Same[deletion])
 	h.losses = table.New[schema.GroupKind, int64](nil)
 	h.sources = watch.NewPool(watch.Options[plan.Key, *plan.Object]{
 		Key: func(obj *unstructured.Unstructured, q watch.Query) plan.Key { return plan.KeyIn(exportAt(q.At), obj) },
@@ -66,7 +66,7 @@ func (h *hub) makeTables() {
 		return only(obj.ReturnedFor != inventory.Source{}, obj.ReturnedFor)
 	})
 	h.boundOn = table.NewIndex(h.tenants.Tenants, func(_ tenant.Key, t *tenant.Tenant) []*kube.Endpoint { return only(t.Bound && !t.Leaving, t.Shard) })
-	h.unbound = table.New[string](table.Same[bool])
+	h.unbound = table.New[tenant.Key](table.Same[bool])
 	h.watched = table.New[kindAt](table.Same[bool])
 	h.troubles = table.New[inventory.Source](maps.Equal[map[string]trouble, map[string]trouble])
 	h.warnings = table.New[inventory.Source, []string](nil)
@@ -77,6 +77,7 @@ func (h *hub) makeTables() {
 	h.imports = table.New[kindAt](table.Same[importState])
 	h.selections = table.New[string](table.Same[*plan.Set])
 	h.rendered = table.New[inventory.Source]((*plan.Plan).Equal)
+	h.inputs = table.New[inventory.Source, plan.Inputs](nil)
 	h.claimsOn = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []inventory.ID {
 		return distinct(p.Claims, func(c plan.Claim) inventory.ID { return c.ID })
 	})

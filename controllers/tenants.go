@@ -32,9 +32,9 @@ func (h *hub) wireTenants(ctx context.Context) {
 	h.tenants.Tenants.Subscribe(ctx, func(c table.Change[tenant.Key, *tenant.Tenant]) {
 		h.loops.tenant.Add(c.Key)
 		if c.Had && !c.Has && c.Old.Leaving {
-			h.unbound.Set(c.Key.Workspace, true)
+			h.unbound.Set(c.Key, true)
 		} else if c.Has {
-			h.unbound.Delete(c.Key.Workspace)
+			h.unbound.Delete(c.Key)
 		}
 	})
 }
@@ -65,13 +65,14 @@ func (h *hub) unwatchable(kind kindAt, mustBeServed bool) error {
 	for _, shard := range shards {
 		state, _ := h.sources.States.Get(watch.Query{GroupVersionKind: kind.GroupVersionKind, At: shard})
 		// A shard serves an exported kind only once one of its workspaces has bound that.
-		unserved := errors.Is(state.Err, kube.ErrNotServed) || apierrors.IsNotFound(state.Err)
-		if state.Err != nil && (!unserved || mustBeServed && h.boundOn.Has(shard)) {
+		if state.Err != nil && (!unserved(state.Err) || mustBeServed && h.boundOn.Has(shard)) {
 			return state.Err
 		}
 	}
 	return nil
 }
+
+func unserved(err error) bool { return errors.Is(err, kube.ErrNotServed) || apierrors.IsNotFound(err) }
 
 // reportClaims names the tenants that hide a kind which the set needs.
 func (h *hub) reportClaims(set *plan.Set, status *v1alpha1.SyncSetStatus) {

@@ -11,6 +11,7 @@ import (
 
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/render"
 	"syncset.dev/syncset/internal/table"
 	"syncset.dev/syncset/internal/watch"
 	"syncset.dev/syncset/inventory"
@@ -36,6 +37,9 @@ func (l *lane) wire(ctx context.Context) {
 		if c.Had && (!c.Has || c.Old.Digest != c.New.Digest) {
 			l.loop.AddBulk(slices.DeleteFunc(slices.Clone(c.Old.needs), func(id inventory.ID) bool { return id.Name == "" || l.want(id) != nil })...)
 		}
+		if c.Had && c.Has && c.Old.verdict.Health != c.New.verdict.Health && podOwners[c.Key.GroupKind()] != nil {
+			l.wakeLeftoversIn(c.Key.Namespace) // its rollout may have ended
+		}
 		if source := cmp.Or(c.New, c.Old).Source; !c.Had || !c.Has || c.Old.Source != source {
 			h.wakeFinalizer(source)
 			if p, ok := h.rendered.Get(source); ok && len(p.Returns) > 0 {
@@ -53,7 +57,7 @@ func (l *lane) wire(ctx context.Context) {
 	})
 	l.origins.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) { l.wakeReturns(c.Key.GroupKind()) })
 	l.copies.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
-		l.census.forget()
+		l.batching.retry()
 		l.wakeKind(c.Key.GroupKind())
 		h.loops.inventory.Add(l.name)
 		h.loops.imports.Add(slices.DeleteFunc(h.watched.Keys(), func(kind kindAt) bool { return h.onTargets(kind) != c.Key.GroupVersionKind })...)
@@ -108,6 +112,12 @@ func (l *lane) wakeReturns(kind schema.GroupKind) {
 
 func (l *lane) wakeLeftovers() {
 	l.sweeps.Add(1)
-	l.census.forget()
+	l.batching.retry()
 	l.loop.AddBulk(l.flagged.Keys(leftover)...)
+}
+
+func (l *lane) wakeLeftoversIn(namespace string) {
+	l.loop.AddBulk(slices.DeleteFunc(l.flagged.Keys(leftover), func(id inventory.ID) bool {
+		return id.Namespace != namespace || !render.Mountable(id.GroupKind())
+	})...)
 }

@@ -52,6 +52,9 @@ func (h *hub) sourceChanged(c table.Change[plan.Key, *plan.Object]) {
 	if c.Has {
 		h.witnessed.Delete(source)
 	}
+	if source.GroupKind() == plan.NamespaceKind.GroupKind() && (!c.Had || !c.Has || !maps.Equal(c.Old.Labels, c.New.Labels)) {
+		h.replanNamespace(source)
+	}
 	if s.Live {
 		h.loops.source.Add(source)
 	} else {
@@ -63,9 +66,6 @@ func (h *hub) sourceChanged(c table.Change[plan.Key, *plan.Object]) {
 	if c.Has && !onHub(source) {
 		h.loops.finalizer.Add(source)
 	}
-	if source.GroupKind() == plan.NamespaceKind.GroupKind() && (!c.Had || !c.Has || !maps.Equal(c.Old.Labels, c.New.Labels)) {
-		h.replan(scope{workspace: source.Workspace, namespace: source.Name})
-	}
 
 	if obj := cmp.Or(c.New, c.Old); obj.ReturnedFor != (inventory.Source{}) {
 		h.loops.returns.Add(obj.ReturnedFor)
@@ -75,6 +75,18 @@ func (h *hub) sourceChanged(c table.Change[plan.Key, *plan.Object]) {
 		h.loops.returns.Add(source)
 	}
 	h.wakeSeekers(h.seekersOf(c.Key))
+}
+
+// replanNamespace enqueues all of a Namespace's contents in one step, so that a part of them never passes for the whole edit.
+func (h *hub) replanNamespace(namespace inventory.Source) {
+	sources := []inventory.Source{namespace}
+	for _, key := range h.sourcesIn.Keys(scope{workspace: namespace.Workspace, namespace: namespace.Name}) {
+		sources = append(sources, key.Source)
+	}
+	h.loops.source.AddBulk(sources...)
+	for _, source := range sources {
+		h.wakeFinalizer(source)
+	}
 }
 
 // seekersOf returns the sources whose plans may depend on an object.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,8 +17,8 @@ type Copy struct {
 	Marks
 	UID             types.UID
 	ResourceVersion string
-	// Born is its creationTimestamp.
-	Born time.Time
+	// Born is its creationTimestamp and Applied our last change, in seconds since 1970 by the target's clock.
+	Born, Applied int64
 	// Managed is true if our field manager has applied to this very object.
 	Managed bool
 	// Marked is true if that manager still holds the marks. Only then may the copy be deleted.
@@ -36,7 +35,7 @@ type Copy struct {
 func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 	annotations := obj.GetAnnotations()
 	marks, readable := marksOf(annotations)
-	c := Copy{Marks: marks, UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(), Born: obj.GetCreationTimestamp().Time}
+	c := Copy{Marks: marks, UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(), Born: obj.GetCreationTimestamp().Unix(), Applied: h.lastApplied(obj)}
 	if obj.GetDeletionTimestamp() != nil {
 		c.Terminating, c.Finalizers = true, obj.GetFinalizers()
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/fluxcd/pkg/ssa"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,6 +40,8 @@ type manager struct {
 	name    string
 	applied bool
 	fields  fieldSet
+	// time is that of its last change, in RFC 3339.
+	time string
 }
 
 // managers reads managedFields in place, which spares encoding each set again.
@@ -50,7 +53,8 @@ func managers(obj *unstructured.Unstructured) []manager {
 		entry, _ := e.(map[string]any)
 		name, _ := entry["manager"].(string)
 		if fields, ok := entry["fieldsV1"].(map[string]any); ok && entry["subresource"] != "status" {
-			all = append(all, manager{name: name, applied: entry["operation"] == "Apply", fields: fields})
+			at, _ := entry["time"].(string)
+			all = append(all, manager{name: name, applied: entry["operation"] == "Apply", fields: fields, time: at})
 		}
 	}
 	return all
@@ -58,6 +62,16 @@ func managers(obj *unstructured.Unstructured) []manager {
 
 func hasManager(obj *unstructured.Unstructured, name string) bool {
 	return slices.ContainsFunc(managers(obj), func(m manager) bool { return m.name == name })
+}
+
+// lastApplied returns when we last changed obj, in seconds since 1970, or zero if it does not say.
+func (h Hub) lastApplied(obj *unstructured.Unstructured) int64 {
+	for _, m := range managers(obj) {
+		if at, err := time.Parse(time.RFC3339, m.time); err == nil && m.applied && m.name == h.manager() {
+			return at.Unix()
+		}
+	}
+	return 0
 }
 
 // precedes reports whether the manager's fields become ours on adoption.

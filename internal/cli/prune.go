@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +19,12 @@ import (
 type pruneOptions struct {
 	confirm          bool
 	targets, syncSet []string
+	reasons          []string
+}
+
+var holdReasons = []string{
+	string(v1alpha1.HoldDeselected), string(v1alpha1.HoldNothingSelected), string(v1alpha1.HoldSourcesVanished),
+	string(v1alpha1.HoldSyncSetMissing), string(v1alpha1.HoldNotReviewed),
 }
 
 func newPrune(c connection) *cobra.Command {
@@ -28,8 +35,13 @@ func newPrune(c connection) *cobra.Command {
 		Long: "List the copies whose removal looks like an accident and is held. With --confirm, exactly the\n" +
 			"listed copies are deleted, each only if it is still unwanted. Later holds need a new confirmation.",
 		Example: `  syncset prune
-  syncset prune eu-1 --syncset shop --confirm`,
+  syncset prune eu-1 --syncset shop --reason Deselected --confirm`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			for _, reason := range o.reasons {
+				if !slices.Contains(holdReasons, reason) {
+					return usagef("there is no hold %q; use one of %s", reason, strings.Join(holdReasons, ", "))
+				}
+			}
 			hub, err := c.hub()
 			if err != nil {
 				return err
@@ -39,7 +51,9 @@ func newPrune(c connection) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&o.confirm, "confirm", false, "Let the listed copies be deleted")
-	cmd.Flags().StringSliceVar(&o.syncSet, "syncset", nil, "Only the holds that name these SyncSets")
+	cmd.Flags().StringSliceVar(&o.syncSet, "syncset", nil, "Only the holds of these SyncSets")
+	cmd.Flags().StringSliceVar(&o.reasons, "reason", nil, "Only the holds with these reasons")
+	_ = cmd.RegisterFlagCompletionFunc("reason", cobra.FixedCompletions(holdReasons, cobra.ShellCompDirectiveNoFileComp))
 	cmd.ValidArgsFunction = c.completeTargets
 	_ = cmd.RegisterFlagCompletionFunc("syncset", c.completeSyncSets)
 	return cmd
@@ -54,7 +68,7 @@ func (o *pruneOptions) run(ctx context.Context, hub client.Client, out io.Writer
 	table := printers.GetNewTabWriter(out)
 	for _, inventory := range inventories {
 		for _, hold := range inventory.Status.Holds {
-			if len(o.syncSet) > 0 && !slices.Contains(o.syncSet, hold.SyncSet) {
+			if len(o.syncSet) > 0 && !slices.Contains(o.syncSet, hold.SyncSet) || len(o.reasons) > 0 && !slices.Contains(o.reasons, string(hold.Reason)) {
 				continue
 			}
 			unlisted += int(hold.Count) - len(hold.Copies)
@@ -75,7 +89,7 @@ func (o *pruneOptions) run(ctx context.Context, hub client.Client, out io.Writer
 	case listed == 0:
 		fmt.Fprintln(out, "No removal awaits confirmation.")
 	case !o.confirm:
-		fmt.Fprintf(out, "\nHeld: %d. Restore their sources to keep them, or add --confirm to delete them.\n", listed)
+		fmt.Fprintf(out, "\nHeld: %d. Undo what caused that to keep them, or add --confirm to delete them.\n", listed)
 	default:
 		for target, uids := range held {
 			if err := confirm(ctx, hub, target, uids); err != nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/prune"
 )
 
 const (
@@ -49,7 +50,7 @@ func (o *Overview) addInventory(target *v1alpha1.SyncTarget, status *v1alpha1.In
 	}
 	held := map[string]bool{}
 	for _, h := range status.Holds {
-		hold := Hold{target.Name, h.Reason, h.SyncSet, h.Count, make([]string, len(h.Copies)), holdMend(target.Name, h)}
+		hold := Hold{target.Name, h.Reason, h.SyncSet, h.Count, make([]string, len(h.Copies)), prune.Hint(target.Name, h.Reason, h.SyncSet)}
 		for i, c := range h.Copies {
 			hold.Objects[i], held[c.Object] = c.Object, true
 		}
@@ -77,18 +78,4 @@ func (o *Overview) addInventory(target *v1alpha1.SyncTarget, status *v1alpha1.In
 		message := fmt.Sprintf("it lists only the worst, and %d more need attention", unlisted)
 		o.Problems = append(o.Problems, newProblem("Inventory "+target.Name, notListed, message, target.Name))
 	}
-}
-
-func holdMend(target string, hold v1alpha1.Hold) string {
-	keep, command := "restore their sources", "syncset prune "+target
-	if hold.SyncSet != "" {
-		command += " --syncset " + hold.SyncSet
-	}
-	switch hold.Reason {
-	case v1alpha1.HoldNothingSelected:
-		keep = "undo the edit of SyncSet " + hold.SyncSet
-	case v1alpha1.HoldSyncSetMissing:
-		keep = "restore SyncSet " + hold.SyncSet
-	}
-	return fmt.Sprintf("%s to keep the copies, or run `%s --confirm` to delete them", keep, command)
 }

@@ -84,7 +84,7 @@ func TestReviewsAndHoldsAreNotProblemsToo(t *testing.T) {
 		Mend: "review branch next, and merge it into main",
 	}))
 	g.Expect(o.Holds).To(ConsistOf(SatisfyAll(
-		HaveField("Objects", ConsistOf("Job a/old")), HaveField("Mend", ContainSubstring("`syncset prune us --syncset shop --confirm`")),
+		HaveField("Objects", ConsistOf("Job a/old")), HaveField("Mend", ContainSubstring("`syncset prune us --syncset shop --reason NothingSelected --confirm`")),
 	)))
 }
 

@@ -26,6 +26,7 @@ func (t *Target) Orphans() bool {
 // this generation has ever selected something, and blind says why it cannot see all that it names.
 func (s *Set) Owner(kind schema.GroupKind, selected func(*Set) bool, blind func(*Set) string) prune.Owner {
 	owner := prune.Owner{Name: s.Name, Deleted: s.Deleting(), Orphaned: s.Orphans(), Keeps: !s.Prunes(), Emptied: s.Generation > 1 && !selected(s)}
+	owner.Unguarded = s.Spec.PruneGuard == v1alpha1.PruneGuardDisabled
 	switch {
 	case s.Spec.Suspend:
 		owner.Hold = fmt.Sprintf("SyncSet %s is suspended", s.Name)

@@ -18,14 +18,10 @@ import (
 
 // decideRemovals weighs the copies that have no entry, then what those that stay need, and then their namespaces.
 func (c *comparison) decideRemovals() {
-	selecting, vacated := c.after.selecting(), sets.New[string]()
+	selecting, vacated, removals := c.after.selecting(), sets.New[string](), c.explain()
 	for _, id := range c.ids {
-		o := c.cluster.copies[id]
-		switch {
-		case o == nil || o.Terminating || c.after.want(c.target.Name, id) != nil:
-		case id == apply.NamespaceID(id.Name) && len(o.SyncSets) == 0: // it was made for its contents
-		default:
-			c.outcomes[id] = c.remove(o, selecting)
+		if removal, ok := removals[id]; ok {
+			c.outcomes[id] = c.remove(c.cluster.copies[id], removal, selecting)
 			vacated.Insert(id.Namespace)
 		}
 	}
@@ -75,12 +71,13 @@ func (s *snapshot) selecting() sets.Set[*plan.Set] {
 	return found
 }
 
-func (c *comparison) remove(o *observed, selecting sets.Set[*plan.Set]) outcome {
+func (c *comparison) remove(o *observed, removal prune.Removal, selecting sets.Set[*plan.Set]) outcome {
 	record := c.cluster.record
 	evidence := prune.Case{
+		Target: c.target.Name, Reviewed: c.target.Spec.Git != nil && c.target.Spec.Git.Mode == v1alpha1.GitReview,
 		Marked: o.Marked, Prune: o.Prune, TargetDeleted: c.target.Deleting(), TargetOrphaned: c.target.Orphans(),
-		Ask:      func() (prune.Answer, error) { return c.ask(o) },
-		Vanished: func() (bool, error) { return prune.Latched(record, v1alpha1.HoldSourcesVanished, ""), nil },
+		Ask:     func() (prune.Answer, error) { return c.ask(o) },
+		Explain: func() (prune.Removal, error) { return removal, nil },
 	}
 	selected := func(set *plan.Set) bool { return set.Status.SelectedGeneration == set.Generation || selecting.Has(set) }
 	for _, name := range o.SyncSets {

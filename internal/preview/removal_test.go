@@ -40,7 +40,7 @@ func TestRemovalOfACopyWhoseSourceHasNoTarget(t *testing.T) {
 			record := &v1alpha1.Inventory{Status: v1alpha1.InventoryStatus{Orphaned: c.orphaned}}
 			compared := &comparison{hub: &hub{}, cluster: &cluster{record: record}, target: plan.NewTarget(&c.target), before: s, after: s}
 
-			g.Expect(compared.remove(o, nil).action).To(Equal(c.want))
+			g.Expect(compared.remove(o, prune.Removal{Cause: prune.Requested}, nil).action).To(Equal(c.want))
 		})
 	}
 }

@@ -41,6 +41,8 @@ type Decision struct {
 
 // Case is what is known about a copy without asking the hub.
 type Case struct {
+	// Target is the name of the copy's SyncTarget.
+	Target string
 	// Marked is true if our field manager holds the copy's marks, and Prune is one of them.
 	Marked bool
 	Prune  inventory.Prune
@@ -50,6 +52,10 @@ type Case struct {
 	TargetDeleted, TargetOrphaned bool
 	// Keep is true if the source was annotated against pruning when it was seen being deleted.
 	Keep bool
+	// Finishing is true for a Job or Pod that still runs, and whose source the hub may have removed as finished.
+	Finishing bool
+	// Reviewed is true if a decision to remove it only proposes that.
+	Reviewed bool
 	// Confirmed is true if someone has confirmed the removal of this very copy.
 	Confirmed bool
 	// Under Review: Hold says why git's word cannot be had; Unreviewed is true if no approved commit removed the
@@ -58,9 +64,8 @@ type Case struct {
 	Unreviewed, Withdrawn bool
 	// Ask reads the hub live, and fails if that leaves any doubt.
 	Ask func() (Answer, error)
-	// Vanished reports whether the source went with its CRD, or unseen and with most of the others.
-	// It fails if that cannot be told yet.
-	Vanished func() (bool, error)
+	// Explain is asked after that, and fails if the removal's cause or extent cannot be told yet.
+	Explain func() (Removal, error)
 }
 
 // Owner is one of a copy's SyncSets.
@@ -70,8 +75,8 @@ type Owner struct {
 	Missing bool
 	// Deleted is true if it is being deleted, and Orphaned if it leaves or has left its copies.
 	Deleted, Orphaned bool
-	// Keeps is true under prune: false.
-	Keeps bool
+	// Keeps is true under prune: false, and Unguarded under pruneGuard: Disabled.
+	Keeps, Unguarded bool
 	// Emptied is true if it has selected nothing since it was last edited.
 	Emptied bool
 	// Hold says why its copies are not to be touched.
@@ -86,6 +91,8 @@ type Answer struct {
 	Gone bool
 	// Keep is true if it does, and is annotated against pruning.
 	Keep bool
+	// Needed says what refers to the copy and is leaving too. They are confirmed together, and that goes first.
+	Needed string
 }
 
 // ErrBehind is an answer that differs from the caches, which will soon have caught up.
@@ -102,11 +109,8 @@ func Decide(c Case) Decision {
 		return d
 	}
 	answer, err := c.Ask()
-	if errors.Is(err, ErrBehind) {
-		return Decision{Action: Wait, Reason: err.Error()}
-	}
 	if err != nil {
-		return Decision{Action: Retry, Reason: "not pruned: " + err.Error()}
+		return doubt(err)
 	}
 	if o := c.owner(func(o Owner) bool { return o.Blind != "" && !o.Deleted }); o != nil && !answer.Gone && !c.TargetDeleted {
 		return Decision{Action: Hold, Reason: fmt.Sprintf("not pruned: SyncSet %s: %s", o.Name, o.Blind)}
@@ -117,20 +121,36 @@ func Decide(c Case) Decision {
 		reason = "its source is gone"
 	}
 	keeps := c.Prune == inventory.PruneAuto && c.owner(func(o Owner) bool { return o.Keeps }) != nil
-	if keeps || c.Keep || answer.Keep || !c.prunable() {
-		return Decision{Action: Release, Reason: reason + ", and it is not to be pruned"}
+	release := keeps || c.Keep || answer.Keep || !prunable(c.Prune)
+	// Deleting the target, or all of the copy's SyncSets, says enough. So does being a namespace made for its contents.
+	asked := c.TargetDeleted || c.owner(func(o Owner) bool { return !o.Deleted }) == nil
+	if !release && !c.Confirmed {
+		removal := Removal{Cause: Requested}
+		if !asked && c.owner(func(o Owner) bool { return o.Missing }) == nil {
+			if removal, err = c.Explain(); err != nil {
+				return doubt(err)
+			}
+		}
+		if held := rule(c, removal, answer.Gone); held != nil {
+			return *held
+		}
 	}
-	if !c.Confirmed {
-		d, err := c.latch(answer)
-		if err != nil {
-			return Decision{Action: Retry, Reason: "not pruned: " + err.Error()}
-		}
-		if d.Latch != "" {
-			d.Action, d.Reason = Latch, d.Reason+"; undo that, or run `syncset prune --confirm`"
-			return d
-		}
+	switch {
+	case answer.Needed != "":
+		return doubt(errors.New(answer.Needed))
+	case release:
+		return Decision{Action: Release, Reason: reason + ", and it is not to be pruned"}
+	case c.Finishing && answer.Gone && !asked:
+		return Decision{Action: Wait, Reason: reason + ", and it goes once it has finished"}
 	}
 	return Decision{Action: Delete, Reason: reason}
+}
+
+func doubt(err error) Decision {
+	if errors.Is(err, ErrBehind) {
+		return Decision{Action: Wait, Reason: err.Error()}
+	}
+	return Decision{Action: Retry, Reason: "not pruned: " + err.Error()}
 }
 
 // screen settles the cases that need no evidence, since they delete nothing or git has decided.
@@ -150,7 +170,7 @@ func (c Case) screen() (Decision, bool) {
 		return Decision{Action: Hold, Reason: c.Hold}, true
 	case !c.Marked:
 		return Decision{Action: Release, Reason: "someone else has changed its marks"}, true
-	case c.Withdrawn && c.prunable():
+	case c.Withdrawn && prunable(c.Prune):
 		return Decision{Action: Delete, Reason: withdrawn}, true
 	case c.Withdrawn:
 		return Decision{Action: Release, Reason: withdrawn}, true
@@ -158,34 +178,15 @@ func (c Case) screen() (Decision, bool) {
 	return Decision{}, false
 }
 
-func (c Case) prunable() bool {
-	return c.Prune == inventory.PruneAuto || c.Prune == inventory.PruneEnabled
+func prunable(policy inventory.Prune) bool {
+	return policy == inventory.PruneAuto || policy == inventory.PruneEnabled
 }
 
-// latch finds the removals that look more like an accident than like a wish.
-func (c Case) latch(answer Answer) (Decision, error) {
-	if c.Unreviewed {
-		return Decision{Latch: v1alpha1.HoldNotReviewed, Reason: "it lost its entry before it had a file, so its removal cannot be reviewed"}, nil
+func (c Case) firstOwner() string {
+	if len(c.Owners) == 0 {
+		return ""
 	}
-	if c.TargetDeleted || len(c.Owners) > 0 && c.owner(func(o Owner) bool { return !o.Deleted }) == nil {
-		return Decision{}, nil
-	}
-	if o := c.owner(func(o Owner) bool { return o.Missing }); o != nil {
-		reason := fmt.Sprintf("SyncSet %s is missing, and was not seen being deleted", o.Name)
-		return Decision{Latch: v1alpha1.HoldSyncSetMissing, SyncSet: o.Name, Reason: reason}, nil
-	}
-	if answer.Gone {
-		if vanished, err := c.Vanished(); !vanished {
-			return Decision{}, err
-		}
-		reason := "its source vanished with its CRD, or with most others while the controller was not watching"
-		return Decision{Latch: v1alpha1.HoldSourcesVanished, Reason: reason}, nil
-	}
-	if o := c.owner(func(o Owner) bool { return o.Emptied && !o.Deleted }); o != nil {
-		reason := fmt.Sprintf("an edit left SyncSet %s selecting nothing", o.Name)
-		return Decision{Latch: v1alpha1.HoldNothingSelected, SyncSet: o.Name, Reason: reason}, nil
-	}
-	return Decision{}, nil
+	return c.Owners[0].Name
 }
 
 func (c Case) owner(is func(Owner) bool) *Owner {
@@ -194,6 +195,3 @@ func (c Case) owner(is func(Owner) bool) *Owner {
 	}
 	return nil
 }
-
-// Mass reports whether so many of a target's copies have lost their source that pruning must be confirmed.
-func Mass(vanished, total int) bool { return total >= 20 && 2*vanished > total }

@@ -18,7 +18,8 @@ type facts struct {
 	Owners                                                                   []prune.Owner
 	Prune                                                                    inventory.Prune
 	Unmarked, TargetDeleted, TargetOrphaned, Keep, Confirmed, Gone, Vanished bool
-	Annotated                                                                bool
+	Needed                                                                   string
+	Finishing, Annotated                                                     bool
 	Err, CountErr                                                            error
 }
 
@@ -28,9 +29,13 @@ func (f facts) decide() prune.Decision {
 	}
 	return prune.Decide(prune.Case{
 		Marked: !f.Unmarked, Prune: f.Prune, Owners: f.Owners, Keep: f.Keep, Confirmed: f.Confirmed,
-		TargetDeleted: f.TargetDeleted, TargetOrphaned: f.TargetOrphaned,
-		Ask:      func() (prune.Answer, error) { return prune.Answer{Gone: f.Gone, Keep: f.Annotated}, f.Err },
-		Vanished: func() (bool, error) { return f.Vanished, f.CountErr },
+		TargetDeleted: f.TargetDeleted, TargetOrphaned: f.TargetOrphaned, Finishing: f.Finishing,
+		Ask: func() (prune.Answer, error) {
+			return prune.Answer{Gone: f.Gone, Keep: f.Annotated, Needed: f.Needed}, f.Err
+		},
+		Explain: func() (prune.Removal, error) {
+			return prune.Removal{KindLost: f.Vanished, Batch: prune.NewBatch()}, f.CountErr
+		},
 	})
 }
 
@@ -48,6 +53,9 @@ func TestDecide(t *testing.T) {
 		"a failed read":                 {facts{Err: errDenied, Confirmed: true}, prune.Retry},
 		"a failed count":                {facts{Owners: owners{{}}, Gone: true, CountErr: errDenied}, prune.Retry},
 		"caches that are behind":        {facts{Err: fmt.Errorf("read: %w", prune.ErrBehind)}, prune.Wait},
+		"what a leaving copy needs":     {facts{Owners: owners{{}}, Needed: "web refers to it", Confirmed: true}, prune.Retry},
+		"a Job that still runs":         {facts{Owners: owners{{}}, Gone: true, Finishing: true}, prune.Wait},
+		"such a Job of a deleted set":   {facts{Owners: owners{{Deleted: true}}, Gone: true, Finishing: true}, prune.Delete},
 		"changed marks":                 {facts{Unmarked: true, Err: errDenied}, prune.Release},
 		"prune: disabled":               {facts{Prune: inventory.PruneDisabled}, prune.Release},
 		"an unknown policy":             {facts{Prune: "later"}, prune.Release},
@@ -81,7 +89,7 @@ func TestLatchesHoldUntilConfirmed(t *testing.T) {
 	}{
 		{facts{Owners: owners{{Name: "a", Deleted: true}, {Name: "b", Missing: true}}, Gone: true}, v1alpha1.HoldSyncSetMissing, "b"},
 		{facts{Owners: owners{{Name: "a"}, {Name: "b", Emptied: true}}}, v1alpha1.HoldNothingSelected, "b"},
-		{facts{Owners: owners{{Name: "a"}}, Gone: true, Vanished: true}, v1alpha1.HoldSourcesVanished, ""},
+		{facts{Owners: owners{{Name: "a"}}, Gone: true, Vanished: true}, v1alpha1.HoldSourcesVanished, "a"},
 	} {
 		if got := tc.decide(); got.Action != prune.Latch || got.Latch != tc.latch || got.SyncSet != tc.syncSet {
 			t.Errorf("got %+v, want %s of %q", got, tc.latch, tc.syncSet)
@@ -126,12 +134,4 @@ func TestOnlyEvidenceDeletes(t *testing.T) {
 			t.Errorf("%+v gives %d, and %d once confirmed", f, action, confirmed)
 		}
 	})
-}
-
-func TestMassIsMoreThanHalfOfTwentyOrMore(t *testing.T) {
-	for counts, want := range map[[2]int]bool{{0, 0}: false, {19, 19}: false, {10, 20}: false, {11, 20}: true, {11, 21}: true} {
-		if got := prune.Mass(counts[0], counts[1]); got != want {
-			t.Errorf("%d of %d: got %v", counts[0], counts[1], got)
-		}
-	}
 }

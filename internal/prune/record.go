@@ -24,7 +24,7 @@ func (c *Case) Recall(record *v1alpha1.Inventory, uid types.UID) {
 	}
 }
 
-// Latched reports whether a latch is recorded. It stays, whatever becomes of its cause.
+// Latched reports whether a hold is recorded for a SyncSet, or for all. It stays, whatever becomes of its cause.
 func Latched(record *v1alpha1.Inventory, reason v1alpha1.HoldReason, set string) bool {
-	return slices.ContainsFunc(record.Status.Holds, func(h v1alpha1.Hold) bool { return h.Reason == reason && h.SyncSet == set })
+	return slices.ContainsFunc(record.Status.Holds, func(h v1alpha1.Hold) bool { return h.Reason == reason && (h.SyncSet == set || h.SyncSet == "") })
 }

@@ -1,0 +1,241 @@
+package controllers
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/prune"
+	"syncset.dev/syncset/inventory"
+)
+
+var errUncounted = errors.New("the other sources cannot be watched, and most may have vanished with it")
+
+// batching lets one worker gather a lane's batch for all.
+type batching struct {
+	sync.Mutex
+	// uncounted has the copies that the last try had to leave out, until a watch breaks or starts.
+	uncounted atomic.Pointer[sets.Set[inventory.ID]]
+}
+
+func (b *batching) retry() { b.uncounted.Store(nil) }
+
+// explain says how a copy came to have no entry, and what else went with it.
+func (l *lane) explain(id inventory.ID, c *apply.Copy) (prune.Removal, error) {
+	if r, known := l.removalOf(id, c); known {
+		return r, nil
+	}
+	l.batching.Lock()
+	defer l.batching.Unlock()
+	if uncounted := l.batching.uncounted.Load(); uncounted != nil && uncounted.Has(id) {
+		return prune.Removal{}, errUncounted
+	}
+	if _, known := l.removalOf(id, c); !known {
+		if uncounted := l.gather(); uncounted.Has(id) {
+			return prune.Removal{}, errUncounted
+		}
+	}
+	if r, known := l.removalOf(id, c); known {
+		return r, nil
+	}
+	return prune.Removal{}, prune.ErrBehind
+}
+
+// removalOf is not known until the copy has its batch, if it needs one.
+func (l *lane) removalOf(id inventory.ID, c *apply.Copy) (r prune.Removal, known bool) {
+	d, noted := l.drops.Get(id)
+	r, r.Data = d.Removal, prune.MayHoldData(id.GroupKind())
+	if l.hub.sawGoFor(c) {
+		return prune.Removal{Cause: prune.Requested}, noted || !l.refersToLeftover(id)
+	}
+	if r.Cause == prune.Replaced && !l.hub.placed(d.by) { // the replacement has gone too
+		r.Cause, r.Batch = prune.Deselected, nil
+	}
+	return r, noted && (r.Batch != nil || !r.Batched() && (r.Cause == prune.Requested || !l.rewound.Load()))
+}
+
+// refersToLeftover reports whether a copy needs one that is unwanted too, and that has yet to be explained through it.
+func (l *lane) refersToLeftover(id inventory.ID) bool {
+	c, ok := l.copies.Objects.Get(id)
+	return ok && slices.ContainsFunc(c.needs, func(needed inventory.ID) bool { return l.want(needed) == nil })
+}
+
+// placed reports whether a source is to have a copy anywhere.
+func (h *hub) placed(source inventory.Source) bool {
+	p, ok := h.rendered.Get(source)
+	return ok && len(p.Claims) > 0
+}
+
+// leftovers returns the copies that have no entry. Under Review, a file stands in for a copy that is missing.
+func (l *lane) leftovers() (unwanted, wanted map[inventory.ID]*apply.Copy) {
+	unwanted, wanted = map[inventory.ID]*apply.Copy{}, map[inventory.ID]*apply.Copy{}
+	for _, id := range l.copies.Objects.Keys() {
+		switch c, ok := l.copies.Objects.Get(id); {
+		case !ok || !c.Marked || len(c.SyncSets) == 0:
+		case l.want(id) == nil:
+			unwanted[id] = &c.Copy
+		default:
+			wanted[id] = &c.Copy
+		}
+	}
+	for _, id := range l.ledger.Files.Keys() {
+		if file, _ := l.ledger.Files.Get(id); file.Entry != nil && len(file.Entry.SyncSets) > 0 && unwanted[id] == nil && l.gitMode() == v1alpha1.GitReview && l.want(id) == nil {
+			unwanted[id] = standIn(file.Entry)
+		}
+	}
+	return unwanted, wanted
+}
+
+// gather puts all leftovers that need a batch into one, unless an edit is still being planned. It returns those
+// whose share of their SyncSet is not known.
+func (l *lane) gather() (uncounted sets.Set[inventory.ID]) {
+	before := l.dropped.Load()
+	if !l.hub.settled() || !l.hub.loops.placement.Idle() || !l.hub.settled() || !l.copies.Started() {
+		return nil
+	}
+	unwanted, wanted := l.leftovers()
+	g := &gathering{lane: l, unwanted: unwanted, record: l.record(), batch: prune.NewBatch(), causes: map[inventory.ID]drop{}}
+	worst := g.count(wanted)
+	restored := l.restoredSets(unwanted)
+	drops, uncounted := map[inventory.ID]drop{}, sets.New[inventory.ID]()
+	for id, c := range unwanted {
+		if _, known := l.removalOf(id, c); known || l.inDoubt(id, c) {
+			continue
+		}
+		_, noted := l.drops.Get(id)
+		d := g.causeOf(id)
+		d.Restored = l.rewound.Load() || !noted && g.restored(c, restored)
+		if d.Cause == prune.Vanished && !d.Restored && slices.ContainsFunc(c.SyncSets, func(set string) bool { return worst.MostVanished(set) && !g.batch.MostVanished(set) }) {
+			uncounted.Insert(id)
+			continue
+		}
+		for _, set := range c.SyncSets {
+			if !noted && prune.Latched(g.record, v1alpha1.HoldDeselected, set) {
+				g.batch.Resume(set)
+			}
+		}
+		d.Data, d.Batch = prune.MayHoldData(id.GroupKind()), g.batch
+		if d.Batched() && !l.hub.deleted(c.SyncSets) {
+			g.batch.Add(d.Removal, c.Prune)
+		}
+		drops[id] = d
+	}
+	if l.dropped.Load() != before {
+		return nil
+	}
+	for id, d := range drops {
+		l.drops.Set(id, d)
+	}
+	if l.dropped.Load() != before { // it may have overwritten what a plan noted meanwhile
+		for id := range drops {
+			if l.want(id) != nil {
+				l.drops.Delete(id)
+			}
+		}
+	}
+	l.batching.uncounted.Store(&uncounted)
+	return uncounted
+}
+
+// inDoubt reports whether a copy may yet be wanted, and so is no part of any edit's removals so far.
+func (l *lane) inDoubt(id inventory.ID, c *apply.Copy) bool {
+	if p, ok := l.hub.rendered.Get(c.Source); ok && p.Doubt(l.name, id, c.SyncSets, false) != nil {
+		return true
+	}
+	return slices.ContainsFunc(c.SyncSets, func(name string) bool {
+		set, ok := l.hub.rules.Get(name)
+		return !ok || set.Err != nil && !set.Deleting()
+	}) || l.behindReferrer(id) != nil
+}
+
+// deleted reports whether all of the named SyncSets are being deleted.
+func (h *hub) deleted(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		set, ok := h.rules.Get(name)
+		return !ok || !set.Deleting()
+	})
+}
+
+// gathering is one look at all of a lane's leftovers.
+type gathering struct {
+	*lane
+	unwanted map[inventory.ID]*apply.Copy
+	record   *v1alpha1.Inventory
+	batch    *prune.Batch
+	causes   map[inventory.ID]drop
+}
+
+// count counts each SyncSet's copies. worst takes those whose source cannot be seen to have vanished too.
+func (g *gathering) count(wanted map[inventory.ID]*apply.Copy) (worst *prune.Batch) {
+	worst = prune.NewBatch()
+	for _, copies := range []map[inventory.ID]*apply.Copy{g.unwanted, wanted} {
+		for _, c := range copies {
+			unseen, sure := g.hub.wentUnseen(c)
+			for _, name := range c.SyncSets {
+				set, ok := g.hub.rules.Get(name)
+				source := ok && set.Names(c.Source.GroupKind())
+				g.batch.Count(name, source, unseen)
+				worst.Count(name, source, unseen || !sure)
+			}
+		}
+	}
+	return worst
+}
+
+// causeOf completes what the plans have noted about a leftover.
+func (g *gathering) causeOf(id inventory.ID) drop {
+	if d, ok := g.causes[id]; ok {
+		return d
+	}
+	c := g.unwanted[id]
+	d, noted := g.drops.Get(id)
+	if d.Cause == prune.Replaced && !g.hub.placed(d.by) {
+		d.Cause = prune.Deselected
+	}
+	if !noted {
+		d.by, d.set = c.Source, c.SyncSets[0]
+	}
+	g.causes[id] = d // referrers may form a circle
+	p, planned := g.hub.rendered.Get(c.Source)
+	switch unseen, _ := g.hub.wentUnseen(c); {
+	case g.hub.sawGoFor(c):
+		d.Cause = prune.Requested
+	case d.Cause != prune.Deselected:
+	case unseen:
+		d.Cause = prune.Vanished
+	case planned && len(p.Claims) > 0 && (p.Renames(g.name, id) || !noted && g.moving(c)):
+		d.Cause = prune.Replaced
+	default: // what came along with a source leaves for the same cause
+		for _, referrer := range g.referrersOf(id) {
+			if g.unwanted[referrer] == nil {
+				continue
+			}
+			if first := g.causeOf(referrer); first.Cause == prune.Vanished || !noted {
+				d.Cause, d.by = first.Cause, first.by
+				break
+			}
+		}
+	}
+	g.causes[id] = d
+	return d
+}
+
+// moving reports whether an earlier run of the controller left the copy waiting for its replacement.
+func (g *gathering) moving(c *apply.Copy) bool {
+	return slices.ContainsFunc(c.SyncSets, func(set string) bool {
+		return slices.Contains(g.record.Status.Moving, set) && !prune.Latched(g.record, v1alpha1.HoldDeselected, set)
+	})
+}
+
+// restored reports whether the hub may have been restored since a copy was made that this process never wanted.
+func (g *gathering) restored(c *apply.Copy, behind sets.Set[string]) bool {
+	return slices.ContainsFunc(c.SyncSets, func(name string) bool {
+		set, ok := g.hub.rules.Get(name)
+		return ok && c.Applied != 0 && c.Applied < set.CreationTimestamp.Unix() || behind.Has(name) || prune.Latched(g.record, v1alpha1.HoldSourcesVanished, name)
+	})
+}
