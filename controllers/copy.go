@@ -36,6 +36,8 @@ type memory struct {
 	searched bool
 	// released is the last digest that no other placement had to have first.
 	released string
+	// ungated is the last digest that was known to need no review.
+	ungated string
 	// mayLeave is true once a leftover has passed its barriers, when its source had the plan leftFor.
 	mayLeave bool
 	leftFor  *plan.Plan
@@ -50,6 +52,8 @@ type visit struct {
 	result result
 	// gate is set under Review, unless the entry is the approved one.
 	gate *gate
+	// ownHold is what the plan and its rollout hold the entry for.
+	ownHold string
 	// undetermined is true if it waits at a barrier that may be about to open.
 	undetermined bool
 }
@@ -61,7 +65,11 @@ func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 	v.memory, _ = l.memories.Get(id)
 	state := l.watchOf(id.GroupKind()) // before the copy, whose absence means something only if it is live
 	v.result.copy, _ = l.copies.Objects.Get(id)
-	want := v.throughGit(v.inTurn(l.want(id)))
+	claimed := v.inTurn(l.want(id))
+	if claimed != nil {
+		v.ownHold = claimed.Hold
+	}
+	want := v.throughGit(claimed)
 	if !v.begin(want) {
 		v.mirrorAbsence()
 		l.rows.Delete(id)
@@ -142,7 +150,7 @@ func (v *visit) begin(want *plan.Want) bool {
 		return true // only a file in git stands for it
 	}
 	if v.memory.source != "" && v.memory.source != want.Plan.UID {
-		v.memory = memory{released: v.memory.released}
+		v.memory = memory{released: v.memory.released, ungated: v.memory.ungated}
 		v.departed.Delete(v.id)
 	}
 	v.memory.source, v.memory.removed, v.memory.mayLeave = want.Plan.UID, "", false
@@ -167,11 +175,11 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 		return nil
 	}
 	if want.Entry == nil && want.Awaited {
-		v.say(v1alpha1.Progressing, want.Hold)
+		v.tell(v1alpha1.Progressing, v.held(want.Hold))
 		return nil
 	}
 	if want.Entry == nil {
-		v.fail(want, v1alpha1.Held, want.Hold)
+		v.warn(want, v1alpha1.Held, v.held(want.Hold))
 		return nil
 	}
 	var c *apply.Copy
@@ -185,7 +193,7 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 		v.keepInvalidSets(want, c)
 	}
 	if hold := v.hold(want); hold != "" && !v.hub.id.Converged(want.Entry, c, v.memory.Memory) {
-		v.say(v1alpha1.Held, hold)
+		v.tell(v1alpha1.Held, v.held(hold))
 		return nil
 	}
 	if c == nil {
@@ -220,13 +228,13 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 	if outcome.Repaired != "" {
 		v.tally.repaired.Add(1)
 		log.FromContext(ctx).Info("Repaired drift", "object", v.id.String(), "drift", outcome.Repaired)
-		v.hub.sourceEvent(want.Plan, corev1.EventTypeNormal, "DriftRepaired", v.about(outcome.Repaired))
+		v.hub.sourceEvent(want.Plan, corev1.EventTypeNormal, "DriftRepaired", words{outcome.Repaired, "a change to the copy was undone"}.within(v.about))
 	}
 	if outcome.RetryAfter > 0 {
 		v.loop.Remind(v.id, outcome.RetryAfter)
 	}
 	if outcome.Health != "" {
-		v.fail(want, outcome.Health, outcome.Message)
+		v.warn(want, outcome.Health, refused(outcome.Message))
 	} else {
 		outcome.Retry = !v.rejudge(ctx, want, target)
 		v.judge(want)
@@ -239,10 +247,19 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 }
 
 func (v *visit) hold(want *plan.Want) string {
-	if v.suspended() {
-		return fmt.Sprintf("SyncTarget %s is suspended", v.name)
+	return cmp.Or(v.standstill(), want.Hold)
+}
+
+// standstill says why nothing may be written to the target, if so.
+func (l *lane) standstill() string {
+	t, ok := l.hub.targets.Get(l.name)
+	switch {
+	case ok && !t.Spec.Suspend:
+		return ""
+	case ok && kube.Unreadable(t) != nil:
+		return fmt.Sprintf("SyncTarget %s is invalid: %v", l.name, kube.Unreadable(t))
 	}
-	return want.Hold
+	return fmt.Sprintf("SyncTarget %s is suspended", l.name)
 }
 
 // keepInvalidSets leaves a set's name on a shared copy for as long as that set cannot speak for itself.

@@ -3,6 +3,7 @@ package controllers
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,11 +31,11 @@ func (v *visit) judge(want *plan.Want) {
 		return
 	}
 	if t.health.Severity() > verdict.Health.Severity() {
-		v.fail(want, t.health, t.message)
+		v.warn(want, t.health, t.words)
 		v.result.current = verdict.Seen
 		return
 	}
-	v.say(verdict.Health, verdict.Message)
+	v.tell(verdict.Health, public(verdict.Message)) // it is made from the status, which a tenant gets too
 	v.result.current, v.memory.warned = verdict.Seen, ""
 }
 
@@ -49,24 +50,44 @@ func (v *visit) unwatched(want *plan.Want, err error) {
 	}
 }
 
-func (v *visit) say(health v1alpha1.Health, message string) {
-	v.result.health, v.result.message = health, text.Clip(message, 1024)
+// held words a hold. Those that were added after planning may quote git, or the spec of a SyncSet or a SyncTarget.
+func (v *visit) held(hold string) words {
+	switch {
+	case hold == v.ownHold:
+		return planned(hold)
+	case strings.HasPrefix(hold, awaitingReview):
+		return words{hold, awaitingReview + " by the provider"}
+	}
+	return private(hold)
 }
 
-// fail is like say, and adds one Warning for each new failure.
+// say gives the result a message that is for operators alone.
+func (v *visit) say(health v1alpha1.Health, message string) { v.tell(health, private(message)) }
+
+func (v *visit) tell(health v1alpha1.Health, w words) {
+	w = w.within(func(message string) string { return text.Clip(message, 1024) })
+	v.result.health, v.result.message, v.result.forTenant = health, w.whole, w.tenant
+}
+
+// fail is warn for a message that is for operators alone.
 func (v *visit) fail(want *plan.Want, health v1alpha1.Health, message string) {
-	v.say(health, message)
-	if health == v1alpha1.Progressing || health == v1alpha1.Unreachable || v.memory.warned == message {
+	v.warn(want, health, private(message))
+}
+
+// warn is like tell, and adds one Warning for each new failure.
+func (v *visit) warn(want *plan.Want, health v1alpha1.Health, w words) {
+	v.tell(health, w)
+	if health == v1alpha1.Progressing || health == v1alpha1.Unreachable || v.memory.warned == w.whole {
 		return
 	}
-	v.memory.warned = message
+	v.memory.warned = w.whole
 	if want == nil {
-		v.inventoryEvent(corev1.EventTypeWarning, string(health), v.about(message))
+		v.inventoryEvent(corev1.EventTypeWarning, string(health), v.about(w.whole))
 		return
 	}
 	for _, source := range want.Sources {
 		if p, ok := v.hub.rendered.Get(source); ok {
-			v.hub.sourceEvent(p, corev1.EventTypeWarning, string(health), v.about(message))
+			v.hub.sourceEvent(p, corev1.EventTypeWarning, string(health), w.or(health).within(v.about))
 		}
 	}
 }

@@ -78,18 +78,18 @@ func (s eventSink) Patch(event *corev1.Event, patch []byte) (*corev1.Event, erro
 }
 
 // sourceEvent goes to the source's SyncSet instead if its tenant takes no events.
-func (h *hub) sourceEvent(p *plan.Plan, severity, reason, message string) {
+func (h *hub) sourceEvent(p *plan.Plan, severity, reason string, w words) {
 	kind := plan.KindOf(p.GroupVersionKind())
 	ref := &corev1.ObjectReference{APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: p.Source.Namespace, Name: p.Source.Name, UID: p.UID}
 	t := h.tenants.Get(p.Export, p.Source.Workspace)
 	switch {
 	case p.Source.Workspace == "":
-		h.events.Event(ref, severity, reason, text.Clip(message, 1024))
+		h.events.Event(ref, severity, reason, text.Clip(w.whole, 1024))
 	case t != nil && t.Shows(schema.GroupResource{Resource: "events"}) == nil:
 		route := map[string]string{annotationTenant: p.Export + "/" + p.Source.Workspace}
-		h.events.AnnotatedEventf(ref, route, severity, reason, "%s", text.Clip(h.discreetly(p.Export)(message), 1024))
+		h.events.AnnotatedEventf(ref, route, severity, reason, "%s", text.Clip(h.discreetly(p.Export)(w.tenant), 1024))
 	case len(p.Members) > 0:
-		h.events.Event(p.Members[0].Set.SyncSet, severity, reason, text.Clip("in workspace "+p.Source.Workspace+": "+message, 1024))
+		h.events.Event(p.Members[0].Set.SyncSet, severity, reason, text.Clip("in workspace "+p.Source.Workspace+": "+w.whole, 1024))
 	}
 }
 

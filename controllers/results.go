@@ -23,6 +23,8 @@ import (
 type result struct {
 	health  v1alpha1.Health
 	message string
+	// forTenant is what a tenant may read of the message, if anything.
+	forTenant string
 	// digest is the entry's. It is empty if there is none.
 	digest   string
 	syncSets []string
@@ -51,7 +53,8 @@ type result struct {
 
 func (r *result) equal(other *result) bool {
 	a, b := r.copy, other.copy
-	return r.health == other.health && r.message == other.message && r.digest == other.digest && r.current == other.current &&
+	return r.health == other.health && r.message == other.message && r.forTenant == other.forTenant &&
+		r.digest == other.digest && r.current == other.current &&
 		r.pending == other.pending && r.leftover == other.leftover && ptr.Equal(r.latch, other.latch) &&
 		r.uid == other.uid && r.unapproved == other.unapproved && r.undecided == other.undecided &&
 		ptr.Equal(r.awaits, other.awaits) && r.clearance == other.clearance && r.retained == other.retained &&

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -21,6 +22,7 @@ import (
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/internal/tenant"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -29,7 +31,11 @@ func (r *returning) deliver(ctx context.Context, key plan.Key, offers []offered)
 	s := r.siteOf(key)
 	if !s.Live {
 		if s.Err != nil && (s.tenant != nil || key.Export == "") {
-			r.complain(offers[0].Return, v1alpha1.Held, "%s cannot be returned: %s", key.Source.ID, kube.Describe(s.Err))
+			cause := private(kube.Describe(s.Err))
+			if _, withheld := errors.AsType[tenant.ClaimError](s.Err); withheld {
+				cause = public(s.Err.Error())
+			}
+			r.blame(offers[0].Return, v1alpha1.Held, key.Source.ID.String()+" cannot be returned", cause)
 		}
 		return
 	}
@@ -41,7 +47,7 @@ func (r *returning) deliver(ctx context.Context, key plan.Key, offers []offered)
 	if err := r.write(ctx, s, present, chosen); err != nil {
 		r.retry = true
 		if id := key.Source.ID; !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && !kube.IsGone(err, s.Resource.Plural, id.Name) {
-			r.complain(chosen.Return, v1alpha1.Failed, "%s cannot be written on the hub: %s", id, apply.Describe(err, id))
+			r.blame(chosen.Return, v1alpha1.Failed, id.String()+" cannot be written on the hub", refused(apply.Describe(err, id)))
 		}
 	}
 }
@@ -144,10 +150,10 @@ func (r *returning) write(ctx context.Context, s site, present *plan.Object, o o
 	return err
 }
 
-// warnOnce is for what will not mend by itself, and is not tried again.
+// warnOnce is for what will not mend by itself, and is not tried again. A tenant reads the message, so it quotes no error.
 func (h *hub) warnOnce(p *plan.Plan, reason, message string) {
 	if given, _ := h.warnings.Get(p.Source); !slices.Contains(given, message) {
 		h.warnings.Set(p.Source, append(slices.Clip(given), message))
-		h.sourceEvent(p, corev1.EventTypeWarning, reason, message)
+		h.sourceEvent(p, corev1.EventTypeWarning, reason, public(message))
 	}
 }

@@ -46,8 +46,8 @@ func (l *lane) candidate(obj *unstructured.Unstructured, _ watch.From) candidate
 
 // trouble is what keeps one target's objects from being returned for one source. It is zero if nothing does.
 type trouble struct {
-	health  v1alpha1.Health
-	message string
+	health v1alpha1.Health
+	words  words
 }
 
 // returnsReconciler copies a source's related objects from its targets to the hub, and removes them once it is gone.
@@ -126,8 +126,18 @@ func (r *returning) report() {
 	}
 }
 
+// complain is for a message that a tenant may read. One that quotes a server goes through blame.
 func (r *returning) complain(back plan.Return, health v1alpha1.Health, format string, args ...any) {
-	r.found[back.On] = cmp.Or(r.found[back.On], trouble{health, fmt.Sprintf("related %s: ", back.Related.Identifier) + fmt.Sprintf(format, args...)})
+	r.record(back, health, public(fmt.Sprintf(format, args...)))
+}
+
+func (r *returning) blame(back plan.Return, health v1alpha1.Health, what string, cause words) {
+	r.record(back, health, words{what + ": " + cause.whole, what + ": " + cmp.Or(cause.tenant, "ask the provider")})
+}
+
+func (r *returning) record(back plan.Return, health v1alpha1.Health, w words) {
+	w = w.within(func(message string) string { return fmt.Sprintf("related %s: %s", back.Related.Identifier, message) })
+	r.found[back.On] = cmp.Or(r.found[back.On], trouble{health, w})
 }
 
 // collect reads what one target offers. Nothing is read for a source that has no copy there.
@@ -143,7 +153,7 @@ func (r *returning) collect(ctx context.Context, back plan.Return) []offered {
 	case back.Fault != "":
 		r.complain(back, v1alpha1.Held, "%s", back.Fault)
 	case state.Err != nil:
-		r.complain(back, v1alpha1.Degraded, "%s cannot be watched on the target: %s", back.Target.GroupKind(), kube.Describe(state.Err))
+		r.blame(back, v1alpha1.Degraded, back.Target.GroupKind().String()+" cannot be watched on the target", private(kube.Describe(state.Err)))
 	case state.Resource.Namespaced && (back.Target.Namespace == "" || back.Hub.Source.Namespace == ""):
 		r.complain(back, v1alpha1.Held, "%v", errNoNamespace)
 	default:
@@ -176,7 +186,7 @@ func (r *returning) read(ctx context.Context, endpoint *kube.Endpoint, resource 
 	for _, id := range ids {
 		obj, err := endpoint.Get(ctx, resource, id.Namespace, id.Name)
 		if err != nil {
-			r.complain(back, v1alpha1.Degraded, "%s cannot be read: %s", id, kube.Describe(err))
+			r.blame(back, v1alpha1.Degraded, id.String()+" cannot be read", private(kube.Describe(err)))
 			r.retry = true
 		}
 		if obj == nil || r.id.Observe(obj).Managed {

@@ -21,7 +21,12 @@ import (
 
 // gitMode is empty without git. The owner's deletion of a SyncTarget needs no review.
 func (l *lane) gitMode() v1alpha1.GitMode {
-	if t, ok := l.hub.targets.Get(l.name); ok && t.Spec.Git != nil && !t.Deleting() {
+	t, _ := l.hub.targets.Get(l.name)
+	return gitModeOf(t)
+}
+
+func gitModeOf(t *plan.Target) v1alpha1.GitMode {
+	if t != nil && t.Spec.Git != nil && !t.Deleting() {
 		return t.Spec.Git.Mode
 	}
 	return ""
@@ -85,6 +90,8 @@ func (l *lane) reportGit(conditions *[]metav1.Condition, generation int64) *revi
 	return state
 }
 
+const awaitingReview = "awaiting review"
+
 var unread = &review.State{Message: "the approved branch has not been read yet"}
 
 // gate is what git says about one ID under Review.
@@ -101,7 +108,16 @@ type gate struct {
 
 // throughGit tells git what was rendered, and returns what is to be applied: under Review, what was approved.
 func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
-	mode := v.gitMode()
+	t, _ := v.hub.targets.Get(v.name) // once, so that the whole decision rests on one state of it
+	mode := gitModeOf(t)
+	switch {
+	case t != nil && t.Deleting():
+		claimed = nil // the plans have yet to catch up, and its gate has gone
+	case mode == v1alpha1.GitReview:
+		v.withoutStatus(claimed)
+	default:
+		claimed = v.unlessReviewed(t, claimed)
+	}
 	state, file, filed := v.ledger.Look(v.id)
 	state = cmp.Or(state, unread)
 	switch wish, _ := v.ledger.Wishes.Get(v.id); {
@@ -151,7 +167,7 @@ func (v *visit) approved(file *inventory.Entry, claimed *plan.Want) *plan.Want {
 }
 
 func (g *gate) awaiting(target string, sets []string) string {
-	message := "awaiting review"
+	message := awaitingReview
 	if proposal, ok := g.Proposal(target, cmp.Or(sets...)); ok {
 		message += fmt.Sprintf(": merge branch %s (commit %s)", proposal.Branch, proposal.Commit)
 	} else if g.Ready {
@@ -185,7 +201,7 @@ func (v *visit) afterGit(ctx context.Context) error {
 	}
 	if hold != "" {
 		if r.current = false; !r.pending && r.health.Severity() < v1alpha1.Held.Severity() {
-			v.say(v1alpha1.Held, hold)
+			v.tell(v1alpha1.Held, v.held(hold))
 		}
 	}
 	if g.State == unread && r.health == v1alpha1.Held {

@@ -119,7 +119,7 @@ func (h *hub) find(key plan.Key, selector string) ([]*plan.Object, error) {
 	case hidden:
 		return nil, s.Err
 	}
-	return nil, fmt.Errorf("%s cannot be watched on the hub: %s", key.Source.GroupKind(), kube.Describe(s.Err))
+	return nil, fmt.Errorf("%s%s on the hub: %s", key.Source.GroupKind(), unwatchable, kube.Describe(s.Err))
 }
 
 // keysOf returns the keys at which a source would be in the caches.

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
@@ -164,8 +165,8 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 		in.ConditionsOnly = true // without its rules, we would give away the fields that they keep from it
 	}
 	for _, v := range views {
-		if v.Health == v1alpha1.Unreachable && obj.Export != "" {
-			v.Message = "the target does not answer" // the cause names the provider's addresses and Secrets
+		if obj.Export != "" {
+			v.Message = v.words().tenant
 		}
 		in.Views = append(in.Views, summarized(&v.TargetView, v.current))
 	}
@@ -175,6 +176,10 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 		for i := range stored.Status.Targets {
 			in.Previous = append(in.Previous, summarized(&stored.Status.Targets[i], false))
 		}
+	}
+	if err := kube.Unreadable(next); err != nil {
+		kube.ForgetUnreadable(next) // so that it is saved without them, or their epoch would lock the coordinator out
+		r.warnOnce(&plan.Plan{Key: obj.Key, UID: obj.UID}, "InvalidInstructions", fmt.Sprintf("its coordinator's instructions were dropped: %v", err))
 	}
 	describeSource(next, obj, p)
 	next.Status.Targets = forStorage(views)
@@ -230,7 +235,13 @@ func (r *statusReconciler) writeSource(ctx context.Context, key plan.Key, in sum
 	case kube.IsGone(err, resource.Plural, source.GetName()):
 		return nil
 	case apierrors.IsInvalid(err), apierrors.IsForbidden(err):
-		r.sourceEvent(&plan.Plan{Key: key, UID: source.GetUID()}, corev1.EventTypeWarning, "StatusRefused", "the hub refused the status: "+err.Error())
+		w := refused(err.Error())
+		if w.tenant == "" { // nothing else on the hub tells of it
+			log.FromContext(ctx).V(1).Info("Cannot write a status", "source", key.Source.String(), "reason", w.whole)
+			w.tenant = "the provider may not write it"
+		}
+		w = w.within(func(cause string) string { return "the hub refused the status: " + cause })
+		r.sourceEvent(&plan.Plan{Key: key, UID: source.GetUID()}, corev1.EventTypeWarning, "StatusRefused", w)
 		if apierrors.IsForbidden(err) {
 			return loop.ErrRetry
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -78,6 +77,23 @@ type view struct {
 	current bool
 	// pending is true if the lane is about to say more.
 	pending bool
+	// forTenant is what a tenant may read in place of Message. Without it, it gets the fixed text of the health.
+	forTenant string
+}
+
+func (v *view) say(health v1alpha1.Health, w words) {
+	v.Health, v.Message, v.forTenant = health, w.whole, w.tenant
+}
+
+func (v *view) words() words { return words{v.Message, v.forTenant}.or(v.Health) }
+
+// recalled is a stored view. That has only the whole message, which is public for a copy that is well.
+func recalled(stored *v1alpha1.TargetView) view {
+	v := view{TargetView: *stored}
+	if v.Health == v1alpha1.Healthy && v.State == v1alpha1.ViewActive {
+		v.forTenant = v.Message
+	}
+	return v
 }
 
 // viewsOf returns, by target, the views of a source. Its plan and its stored views may be nil.
@@ -88,7 +104,9 @@ func (h *hub) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.Sy
 		if v, ok := l.viewOf(source, p, was); ok {
 			v.Name, v.State = l.name, v1alpha1.ViewLeaving
 			if p != nil && slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Target == l.name }) {
-				v.State, v.Message = v1alpha1.ViewActive, cmp.Or(v.Message, p.Members[0].Note)
+				if v.State = v1alpha1.ViewActive; v.Message == "" {
+					v.say(v.Health, public(p.Members[0].Note))
+				}
 			} else if (was == nil || was.State != v1alpha1.ViewLeaving) && l.mayBePlaced(source, p) {
 				v.State = v1alpha1.ViewActive // a lost choice is rebuilt from it
 			}
@@ -126,7 +144,8 @@ func (l *lane) viewOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.Ta
 			case claim.Target != l.name:
 			case claim.Rule.Passive:
 				v := l.viewOfClaim(claim, p, nil)
-				v.Message = fmt.Sprintf("%s: %s", claim.ID, strings.TrimPrefix(v.Message, claim.ID.String()+": "))
+				name := claim.ID.String() + ": "
+				v.say(v.Health, v.words().within(func(message string) string { return name + strings.TrimPrefix(message, name) }))
 				company = append(company, v)
 			default:
 				views = append(views, l.viewOfClaim(claim, p, stored))
@@ -144,7 +163,8 @@ func (l *lane) viewOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.Ta
 		v := slices.MaxFunc(views, byHealth)
 		for _, other := range company { // it has the status of its own copy, and is no healthier than what it needs
 			if other.Health.Severity() > v.Health.Severity() && (!other.pending || stored == nil || l.warm.Load()) {
-				v.Health, v.Message, v.current = other.Health, other.Message, false
+				v.say(other.Health, other.words())
+				v.current = false
 			}
 		}
 		return v, true
@@ -152,11 +172,13 @@ func (l *lane) viewOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.Ta
 	// A copy that we cannot see may still be there.
 	if link := l.link.Load(); stored != nil && stored.Digest != "" && link != nil && link.endpoint == nil {
 		v := view{TargetView: *stored}
-		v.Health, v.Message = v1alpha1.Unreachable, link.message
+		v.say(v1alpha1.Unreachable, private(link.message))
 		return v, true
 	}
 	if stored != nil && !l.warm.Load() {
-		return view{TargetView: *stored, pending: true, current: stored.State == v1alpha1.ViewLeaving}, true
+		v := recalled(stored)
+		v.pending, v.current = true, stored.State == v1alpha1.ViewLeaving
+		return v, true
 	}
 	return view{}, false
 }
@@ -168,7 +190,7 @@ func byHealth(a, b view) int {
 // viewOfClaim shows nothing of a copy that is another tenant's.
 func (l *lane) viewOfClaim(claim plan.Claim, p *plan.Plan, stored *v1alpha1.TargetView) view {
 	if l.taken(claim, p) {
-		return view{TargetView: v1alpha1.TargetView{Health: v1alpha1.Conflict, Message: nameTaken}}
+		return view{TargetView: v1alpha1.TargetView{Health: v1alpha1.Conflict, Message: nameTaken}, forTenant: nameTaken}
 	}
 	v := l.viewOfCopy(claim.ID, p.Generation, stored)
 	if m := p.MemberOf(claim.Set); m.Instructions != nil && v.current && !v.pending {
@@ -180,18 +202,22 @@ func (l *lane) viewOfClaim(claim plan.Claim, p *plan.Plan, stored *v1alpha1.Targ
 func (l *lane) viewOfCopy(id inventory.ID, generation int64, stored *v1alpha1.TargetView) view {
 	var v view
 	if stored != nil {
-		v.TargetView = *stored
+		v = recalled(stored)
 	}
 	want := l.want(id)
 	digest := digestOf(want)
 	r, ok := l.rows.Get(id)
 	if v.pending = !ok || r.pending || r.digest != digest; v.pending {
 		if v.current = stored != nil && (want == nil || stored.Digest == digest && stored.SourceGeneration == generation); !v.current {
-			v.Health, v.Message = v1alpha1.Progressing, "the copy is being written"
+			v.say(v1alpha1.Progressing, public("the copy is being written"))
 		}
 		return v
 	}
-	v.Health, v.Message, v.current = r.health, r.message, r.current
+	v.say(r.health, words{r.message, r.forTenant})
+	v.current = r.current
+	if r.leftover && r.health == v1alpha1.Progressing && r.copy != nil {
+		v.forTenant = r.copy.Departure()
+	}
 	if (r.awaits != nil && r.awaits.leaving != "" || r.retained) && r.health == v1alpha1.Held && r.copy != nil { // it works on until it is replaced
 		v.Health, v.current = r.copy.verdict.Health, true
 	}
