@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -24,17 +25,21 @@ type cache[T any, P interface {
 	*watch.Pool[string, P]
 	gvk    schema.GroupVersionKind
 	client client.Client
+	// deletions is for the kinds that have our finalizer.
+	deletions deletions
 }
 
 func (c *cache[T, P]) init(kind string) {
 	c.gvk = v1alpha1.GroupVersion.WithKind(kind)
+	c.deletions = deletions{table.New[string, deletion](nil)}
 	c.Pool = watch.NewPool(watch.Options[string, P]{
 		Key:   watch.ByName,
 		Value: func(obj *unstructured.Unstructured, from watch.From) P { return watch.Decode[T](obj, from) },
 	})
 }
 
-// start returns a test for whether the cache is complete.
+// start returns a test for whether the cache is complete. It is for a kind whose CRD has gone too, since
+// the deletion of the other CRDs waits for us.
 func (c *cache[T, P]) start(ctx context.Context, endpoint *kube.Endpoint) (live func() bool) {
 	c.client = endpoint.Client
 	c.States.Subscribe(ctx, func(change table.Change[watch.Query, watch.State]) {
@@ -44,7 +49,10 @@ func (c *cache[T, P]) start(ctx context.Context, endpoint *kube.Endpoint) (live 
 	})
 	c.Connect(ctx, endpoint)
 	c.Want("hub", watch.Query{GroupVersionKind: c.gvk})
-	return func() bool { return c.State(c.gvk).Live }
+	return func() bool {
+		state := c.State(c.gvk)
+		return state.Live || errors.Is(state.Err, kube.ErrNotServed)
+	}
 }
 
 // get returns nil for an object that is absent.
@@ -55,6 +63,7 @@ func (c *cache[T, P]) get(name string) P {
 
 // save creates obj if it has no resourceVersion, and otherwise updates it.
 func (c *cache[T, P]) save(ctx context.Context, obj P) error {
+	kube.ForgetUnreadable(obj)
 	if obj.GetResourceVersion() == "" {
 		return c.saw(obj, c.client.Create(ctx, obj))
 	}
@@ -86,7 +95,7 @@ func (c *cache[T, P]) setFinalizer(ctx context.Context, obj P, present bool) (P,
 }
 
 func (c *cache[T, P]) saw(obj P, err error) error {
-	if err != nil {
+	if err != nil || kube.Unreadable(obj) != nil { // obj is not what the server has, so the watch must bring that
 		return err
 	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)

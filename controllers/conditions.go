@@ -12,6 +12,8 @@ import (
 	"syncset.dev/syncset/internal/text"
 )
 
+const reasonInvalidSpec = "InvalidSpec"
+
 var healths = []v1alpha1.Health{
 	v1alpha1.Healthy, v1alpha1.Progressing, v1alpha1.Degraded, v1alpha1.Failed, v1alpha1.Conflict, v1alpha1.Held, v1alpha1.Unreachable,
 }

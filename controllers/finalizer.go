@@ -102,7 +102,7 @@ func (h *hub) outlives(obj *plan.Object) bool {
 		if !set.Deleting() && slices.ContainsFunc(h.returnedFor.Keys(obj.Source), h.goesWithSource) {
 			return true
 		}
-		if set.Orphans() {
+		if set.Orphans() || h.syncSets.deletions.of(set).teardown {
 			continue
 		}
 		for _, l := range h.lanes.Values() {

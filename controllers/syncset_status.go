@@ -80,11 +80,17 @@ func (r *setReporter) reconcile(ctx context.Context, name string) error {
 		if len(next.Status.Finalized) > 0 {
 			blockers = append(blockers, "its finalizer is being lifted from the tenants' objects")
 		}
-		if settled && len(blockers) == 0 {
+		cause := r.syncSets.deletions.of(obj)
+		if cause.teardown && r.settled() && len(next.Status.Finalized) == 0 || !cause.holds() && settled && len(blockers) == 0 {
 			_, err := r.syncSets.setFinalizer(ctx, obj, false)
 			return err
 		}
 		ready = notReady("Deleting", strings.Join(append([]string{"its copies are being removed"}, blockers...), "; "))
+		if cause.doubt != nil {
+			ready.Message = cause.doubt.Error()
+		} else if cause.teardown {
+			ready.Message = "it goes with its CRD, binding or workspace, and its copies stay; its finalizer is being lifted from the tenants' objects"
+		}
 	}
 	if !settled || set.Deleting() {
 		r.loops.syncSetStatus.Remind(name, recheck)
@@ -124,7 +130,7 @@ func (r *setReporter) readiness(set *plan.Set, targets []v1alpha1.NamedCounts) m
 	health, message := verdict(total)
 	switch unavailable := r.unavailable(set); {
 	case set.Err != nil:
-		return notReady("InvalidSpec", set.Err.Error())
+		return notReady(reasonInvalidSpec, set.Err.Error())
 	case unavailable != "":
 		return notReady("KindUnavailable", unavailable)
 	case set.Rival(r.world(nil).Sets) != "":

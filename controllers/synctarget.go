@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/table"
 	"syncset.dev/syncset/internal/target"
@@ -40,20 +41,14 @@ func newTargetReconciler(ctx context.Context, h *hub) *targetReconciler {
 }
 
 func (r *targetReconciler) reconcile(ctx context.Context, name string) error {
-	obj := r.syncTargets.get(name)
+	obj, err := r.admit(ctx, name)
 	l, ok := r.lanes.Get(name)
 	if ok && (obj == nil || obj.UID != l.uid) {
 		r.remove(l)
 		l = nil
 	}
-	if obj == nil {
-		return nil
-	}
-	if obj.DeletionTimestamp == nil {
-		var err error
-		if obj, err = r.syncTargets.setFinalizer(ctx, obj, true); err != nil {
-			return err
-		}
+	if obj == nil || err != nil {
+		return err
 	}
 	if l == nil {
 		l = startLane(r.lifetime, r.hub, obj)
@@ -73,6 +68,29 @@ func (r *targetReconciler) reconcile(ctx context.Context, name string) error {
 	return r.report(ctx, obj, l, link)
 }
 
+// admit returns the SyncTarget as it is to be acted on, also with an error. One that goes in a teardown is
+// absent at once, and leaves its copies, its Inventory and its Secrets' values as they are for its return.
+func (r *targetReconciler) admit(ctx context.Context, name string) (*v1alpha1.SyncTarget, error) {
+	obj := r.syncTargets.get(name)
+	if obj == nil {
+		r.syncTargets.deletions.Delete(name)
+		return nil, nil //nolint:nilnil // absence is an answer here
+	}
+	cause := r.explain(ctx, r.syncTargets.deletions, "synctargets", obj)
+	switch {
+	case obj.DeletionTimestamp == nil:
+		return r.syncTargets.setFinalizer(ctx, obj, true)
+	case cause.teardown:
+		_, err := r.syncTargets.setFinalizer(ctx, obj, false)
+		return nil, err
+	case cause.doubt != nil:
+		obj = obj.DeepCopy()
+		obj.DeletionTimestamp = nil
+	}
+	r.loops.syncTarget.Remind(name, askAgainAfter)
+	return obj, nil
+}
+
 // standing turns the passing of time into facts that plans can depend on. link is nil until it is known.
 func (r *targetReconciler) standing(obj *v1alpha1.SyncTarget, link *link) *plan.Target {
 	passed := func(at time.Time) bool {
@@ -83,9 +101,12 @@ func (r *targetReconciler) standing(obj *v1alpha1.SyncTarget, link *link) *plan.
 		return wait <= 0
 	}
 	t := plan.NewTarget(obj)
+	if kube.Unreadable(obj) != nil {
+		return t // it is suspended, and moves nothing elsewhere either
+	}
 	t.Draining = obj.Spec.EvictAfter != nil && passed(obj.Spec.EvictAfter.Time)
 	ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
-	if ready == nil || ready.Status == metav1.ConditionTrue || link != nil && link.endpoint != nil {
+	if ready == nil || ready.Status == metav1.ConditionTrue || ready.Reason == reasonInvalidSpec || link != nil && link.endpoint != nil {
 		return t
 	}
 	since := ready.LastTransitionTime.Add(time.Second) // it was rounded down
@@ -100,7 +121,9 @@ func (r *targetReconciler) standing(obj *v1alpha1.SyncTarget, link *link) *plan.
 }
 
 func (r *targetReconciler) remove(l *lane) {
-	r.deletedTargets.Set(l.name, true)
+	if l.targetLeaving() { // one that is merely absent keeps its place in the choices
+		r.deletedTargets.Set(l.name, true)
+	}
 	r.stopProbing(l.name)
 	r.secrets.Want(l.name)
 	r.targets.Delete(l.name)
@@ -160,7 +183,7 @@ func (r *targetReconciler) link(obj *v1alpha1.SyncTarget) *link {
 	}
 	for _, other := range r.syncTargets.Objects.Values() {
 		older := cmp.Or(other.CreationTimestamp.Compare(obj.CreationTimestamp.Time), cmp.Compare(other.Name, obj.Name)) < 0
-		if other.Status.ClusterID == probe.ClusterID && (obj.Status.ClusterID == "" || older) {
+		if other.Name != obj.Name && other.Status.ClusterID == probe.ClusterID && (obj.Status.ClusterID == "" || older) {
 			return &link{reason: "DuplicateCluster", message: fmt.Sprintf("this cluster is registered as SyncTarget %s already; delete one of the two", other.Name)}
 		}
 	}
@@ -220,6 +243,14 @@ func (r *targetReconciler) report(ctx context.Context, obj *v1alpha1.SyncTarget,
 	status.ClusterID = cmp.Or(status.ClusterID, link.clusterID)
 	status.KubernetesVersion = cmp.Or(link.version, status.KubernetesVersion)
 	ready := condition(v1alpha1.ConditionReady, link.endpoint != nil, link.reason, cmp.Or(link.message, "the target answers"), obj.Generation)
+	if err := kube.Unreadable(obj); err != nil {
+		ready = condition(ready.Type, false, reasonInvalidSpec, err.Error(), obj.Generation)
+	} else if last := meta.FindStatusCondition(status.Conditions, ready.Type); last != nil && last.Reason == reasonInvalidSpec {
+		last.LastTransitionTime = metav1.Now() // that time does not count for failoverAfter
+	}
+	if doubt := r.syncTargets.deletions.of(obj).doubt; doubt != nil {
+		ready.Message += "; " + doubt.Error()
+	}
 	if obj.DeletionTimestamp != nil {
 		ready.Message += "; its deletion waits for its copies, as its Inventory shows"
 		if obj.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete {
