@@ -31,7 +31,7 @@ type cache[T any, P interface {
 
 func (c *cache[T, P]) init(kind string) {
 	c.gvk = v1alpha1.GroupVersion.WithKind(kind)
-	c.deletions = deletions{table.New[string, deletion](nil)}
+	c.deletions = deletions{table.New[string, cause](nil)}
 	c.Pool = watch.NewPool(watch.Options[string, P]{
 		Key:   watch.ByName,
 		Value: func(obj *unstructured.Unstructured, from watch.From) P { return watch.Decode[T](obj, from) },

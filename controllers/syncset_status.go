@@ -80,15 +80,15 @@ func (r *setReporter) reconcile(ctx context.Context, name string) error {
 		if len(next.Status.Finalized) > 0 {
 			blockers = append(blockers, "its finalizer is being lifted from the tenants' objects")
 		}
-		cause := r.syncSets.deletions.of(obj)
-		if cause.teardown && r.settled() && len(next.Status.Finalized) == 0 || !cause.holds() && settled && len(blockers) == 0 {
+		why := r.syncSets.deletions.of(obj)
+		if why.teardown && r.settled() && len(next.Status.Finalized) == 0 || !why.holds() && settled && len(blockers) == 0 {
 			_, err := r.syncSets.setFinalizer(ctx, obj, false)
 			return err
 		}
 		ready = notReady("Deleting", strings.Join(append([]string{"its copies are being removed"}, blockers...), "; "))
-		if cause.doubt != nil {
-			ready.Message = cause.doubt.Error()
-		} else if cause.teardown {
+		if why.doubt != nil {
+			ready.Message = why.doubt.Error()
+		} else if why.teardown {
 			ready.Message = "it goes with its CRD, binding or workspace, and its copies stay; its finalizer is being lifted from the tenants' objects"
 		}
 	}

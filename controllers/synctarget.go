@@ -76,14 +76,14 @@ func (r *targetReconciler) admit(ctx context.Context, name string) (*v1alpha1.Sy
 		r.syncTargets.deletions.Delete(name)
 		return nil, nil //nolint:nilnil // absence is an answer here
 	}
-	cause := r.explain(ctx, r.syncTargets.deletions, "synctargets", obj)
+	why := r.explain(ctx, r.syncTargets.deletions, "synctargets", obj)
 	switch {
 	case obj.DeletionTimestamp == nil:
 		return r.syncTargets.setFinalizer(ctx, obj, true)
-	case cause.teardown:
+	case why.teardown:
 		_, err := r.syncTargets.setFinalizer(ctx, obj, false)
 		return nil, err
-	case cause.doubt != nil:
+	case why.doubt != nil:
 		obj = obj.DeepCopy()
 		obj.DeletionTimestamp = nil
 	}

@@ -22,8 +22,8 @@ import (
 // askAgainAfter is how long the cause of a deletion stands. One that drags on may be overtaken by a teardown.
 const askAgainAfter = 5 * time.Second
 
-// deletion is why a SyncSet or a SyncTarget is being deleted. It is zero for one that is not.
-type deletion struct {
+// cause is why a SyncSet or a SyncTarget is being deleted. It is zero for one that is not.
+type cause struct {
 	// teardown is true if it goes with its CRD, its binding or its workspace. Nobody has then asked for its deletionPolicy.
 	teardown bool
 	// doubt says why that cannot be told.
@@ -34,32 +34,32 @@ type deletion struct {
 }
 
 // holds reports whether the copies must stay as they are.
-func (d deletion) holds() bool { return d.teardown || d.doubt != nil }
+func (c cause) holds() bool { return c.teardown || c.doubt != nil }
 
 // deletions has, by name, the causes for one of our resources. That resource's reconciler writes it.
 type deletions struct {
-	*table.Table[string, deletion]
+	*table.Table[string, cause]
 }
 
 // of returns the cause that was last found for obj.
-func (d deletions) of(obj metav1.Object) deletion {
+func (d deletions) of(obj metav1.Object) cause {
 	if known, _ := d.Get(obj.GetName()); known.uid == obj.GetUID() {
 		return known
 	}
-	return deletion{}
+	return cause{}
 }
 
 // explain finds out why obj is being deleted, if it is. The object itself looks the same whatever the cause.
-func (h *hub) explain(ctx context.Context, known deletions, plural string, obj metav1.Object) deletion {
+func (h *hub) explain(ctx context.Context, known deletions, plural string, obj metav1.Object) cause {
 	if obj.GetDeletionTimestamp() == nil {
 		known.Delete(obj.GetName())
-		return deletion{}
+		return cause{}
 	}
 	last := known.of(obj)
 	if last.teardown || last.doubt == nil && time.Since(last.asked) < askAgainAfter {
 		return last
 	}
-	next := deletion{uid: obj.GetUID(), asked: time.Now()}
+	next := cause{uid: obj.GetUID(), asked: time.Now()}
 	var err error
 	if next.teardown, err = h.tornDown(ctx, plural); err != nil && (last.uid == "" || last.doubt != nil) {
 		next.doubt = fmt.Errorf("its deletion is held, since it may be going with its CRD, binding or workspace: %w", err)
