@@ -72,7 +72,7 @@ func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Endpoint{Config: cfg, Client: typed, dynamic: dynamic.New(dyn), rest: disco.RESTClient()}, nil
+	return &Endpoint{Config: cfg, Client: tolerant{typed}, dynamic: dynamic.New(dyn), rest: disco.RESTClient()}, nil
 }
 
 // Objects returns a client for the objects of a resource, in one namespace or in all.

@@ -25,7 +25,7 @@ var mends = map[string]string{
 	"Conflict":    "have the other owner give the object up, or stop selecting it",
 	"Failed":      "correct the source or its transforms, or what makes it fail on the target",
 
-	"InvalidSpec":     "correct that field; until then the SyncSet's copies are left as they are",
+	"InvalidSpec":     "correct that field; until then its copies are left as they are",
 	"KindUnavailable": "install the kind or correct its name, and let the controller list and watch it",
 	"NothingSelected": "check the SyncSet's selectors against the labels of its sources and targets",
 	"Unschedulable":   "add or uncordon a target that fits the placement, or ask for fewer",

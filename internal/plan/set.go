@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/render"
 	"syncset.dev/syncset/inventory"
 )
@@ -45,7 +46,7 @@ func Compile(obj *v1alpha1.SyncSet) *Set {
 			s.Kinds = append(s.Kinds, gvk)
 		}
 	}
-	if s.Err = s.compile(); s.Err != nil {
+	if s.Err = cmp.Or(kube.Unreadable(obj), s.compile()); s.Err != nil {
 		s.rules, s.Placements = nil, nil
 	}
 	return s

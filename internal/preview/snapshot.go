@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/inventory"
 )
@@ -96,7 +96,7 @@ func listOurs[T any](list lister, kind string) ([]*T, error) {
 	var all []*T
 	for _, source := range slices.SortedFunc(maps.Keys(objects), compareSources) {
 		typed := new(T)
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(objects[source].Unstructured().Object, typed); err != nil {
+		if err := kube.Decode(objects[source].Unstructured().Object, typed); err != nil {
 			return nil, fmt.Errorf("%s: %w", source.ID, err)
 		}
 		all = append(all, typed)
@@ -147,12 +147,17 @@ func (s *snapshot) set(name string) *plan.Set {
 	return nil
 }
 
-// checkSets fails for the invalid SyncSets among the documents.
+// checkSets fails for the invalid SyncSets and SyncTargets among the documents.
 func (s *snapshot) checkSets(documents []*document) error {
 	var faults []error
 	for _, d := range documents {
 		if set := s.set(d.GetName()); d.GroupVersionKind() == v1alpha1.GroupVersion.WithKind("SyncSet") && set.Err != nil {
 			faults = append(faults, fmt.Errorf("%s: SyncSet %s: %w", d.At(set.Err.Error()), set.Name, set.Err))
+		}
+		for _, t := range s.Targets {
+			if err := kube.Unreadable(t); err != nil && d.GroupVersionKind() == t.GroupVersionKind() && d.GetName() == t.Name {
+				faults = append(faults, fmt.Errorf("%s: SyncTarget %s: %w", d.At(err.Error()), t.Name, err))
+			}
 		}
 	}
 	return errors.Join(faults...)
