@@ -196,6 +196,7 @@ func (d *directory) readFile(ctx context.Context, change git.Change) {
 }
 
 func (d *directory) open(ctx context.Context, name string, entry *inventory.Entry) File {
+	d.manager.vault.Notice(entry)
 	if !d.reviewed() {
 		return File{}
 	}

@@ -75,10 +75,14 @@ type store struct {
 	namespace string
 }
 
-// key returns the hub's key. Of several that create it at once, one wins and the others read it.
-func (s store) key(ctx context.Context) (digestKey, error) {
+// key returns the hub's key, and creates it unless it has been used before. Of several that create it at once,
+// one wins and the others read it.
+func (s store) key(ctx context.Context, used bool) (digestKey, error) {
 	secret, name := &corev1.Secret{}, client.ObjectKey{Namespace: s.namespace, Name: keyName}
 	err := s.hub.Get(ctx, name, secret)
+	if apierrors.IsNotFound(err) && used {
+		return nil, fmt.Errorf("git has digests, but the hub lacks their key; restore Secret %s, or if it is lost, %s", name, s.newKeyHint())
+	}
 	if apierrors.IsNotFound(err) {
 		key := make(digestKey, keySize)
 		_, _ = rand.Read(key) // it never fails
@@ -93,9 +97,14 @@ func (s store) key(ctx context.Context) (digestKey, error) {
 		return nil, fmt.Errorf("cannot read or create the digest key, Secret %s on the hub: %w", name, err)
 	}
 	if len(secret.Data[keyField]) < keySize {
-		return nil, fmt.Errorf("the digest key, Secret %s on the hub, needs %d bytes under %q; restore it, or delete it to have every Secret proposed anew", name, keySize, keyField)
+		return nil, fmt.Errorf("the digest key, Secret %s on the hub, needs %d bytes under %q; restore it, or delete it and %s", name, keySize, keyField, s.newKeyHint())
 	}
 	return secret.Data[keyField], nil
+}
+
+func (s store) newKeyHint() string {
+	return fmt.Sprintf("have every Secret proposed anew with `kubectl -n %s create secret generic %s --from-literal=%s=$(openssl rand -hex %d)`",
+		s.namespace, keyName, keyField, keySize)
 }
 
 func (s store) createSecret(ctx context.Context, meta metav1.ObjectMeta, data map[string][]byte) (*corev1.Secret, error) {

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,6 +35,8 @@ type Vault struct {
 
 	keyMu sync.Mutex
 	key   digestKey
+	// keyUsed is true once a file with digests has been seen.
+	keyUsed atomic.Bool
 
 	shelvesMu sync.Mutex
 	shelves   map[string]*shelf
@@ -47,6 +50,14 @@ func New(hub client.Client, namespace string) *Vault {
 
 // Covers reports whether an object's values must stay out of git.
 func Covers(id inventory.ID) bool { return id.Group == "" && id.Kind == "Secret" }
+
+// Notice takes in a file from git. If that has digests, a missing key is no longer created: the hub may be
+// in the middle of a restore, and a new key would keep out the one that they were made with.
+func (v *Vault) Notice(filed *inventory.Entry) {
+	if secret, err := secretOf(filed); err == nil && slices.ContainsFunc(secret.slots, func(s slot) bool { return sealedValue.MatchString(s.text) }) {
+		v.keyUsed.Store(true)
+	}
+}
 
 // Seal returns the entry with a keyed digest in place of each value. It stores no value.
 // An entry that has none, or is not covered, is returned as it is.
@@ -162,7 +173,7 @@ func (v *Vault) read(ctx context.Context, entry *inventory.Entry) (*secret, dige
 	v.keyMu.Lock()
 	defer v.keyMu.Unlock()
 	if v.key == nil {
-		v.key, err = v.store.key(ctx)
+		v.key, err = v.store.key(ctx, v.keyUsed.Load())
 	}
 	return secret, v.key, err
 }

@@ -73,6 +73,24 @@ func TestShortKeyIsRefused(t *testing.T) {
 	h.Expect(h.Seal(h.ctx, h.secret("db", "a", "1"))).Error().To(MatchError(ContainSubstring("needs 32 bytes")))
 }
 
+func TestNoNewKeyKeepsOutOneThatIsBeingRestored(t *testing.T) {
+	h := newHub(t)
+	entry := h.secret("db", "a", "1")
+	h.release(entry)
+	sealed, key := h.seal(entry), h.stored("key")[0]
+	h.Expect(h.client.Delete(h.ctx, &key)).To(Succeed())
+	h.restart()
+
+	h.Notice(sealed)
+	missing := MatchError(ContainSubstring("restore Secret " + h.namespace + "/syncset-digest-key"))
+	h.Expect(h.Open(h.ctx, "eu", sealed)).Error().To(missing)
+	h.Expect(h.Propose(h.ctx, "us", entry)).To(missing)
+
+	key.ResourceVersion = ""
+	h.Expect(h.client.Create(h.ctx, &key)).To(Succeed())
+	h.Expect(h.Open(h.ctx, "eu", sealed)).To(Satisfy(entry.Equal))
+}
+
 func TestOpenRefusesWhatWasNotProposed(t *testing.T) {
 	h := newHub(t)
 	entry := h.secret("db", "password", "hunter2")
