@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [chaos, ui, sharded]
+  build-tags: [chaos, ui, sharded, record]
 
 linters:
   default: standard

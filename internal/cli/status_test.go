@@ -38,7 +38,7 @@ Pending reviews (1)
 Held prunes (1)
   NothingSelected: 1 on us
     Job a/old
-    Mend: undo the edit of SyncSet db to keep the copies, or run ` + "`syncset prune us --syncset db --confirm`" + ` to delete them
+    Mend: undo the edit to keep the copies, or run ` + "`syncset prune us --syncset db --reason NothingSelected --confirm`" + ` to delete them
 `
 	g := NewWithT(t)
 	g.Expect(statusOn(&screen{}, h)).To(Equal(want))

@@ -9,12 +9,12 @@ import (
 
 var _ = workloads.Describe("a copy that is no longer wanted", func() {
 	It("stays while the Pods of an unfinished rollout mount it, also after a restart", func(ctx SpecContext) {
-		const mounted = "spec.template.spec.containers[0].envFrom[0].configMapRef.name"
-		first, second, web := ConfigMap("v1"), ConfigMap("v2"), Deployment("web", 1).With(mounted, "v1")
+		const mounted = "spec.template.spec.containers[0].envFrom"
+		first, second, web := ConfigMap("v1"), ConfigMap("v2"), Deployment("web", 1).With(mounted, YAML(`[{configMapRef: {name: v1}}]`))
 		hub.Apply(ctx, SyncSet(Unique("app"), Deployments), first, second, web)
 		Eventually(hub.Object(web)).Should(HaveHealth("Healthy"))
 
-		web = web.With(mounted, "v2")
+		web = web.With(mounted, YAML(`[{configMapRef: {name: v2}}]`))
 		hub.Apply(ctx, web.With(Image, lab.BrokenImage))
 		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(first, "Held", "web", "rollout"))
 		hub.Restart(ctx)

@@ -87,7 +87,7 @@ var _ = Describe("The page of a real hub", Label("ui"), Ordered, func() {
 		banners := SyncSet("banners", ConfigMaps).With("spec.source.selector.matchLabels.role", "banner")
 		hub.Sync(ctx, banners, ConfigMap("sale").Labelled("role", "banner"))
 		hub.Set(ctx, banners, "spec.source.selector.matchLabels.role", "bannner")
-		Eventually(b.text("#holds")).Should(ContainSubstring("syncset prune us --syncset banners --confirm"))
+		Eventually(b.text("#holds")).Should(ContainSubstring("syncset prune us --syncset banners --reason NothingSelected --confirm"))
 		b.do(chromedp.Focus(chromedp.CSS("#holds summary")))
 		b.press(kb.Enter)
 		Eventually(b.text("#holds")).Should(ContainSubstring("/sale"))
