@@ -29,6 +29,8 @@ type Copy struct {
 
 	// fields is our managed fields as JSON, which most copies of a kind have in common.
 	fields unique.Handle[string]
+	// shared are the maps that we hold, and others have fields in.
+	shared [][]string
 }
 
 // Observe sums up a live object.
@@ -47,7 +49,7 @@ func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 			return !ours.has("metadata", "annotations", mark)
 		})
 	encoded, _ := json.Marshal(ours) // it was decoded from JSON
-	c.fields = unique.Make(string(encoded))
+	c.fields, c.shared = unique.Make(string(encoded)), h.sharedMaps(obj)
 	return c
 }
 

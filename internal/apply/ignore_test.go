@@ -2,7 +2,6 @@ package apply
 
 import (
 	"maps"
-	"path"
 	"strings"
 	"testing"
 
@@ -12,7 +11,8 @@ import (
 
 // sync applies obj over the stored object, and returns what was sent.
 func (s stored) sync(obj *unstructured.Unstructured, ignore ...string) *unstructured.Unstructured {
-	desired := hub.desired(entryOf(s.t, obj), false)
+	c := hub.Observe(s.live())
+	desired := c.keepShared(hub.desired(entryOf(s.t, obj), false))
 	leave(desired, s.live(), hub.ownFields(s.live()), ignore)
 	s.apply(hub.manager(), desired)
 	return desired
@@ -82,11 +82,6 @@ func TestIgnoredValuesAreNeitherChangedNorTaken(t *testing.T) {
 		live, want := leaves("", s.body()), leaves("", next.Object)
 		maps.DeleteFunc(want, ignored)
 		for pointer, value := range leaves("/spec", theirs) {
-			// Without a schema, the server removes a map that leaves the source with all that is in it.
-			if _, kept, _ := unstructured.NestedMap(next.Object, strings.Split(path.Dir(pointer), "/")[1:]...); !kept && !ignored(pointer, value) {
-				delete(live, pointer)
-				continue
-			}
 			if _, stated := want[pointer]; ignored(pointer, value) || !stated && within(pointer, notOurs) {
 				want[pointer] = value
 			}

@@ -56,13 +56,13 @@ func (t Target) create(ctx context.Context, entry *inventory.Entry) (*unstructur
 
 // update writes to the copy that the watch showed, without reading it.
 func (t Target) update(ctx context.Context, entry *inventory.Entry, c *Copy) (*unstructured.Unstructured, error) {
-	return t.apply(ctx, t.Hub.desired(entry, c.Created), &guard{uid: c.UID}, ssa.ApplyOptions{})
+	return t.apply(ctx, c.keepShared(t.Hub.desired(entry, c.Created)), &guard{uid: c.UID}, ssa.ApplyOptions{})
 }
 
 // overwrite writes to an object that was just read.
 func (t Target) overwrite(ctx context.Context, entry *inventory.Entry, live *unstructured.Unstructured, c *Copy, adopting bool) (*unstructured.Unstructured, error) {
 	created := c.Created && !adopting
-	obj := t.Hub.desired(entry, created)
+	obj := c.keepShared(t.Hub.desired(entry, created))
 	leave(obj, live, c.ownFields(), entry.Policy.Ignore)
 	obj.SetName(live.GetName()) // ignore may reach as far as the metadata
 	obj.SetNamespace(live.GetNamespace())

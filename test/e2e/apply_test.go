@@ -55,6 +55,18 @@ var _ = Describe("Applying", func() {
 			HaveValueAt("spec.size", "huge"),
 			HaveValueAt("spec.resourceRef.name", "db-x7k2"),
 		))
+
+		By("keeping it in a map without a schema that leaves the source")
+		hub.Apply(ctx, claim.With("spec.size", "huge").With("spec.backup.schedule", "daily"))
+		Eventually(eu.Object(claim)).Should(HaveValueAt("spec.backup.schedule", "daily"))
+		eu.As("crossplane").Set(ctx, claim, "spec.backup.bucket", "b-x7k2")
+		Eventually(eu.Object(claim)).Should(HaveValueAt("spec.backup.bucket", "b-x7k2"))
+		hub.Restart(ctx) // so that the controller has seen that
+		for _, size := range []string{"small", "large"} {
+			hub.Apply(ctx, claim.With("spec.size", size))
+			Eventually(eu.Object(claim)).Should(HaveValueAt("spec.size", size))
+			Expect(eu.Get(ctx, claim)).To(HaveValueAt("spec.backup", Equal(map[string]any{"bucket": "b-x7k2"})))
+		}
 	})
 
 	It("removes from the copy what is removed from the source", func(ctx SpecContext) {
