@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -92,12 +94,16 @@ func (h *hub) reconcilePlacement(ctx context.Context, g plan.Group) error {
 // candidates weighs every target for a group. It is not sure while one that fits has yet to answer or fail.
 func (h *hub) candidates(set *plan.Set, p *plan.Placement, members []*plan.Plan) (targets []placement.Target, sure bool) {
 	var candidates []plan.Candidate
+	seen := slices.ContainsFunc(h.lanes.Values(), func(l *lane) bool {
+		return slices.ContainsFunc(members, func(m *plan.Plan) bool { return l.has(m.Source) })
+	})
 	for _, t := range h.world(nil).Targets {
 		l, ok := h.lanes.Get(t.Name)
 		if !ok {
 			return nil, false
 		}
-		candidates = append(candidates, plan.Candidate{Target: t, Unable: l.unable, Has: l.has, Groups: h.choicesOn.Len(t.Name)})
+		has := func(source inventory.Source) bool { return l.has(source) || !seen && l.mayHide(set, source) }
+		candidates = append(candidates, plan.Candidate{Target: t, Unable: l.unable, Has: has, Groups: h.choicesOn.Len(t.Name)})
 	}
 	if targets, sure = set.WeighGroup(p, members, candidates); !sure {
 		return nil, false
@@ -142,6 +148,19 @@ func (l *lane) has(source inventory.Source) bool {
 	}
 	view := viewOn(l.hub.views.get(viewName(source)), l.name)
 	return view != nil && view.State == v1alpha1.ViewActive
+}
+
+// mayHide reports whether a silent target may have a source that has no view to tell: the Inventory counts
+// objects of its set, and the source is from before the outage.
+func (l *lane) mayHide(set *plan.Set, source inventory.Source) bool {
+	p, planned := l.hub.rendered.Get(source)
+	obj := l.hub.syncTargets.get(l.name)
+	if !planned || obj == nil || l.hub.viewed.Has(source) || l.blind(isKind(source.GroupKind())) == "" {
+		return false
+	}
+	ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
+	earlier := ready == nil || ready.Status == metav1.ConditionTrue || !p.Created.After(ready.LastTransitionTime.Time)
+	return earlier && l.copies.Objects.Len() == 0 && countsNamed(l.record().Status.SyncSets, set.Name).Total > 0
 }
 
 // wakeChoices wakes all groups that have a choice, or only those that are not where they should be.

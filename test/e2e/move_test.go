@@ -155,6 +155,19 @@ var _ = Describe("A placed group", Ordered, ContinueOnFailure, func() {
 		Eventually(holders(settings)).Should(ConsistOf("us"))
 	})
 
+	It("stays on a silent target without its record, though none of its kinds has a view", func(ctx SpecContext) {
+		hub.Apply(ctx, placedOn(set, `count: 1`, "eu", "us"), settings)
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveValueAt("status.syncSets", ContainElement(HaveKeyWithValue("name", set.GetName()))))
+
+		hub.Stop(ctx)
+		eu.Link.Cut()
+		hub.Delete(ctx, must(hub.Objects(SyncChoices)())...)
+		hub.Start(ctx)
+
+		Eventually(chosen).Should(ConsistOf("eu"))
+		Expect(us.Requests(lab.Writes, lab.In(ns))()).To(BeEmpty())
+	})
+
 	It("is placed anew when its SyncTarget is deleted", func(ctx SpecContext) {
 		hub.Apply(ctx, placedOn(set, `count: 1`, "ap", "us"), settings)
 		Eventually(holders(settings)).Should(ConsistOf("ap"))
