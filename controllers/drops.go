@@ -42,7 +42,7 @@ func (h *hub) noteDrops(now *plan.Plan, world plan.World) {
 		return cmp.Or(undone, now)
 	})
 	for _, claim := range gained {
-		if l, ok := h.lanes.Get(claim.Target); ok && l.belongsTo(claim.ID, source) {
+		if l, ok := h.lanes.Get(claim.Target); ok && l.drops.Len() > 0 && l.belongsTo(claim.ID, source) {
 			l.drops.Delete(claim.ID)
 		}
 	}

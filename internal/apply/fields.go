@@ -67,8 +67,9 @@ func hasManager(obj *unstructured.Unstructured, name string) bool {
 // lastApplied returns when we last changed obj, in seconds since 1970, or zero if it does not say.
 func (h Hub) lastApplied(obj *unstructured.Unstructured) int64 {
 	for _, m := range managers(obj) {
-		if at, err := time.Parse(time.RFC3339, m.time); err == nil && m.applied && m.name == h.manager() {
-			return at.Unix()
+		if m.applied && m.name == h.manager() {
+			at, _ := time.Parse(time.RFC3339, m.time)
+			return max(at.Unix(), 0)
 		}
 	}
 	return 0

@@ -109,6 +109,9 @@ func (p *Plan) Origin(claim Claim) inventory.Source {
 // as it would be had the source, and what travels with it, not been edited or deleted. What that keeps was dropped
 // on request. Only a claim that is gained replaces another: a copy that some target had anyway does not.
 func Changes(old, now *Plan, undone func() *Plan) (gained []Claim, lost []Drop) {
+	if len(old.Claims) == 0 {
+		return now.Claims, nil
+	}
 	if slices.EqualFunc(old.Claims, now.Claims, func(a, b Claim) bool { return a.place() == b.place() }) {
 		return nil, nil
 	}
