@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/google/cel-go/cel"
+	celast "github.com/google/cel-go/common/ast"
 )
 
 // Type is what an expression must yield.
@@ -45,6 +46,8 @@ type Program struct {
 	source  string
 	program cel.Program
 	uses    []Var
+	// operands is the number that a meter needs room for.
+	operands int
 }
 
 // Path returns that of the field which holds the expression.
@@ -64,22 +67,42 @@ func Compile(path, source string, result Type, vars ...Var) (*Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: setting up CEL: %w", path, err)
 	}
-	ast, issues := env.Compile(source)
+	ast, issues := env.Parse(source)
+	if issues.Err() == nil {
+		if computedKeys(ast.NativeRep().Expr()) > maxComputedKeys {
+			return nil, fmt.Errorf("%s: more than %d maps have a computed key; write fewer", path, maxComputedKeys)
+		}
+		ast, issues = env.Check(ast)
+	}
 	if found := issues.Errors(); len(found) > 0 {
 		return nil, fmt.Errorf("%s: %s", path, describe(found[0], vars))
 	}
 	if !result.admits(ast.OutputType()) {
 		return nil, fmt.Errorf("%s: %w", path, wrongType(ast.OutputType().String(), result))
 	}
-	program, err := env.Program(ast, programOptions...)
+	tolls := addTolls(ast.NativeRep())
+	program, err := env.Program(ast, cel.EvalOptions(cel.OptOptimize), cel.CustomDecorator(tolls.decorate))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; correct the CEL expression", path, err)
 	}
-	compiled := &Program{path: path, source: source, program: program}
+	compiled := &Program{path: path, source: source, program: program, operands: len(tolls.byID)}
 	for _, reference := range ast.NativeRep().ReferenceMap() {
 		compiled.uses = append(compiled.uses, Var(reference.Name))
 	}
 	return compiled, nil
+}
+
+// maxComputedKeys bounds the type checker, which has no limit of its own: each {a: a} can double the size of a type.
+const maxComputedKeys = 10
+
+func computedKeys(root celast.Expr) (maps int) {
+	computed := func(entry celast.EntryExpr) bool { return entry.AsMapEntry().Key().Kind() != celast.LiteralKind }
+	for _, e := range nodes(root) {
+		if e.Kind() == celast.MapKind && slices.ContainsFunc(e.AsMap().Entries(), computed) {
+			maps++
+		}
+	}
+	return maps
 }
 
 // describe fits an issue on one line: CEL's own form draws a caret under the source, which a

@@ -9,8 +9,6 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/ext"
-	"github.com/google/cel-go/interpreter"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/library"
 )
 
@@ -32,11 +30,6 @@ const (
 // Vars holds the values of the variables for one evaluation.
 type Vars map[Var]any
 
-// costLimit bounds one evaluation, as the API server bounds one validation rule.
-const costLimit = celconfig.PerCallLimit
-
-const hashOverload = "hash_string"
-
 // baseEnv lists the libraries itself because the API server's own environment offers an
 // authorizer, and refuses literals of mixed types such as [object.metadata.name, 'shared'].
 var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
@@ -49,20 +42,12 @@ var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
 		library.URLs(), library.Regex(), library.Lists(), library.Quantity(), library.IP(), library.CIDR(),
 		library.Format(), library.SemverLib(library.SemverVersion(1)),
-		ext.Strings(ext.StringsVersion(2)), ext.Lists(ext.ListsVersion(3)), ext.Sets(), ext.TwoVarComprehensions(),
+		ext.Strings(ext.StringsVersion(2), ext.StringsMaxPrecision(maxPrecision)),
+		ext.Lists(ext.ListsVersion(3)), ext.Sets(), ext.TwoVarComprehensions(),
 		cel.Function("hash",
-			cel.Overload(hashOverload, []*cel.Type{cel.StringType}, cel.StringType, cel.UnaryBinding(hash))),
-		cel.Function("lists.range",
-			cel.Overload("lists_range", []*cel.Type{cel.IntType}, cel.ListType(cel.IntType), cel.UnaryBinding(boundedRange))),
+			cel.Overload("hash_string", []*cel.Type{cel.StringType}, cel.StringType, cel.UnaryBinding(hash))),
 	)
 })
-
-var programOptions = []cel.ProgramOption{
-	cel.EvalOptions(cel.OptOptimize),
-	cel.CostTracking(&library.CostEstimator{}),
-	cel.CostTrackerOptions(interpreter.OverloadCostTracker(hashOverload, hashCost)),
-	cel.CostLimit(costLimit),
-}
 
 // envs holds one function per list of variables, which builds their environment once.
 var envs sync.Map
@@ -91,31 +76,3 @@ func hash(text ref.Val) ref.Val {
 	sum := sha256.Sum256([]byte(text.(types.String)))
 	return types.String(hex.EncodeToString(sum[:6]))
 }
-
-func hashCost(args []ref.Val, _ ref.Val) *uint64 {
-	text, _ := args[0].(types.String)
-	return new(uint64(1 + len(text)/10))
-}
-
-// boundedRange replaces the library's lists.range, which is charged only after it has allocated.
-func boundedRange(length ref.Val) ref.Val {
-	n := length.(types.Int)
-	if n > costLimit {
-		return types.WrapErr(errTooCostly)
-	}
-	var list []ref.Val
-	for i := range n {
-		list = append(list, i)
-	}
-	return types.NewRefValList(types.DefaultTypeAdapter, list)
-}
-
-// activation lets CEL read Vars without a copy.
-type activation Vars
-
-func (a activation) ResolveName(name string) (any, bool) {
-	value, ok := a[Var(name)]
-	return value, ok
-}
-
-func (activation) Parent() cel.Activation { return nil }

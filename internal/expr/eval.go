@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	errTooCostly = fmt.Errorf("the expression exceeds the cost limit of %d; loop over less", costLimit)
+	errTooCostly = fmt.Errorf("the expression exceeds the cost limit of %d; have it read, build or loop over less", costLimit)
 	errWithheld  = errors.New("the expression failed on a Secret, so the cause is withheld; try it on an object that is not secret")
 )
 
@@ -32,7 +32,7 @@ func (p *Program) Value(vars Vars) (any, error) { return eval(p, vars, toJSON) }
 // eval runs the program and converts its result. The errors of convert name types, never values.
 func eval[T any](p *Program, vars Vars, convert func(ref.Val) (T, error)) (T, error) {
 	var none T
-	value, _, err := p.program.Eval(activation(vars))
+	value, _, err := p.program.Eval(&meter{vars: vars, left: costLimit, operands: make([]ref.Val, p.operands)})
 	if err != nil {
 		return none, fmt.Errorf("%s: %w", p.path, p.explain(err, isSecret(vars[Object])))
 	}
@@ -46,8 +46,7 @@ func eval[T any](p *Program, vars Vars, convert func(ref.Val) (T, error)) (T, er
 // explain adds the mend to an error of CEL's. Many of those quote an operand, so for a Secret
 // only the ones known to hold nothing but the expression's own text get through.
 func (p *Program) explain(err error, secret bool) error {
-	if stop, ok := errors.AsType[interpreter.EvalCancelledError](err); ok && stop.Cause == interpreter.CostLimitExceeded ||
-		errors.Is(err, errTooCostly) {
+	if stop, ok := errors.AsType[interpreter.EvalCancelledError](err); ok && stop.Cause == interpreter.CostLimitExceeded {
 		return errTooCostly
 	}
 	key, missing := strings.CutPrefix(err.Error(), "no such key: ")

@@ -47,6 +47,17 @@ func (a ordered) NativeToValue(value any) ref.Val {
 
 type orderedMap struct{ traits.Mapper }
 
+// inOrder is for the maps that CEL makes without the adapter, such as the result of transformMap.
+func inOrder(value ref.Val) ref.Val {
+	if _, done := value.(orderedMap); done {
+		return value
+	}
+	if fields, ok := value.(traits.Mapper); ok {
+		return orderedMap{fields}
+	}
+	return value
+}
+
 func (m orderedMap) IsZeroValue() bool { return m.Size() == types.IntZero }
 
 func (m orderedMap) Iterator() traits.Iterator {

@@ -17,6 +17,7 @@ func TestLoopsVisitAMapByItsKeys(t *testing.T) {
 		`object.data.map(k, k).join(",")`,
 		`object.data.transformList(k, v, k).join(",")`,
 		`object.list.map(m, m.filter(k, true))[0].join(",")`,
+		`object.data.transformMap(k, v, v).map(k, k).join(",")`,
 		`object.?data.orValue({}).map(k, k).join(",")`,
 		`[object].map(o, o.data)[0].map(k, k).join(",")`,
 	} {

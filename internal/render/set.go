@@ -1,6 +1,7 @@
 package render
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,6 +11,9 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/expr"
 )
+
+// smallValueBytes spares most assignments the measuring of the whole object.
+const smallValueBytes = 1 << 10
 
 var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~").Replace
 
@@ -23,9 +27,17 @@ func setStep(path string, spec v1alpha1.Assignment) (step, error) {
 		return guarded(func(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 			changed := obj.DeepCopy()
 			_, err := assign(changed.Object, strings.Split(spec.Path, "/")[1:], value)
+			if err == nil && encodedSize(value) > smallValueBytes && encodedSize(changed.Object) > maxObjectBytes {
+				err = refuse("the value makes the object larger than %d MiB; set less", maxObjectBytes>>20)
+			}
 			return changed, err
 		}), err
 	}}, err
+}
+
+func encodedSize(value any) int {
+	encoded, _ := json.Marshal(value) // it holds only what JSON can
+	return len(encoded)
 }
 
 // assign returns node with value at the path below it. It makes what is missing on the way, and null removes.

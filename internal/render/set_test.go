@@ -153,3 +153,15 @@ func TestSetAndTheAnnotationCarryAnyValueToAnyKey(t *testing.T) {
 		g.Expect(fmt.Sprint(source)).To(Equal(before))
 	})
 }
+
+func TestSetCannotGrowAnObjectWithoutEnd(t *testing.T) {
+	g := NewWithT(t)
+	source := object(g, "{"+widgetHead+"}")
+	source.Object["page"] = strings.Repeat("x", 1<<20)
+	transforms, err := render.Compile("t", []v1alpha1.Transform{setting("/a", "object.page"), setting("/b", "object.page")})
+	g.Expect(err).NotTo(HaveOccurred())
+
+	_, err = onEU(transforms.For(&v1alpha1.SyncTarget{}), source)
+
+	g.Expect(err).To(MatchError(HavePrefix("t[1].set[0]: the value makes the object larger than 3 MiB")))
+}
