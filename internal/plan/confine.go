@@ -62,6 +62,9 @@ func admit(set *Set, workspace string, obj *unstructured.Unstructured) error {
 	if slices.Contains(privilegedGroups, id.Group) || id.Group == "" && (token || slices.Contains(privilegedKinds, id.Kind)) {
 		return fmt.Errorf("%s would give rights on the target, so it is refused; the provider can set tenants.allowPrivileged", id)
 	}
+	if err := checkBaseline(obj); err != nil {
+		return fmt.Errorf("%s %w; correct that, or the provider can set tenants.allowPrivileged", id, err)
+	}
 	return nil
 }
 

@@ -65,35 +65,19 @@ func References(obj *unstructured.Unstructured) []inventory.ID {
 		}
 	}
 	collect(obj.Object, kindReferences[obj.GroupVersionKind().GroupKind().String()])
-	for _, field := range []string{"spec", "template"} {
-		eachPod(obj.Object[field], func(pod map[string]any) {
-			collect(pod, podReferences)
-			for _, list := range []string{"containers", "initContainers", "ephemeralContainers"} {
-				collect(pod[list], containerReferences)
-			}
-		})
+	for _, pod := range Pods(map[string]any{"spec": obj.Object["spec"], "template": obj.Object["template"]}) {
+		if _, whole := pod.Spec["containers"].([]any); !whole {
+			continue
+		}
+		collect(pod.Spec, podReferences)
+		for _, list := range containerLists {
+			collect(pod.Spec[list], containerReferences)
+		}
 	}
 	slices.SortFunc(ids, inventory.ID.Compare)
 	return slices.DeleteFunc(slices.Compact(ids), func(id inventory.ID) bool {
 		return slices.Contains(builtIns, builtIn{kind: id.Kind, name: id.Name})
 	})
-}
-
-func eachPod(value any, found func(map[string]any)) {
-	switch node := value.(type) {
-	case map[string]any:
-		if _, ok := node["containers"].([]any); ok {
-			found(node)
-			return
-		}
-		for _, field := range node {
-			eachPod(field, found)
-		}
-	case []any:
-		for _, item := range node {
-			eachPod(item, found)
-		}
-	}
 }
 
 func visit(value any, path []string, found func(string)) {
