@@ -17,6 +17,7 @@ import (
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/table"
 	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/inventory"
 )
 
 // +kubebuilder:rbac:groups=coordination.k8s.io,namespace=syncset-system,resources=leases,verbs=get;list;watch;create;update
@@ -45,6 +46,26 @@ func (h *hub) wireCoordination(ctx context.Context) {
 	h.views.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncView]) {
 		if view := cmp.Or(c.New, c.Old); !reflect.DeepEqual(instructionsOf(c.Old), instructionsOf(c.New)) {
 			h.loops.source.Add(plan.ViewKey(view).Source)
+		}
+	})
+	// Instructions bind an object in other sets too, and where it comes along with another source.
+	h.rules.Subscribe(ctx, func(c table.Change[string, *plan.Set]) {
+		for _, set := range []*plan.Set{c.Old, c.New} {
+			if set == nil || !set.Coordinated() {
+				continue
+			}
+			for _, kind := range h.soughtKinds.Terms() {
+				if set.Names(kind.GroupKind()) {
+					h.loops.source.AddBulk(h.soughtKinds.Keys(kind)...)
+				}
+			}
+		}
+	})
+	h.rendered.Subscribe(ctx, func(c table.Change[inventory.Source, *plan.Plan]) {
+		for _, p := range []*plan.Plan{c.Old, c.New} {
+			if p != nil && p.Coordinator() != "" {
+				h.loops.source.Add(h.seekersOf(p.Key)...)
+			}
 		}
 	})
 	h.leases.Connect(ctx, h.endpoint)

@@ -38,6 +38,8 @@ func (h *hub) wire(ctx context.Context) {
 	h.wireCoordination(ctx)
 	h.wireAPI(ctx)
 	h.wireSources(ctx)
+	h.wireCredentials(ctx)
+	h.wireOwners(ctx)
 	h.wireTables(ctx)
 }
 

@@ -113,7 +113,7 @@ func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 		if obj.Source.Namespace == "" {
 			id.Namespace = ""
 		}
-		if obj.generated || obj.ReturnedFor != (inventory.Source{}) || c.has(id) {
+		if c.stays(obj) || c.has(id) {
 			continue
 		}
 		if err := pair.own.check("related", id); err != nil {
@@ -123,13 +123,14 @@ func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 			c.labelNamespace(id.Namespace)
 		}
 		claim, v := Claim{ID: id, Rule: rule}, c.decode(obj)
-		rendered, err := c.transform(v, c.target)
+		rendered, err := c.instructed(v)
 		if err == nil {
 			rendered = relocate(rendered, id, rule.gvk.Version)
 			claim.Entry, err = c.freeze(v, rule, rendered)
 		}
 		if err != nil {
 			claim.Hold = fmt.Sprintf("%s: %v", obj.Source.ID, err)
+			claim.Unsure, claim.Awaited = errors.Is(err, ErrNotYet), errors.Is(err, ErrAwaited)
 		}
 		if withStatus {
 			claim.Status = statusOf(v.whole)
@@ -141,6 +142,18 @@ func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 		}
 	}
 	return nil
+}
+
+// instructed transforms an object that comes along, as its coordinator says if it has one.
+func (c *company) instructed(v *version) (*unstructured.Unstructured, error) {
+	orders, placed := c.ordersOf(v.Object, c.target)
+	switch _, given := orders.instruction(c.target.Name); {
+	case orders.coordinator != "" && !given && !placed:
+		return nil, fmt.Errorf("coordinator %s instructs only the targets that it is placed on as a source; place it on this one too", orders.coordinator)
+	case orders.lacking != nil:
+		return nil, orders.lacking
+	}
+	return c.transform(v, c.target, orders)
 }
 
 // statusOf is never empty, so that a status which is cleared travels too.

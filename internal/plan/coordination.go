@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/summary"
+	"syncset.dev/syncset/inventory"
 )
 
 // Claimant is who holds the Lease for a source's resource. Without a Lease, it has no name.
@@ -57,16 +60,69 @@ func (s *Set) rival(rule *Rule, sets []*Set) string {
 
 // Coordinated reports whether one of the set's resources names a coordinator.
 func (s *Set) Coordinated() bool {
-	return slices.ContainsFunc(s.rules, func(r *Rule) bool { return r.Coordinator != "" })
+	return slices.ContainsFunc(s.Spec.Resources, func(r v1alpha1.Resource) bool { return r.Coordinator != "" })
 }
 
-// instruct gives a member its instructions, or says why it has none that count.
-func (m *maker) instruct(member *Member, v *version) error {
-	name := member.Rule.Coordinator
-	if name == "" || m.Coordination == nil {
-		return nil
+// Orders are a coordinator's word on one object. They bind it whichever set it travels by, as a source or with one.
+type Orders struct {
+	// Instructions are nil unless they count.
+	Instructions *v1alpha1.Instructions
+
+	coordinator string
+	alive       bool
+	// lacking says why an object that may have a coordinator has no instructions that count.
+	lacking error
+}
+
+// coordinates reports whether the set names a coordinator for a kind. It needs no valid set.
+func (s *Set) coordinates(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(s.Spec.Resources, func(r v1alpha1.Resource) bool { return r.Coordinator != "" && GVK(r.Kind).GroupKind() == kind })
+}
+
+// ordersFor returns those of the coordinator that own names, or else of the first that any match does.
+func (m *maker) ordersFor(source inventory.Source, own match, all []match) Orders {
+	if i := slices.IndexFunc(all, match.coordinated); i >= 0 {
+		if !own.coordinated() {
+			own = all[i]
+		}
+		orders := Orders{coordinator: own.rule.Coordinator}
+		if m.Coordination != nil {
+			orders.lacking = m.instruct(&orders, own)
+		}
+		return orders
 	}
-	if rival := member.Set.rival(member.Rule, m.Sets); rival != "" {
+	if i := slices.IndexFunc(m.Sets, func(set *Set) bool { return set.MayWant(source) && set.coordinates(source.GroupKind()) }); i >= 0 {
+		return Orders{lacking: fmt.Errorf("SyncSet %s is invalid, and may give it to a coordinator; correct that", m.Sets[i].Name)}
+	}
+	return Orders{}
+}
+
+func (f match) coordinated() bool { return f.rule != nil && f.rule.Coordinator != "" }
+
+// ordersOf returns those of an object that comes along, and whether its coordinator may be asked about the target.
+func (m *maker) ordersOf(obj *Object, target *Target) (orders Orders, placed bool) {
+	coordinates := func(set *Set) bool { return set.coordinates(obj.Source.GroupKind()) }
+	if m.Coordination == nil || !slices.ContainsFunc(m.Sets, coordinates) {
+		return Orders{}, false
+	}
+	sets, err := m.setsFor(obj.Source)
+	var matches []match
+	if err == nil {
+		matches, err = m.match(sets, obj.Source, m.peek)
+	}
+	if err != nil {
+		return Orders{lacking: err}, false
+	}
+	if owned, _ := m.ownerTravels(obj); owned { // it is no source, so no coordinator hears of it
+		return Orders{}, false
+	}
+	return m.ordersFor(obj.Source, match{}, matches), slices.ContainsFunc(matches, func(found match) bool { return m.places(found, target) })
+}
+
+// instruct fills in the instructions, or says why there are none that count.
+func (m *maker) instruct(orders *Orders, v match) error {
+	name := orders.coordinator
+	if rival := v.set.rival(v.rule, m.Sets); rival != "" {
 		return errors.New(rival)
 	}
 	given, claimant, err := m.Coordination(v.Key)
@@ -92,38 +148,38 @@ func (m *maker) instruct(member *Member, v *version) error {
 	if _, err := summary.Compile("instructions.summarize", given.Summarize); err != nil {
 		return fmt.Errorf("coordinator %s: %w", name, err)
 	}
-	member.Instructions, member.alive = given, claimant.Alive
+	orders.Instructions, orders.alive = given, claimant.Alive
 	return nil
 }
 
-func (m *Member) instruction(target string) (v1alpha1.TargetInstruction, bool) {
-	if m.Instructions != nil {
-		if i := slices.IndexFunc(m.Instructions.Targets, func(t v1alpha1.TargetInstruction) bool { return t.Name == target }); i >= 0 {
-			return m.Instructions.Targets[i], true
+func (o Orders) instruction(target string) (v1alpha1.TargetInstruction, bool) {
+	if o.Instructions != nil {
+		if i := slices.IndexFunc(o.Instructions.Targets, func(t v1alpha1.TargetInstruction) bool { return t.Name == target }); i >= 0 {
+			return o.Instructions.Targets[i], true
 		}
 	}
 	return v1alpha1.TargetInstruction{}, false
 }
 
 // patchFor returns the coordinator's patch for a target, and fails if it has said nothing about that.
-func (m *Member) patchFor(target string) (string, error) {
-	instruction, ok := m.instruction(target)
+func (o Orders) patchFor(target string) (string, error) {
+	instruction, ok := o.instruction(target)
 	switch {
-	case ok || m.Instructions == nil:
+	case ok || o.Instructions == nil:
 		return instruction.Patch, nil
-	case m.alive:
-		return "", fmt.Errorf("coordinator %s has said nothing about this target yet: %w", m.Rule.Coordinator, ErrAwaited)
+	case o.alive:
+		return "", fmt.Errorf("coordinator %s has said nothing about this target yet: %w", o.coordinator, ErrAwaited)
 	}
-	return "", fmt.Errorf("coordinator %s is not running, so there are no instructions for this target; start it", m.Rule.Coordinator)
+	return "", fmt.Errorf("coordinator %s is not running, so there are no instructions for this target; start it", o.coordinator)
 }
 
 // Retains says why the coordinator's word keeps a copy on a target that the source has left, if it does.
-func (m *Member) Retains(target string) string {
-	switch instruction, _ := m.instruction(target); {
-	case m.Rule.Coordinator != "" && m.Instructions == nil:
-		return fmt.Sprintf("its removal waits for instructions from coordinator %s", m.Rule.Coordinator)
+func (o Orders) Retains(target string) string {
+	switch instruction, _ := o.instruction(target); {
+	case o.coordinator != "" && o.Instructions == nil:
+		return fmt.Sprintf("its removal waits for instructions from coordinator %s", o.coordinator)
 	case instruction.HoldRemoval:
-		return fmt.Sprintf("coordinator %s holds its removal", m.Rule.Coordinator)
+		return fmt.Sprintf("coordinator %s holds its removal", o.coordinator)
 	}
 	return ""
 }

@@ -59,6 +59,8 @@ type Object struct {
 	Finalizers  []string
 	// ReturnedFor is the source with which it came back from a target. Such an object never travels.
 	ReturnedFor inventory.Source
+	// Owner is nil unless another object controls it.
+	Owner *Owner
 
 	generated bool
 	json      []byte
@@ -83,6 +85,7 @@ func NewObjectIn(export string, obj *unstructured.Unstructured) *Object {
 		generated:       render.Generated(obj),
 		json:            data,
 	}
+	o.Owner = ownerOf(o.Source, obj)
 	if ref, ok := obj.GetAnnotations()[v1alpha1.AnnotationReturnedFor]; ok {
 		if source, err := inventory.ParseSource(ref); err == nil {
 			o.ReturnedFor = inventory.Source{Workspace: o.Source.Workspace, ID: source.ID} // whatever a tenant writes there

@@ -188,6 +188,14 @@ func (m *maker) place(member *Member, v *version) (via map[string]uint32, doubts
 	return via, doubts
 }
 
+// places reports whether a set puts another object than the plan's source on a target, or has yet to choose for it.
+func (m *maker) places(found match, target *Target) bool {
+	other, member := *m, Member{Set: found.set, Rule: found.rule}
+	other.workspace = found.workspace
+	via, _ := other.place(&member, found.version)
+	return via[target.Name] != 0 || member.Undecided
+}
+
 // weigh says what a placement makes of each target for one source.
 func (m *maker) weigh(p *Placement, v *version) (weighed []placement.Target, misfits []Misfit) {
 	weighed = make([]placement.Target, len(m.Targets))

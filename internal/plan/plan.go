@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"time"
@@ -17,7 +18,9 @@ type World struct {
 	// Sets is sorted with the oldest first, and Targets by name.
 	Sets    []*Set
 	Targets []*Target
-	Read    Reader
+	// Registered returns the hub's SyncTargets, with those that are not among Targets yet. It may be nil.
+	Registered func() []*v1alpha1.SyncTarget
+	Read       Reader
 	// Find looks for what travels with a source.
 	Find Finder
 	// Binds reports whether a workspace is a tenant of an export, and fails if it cannot tell.
@@ -69,16 +72,13 @@ type Member struct {
 	// and Undecided if one has yet to choose.
 	Note             string
 	Short, Undecided bool
-	// Instructions are the coordinator's, if they count.
-	Instructions *v1alpha1.Instructions
-
-	alive bool
+	Orders
 }
 
 // Equal reports whether both say the same.
 func (m Member) Equal(other Member) bool {
-	return m.Rule == other.Rule && m.Note == other.Note && m.Short == other.Short && slices.Equal(m.Misfits, other.Misfits) &&
-		reflect.DeepEqual(m.Instructions, other.Instructions)
+	return m.Rule == other.Rule && m.Note == other.Note && m.Short == other.Short && m.Undecided == other.Undecided &&
+		slices.Equal(m.Misfits, other.Misfits) && m.coordinator == other.coordinator && reflect.DeepEqual(m.Instructions, other.Instructions)
 }
 
 // MemberOf returns nil unless this generation of the set selects the source.
@@ -151,13 +151,22 @@ func (p *Plan) Equal(other *Plan) bool {
 // Make plans one source. It fails only if the reader does.
 func Make(source inventory.Source, w World) (*Plan, error) {
 	m := &maker{World: w, plan: &Plan{Key: Key{Source: source}, alone: []inventory.Source{source}}, versions: map[Key]*version{}}
-	for _, set := range w.Sets {
-		if set.Deleting() || (set.Export() == "") != (source.Workspace == "") {
-			continue
-		}
-		if err := m.add(set); err != nil {
-			return nil, err
-		}
+	matches, err := m.match(w.Sets, source, m.read)
+	if err != nil {
+		return nil, err
+	}
+	if len(matches) == 0 {
+		return m.plan, nil
+	}
+	oldest := matches[0]
+	m.identify(oldest.Object)
+	owned, doubt := m.ownerTravels(oldest.Object)
+	if owned {
+		return m.plan, nil
+	}
+	for _, found := range matches {
+		found.doubt = cmp.Or(found.doubt, doubt)
+		m.claim(found, m.ordersFor(source, found, matches))
 	}
 	return m.plan, nil
 }

@@ -42,7 +42,7 @@ func TestSelection(t *testing.T) {
 }
 
 func TestNamespacesNarrowNoOtherClusterScopedKind(t *testing.T) {
-	h := newHub(t, everywhere+`source: {namespaces: [shop]}, resources: [{apiVersion: v1, kind: Namespace}, {apiVersion: v1, kind: Node}]`)
+	h := newHub(t, everywhere+`source: {namespaces: [shop]}, resources: [{apiVersion: v1, kind: Namespace}, {apiVersion: v1, kind: Node, selector: {}}]`)
 	for source, want := range map[string]bool{"v1 Namespace /shop": true, "v1 Namespace /blog": false, "v1 Node /blog": true, "v1 Secret shop/web": false} {
 		if got := len(h.plan(object(t, source, "")).Claims) > 0; got != want {
 			t.Errorf("%s is selected: %v", source, got)

@@ -40,11 +40,12 @@ type rendered struct {
 	err error
 }
 
-// claim adds the claims of one set. doubt says why it is not known whether the set selects the source.
-func (m *maker) claim(set *Set, rule *Rule, v *version, doubt error) {
-	member := Member{Set: set, Rule: rule}
+// claim adds the claims of one set.
+func (m *maker) claim(found match, orders Orders) {
+	set, rule, v := found.set, found.rule, found.version
+	member := Member{Set: set, Rule: rule, Orders: orders}
+	m.workspace = found.workspace
 	via, doubts := m.place(&member, v)
-	uninstructed := m.instruct(&member, v)
 	r := &renderer{
 		maker: m, member: &member, source: v, decoded: map[*Object]*version{}, pipelines: map[rendering]rendered{},
 		entries: map[*unstructured.Unstructured]*inventory.Entry{}, digests: map[string]*inventory.Entry{},
@@ -57,7 +58,7 @@ func (m *maker) claim(set *Set, rule *Rule, v *version, doubt error) {
 		if set.Spec.Suspend {
 			c.main.Hold = fmt.Sprintf("SyncSet %s is suspended", set.Name)
 		}
-		err := doubt
+		err := found.doubt
 		if text, ok := doubts[target.Name]; ok && err == nil {
 			err = errors.New(text)
 		}
@@ -66,8 +67,8 @@ func (m *maker) claim(set *Set, rule *Rule, v *version, doubt error) {
 		}
 		if err != nil {
 			c.hold(err)
-		} else if uninstructed != nil {
-			c.await(uninstructed)
+		} else if orders.lacking != nil {
+			c.await(orders.lacking)
 		}
 		// The source's own claim comes last, so that what it needs is applied first.
 		m.plan.Claims = append(append(m.plan.Claims, c.claims...), c.main)
@@ -77,7 +78,7 @@ func (m *maker) claim(set *Set, rule *Rule, v *version, doubt error) {
 }
 
 func (c *company) render() error {
-	obj, err := c.transform(c.source, c.target)
+	obj, err := c.transform(c.source, c.target, c.member.Orders)
 	if err != nil {
 		return err
 	}
@@ -127,8 +128,8 @@ func (r *renderer) decode(obj *Object) *version {
 	return r.decoded[obj]
 }
 
-// transform returns what the transforms, and then the object's own patch, make of it for a target.
-func (r *renderer) transform(v *version, target *Target) (*unstructured.Unstructured, error) {
+// transform returns what the transforms, the object's own patch and then its coordinator make of it for a target.
+func (r *renderer) transform(v *version, target *Target, orders Orders) (*unstructured.Unstructured, error) {
 	pipeline := r.member.Set.transforms.For(target.SyncTarget).With(r.vars(v, target))
 	name := v1alpha1.AnnotationPatchPrefix + target.Name
 	if patch, ok := r.member.Set.heeds(v.annotations)[name]; ok {
@@ -137,14 +138,12 @@ func (r *renderer) transform(v *version, target *Target) (*unstructured.Unstruct
 			return nil, err
 		}
 	}
-	if v == r.source {
-		patch, err := r.member.patchFor(target.Name)
-		if patch != "" {
-			pipeline, err = pipeline.Then("the patch of coordinator "+r.member.Rule.Coordinator, patch)
-		}
-		if err != nil {
-			return nil, err
-		}
+	patch, err := orders.patchFor(target.Name)
+	if patch != "" {
+		pipeline, err = pipeline.Then("the patch of coordinator "+orders.coordinator, patch)
+	}
+	if err != nil {
+		return nil, err
 	}
 	key := rendering{v, pipeline.Key()}
 	done, ok := r.pipelines[key]

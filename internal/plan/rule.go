@@ -24,6 +24,7 @@ type Rule struct {
 	// Relations changes whenever what its copies need of the hub's related objects may.
 	Relations string
 
+	path            string
 	tenants         bool
 	namespace, name *expr.Program
 	related         []*Related
@@ -33,7 +34,7 @@ type Rule struct {
 }
 
 func compileRule(path string, resource v1alpha1.Resource, defaults selection) (*Rule, error) {
-	rule := &Rule{Resource: resource, gvk: GVK(resource.Kind)}
+	rule := &Rule{Resource: resource, path: path, gvk: GVK(resource.Kind)}
 	var err error
 	if rule.selection, err = defaults.with(path, resource.Selection); err != nil {
 		return nil, err
@@ -42,6 +43,9 @@ func compileRule(path string, resource v1alpha1.Resource, defaults selection) (*
 		if rule.filter, err = expr.Compile(path+".filter", resource.Filter, expr.Bool, expr.Object, expr.Workspace); err != nil {
 			return nil, err
 		}
+	}
+	if err := rule.checkNarrowed(); err != nil && ClusterScoped(rule.gvk.GroupKind()) {
+		return nil, err
 	}
 	if rule.namespace, err = compileOptional(path+".naming.namespace", resource.Naming.Namespace, expr.String); err != nil {
 		return nil, err

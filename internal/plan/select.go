@@ -22,7 +22,7 @@ type maker struct {
 	World
 	plan     *Plan
 	versions map[Key]*version
-	// workspace is the variable for the set at hand.
+	// workspace is the variable for the set whose claims are being made.
 	workspace map[string]any
 }
 
@@ -41,15 +41,23 @@ func (v *version) decode() *version {
 	return v
 }
 
-func (m *maker) read(set *Set, at string) (*version, error) {
-	key := Key{Source: m.plan.Source, Version: at, Export: set.Export()}
+// match is a set's first rule that selects an object.
+type match struct {
+	*version
+	set  *Set
+	rule *Rule
+	// workspace is the variable for the set's expressions.
+	workspace map[string]any
+	// doubt says why it is not known whether the rule selects the object.
+	doubt error
+}
+
+// read reads the plan's own source. The version has no Object if that is absent.
+func (m *maker) read(key Key) (*version, error) {
 	if v, ok := m.versions[key]; ok {
 		return v, nil
 	}
-	binds, err := true, error(nil)
-	if key.Export != "" {
-		binds, err = m.Binds(key.Export, key.Source.Workspace)
-	}
+	binds, err := m.binds(key)
 	var obj *Object
 	if binds && err == nil {
 		obj, err = m.Read(key)
@@ -62,12 +70,33 @@ func (m *maker) read(set *Set, at string) (*version, error) {
 		p.Keep, obj = obj.Keep, nil
 	}
 	p.Gone = obj == nil && p.UID == ""
-	if obj != nil && len(p.Members) == 0 {
-		p.Key, p.UID, p.Generation, p.Created = obj.Key, obj.UID, obj.Generation, obj.Created
-		p.Keep = obj.Keep
+	if obj != nil {
+		m.identify(obj)
 	}
 	m.versions[key] = &version{Object: obj}
 	return m.versions[key], nil
+}
+
+func (m *maker) identify(obj *Object) {
+	p := m.plan
+	p.Key, p.UID, p.Generation, p.Created, p.Keep = obj.Key, obj.UID, obj.Generation, obj.Created, obj.Keep
+}
+
+// peek is like read, for another object on which the plan depends.
+func (m *maker) peek(key Key) (*version, error) {
+	m.plan.sought(key)
+	found, err := m.Find(key, "")
+	if err != nil || len(found) == 0 {
+		return &version{}, err
+	}
+	return &version{Object: found[0]}, nil
+}
+
+func (m *maker) binds(key Key) (bool, error) {
+	if key.Export == "" {
+		return true, nil
+	}
+	return m.Binds(key.Export, key.Source.Workspace)
 }
 
 // leaves reports whether a tenant's object is only waiting for its copies to go. One that was deleted
@@ -77,57 +106,89 @@ func (m *maker) leaves(obj *Object) bool {
 	return obj.Terminating && (!slices.Contains(obj.Finalizers, AgentFinalizer) || !slices.ContainsFunc(m.Sets, adopts))
 }
 
-// add adds the claims of the set's first rule that selects the source.
-func (m *maker) add(set *Set) error {
-	for _, rule := range set.rules {
-		if rule.gvk.GroupKind() != m.plan.Source.GroupKind() {
+// match returns a match for each of the sets that selects an object, or may.
+func (m *maker) match(sets []*Set, source inventory.Source, read func(Key) (*version, error)) ([]match, error) {
+	var matches []match
+	for _, set := range sets {
+		if !set.readsIn(source.Workspace) {
 			continue
 		}
-		v, err := m.read(set, rule.gvk.Version)
-		if err != nil {
-			return err
-		}
-		if v.Object == nil || v.generated || v.ReturnedFor != (inventory.Source{}) {
-			continue
-		}
-		selected, err := rule.selection.selects(v.Object, m.Read)
-		if err != nil {
-			return err
-		}
-		if !selected {
-			continue
-		}
-		doubt := m.enter(set)
-		if v.decode(); rule.filter != nil && doubt == nil {
-			selected, doubt = rule.filter.Bool(expr.Vars{expr.Object: v.whole.Object, expr.Workspace: m.workspace})
-		}
-		if selected || doubt != nil {
-			m.claim(set, rule, v, doubt)
-			return nil
+		for _, rule := range set.rules {
+			if rule.gvk.GroupKind() != source.GroupKind() {
+				continue
+			}
+			v, err := read(Key{Source: source, Version: rule.gvk.Version, Export: set.Export()})
+			if err != nil {
+				return nil, err
+			}
+			found := match{version: v, set: set, rule: rule}
+			if selected, err := m.selects(&found); err != nil {
+				return nil, err
+			} else if selected {
+				matches = append(matches, found)
+				break
+			}
 		}
 	}
-	return nil
+	return matches, nil
 }
 
-// enter sets the workspace variable. A tenant's path needs a claim, so it is read only where it is used.
-func (m *maker) enter(set *Set) error {
-	name := m.plan.Source.Workspace
-	if m.workspace = m.Workspace; name == "" {
-		return nil
+// selects completes a match. It says yes when in doubt.
+func (m *maker) selects(found *match) (bool, error) {
+	if found.Object == nil || m.stays(found.Object) {
+		return false, nil
 	}
-	if m.workspace = map[string]any{"name": name}; !set.readsPath {
-		return nil
+	rule := found.rule
+	selected, err := rule.selection.selects(found.Object, m.Read)
+	if err != nil || !selected {
+		return false, err
+	}
+	found.decode()
+	found.workspace, found.doubt = m.enter(found.set)
+	switch {
+	case found.doubt != nil:
+	case rule.filter != nil:
+		selected, found.doubt = rule.filter.Bool(expr.Vars{expr.Object: found.whole.Object, expr.Workspace: found.workspace})
+	case found.Source.Namespace == "": // only the object tells that a custom kind is cluster-scoped
+		found.doubt = rule.checkNarrowed()
+	}
+	return selected || found.doubt != nil, nil
+}
+
+// enter returns the workspace variable. A tenant's path needs a claim, so it is read only where it is used.
+func (m *maker) enter(set *Set) (map[string]any, error) {
+	name := m.plan.Source.Workspace
+	if name == "" {
+		return m.Workspace, nil
+	}
+	workspace := map[string]any{"name": name}
+	if !set.readsPath {
+		return workspace, nil
 	}
 	id := inventory.ID{Group: logicalCluster.Group, Kind: logicalCluster.Kind, Name: "cluster"}
-	key := Key{Source: inventory.Source{Workspace: name, ID: id}, Version: logicalCluster.Version, Export: set.Export()}
-	m.plan.sought(key)
-	found, err := m.Find(key, "")
-	if err == nil && len(found) == 0 {
+	cluster, err := m.peek(Key{Source: inventory.Source{Workspace: name, ID: id}, Version: logicalCluster.Version, Export: set.Export()})
+	if err == nil && cluster.Object == nil {
 		err = ErrNotYet
 	}
 	if err != nil {
-		return fmt.Errorf("the workspace's path cannot be read: %w", err)
+		return workspace, fmt.Errorf("the workspace's path cannot be read: %w", err)
 	}
-	m.workspace["path"] = found[0].Unstructured().GetAnnotations()[kube.AnnotationPath]
-	return nil
+	workspace["path"] = cluster.decode().annotations[kube.AnnotationPath]
+	return workspace, nil
+}
+
+// setsFor returns the sets that read the kind of another object in the source's workspace.
+func (m *maker) setsFor(source inventory.Source) ([]*Set, error) {
+	var sets []*Set
+	for _, set := range m.Sets {
+		if !set.readsIn(source.Workspace) || !set.Names(source.GroupKind()) {
+			continue
+		}
+		if binds, err := m.binds(Key{Source: source, Export: set.Export()}); err != nil {
+			return nil, err
+		} else if binds {
+			sets = append(sets, set)
+		}
+	}
+	return sets, nil
 }

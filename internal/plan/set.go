@@ -169,14 +169,22 @@ func (s *Set) Names(kind schema.GroupKind) bool {
 }
 
 // MayWant reports whether the set is invalid, and might select the source once it is mended.
-func (s *Set) MayWant(source inventory.Source) bool {
-	return s.Err != nil && !s.Deleting() && (s.Export() == "") == (source.Workspace == "") && slices.ContainsFunc(s.Spec.Resources, func(r v1alpha1.Resource) bool {
+func (s *Set) MayWant(source inventory.Source) bool { return s.Err != nil && s.mayReach(source) }
+
+// mayReach reports whether the set could select the source, as far as its ID tells. It needs no valid set.
+func (s *Set) mayReach(source inventory.Source) bool {
+	return s.readsIn(source.Workspace) && slices.ContainsFunc(s.Spec.Resources, func(r v1alpha1.Resource) bool {
 		in := selection{namespaces: r.Namespaces}
 		if len(r.Namespaces) == 0 && r.NamespaceSelector == nil {
 			in.namespaces = s.Spec.Source.Namespaces
 		}
 		return GVK(r.Kind).GroupKind() == source.GroupKind() && (source.Namespace == "" || in.reaches(source.Namespace))
 	})
+}
+
+// readsIn reports whether the set takes its sources from tenants, or from the hub if there is no workspace.
+func (s *Set) readsIn(workspace string) bool {
+	return !s.Deleting() && (s.Export() == "") == (workspace == "")
 }
 
 // Compare puts the older set first.

@@ -130,7 +130,13 @@ func TestCleanWithoutManagedFields(t *testing.T) {
 }
 
 func TestGenerated(t *testing.T) {
-	const role = `apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, `
+	const (
+		role    = `apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, `
+		binding = `apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, `
+		crd     = `apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, `
+		api     = `apiVersion: apis.kcp.io/v1alpha1, kind: APIBinding, spec: {reference: {export: `
+		secret  = `apiVersion: v1, kind: Secret, metadata: `
+	)
 	for text, want := range map[string]bool{
 		`apiVersion: v1, kind: ConfigMap, metadata: {name: kube-root-ca.crt}`:             true,
 		`apiVersion: v1, kind: ConfigMap, metadata: {name: default}`:                      false,
@@ -145,7 +151,23 @@ func TestGenerated(t *testing.T) {
 		`apiVersion: v1, kind: Secret, metadata: {name: mine, annotations: {kubernetes.io/service-account.name: default}}`:            false,
 
 		role + `metadata: {name: view, labels: {kubernetes.io/bootstrapping: rbac-defaults}}`: true,
-		role + `metadata: {name: view}`: false,
+		role + `metadata: {name: view}`:                          false,
+		role + `metadata: {name: "system:kcp:workspace:access"}`: true,
+
+		binding + `metadata: {name: workspace-admin, annotations: {kcp.io/cluster: 2x9k}}`: true,
+		binding + `metadata: {name: workspace-admin}`:                                      false,
+
+		crd + `metadata: {name: syncsets.syncset.dev}`:                                      true,
+		crd + `metadata: {name: mounts.mounts.syncset.dev}`:                                 true,
+		crd + `metadata: {name: widgets.notsyncset.dev}`:                                    false,
+		crd + `metadata: {name: deployments.apps, annotations: {syncset.dev/imported: ""}}`: true,
+
+		api + `{name: tenancy.kcp.io}}}`: true,
+		api + `{name: syncset.dev}}}`:    true,
+		api + `{name: db.example.com}}}`: false,
+
+		secret + `{name: syncset-values-1a, namespace: syncset-system}`: true,
+		secret + `{name: eu, labels: {syncset.dev/account: a}}`:         true,
 	} {
 		t.Run(text, func(t *testing.T) {
 			g := NewWithT(t)

@@ -5,14 +5,18 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"syncset.dev/syncset/api/v1alpha1"
 )
 
 // builtIn is a row of builtIns. An empty column matches every object.
 type builtIn struct {
 	// kind is written as Kind.group.
-	kind, namespace, name, namePrefix string
-	// label and annotation are written as key=value.
+	kind, namespace, name, namePrefix, nameSuffix string
+	// label and annotation are written as key=value, or as a key for any value.
 	label, annotation string
+	// export is the domain of the APIExport that an APIBinding binds.
+	export string
 }
 
 // builtIns lists the objects that a cluster or a hub makes by itself.
@@ -41,9 +45,21 @@ var builtIns = []builtIn{
 	{kind: "RoleBinding.rbac.authorization.k8s.io", label: defaultRBAC},
 	{kind: "FlowSchema.flowcontrol.apiserver.k8s.io", annotation: defaultFlowControl},
 	{kind: "PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io", annotation: defaultFlowControl},
-	// A hub's vault. The key also goes by its name, in case it was restored without its label.
-	{kind: "Secret", label: "vault.syncset.dev/holds=values"},
+	// What kcp puts into a workspace.
+	{kind: "ClusterRoleBinding.rbac.authorization.k8s.io", name: "workspace-admin", annotation: kcpDomain + "/cluster"},
+	{kind: "ClusterRoleBinding.rbac.authorization.k8s.io", namePrefix: "system:kcp:"},
+	{kind: "ClusterRole.rbac.authorization.k8s.io", namePrefix: "system:kcp:"},
+	{kind: "APIBinding.apis.kcp.io", export: kcpDomain},
+	// What makes a hub one, and the kinds that it has imported.
+	{kind: "APIBinding.apis.kcp.io", export: ownDomain},
+	{kind: "CustomResourceDefinition.apiextensions.k8s.io", nameSuffix: "." + ownDomain},
+	{kind: "CustomResourceDefinition.apiextensions.k8s.io", annotation: "syncset.dev/imported"},
+	// A hub's vault. It also goes by its names, in case it was restored without its labels.
+	{kind: "Secret", label: "vault.syncset.dev/holds"},
 	{kind: "Secret", name: "syncset-digest-key"},
+	{kind: "Secret", namespace: v1alpha1.SystemNamespace, namePrefix: "syncset-values-"},
+	// What `target add` stores, also before a SyncTarget names it and after.
+	{kind: "Secret", label: "syncset.dev/account"},
 }
 
 const (
@@ -52,19 +68,29 @@ const (
 )
 
 // Generated reports whether the cluster made obj by itself. Such an object is never a source, and
-// does not keep a namespace from being deleted. Only its kind and metadata are read.
+// does not keep a namespace from being deleted. Of a namespaced object, only the kind and metadata are read.
 func Generated(obj *unstructured.Unstructured) bool {
 	kind := obj.GroupVersionKind().GroupKind().String()
 	return slices.ContainsFunc(builtIns, func(row builtIn) bool {
 		return row.kind == kind &&
 			(row.namespace == "" || row.namespace == obj.GetNamespace()) &&
 			(row.name == "" || row.name == obj.GetName()) &&
-			strings.HasPrefix(obj.GetName(), row.namePrefix) &&
+			strings.HasPrefix(obj.GetName(), row.namePrefix) && strings.HasSuffix(obj.GetName(), row.nameSuffix) &&
+			(row.export == "" || binds(obj, row.export)) &&
 			carries(obj, "labels", row.label) && carries(obj, "annotations", row.annotation)
 	})
 }
 
 func carries(obj *unstructured.Unstructured, field, pair string) bool {
-	key, value, _ := strings.Cut(pair, "=")
-	return pair == "" || valueAt(obj.Object, "metadata", field, key) == value
+	if pair == "" {
+		return true
+	}
+	key, want, exact := strings.Cut(pair, "=")
+	value := valueAt(obj.Object, "metadata", field, key)
+	return value == want || !exact && value != nil
+}
+
+func binds(binding *unstructured.Unstructured, domain string) bool {
+	export, _ := valueAt(binding.Object, "spec", "reference", "export", "name").(string)
+	return strings.HasSuffix("."+export, "."+domain)
 }
