@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
 )
 
 // rewordEvery bounds how often one error replaces another. Each write calls the function again, so an
@@ -55,7 +56,11 @@ func (r *runner) instruct(ctx context.Context, name string) error {
 			}
 		}
 		next.SourceUID, next.SourceGeneration, next.Epoch, next.Revision = source.GetUID(), source.GetGeneration(), held.epoch, last.Revision
-		if source.GetGeneration() == 0 && !held.resource.HasStatus { // a status would change it in turn
+		switch {
+		case source.GetGeneration() != 0:
+		case held.resource.HasStatus: // a write of the status changes its resourceVersion in turn
+			next.SourceDigest = kube.ContentDigest(source)
+		default:
 			next.SourceResourceVersion = source.GetResourceVersion()
 		}
 		if !equality.Semantic.DeepEqual(next.Targets, last.Targets) {

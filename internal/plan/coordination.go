@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/summary"
 	"syncset.dev/syncset/inventory"
 )
@@ -127,7 +128,8 @@ func (m *maker) instruct(orders *Orders, v match) error {
 	}
 	given, claimant, err := m.Coordination(v.Key)
 	current := given != nil && given.SourceUID == v.UID && given.SourceGeneration == v.Generation && given.Epoch == claimant.Epoch &&
-		(given.SourceResourceVersion == "" || given.SourceResourceVersion == v.ResourceVersion)
+		(given.SourceResourceVersion == "" || given.SourceResourceVersion == v.ResourceVersion) &&
+		(given.SourceDigest == "" || given.SourceDigest == kube.ContentDigest(v.whole))
 	switch {
 	case err != nil:
 		return err
