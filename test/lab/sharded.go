@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ type Route struct {
 	ProxyClientKey  string `json:"proxy_client_key"`
 }
 
-// Sharded is two shards of the pinned kcp and their cache server, behind kcp-front-proxy.
+// Sharded is two shards of kcp and their cache server, behind kcp-front-proxy.
 type Sharded struct {
 	// ServingCert and ServingKey are the files that all its servers use, and that are valid for any on loopback.
 	ServingCert, ServingKey string
@@ -60,7 +61,7 @@ const (
 func (l *Lab) StartSharded(ctx context.Context, progress io.Writer, routes ...Route) (*Sharded, error) {
 	s := &Sharded{lab: l, tokens: map[string]string{}}
 	var err error
-	if s.programs, err = buildShardingTools(ctx, progress); err != nil {
+	if s.programs, err = findShardingTools(ctx, l.Binaries.KCP, progress); err != nil {
 		return nil, err
 	}
 	if s.dir, err = l.dataDir("sharded"); err != nil {
@@ -84,6 +85,22 @@ func (l *Lab) StartSharded(ctx context.Context, progress io.Writer, routes ...Ro
 	return s, l.KCP.WriteKubeconfig(l.Kubeconfig("kcp"))
 }
 
+var shardingTools = []string{"kcp-front-proxy", "cache-server"}
+
+// findShardingTools returns the directory of those that are of the same release as kcp.
+func findShardingTools(ctx context.Context, kcp string, progress io.Writer) (string, error) {
+	if os.Getenv("KCP_BIN") == "" {
+		return buildShardingTools(ctx, progress)
+	}
+	dir := filepath.Dir(kcp)
+	for _, name := range shardingTools {
+		if _, err := exec.LookPath(filepath.Join(dir, name)); err != nil {
+			return "", fmt.Errorf("%w; put the %s of the same release beside KCP_BIN", err, name)
+		}
+	}
+	return dir, nil
+}
+
 func buildShardingTools(ctx context.Context, progress io.Writer) (string, error) {
 	root, err := Root()
 	if err != nil {
@@ -96,7 +113,7 @@ func buildShardingTools(ctx context.Context, progress io.Writer) (string, error)
 	}
 	return cached(ctx, "kcp-sharding-"+release, progress, func(dir string) error {
 		fmt.Fprintf(progress, "Building kcp-front-proxy and cache-server %s. This happens once.\n", release)
-		for _, name := range []string{"kcp-front-proxy", "cache-server"} {
+		for _, name := range shardingTools {
 			if err := build(ctx, module, "github.com/kcp-dev/kcp/cmd/"+name, kcpKubernetes+"+kcp-"+release, filepath.Join(dir, name)); err != nil {
 				return err
 			}
