@@ -14,6 +14,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/leader"
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/provider"
 	"syncset.dev/syncset/internal/table"
@@ -24,7 +25,7 @@ import (
 
 // FleetOptions configure the hubs of a provider.
 type FleetOptions struct {
-	// Options are those of each hub. HubID and Exec do not count.
+	// Options are those of each hub. Elector, HubID and Exec do not count.
 	Options
 	// Slice names the APIExportEndpointSlice of the shards to serve.
 	Slice string
@@ -32,6 +33,8 @@ type FleetOptions struct {
 	ShardAddresses []string
 	// LeaveTimeout is how long a hub whose binding is being deleted may take to clean up.
 	LeaveTimeout time.Duration
+	// LeaseDuration is that of the Lease in each hub.
+	LeaseDuration time.Duration
 }
 
 // fleet runs a hub for each workspace that binds the provider's export.
@@ -146,18 +149,31 @@ func (f *fleet) reconcile(ctx context.Context, id string) error {
 
 func (f *fleet) start(id string) *member {
 	ctx, cancel := context.WithCancel(tenant.WithTrust(f.lifetime, f.trustOf(id)))
-	m, options := &member{cancel: cancel}, f.Options
-	options.HubID = id
+	m := &member{cancel: cancel}
 	backoff := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 10, Cap: 30 * time.Second}
 	m.running.Go(func() {
 		_ = backoff.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (bool, error) {
-			if err := Run(ctx, provider.Workspace(f.provider.Config, id), options); err != nil {
+			if err := f.serve(ctx, id); err != nil {
 				log.FromContext(ctx).Error(err, "Cannot start yet", "hub", id)
 			}
 			return false, nil
 		})
 	})
 	return m
+}
+
+// serve runs a hub under the hub's own Lease. The provider's says nothing of another Partition
+// that has the same shard, or of a controller that was started for this hub alone.
+func (f *fleet) serve(ctx context.Context, id string) (err error) {
+	cfg, options := provider.Workspace(f.provider.Config, id), f.Options
+	options.HubID = id
+	if !f.NoElection {
+		lease := leader.Options{Namespace: SystemNamespace, Name: LeaseName, Duration: f.LeaseDuration, Label: LeaseName + "/" + id}
+		if options.Elector, err = leader.NewElector(cfg, lease); err != nil {
+			return err
+		}
+	}
+	return Run(ctx, cfg, options)
 }
 
 // abandon lifts our finalizers from a hub that cannot clean up: kcp deletes its kubeconfigs and

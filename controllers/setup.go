@@ -15,6 +15,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/leader"
 	"syncset.dev/syncset/internal/target"
 )
 
@@ -30,6 +31,10 @@ import (
 
 // Options configure a hub's reconcilers.
 type Options struct {
+	// Elector stands for the hub's Lease. The default is one for the usual Lease.
+	Elector *leader.Elector
+	// NoElection serves the hub without a Lease.
+	NoElection bool
 	// HubID overrides the id that marks the hub's copies, for a hub that was restored elsewhere.
 	HubID string
 	// Exec says what a target's kubeconfig may run.
@@ -45,30 +50,54 @@ type Options struct {
 // SystemNamespace holds the controller's own Secrets and Leases on a hub.
 const SystemNamespace = v1alpha1.SystemNamespace
 
+// LeaseName names the Lease of a hub's leader, whichever way the hub is served.
+const LeaseName = "syncset"
+
+// DefaultLeaseDuration is that of Kubernetes' own controllers.
+const DefaultLeaseDuration = 15 * time.Second
+
 // DefaultConcurrency keeps a distant cluster busy, and stays within a small one's fair share.
 const DefaultConcurrency = 16
 
 var errNotInstalled = errors.New("the hub does not serve SyncSets; run `syncset install` first")
 
-// Run reconciles the hub at cfg until ctx ends. It waits for a hub that does not answer.
+// Run reconciles the hub at cfg whenever its Elector leads, until ctx ends. It waits for a hub that does not answer.
 func Run(ctx context.Context, cfg *rest.Config, options Options) error {
 	endpoint, err := kube.NewEndpoint(cfg)
 	if err != nil {
 		return err
 	}
-	for delay := 100 * time.Millisecond; ; delay = min(2*delay, 5*time.Second) {
-		identity, err := identify(ctx, endpoint)
-		switch {
-		case err == nil:
-			return runHub(ctx, endpoint, identity, options)
-		case errors.Is(err, errNotInstalled):
+	if options.Elector == nil && !options.NoElection {
+		if options.Elector, err = leader.NewElector(cfg, leader.Options{Namespace: SystemNamespace, Name: LeaseName, Duration: DefaultLeaseDuration}); err != nil {
 			return err
-		case ctx.Err() == nil:
-			log.FromContext(ctx).Error(err, "Waiting for the hub", "server", cfg.Host)
+		}
+	}
+	// A hub that was never installed has no place for the Lease either, and this says so.
+	if _, err := awaitHub(ctx, endpoint); err != nil || ctx.Err() != nil {
+		return err
+	}
+	return options.Elector.Run(ctx, func(ctx context.Context) error {
+		identity, err := awaitHub(ctx, endpoint)
+		if err != nil || ctx.Err() != nil {
+			return err
+		}
+		return runHub(ctx, endpoint, identity, options)
+	})
+}
+
+// awaitHub returns once the hub says who it is, or ctx ends.
+func awaitHub(ctx context.Context, endpoint *kube.Endpoint) (identity, error) {
+	for delay := 100 * time.Millisecond; ; delay = min(2*delay, 5*time.Second) {
+		id, err := identify(ctx, endpoint)
+		if err == nil || errors.Is(err, errNotInstalled) {
+			return id, err
+		}
+		if ctx.Err() == nil {
+			log.FromContext(ctx).Error(err, "Waiting for the hub", "server", endpoint.Config.Host)
 		}
 		select {
 		case <-ctx.Done():
-			return nil
+			return id, nil
 		case <-time.After(delay):
 		}
 	}

@@ -24,11 +24,11 @@ spec:
           image: syncset:dev
           args:
             - run
-            - --leader-elect
             - --health-probe-bind-address=:8081
             - --metrics-bind-address=:8080
           env:
-            - name: GOMEMLIMIT
+            # The controller sets Go's memory limit to 90% of this.
+            - name: SYNCSET_MEMORY_LIMIT
               valueFrom:
                 resourceFieldRef: {resource: limits.memory}
           ports:

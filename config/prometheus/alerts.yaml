@@ -2,6 +2,14 @@
 groups:
   - name: syncset
     rules:
+      # The other alerts are silent while this one fires, since only a leader has their series.
+      # With several installations, repeat the rule for each, with its job as a label.
+      - alert: SyncSetControllerAbsent
+        expr: absent(leader_election_master_status{name=~"syncset.*"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No controller leads: none runs, can reach its hub, or is scraped. Its log and /readyz say which."
       - alert: SyncSetTargetDown
         expr: syncset_target_up == 0
         for: 5m

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
+	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -17,8 +20,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers"
 	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/leader"
 	"syncset.dev/syncset/internal/provider"
 )
 
@@ -33,8 +38,7 @@ type runOptions struct {
 	metricsAddress, probeAddress string
 	pprofAddress                 string
 	leaderElect, splitter        bool
-	leaderNamespace              string
-	leaseDuration                time.Duration
+	lease                        leader.Options
 	verbosity                    int
 }
 
@@ -44,14 +48,14 @@ func newRun(c connection) *cobra.Command {
 		Use:   "run",
 		Short: "Run the controller",
 		Example: `  syncset run --kubeconfig hub.kubeconfig
-  syncset run --leader-elect --health-probe-bind-address :8081 --metrics-bind-address :8080
-  syncset run --export --leader-elect --partition eu`,
+  syncset run --health-probe-bind-address :8081 --metrics-bind-address :8080
+  syncset run --export --partition eu`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(o.validate(), o.mounts.validate(), needExport(cmd, o.export, "partition", "shard-address", "leave-timeout", "mount-bind-address")); err != nil {
+			if err := errors.Join(o.validate(), o.mounts.validate(), limitMemory(), needExport(cmd, o.export, "partition", "shard-address", "leave-timeout", "mount-bind-address")); err != nil {
 				return usagef("%w", err)
 			}
-			o.NoSplitter = !o.splitter
+			o.NoSplitter, o.NoElection = !o.splitter, !o.leaderElect
 			level := slog.Level(-min(o.verbosity, maxVerbosity))
 			logger := logr.FromSlogHandler(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
 			log.SetLogger(logger)
@@ -68,9 +72,9 @@ func newRun(c connection) *cobra.Command {
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", "0", "The address that serves /metrics, or 0 for none")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", "0", "The address that serves /healthz and /readyz, or 0 for none")
 	flags.StringVar(&o.pprofAddress, "pprof-bind-address", "0", "The address that serves Go's profiles, or 0 for none")
-	flags.BoolVar(&o.leaderElect, "leader-elect", false, "Sync only while holding the leader's Lease, so that several replicas can run")
-	flags.StringVar(&o.leaderNamespace, "leader-election-namespace", controllers.SystemNamespace, "The namespace of that Lease")
-	flags.DurationVar(&o.leaseDuration, "leader-elect-lease-duration", 15*time.Second, "How long the others wait for a leader that has gone silent")
+	flags.BoolVar(&o.leaderElect, "leader-elect", true, "Write only while holding the hub's Lease, so that a second controller stands by")
+	flags.StringVar(&o.lease.Namespace, "leader-election-namespace", controllers.SystemNamespace, "The namespace of that Lease")
+	flags.DurationVar(&o.lease.Duration, "leader-elect-lease-duration", controllers.DefaultLeaseDuration, "How long the others wait for a leader that has gone silent")
 	addExecFlags(cmd, &o.Exec)
 	flags.StringVar(&o.HubID, "hub-id", "", "The id that marks this hub's copies, for a hub that was restored elsewhere")
 	flags.IntVar(&o.Concurrency, "concurrency", controllers.DefaultConcurrency, "The most requests in flight to one target")
@@ -102,7 +106,7 @@ func (o *runOptions) validate() error {
 			return fmt.Errorf("--shard-address: %q is not a URL such as https://shard-2.example.com:6443", address)
 		}
 	}
-	if o.leaseDuration < time.Second {
+	if o.lease.Duration < time.Second {
 		return errors.New("--leader-elect-lease-duration must be at least 1s")
 	}
 	if o.Concurrency < 1 {
@@ -112,18 +116,12 @@ func (o *runOptions) validate() error {
 }
 
 func (o *runOptions) run(ctx context.Context, hub *kube.Endpoint) error {
+	// The manager's own election would end the process with each outage of the hub, and fences no write.
 	mgr, err := manager.New(hub.Config, manager.Options{
-		Scheme:                        kube.Scheme,
-		Metrics:                       metricsserver.Options{BindAddress: o.metricsAddress},
-		HealthProbeBindAddress:        o.probeAddress,
-		PprofBindAddress:              o.pprofAddress,
-		LeaderElection:                o.leaderElect,
-		LeaderElectionID:              strings.TrimSuffix("syncset-"+o.partition, "-"),
-		LeaderElectionNamespace:       o.leaderNamespace,
-		LeaderElectionReleaseOnCancel: true,
-		LeaseDuration:                 &o.leaseDuration,
-		RenewDeadline:                 new(o.leaseDuration * 2 / 3),
-		RetryPeriod:                   new(o.leaseDuration * 2 / 15),
+		Scheme:                 kube.Scheme,
+		Metrics:                metricsserver.Options{BindAddress: o.metricsAddress},
+		HealthProbeBindAddress: o.probeAddress,
+		PprofBindAddress:       o.pprofAddress,
 	})
 	if err != nil {
 		return err
@@ -132,13 +130,27 @@ func (o *runOptions) run(ctx context.Context, hub *kube.Endpoint) error {
 	if o.export {
 		add = o.addExports
 	}
-	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), add(ctx, mgr, hub)); err != nil {
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), add(ctx, mgr, hub)); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
 }
 
-func (o *runOptions) addHub(_ context.Context, mgr manager.Manager, hub *kube.Endpoint) error {
+// elect returns the elector for a Lease, if there is to be one. The process is ready while it can use that and the api.
+func (o *runOptions) elect(mgr manager.Manager, hub *kube.Endpoint, lease string, api schema.GroupVersion) (elector *leader.Elector, err error) {
+	if o.leaderElect {
+		o.lease.Name, o.LeaseDuration = lease, o.lease.Duration
+		if elector, err = leader.NewElector(hub.Config, o.lease); err != nil {
+			return nil, err
+		}
+	}
+	return elector, errors.Join(mgr.AddReadyzCheck("hub", serves(hub, api)), mgr.AddReadyzCheck("lease", elector.Ready))
+}
+
+func (o *runOptions) addHub(_ context.Context, mgr manager.Manager, hub *kube.Endpoint) (err error) {
+	if o.Elector, err = o.elect(mgr, hub, controllers.LeaseName, v1alpha1.GroupVersion); err != nil {
+		return err
+	}
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return controllers.Run(ctx, hub.Config, o.Options) }))
 }
 
@@ -147,11 +159,36 @@ func (o *runOptions) addExports(ctx context.Context, mgr manager.Manager, endpoi
 	if o.Slice, err = provider.Hubs.Slice(ctx, endpoint, o.partition); err != nil {
 		return err
 	}
-	if err := o.mounts.add(ctx, mgr, endpoint, o.partition); err != nil {
+	lease, err := o.providerLease(ctx, endpoint)
+	if err != nil {
 		return err
 	}
-	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+	elector, err := o.elect(mgr, endpoint, lease, apisv1alpha1.SchemeGroupVersion)
+	if err != nil {
+		return err
+	}
+	report, err := o.mounts.add(ctx, mgr, endpoint, o.partition)
+	if err != nil {
+		return err
+	}
+	lead := func(ctx context.Context) error {
+		var reporting sync.WaitGroup
+		reporting.Go(func() { report(ctx) })
 		controllers.RunFleet(ctx, endpoint, o.FleetOptions)
+		reporting.Wait()
 		return nil
-	}))
+	}
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return elector.Run(ctx, lead) }))
+}
+
+// providerLease names the Lease of our replicas. A provider's workspace that is a hub too needs the plain name for that hub.
+func (o *runOptions) providerLease(ctx context.Context, endpoint *kube.Endpoint) (string, error) {
+	if o.partition != "" {
+		return controllers.LeaseName + "-" + o.partition, nil
+	}
+	_, err := endpoint.Resolve(ctx, v1alpha1.GroupVersion.WithKind("SyncSet"))
+	if errors.Is(err, kube.ErrNotServed) {
+		return controllers.LeaseName, nil
+	}
+	return controllers.LeaseName + ".export", err
 }

@@ -22,6 +22,7 @@ import (
 
 	mountsv1alpha1 "syncset.dev/syncset/api/mounts/v1alpha1"
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/fence"
 )
 
 // Scheme has the built-in kinds, CRDs, kcp's exports and bindings, and ours.
@@ -48,12 +49,19 @@ type Endpoint struct {
 	rest    rest.Interface
 }
 
-// NewEndpoint makes the clients for cfg, and sends no request.
-func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
+// ClientConfig returns a copy of cfg with what all of our clients have in common.
+func ClientConfig(cfg *rest.Config) *rest.Config {
 	cfg = rest.CopyConfig(cfg)
 	cfg.QPS = -1 // load is bounded by the number of workers, and by the server's 429s
 	cfg.UserAgent = "syncset"
 	cfg.WarningHandlerWithContext = rest.NoWarnings{} // a webhook's warning may quote a Secret
+	cfg.Wrap(fence.Transport)
+	return cfg
+}
+
+// NewEndpoint makes the clients for cfg, and sends no request.
+func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
+	cfg = ClientConfig(cfg)
 	httpClient, err := rest.HTTPClientFor(cfg)
 	if err != nil {
 		return nil, err

@@ -63,9 +63,6 @@ func (p *Proxy) Ready(*http.Request) error {
 	return nil
 }
 
-// NeedLeaderElection tells a manager that every replica serves.
-func (*Proxy) NeedLeaderElection() bool { return false }
-
 // Start serves until ctx ends.
 func (p *Proxy) Start(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)

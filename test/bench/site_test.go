@@ -34,7 +34,8 @@ func withSite(b *testing.B, clusters []string, do func(*site)) {
 	defer s.servers.Stop()
 	s.hub = connect(must(lab.NewWorkspace(ctx, s.servers.KCP, "hub")).Endpoint)
 	must(must(lab.NewSyncSet(s.servers.Dir, s.hub.Endpoint)).Run(ctx, "install"))
-	s.controller = must(lab.NewController(s.servers.Dir, s.hub.Endpoint, strings.Fields(os.Getenv("BENCH_FLAGS"))...))
+	// The metrics cannot tell the renewals of a Lease from the writes that are counted.
+	s.controller = must(lab.NewController(s.servers.Dir, s.hub.Endpoint, strings.Fields("--leader-elect=false "+os.Getenv("BENCH_FLAGS"))...))
 	defer s.controller.Kill()
 	s.Expect(s.controller.Start(ctx)).To(Succeed())
 	do(s)

@@ -50,6 +50,8 @@ var _ = Describe("config/default", Ordered, func() {
 			HaveValueAt(container+"securityContext.readOnlyRootFilesystem", true),
 			HaveValueAt(container+"volumeMounts[0].mountPath", "/tmp"),
 			HaveValueAt(container+"resources.limits.memory", Not(BeEmpty())),
+			HaveValueAt(container+"env[0].name", "SYNCSET_MEMORY_LIMIT"),
+			HaveValueAt(container+"env[0].valueFrom.resourceFieldRef.resource", "limits.memory"),
 		))
 
 		admit := func(pod *Object) error {
@@ -81,7 +83,7 @@ var _ = Describe("config/default", Ordered, func() {
 		hub.Start(ctx)
 		for _, probe := range []string{"livenessProbe", "readinessProbe"} {
 			Expect(deployment).To(HaveValueAt(container+probe+".httpGet.port", deployment.At(container+"ports[1].name")))
-			Expect(hub.Controller.Probe(ctx, fmt.Sprint(deployment.At(container+probe+".httpGet.path")))).To(Equal("ok"))
+			Eventually(ctx, hub.Controller.Probe).WithArguments(fmt.Sprint(deployment.At(container + probe + ".httpGet.path"))).Should(Equal("ok"))
 		}
 		hub.Register(ctx, us)
 		Expect(hub.Controller.Metrics(ctx)).To(MatchRegexp(`(?m)^leader_election_master_status\{.*\} 1$`))

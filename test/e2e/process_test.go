@@ -48,25 +48,4 @@ var _ = Describe("The command", func() {
 
 		Expect(hub.Controller.Stop(ctx)).To(Succeed())
 	})
-
-	It("lets only the leader work, and hands over when the leader ends", func(ctx SpecContext) {
-		hub = NewHub(ctx)
-		hub.Start(ctx, "--leader-elect")
-		hub.Register(ctx, eu)
-		settings := ConfigMap("settings", "color", "blue")
-		hub.Sync(ctx, SyncSet("app", ConfigMaps), settings)
-		leading := MatchRegexp(`(?m)^leader_election_master_status\{.*\} 1$`)
-
-		standby := hub.NewController("--leader-elect")
-		Expect(standby.Start(ctx)).To(Succeed())
-		hub.Set(ctx, settings, "data.color", "red")
-		Eventually(eu.Object(settings)).Should(HaveValueAt("data.color", "red"))
-		Expect(hub.Controller.Metrics(ctx)).To(leading)
-		Expect(standby.Metrics(ctx)).NotTo(SatisfyAny(leading, MatchRegexp(`(?m)^controller_runtime_reconcile_total\{.*\} [1-9]`)))
-
-		hub.Stop(ctx)
-		hub.Set(ctx, settings, "data.color", "green")
-		Eventually(eu.Object(settings)).Should(HaveValueAt("data.color", "green"))
-		Expect(standby.Metrics(ctx)).To(leading)
-	})
 })

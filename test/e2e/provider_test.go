@@ -145,7 +145,7 @@ var _ = Describe("A provider of many hubs", Ordered, func() {
 		southWS.Remove(ctx)
 		Eventually(NewAPI(servers.KCP).Object(southWS.Workspace())).ShouldNot(Exist())
 
-		fresh := provider.NewController()
+		fresh := provider.NewController("--leader-elect=false") // a standby would follow no export
 		Expect(fresh.Start(ctx)).To(Succeed())
 		// Leader election and idle connections make the difference.
 		Eventually(func() int { return Goroutines(ctx, provider.Controller) - Goroutines(ctx, fresh) }).Should(BeNumerically("<=", 12))

@@ -3,10 +3,20 @@ package lab
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationv1client "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/utils/ptr"
 )
+
+// The Lease of a hub's leader.
+const leaseNamespace, leaseName = "syncset-system", "syncset"
 
 // Controller is one `syncset run`, which can be stopped and started again.
 type Controller struct {
@@ -17,6 +27,9 @@ type Controller struct {
 	ProbeAddress, MetricsAddress string
 
 	cli CLI
+	hub Endpoint
+	// lastPID is that of the latest run.
+	lastPID int
 }
 
 // NewController prepares a controller for a hub, and keeps its files in dir. It does not start it.
@@ -25,7 +38,7 @@ func NewController(dir string, hub Endpoint, args ...string) (*Controller, error
 	if err != nil {
 		return nil, err
 	}
-	c := &Controller{Args: args, cli: cli, Program: Program{LogFile: filepath.Join(filepath.Dir(cli.Kubeconfig), "syncset.log")}}
+	c := &Controller{Args: args, cli: cli, hub: hub, Program: Program{LogFile: filepath.Join(filepath.Dir(cli.Kubeconfig), "syncset.log")}}
 	if c.ProbeAddress, err = FreeAddress(); err != nil {
 		return nil, err
 	}
@@ -35,15 +48,35 @@ func NewController(dir string, hub Endpoint, args ...string) (*Controller, error
 	return c, nil
 }
 
-// Start runs the controller and waits until it is ready.
+// Start runs the controller and waits until it is ready, but for what it needs of the hub, which a
+// spec may have cut off. It does not have to wait out the Lease of its own last run.
 func (c *Controller) Start(ctx context.Context) error {
+	if c.lastPID != 0 && !c.Running() {
+		c.freeLease(ctx)
+	}
 	if err := c.Launch(); err != nil {
 		return err
 	}
 	return c.process.await(ctx, func(ctx context.Context) error {
-		_, err := c.Probe(ctx, "/readyz")
+		_, err := c.Probe(ctx, "/readyz?exclude=hub&exclude=lease")
 		return err
 	})
+}
+
+// freeLease does what a run that was killed could not. If it fails, the Lease lapses by itself.
+func (c *Controller) freeLease(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	client, err := coordinationv1client.NewForConfig(c.hub.Config())
+	if err != nil {
+		return
+	}
+	leases := client.Leases(leaseNamespace)
+	lease, err := leases.Get(ctx, leaseName, metav1.GetOptions{})
+	if err == nil && strings.Contains(ptr.Deref(lease.Spec.HolderIdentity, ""), fmt.Sprintf("_%d_", c.lastPID)) {
+		lease.Spec.HolderIdentity = nil
+		_, _ = leases.Update(ctx, lease, metav1.UpdateOptions{})
+	}
 }
 
 // Launch runs the controller and does not wait, for when it is not expected to become ready.
@@ -57,6 +90,7 @@ func (c *Controller) Launch() error {
 		"--metrics-bind-address=" + c.MetricsAddress,
 	}, c.Args)...)
 	c.process = p
+	c.lastPID = c.PID()
 	return err
 }
 

@@ -31,9 +31,15 @@ func (r Request) String() string {
 // Filter chooses requests.
 type Filter func(Request) bool
 
-// Writes chooses the requests that change something, and their dry runs.
+// Writes chooses the requests that change something, and their dry runs, apart from the Election.
 func Writes(r Request) bool {
-	return !slices.Contains([]string{"get", "head", "list", "watch"}, r.Verb)
+	return !slices.Contains([]string{"get", "head", "list", "watch"}, r.Verb) && !Election(r)
+}
+
+// Election chooses the requests for the Lease of a hub's leader, which go on whether or not there is
+// work. A create does not say its name, so that of a coordinator's Lease counts too.
+func Election(r Request) bool {
+	return r.Resource == "leases" && r.Namespace == leaseNamespace && (r.Name == leaseName || r.Verb == "create")
 }
 
 // Watches chooses the requests that open a watch.

@@ -24,7 +24,7 @@ var _ = Describe("A provider on two shards", Ordered, func() {
 	)
 	run := func(ctx context.Context, args ...string) *lab.Controller {
 		GinkgoHelper()
-		c := must(lab.NewController(servers.Dir, must(servers.As("syncset", provider.Endpoint)), append(args, "--export", "--leader-elect")...))
+		c := must(lab.NewController(servers.Dir, must(servers.As("syncset", provider.Endpoint)), append(args, "--export")...))
 		Expect(c.Start(ctx)).To(Succeed())
 		return c
 	}
