@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	. "github.com/onsi/gomega"
+
 	"syncset.dev/syncset/api/v1alpha1"
 )
 
@@ -34,10 +36,14 @@ func (w *world) unlabelNamespace(dice *rand.Rand) fault {
 	return fault{namespace, []string{set.name}, w.deselect(set, targetNames, []string{namespace}, unlabel)}
 }
 
+// unlabelTarget keeps apart from whatever brings the SyncSet to another target, since the two together are a move.
 func (w *world) unlabelTarget(dice *rand.Rand) fault {
 	set, target := pick(dice, syncSets...), pick(dice, targetNames...)
 	unlabel := w.slip(ours("SyncTarget", target), nil, "metadata", "labels", set.name)
-	return fault{target + " for " + set.name, []string{set.name, target}, w.deselect(set, []string{target}, set.namespaces, unlabel)}
+	return fault{target + " for " + set.name, append([]string{set.name}, targetNames...), func(lasting time.Duration) {
+		w.Eventually(w.caughtUp()).Should(BeTrue(), "no edit reaches a target")
+		w.deselect(set, []string{target}, set.namespaces, unlabel)(lasting)
+	}}
 }
 
 // disableGuard lasts until after the SyncSet's next deselection, since it must lift no other hold meanwhile.

@@ -54,13 +54,17 @@ func everything() []string {
 	return all
 }
 
-// stand leaves a mistake in place until a later edit has reached a target, which shows that a leader was there
-// to see it, and then a while longer. It does not insist, since some mistakes stop all edits.
-func (w *world) stand(lasting time.Duration) {
+// caughtUp turns true once a later edit has reached a target, which shows that a leader has seen the hub as it is now.
+func (w *world) caughtUp() func() bool {
 	edit := w.editor.edits.Load()
-	_ = wait.PollUntilContextTimeout(w.t.Context(), 50*time.Millisecond, 3*time.Second, true, func(context.Context) (bool, error) {
-		return w.audit.newest.Load() > edit, nil
-	})
+	return func() bool { return w.audit.newest.Load() > edit }
+}
+
+// stand leaves a mistake in place until it has been seen, and a while longer. It does not insist, since some
+// mistakes stop all edits.
+func (w *world) stand(lasting time.Duration) {
+	seen := w.caughtUp()
+	_ = wait.PollUntilContextTimeout(w.t.Context(), 50*time.Millisecond, 3*time.Second, true, func(context.Context) (bool, error) { return seen(), nil })
 	<-time.After(lasting)
 }
 
