@@ -9,6 +9,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"syncset.dev/syncset/internal/fence"
 )
 
 // Fetch returns all of the remote's branches with their tips, and fetches those for which want is
@@ -108,6 +110,9 @@ func (r *Repository) push(ctx context.Context, remote Remote, u update) error {
 	}
 	objects, err := r.outgoing(ctx, u.next)
 	if err != nil {
+		return err
+	}
+	if err := fence.Pass(ctx); err != nil {
 		return err
 	}
 	if err := s.upload(ctx, u, objects); err != nil {
