@@ -193,7 +193,7 @@ func (h *hub) world(read plan.Reader) plan.World {
 	return plan.World{
 		Sets: sets, Targets: targets, Read: read, Find: h.find, Chosen: h.chosen, Holds: h.hasSource, Existing: h.existing, Coordination: h.coordination,
 		Binds:     func(export, workspace string) (bool, error) { return h.tenants.Get(export, workspace) != nil, nil },
-		Workspace: h.workspace(),
+		Workspace: h.workspace(), Registered: h.syncTargets.Objects.Values,
 	}
 }
 

@@ -24,6 +24,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/manifest"
+	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/provider"
 )
 
@@ -108,7 +109,7 @@ func (c catalog) lookup(gvk schema.GroupVersionKind) definition {
 	if d, ok := c[gvk]; ok {
 		return d
 	}
-	d := definition{namespaced: !slices.Contains(clusterScoped[gvk.Group], gvk.Kind) && !strings.HasSuffix(gvk.Group, ".kcp.io")}
+	d := definition{namespaced: !plan.ClusterScoped(gvk.GroupKind()) && !strings.HasSuffix(gvk.Group, ".kcp.io")}
 	if t, ok := kube.Scheme.AllKnownTypes()[gvk]; ok {
 		d.schema = manifest.SchemaOf(t)
 		addImportDefaults(gvk, d.schema)
@@ -164,25 +165,4 @@ func addImportDefaults(gvk schema.GroupVersionKind, root *manifest.Schema) {
 		setDefault(ptr.To(spec.Properties["updateStrategy"]), "type", "RollingUpdate")
 		setDefault(&spec, "updateStrategy", map[string]any{})
 	}
-}
-
-// clusterScoped lists, by group, the built-in kinds that have no namespace.
-var clusterScoped = map[string][]string{
-	"": {"Namespace", "Node", "PersistentVolume", "ComponentStatus"},
-	"admissionregistration.k8s.io": {
-		"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "MutatingAdmissionPolicy",
-		"MutatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding",
-	},
-	"apiextensions.k8s.io":         {"CustomResourceDefinition"},
-	"apiregistration.k8s.io":       {"APIService"},
-	"certificates.k8s.io":          {"CertificateSigningRequest", "ClusterTrustBundle"},
-	"flowcontrol.apiserver.k8s.io": {"FlowSchema", "PriorityLevelConfiguration"},
-	"mounts.syncset.dev":           {"Mount"},
-	"networking.k8s.io":            {"IngressClass", "IPAddress", "ServiceCIDR"},
-	"node.k8s.io":                  {"RuntimeClass"},
-	"rbac.authorization.k8s.io":    {"ClusterRole", "ClusterRoleBinding"},
-	"resource.k8s.io":              {"DeviceClass", "DeviceTaintRule", "ResourceSlice"},
-	"scheduling.k8s.io":            {"PriorityClass"},
-	"storage.k8s.io":               {"CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"},
-	"storagemigration.k8s.io":      {"StorageVersionMigration"},
 }
