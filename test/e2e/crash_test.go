@@ -38,6 +38,7 @@ var _ = pruning.Describe("a controller that is killed leaks nothing", func() {
 	nothingLeaks := func(ctx SpecContext) {
 		GinkgoHelper()
 		hub.Delete(ctx, widget)
+		hub.Set(ctx, set, "spec.pruneGuard", "Disabled")
 		hub.Unset(ctx, set, "spec.resources[1]")
 		hub.Gate.Open()
 		eu.Gate.Open()
