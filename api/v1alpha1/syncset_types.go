@@ -119,7 +119,7 @@ type Selection struct {
 	// NamespaceSelector selects namespaces by their labels. With namespaces, both must match.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
-	// Selector selects objects by their labels.
+	// Selector selects objects by their labels. Beside namespaces, a cluster-scoped kind needs this or a filter; {} selects all.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 }

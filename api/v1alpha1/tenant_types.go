@@ -17,7 +17,8 @@ type Tenants struct {
 	// +optional
 	HideTargets bool `json:"hideTargets,omitempty"`
 	// AllowPrivileged lets their RBAC, webhooks, CRDs, namespaces, volumes and token Secrets onto a target,
-	// and lets naming.namespace give their objects a namespace that is not theirs alone.
+	// and pods that do not meet Pod Security's baseline. It also lets naming.namespace give their objects
+	// a namespace that is not theirs alone.
 	// +optional
 	AllowPrivileged bool `json:"allowPrivileged,omitempty"`
 }

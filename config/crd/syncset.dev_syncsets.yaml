@@ -509,7 +509,9 @@ spec:
                       - identifier
                       x-kubernetes-list-type: map
                     selector:
-                      description: Selector selects objects by their labels.
+                      description: Selector selects objects by their labels. Beside
+                        namespaces, a cluster-scoped kind needs this or a filter;
+                        {} selects all.
                       properties:
                         matchExpressions:
                           description: matchExpressions is a list of label selector
@@ -676,7 +678,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                   selector:
-                    description: Selector selects objects by their labels.
+                    description: Selector selects objects by their labels. Beside
+                      namespaces, a cluster-scoped kind needs this or a filter; {}
+                      selects all.
                     properties:
                       matchExpressions:
                         description: matchExpressions is a list of label selector
@@ -732,7 +736,8 @@ spec:
                   allowPrivileged:
                     description: |-
                       AllowPrivileged lets their RBAC, webhooks, CRDs, namespaces, volumes and token Secrets onto a target,
-                      and lets naming.namespace give their objects a namespace that is not theirs alone.
+                      and pods that do not meet Pod Security's baseline. It also lets naming.namespace give their objects
+                      a namespace that is not theirs alone.
                     type: boolean
                   hideTargets:
                     description: HideTargets keeps the targets' names out of the conditions
