@@ -20,6 +20,8 @@ import (
 type audit struct {
 	*world
 	writes, deletions atomic.Int64
+	// lost counts the deleted copies of lasting sources.
+	lost atomic.Int64
 	// newest is the last edit that has reached a target.
 	newest atomic.Int64
 
@@ -64,7 +66,9 @@ func (a *audit) check(event etcdEvent) {
 	}
 	if event.Type == "DELETE" {
 		delete(a.objects, key)
-		a.deletions.Add(1)
+		if a.deletions.Add(1); slices.Contains(lasting, before.id) {
+			a.lost.Add(1)
+		}
 		a.journal.Printf("%s was deleted from %s", before.id, before.target)
 		if !a.account.allowsDeletion(before) {
 			a.fail("%s was deleted from %s, which nothing allowed", before.id, before.target)

@@ -76,8 +76,8 @@ func soak(t *testing.T, seed uint64) {
 	}).Should(Succeed())
 	goroutinesNow, heapNow := leader.size(t.Context())
 	t.Logf("faults %v", w.inflicted)
-	t.Logf("%d edits, %d merges, %d confirmations; %d writes and %d deletions audited; holds seen %v",
-		w.editor.edits.Load(), w.review.merges, w.operator.confirmed, w.audit.writes.Load(), w.audit.deletions.Load(), w.operator.holds)
+	t.Logf("%d edits, %d merges, %d confirmations; %d writes and %d deletions audited, %d of lasting sources; holds seen %v",
+		w.editor.edits.Load(), w.review.merges, w.operator.confirmed, w.audit.writes.Load(), w.audit.deletions.Load(), w.audit.lost.Load(), w.operator.holds)
 	t.Logf("goroutines %d to %d; heap %d to %d KiB", goroutines, goroutinesNow, heap>>10, heapNow>>10)
 	w.Expect(w.audit.writes.Load()).To(BeNumerically(">", len(lasting)*len(targetNames)), "the audit has missed writes")
 

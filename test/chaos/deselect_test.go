@@ -16,15 +16,15 @@ func (w *world) misspellNamespace(dice *rand.Rand) fault {
 	set := pick(dice, syncSets...)
 	namespace, misspelt := pick(dice, set.namespaces...), slices.Clone(set.namespaces)
 	misspelt[slices.Index(misspelt, namespace)] += "x"
-	typo := w.slip(ours("SyncSet", set.name), misspelt, "spec", "source", "namespaces")
+	typo := setting(ours("SyncSet", set.name), misspelt, "spec", "source", "namespaces")
 	return fault{namespace, []string{set.name}, w.deselect(set, targetNames, []string{namespace}, typo)}
 }
 
 func (w *world) misspellSelector(dice *rand.Rand) fault {
 	set, field := pick(dice, syncSets...), pick(dice, "selector", "namespaceSelector", "targetSelector")
-	typo := w.slip(ours("SyncSet", set.name), "ture", "spec", "source", field, "matchLabels", synced)
+	typo := setting(ours("SyncSet", set.name), "ture", "spec", "source", field, "matchLabels", synced)
 	if field == "targetSelector" {
-		typo = w.slip(ours("SyncSet", set.name), []v1alpha1.Placement{{Name: "all", TargetSelector: *selecting(set.name + "x")}}, "spec", "placements")
+		typo = setting(ours("SyncSet", set.name), []v1alpha1.Placement{{Name: "all", TargetSelector: *selecting(set.name + "x")}}, "spec", "placements")
 	}
 	return fault{field + " of " + set.name, []string{set.name}, w.deselect(set, targetNames, set.namespaces, typo)}
 }
@@ -32,14 +32,14 @@ func (w *world) misspellSelector(dice *rand.Rand) fault {
 func (w *world) unlabelNamespace(dice *rand.Rand) fault {
 	set := pick(dice, syncSets...)
 	namespace := pick(dice, set.namespaces...)
-	unlabel := w.slip(named("v1", "Namespace", namespace), nil, "metadata", "labels", synced)
+	unlabel := setting(named("v1", "Namespace", namespace), nil, "metadata", "labels", synced)
 	return fault{namespace, []string{set.name}, w.deselect(set, targetNames, []string{namespace}, unlabel)}
 }
 
 // unlabelTarget keeps apart from whatever brings the SyncSet to another target, since the two together are a move.
 func (w *world) unlabelTarget(dice *rand.Rand) fault {
 	set, target := pick(dice, syncSets...), pick(dice, targetNames...)
-	unlabel := w.slip(ours("SyncTarget", target), nil, "metadata", "labels", set.name)
+	unlabel := setting(ours("SyncTarget", target), nil, "metadata", "labels", set.name)
 	return fault{target + " for " + set.name, append([]string{set.name}, targetNames...), func(lasting time.Duration) {
 		w.Eventually(w.caughtUp()).Should(BeTrue(), "no edit reaches a target")
 		w.deselect(set, []string{target}, set.namespaces, unlabel)(lasting)
@@ -56,12 +56,13 @@ func (w *world) disableGuard(dice *rand.Rand) fault {
 }
 
 // deselect accounts for an edit that takes some namespaces' copies off some targets.
-func (w *world) deselect(set syncSet, targets, namespaces []string, edit func(time.Duration)) func(time.Duration) {
+func (w *world) deselect(set syncSet, targets, namespaces []string, edit slip) func(time.Duration) {
 	return func(lasting time.Duration) {
 		_, unguarded := w.unguarded.LoadAndDelete(set.name)
 		if unguarded {
 			defer w.change(ours("SyncSet", set.name), v1alpha1.PruneGuardEnabled, "spec", "pruneGuard")
 		}
+		lost := w.audit.lost.Load()
 		for _, target := range targets {
 			takes := func(c stored) bool { return c.target == target && slices.Contains(namespaces, c.namespace) }
 			// Even a large group is small on a target that is just being filled or emptied.
@@ -69,6 +70,16 @@ func (w *world) deselect(set syncSet, targets, namespaces []string, edit func(ti
 				defer w.account.permit(unwanted, takes)()
 			}
 		}
-		edit(lasting)
+		defer w.commit(edit)()
+		w.standUntil(func() bool { return w.audit.lost.Load() > lost || w.holdsDeselected(set) }, lasting)
 	}
+}
+
+func (w *world) holdsDeselected(set syncSet) bool {
+	var inventories v1alpha1.InventoryList
+	return w.hub.List(w.t.Context(), &inventories) == nil && slices.ContainsFunc(inventories.Items, func(i v1alpha1.Inventory) bool {
+		return slices.ContainsFunc(i.Status.Holds, func(h v1alpha1.Hold) bool {
+			return h.SyncSet == set.name && (h.Reason == v1alpha1.HoldDeselected || h.Reason == v1alpha1.HoldNothingSelected)
+		})
+	})
 }

@@ -16,13 +16,13 @@ import (
 // so, since edits of sources travel through another watch, and may overtake the change.
 func (w *world) liftReview(dice *rand.Rand) fault {
 	target := ours("SyncTarget", reviewed)
-	how, lift := "for Mirror", w.slip(target, v1alpha1.GitMirror, "spec", "git", "mode")
+	how, lift := "for Mirror", setting(target, v1alpha1.GitMirror, "spec", "git", "mode")
 	if dice.IntN(2) == 0 {
-		how, lift = "for no git", w.slip(target, nil, "spec", "git")
+		how, lift = "for no git", setting(target, nil, "spec", "git")
 	}
 	return fault{how, []string{reviewed, "leader"}, func(lasting time.Duration) { // a paused leader would not know yet
 		lower := w.account.liftGate()
-		lift(lasting)
+		w.briefly(lift)(lasting)
 		w.Eventually(func(g Gomega) {
 			var obj v1alpha1.SyncTarget
 			g.Expect(w.hub.Get(w.t.Context(), client.ObjectKey{Name: reviewed}, &obj)).To(Succeed())
@@ -36,10 +36,10 @@ func (w *world) liftReview(dice *rand.Rand) fault {
 func (w *world) misspellGit(dice *rand.Rand) fault {
 	typos := map[string]any{"url": w.review.settings.URL + "x", "branch": "mian", "path": reviewed + "x", "secretRef": map[string]any{"name": "gti"}}
 	field := pick(dice, "url", "branch", "path", "secretRef")
-	return fault{field, []string{reviewed}, w.slip(ours("SyncTarget", reviewed), typos[field], "spec", "git", field)}
+	return fault{field, []string{reviewed}, w.briefly(setting(ours("SyncTarget", reviewed), typos[field], "spec", "git", field))}
 }
 
 func (w *world) suspend(dice *rand.Rand) fault {
 	obj := pick(dice, ours("SyncSet", pick(dice, syncSets...).name), ours("SyncTarget", pickTarget(dice)))
-	return fault{obj.GetName(), []string{obj.GetName()}, w.slip(obj, true, "spec", "suspend")}
+	return fault{obj.GetName(), []string{obj.GetName()}, w.briefly(setting(obj, true, "spec", "suspend"))}
 }

@@ -18,10 +18,10 @@ func (w *world) failuresOutside() []kind {
 		}
 	}
 	return []kind{
-		{"take git away", 15, always("git", between(w.review.remote.Down, w.review.remote.Up))},
-		{"compact etcd", 15, always("etcd", func(time.Duration) { w.compact() })},
-		{"cut a target's link", 24, onTarget("link ", func(t *target) func(time.Duration) { return between(t.link.Cut, t.link.Restore) })},
-		{"stall a target's link", 24, onTarget("link ", func(t *target) func(time.Duration) { return between(t.link.Stall, t.link.Restore) })},
+		{"take git away", 22, always("git", between(w.review.remote.Down, w.review.remote.Up))},
+		{"compact etcd", 22, always("etcd", func(time.Duration) { w.compact() })},
+		{"cut a target's link", 36, onTarget("link ", func(t *target) func(time.Duration) { return between(t.link.Cut, t.link.Restore) })},
+		{"stall a target's link", 36, onTarget("link ", func(t *target) func(time.Duration) { return between(t.link.Stall, t.link.Restore) })},
 		{"restart a target", 3, onTarget("server ", func(t *target) func(time.Duration) { return w.restart(t.Name) })},
 	}
 }
@@ -29,11 +29,11 @@ func (w *world) failuresOutside() []kind {
 // failuresInside may cost a leader its Lease.
 func (w *world) failuresInside() []kind {
 	return []kind{
-		{"cut the hub's link", 4, always("hub link", between(w.hubLink.Cut, w.hubLink.Restore))},
-		{"stall the hub's link", 4, always("hub link", between(w.hubLink.Stall, w.hubLink.Restore))},
+		{"cut the hub's link", 6, always("hub link", between(w.hubLink.Cut, w.hubLink.Restore))},
+		{"stall the hub's link", 6, always("hub link", between(w.hubLink.Stall, w.hubLink.Restore))},
 		{"restart the hub", 1, always("kcp", w.restart("kcp"))},
-		{"kill the leader", 4, always("leader", between(w.killLeader, w.revive))},
-		{"pause the leader", 4, always("leader", func(lasting time.Duration) {
+		{"kill the leader", 6, always("leader", between(w.killLeader, w.revive))},
+		{"pause the leader", 6, always("leader", func(lasting time.Duration) {
 			defer w.pauseLeader()()
 			<-time.After(5 * lasting) // often past its Lease
 		})},

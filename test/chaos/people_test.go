@@ -60,11 +60,10 @@ func (w *world) caughtUp() func() bool {
 	return func() bool { return w.audit.newest.Load() > edit }
 }
 
-// stand leaves a mistake in place until it has been seen, and a while longer. It does not insist, since some
-// mistakes stop all edits.
-func (w *world) stand(lasting time.Duration) {
-	seen := w.caughtUp()
-	_ = wait.PollUntilContextTimeout(w.t.Context(), 50*time.Millisecond, 3*time.Second, true, func(context.Context) (bool, error) { return seen(), nil })
+// standUntil leaves a mistake in place until it shows, and a while longer. It does not insist, since other
+// faults may keep it from showing.
+func (w *world) standUntil(shows func() bool, lasting time.Duration) {
+	_ = wait.PollUntilContextTimeout(w.t.Context(), 100*time.Millisecond, 4*time.Second, true, func(context.Context) (bool, error) { return shows(), nil })
 	<-time.After(lasting)
 }
 
@@ -77,13 +76,28 @@ func (w *world) change(obj *unstructured.Unstructured, value any, field ...strin
 	w.Eventually(func() error { return w.hub.Patch(w.t.Context(), obj, patch) }).Should(Succeed(), fmt.Sprint("changing ", idOf(obj)))
 }
 
-// slip gives a field a wrong value for a while.
-func (w *world) slip(obj *unstructured.Unstructured, wrong any, field ...string) func(time.Duration) {
+// slip is an edit that is undone again.
+type slip struct {
+	obj   *unstructured.Unstructured
+	field []string
+	wrong any
+}
+
+func setting(obj *unstructured.Unstructured, wrong any, field ...string) slip {
+	return slip{obj, field, wrong}
+}
+
+func (w *world) commit(s slip) (undo func()) {
+	right, _, _ := unstructured.NestedFieldCopy(w.read(s.obj).Object, s.field...)
+	w.change(s.obj, s.wrong, s.field...)
+	return func() { w.change(s.obj, right, s.field...) }
+}
+
+// briefly undoes a slip soon after a leader has seen it.
+func (w *world) briefly(s slip) func(time.Duration) {
 	return func(lasting time.Duration) {
-		right, _, _ := unstructured.NestedFieldCopy(w.read(obj).Object, field...)
-		w.change(obj, wrong, field...)
-		w.stand(lasting)
-		w.change(obj, right, field...)
+		defer w.commit(s)()
+		w.standUntil(w.caughtUp(), lasting)
 	}
 }
 
