@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/yaml"
 )
 
@@ -147,16 +148,50 @@ func (s *Sharded) serving(port string) []string {
 	return []string{"--bind-address=" + loopback, "--secure-port=" + port, "--tls-cert-file=" + s.ServingCert, "--tls-private-key-file=" + s.ServingKey}
 }
 
+// trustingProxy returns the flags with which a server takes the front-proxy's word for who a caller is, and nobody else's.
+func (s *Sharded) trustingProxy() []string {
+	return []string{
+		"--requestheader-client-ca-file=" + s.ProxyCert,
+		"--requestheader-allowed-names=kcp-front-proxy",
+		"--requestheader-username-headers=X-Remote-User",
+		"--requestheader-group-headers=X-Remote-Group",
+		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
+	}
+}
+
+// ifKnown returns the flags that this release of a program has.
+func ifKnown(ctx context.Context, program string, flags ...string) ([]string, error) {
+	help, err := output(exec.CommandContext(ctx, program, "--help"))
+	return slices.DeleteFunc(flags, func(flag string) bool {
+		name, _, _ := strings.Cut(flag, "=")
+		return !strings.Contains(help, name+" ")
+	}), err
+}
+
 func (s *Sharded) startCache(ctx context.Context) error {
 	ports, err := freePorts(3)
 	if err != nil {
 		return err
 	}
 	cache := s.endpoint("https://"+net.JoinHostPort(loopback, ports[0]), "")
-	if err := cache.WriteKubeconfig(s.file("cache.kubeconfig")); err != nil {
+	if err := WriteClientCertificate("shard", s.file("shard.crt"), s.file("shard.key"), groupMasters); err != nil {
 		return err
 	}
-	return s.lab.run(ctx, "cache-server", cache.serves("/readyz"), noFsync, filepath.Join(s.programs, "cache-server"), append(s.serving(ports[0]),
+	kubeconfig, err := cache.Kubeconfig(func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
+		user.ClientCertificate, user.ClientKey = s.file("shard.crt"), s.file("shard.key")
+	})
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(s.file("cache.kubeconfig"), kubeconfig, 0o600); err != nil {
+		return err
+	}
+	program := filepath.Join(s.programs, "cache-server")
+	clients, err := ifKnown(ctx, program, "--client-ca-file="+s.file("shard.crt"))
+	if err != nil {
+		return err
+	}
+	return s.lab.run(ctx, "cache-server", cache.serves("/readyz"), noFsync, program, append(slices.Concat(s.serving(ports[0]), clients),
 		"--root-directory="+s.file("cache"),
 		"--embedded-etcd-directory="+s.file("cache-etcd"),
 		"--embedded-etcd-client-port="+ports[1],
@@ -177,7 +212,7 @@ func (s *Sharded) addShard(ctx context.Context, name string) error {
 	); err != nil {
 		return err
 	}
-	args := slices.Concat([]string{"start"}, s.serving(ports[0]), []string{
+	args := slices.Concat([]string{"start"}, s.serving(ports[0]), s.trustingProxy(), []string{
 		"--shard-name=" + name,
 		"--root-directory=" + s.file(name),
 		"--embedded-etcd-client-port=" + ports[1],
@@ -190,10 +225,6 @@ func (s *Sharded) addShard(ctx context.Context, name string) error {
 		"--logical-cluster-admin-kubeconfig=" + s.file(name+"-internal.kubeconfig"),
 		"--external-logical-cluster-admin-kubeconfig=" + s.file("external.kubeconfig"),
 		"--token-auth-file=" + s.file(tokensFile),
-		"--requestheader-client-ca-file=" + s.ProxyCert,
-		"--requestheader-username-headers=X-Remote-User",
-		"--requestheader-group-headers=X-Remote-Group",
-		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
 		"--feature-gates=WorkspaceMounts=true",
 	})
 	if name == FirstShard {
@@ -228,7 +259,12 @@ func (s *Sharded) startProxy(ctx context.Context, routes []Route) error {
 	s.lab.KCP = s.endpoint("https://"+s.proxy+"/clusters/root", groupAdmin)
 	s.lab.KCP.Name = "kcp"
 	ready := s.lab.KCP.serves("/apis/tenancy.kcp.io/v1alpha1/workspacetypes/universal")
-	return s.lab.run(ctx, "kcp-front-proxy", ready, nil, filepath.Join(s.programs, "kcp-front-proxy"), append(s.serving(port),
+	program := filepath.Join(s.programs, "kcp-front-proxy")
+	itself, err := ifKnown(ctx, program, s.trustingProxy()...)
+	if err != nil {
+		return err
+	}
+	return s.lab.run(ctx, "kcp-front-proxy", ready, nil, program, append(slices.Concat(s.serving(port), itself),
 		"--root-directory="+s.file("proxy"),
 		"--mapping-file="+s.file("mapping.yaml"),
 		"--root-kubeconfig="+s.file(FirstShard+".kubeconfig"),

@@ -35,12 +35,12 @@ func (l *Lab) writeUsers(path string, lines ...string) error {
 }
 
 // WriteClientCertificate writes one that is signed by itself, so that it also serves as its CA.
-func WriteClientCertificate(name, certPath, keyPath string) error {
+func WriteClientCertificate(name, certPath, keyPath string, groups ...string) error {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return err
 	}
-	signed, err := cert.NewSelfSignedCACert(cert.Config{CommonName: name}, key)
+	signed, err := cert.NewSelfSignedCACert(cert.Config{CommonName: name, Organization: groups}, key)
 	if err != nil {
 		return err
 	}
