@@ -153,7 +153,7 @@ func (h *hub) obstacle(b barrier, members []*plan.Plan, gone sets.Set[inventory.
 				sure = false
 			case behind:
 				obstacle = max(obstacle, fmt.Sprintf("%s is %s on %s", claim.ID, v1alpha1.Progressing, claim.Target))
-			case r.health == v1alpha1.Healthy && r.current, b.deselected && h.noLoss(b.leaving, p, r):
+			case r.health == v1alpha1.Healthy && r.current, (b.deselected || b.renamed) && h.noLoss(b.leaving, p, r):
 			default:
 				obstacle = max(obstacle, fmt.Sprintf("%s is %s on %s", claim.ID, healthOf(r), claim.Target))
 			}

@@ -6,15 +6,17 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/prune"
 	"syncset.dev/syncset/inventory"
 )
 
-var errUncounted = errors.New("the other sources cannot be watched, and most may have vanished with it")
+var errUncounted = errors.New("the other sources or copies cannot be watched, and most may have gone with it")
 
 // batching lets one worker gather a lane's batch for all.
 type batching struct {
@@ -48,13 +50,10 @@ func (l *lane) explain(id inventory.ID, c *apply.Copy) (prune.Removal, error) {
 
 // removalOf is not known until the copy has its batch, if it needs one.
 func (l *lane) removalOf(id inventory.ID, c *apply.Copy) (r prune.Removal, known bool) {
-	d, noted := l.drops.Get(id)
+	d, noted := l.dropOf(id)
 	r, r.Data = d.Removal, prune.MayHoldData(id.GroupKind())
 	if l.hub.sawGoFor(c) {
 		return prune.Removal{Cause: prune.Requested}, noted || !l.refersToLeftover(id)
-	}
-	if r.Cause == prune.Replaced && !l.hub.placed(d.by) { // the replacement has gone too
-		r.Cause, r.Batch = prune.Deselected, nil
 	}
 	return r, noted && (r.Batch != nil || !r.Batched() && (r.Cause == prune.Requested || !l.rewound.Load()))
 }
@@ -65,13 +64,8 @@ func (l *lane) refersToLeftover(id inventory.ID) bool {
 	return ok && slices.ContainsFunc(c.needs, func(needed inventory.ID) bool { return l.want(needed) == nil })
 }
 
-// placed reports whether a source is to have a copy anywhere.
-func (h *hub) placed(source inventory.Source) bool {
-	p, ok := h.rendered.Get(source)
-	return ok && len(p.Claims) > 0
-}
-
-// leftovers returns the copies that have no entry. Under Review, a file stands in for a copy that is missing.
+// leftovers returns the copies that have no entry. What is noted about one stands in for it while its kind cannot be
+// watched, and under Review, so does its file.
 func (l *lane) leftovers() (unwanted, wanted map[inventory.ID]*apply.Copy) {
 	unwanted, wanted = map[inventory.ID]*apply.Copy{}, map[inventory.ID]*apply.Copy{}
 	for _, id := range l.copies.Objects.Keys() {
@@ -88,6 +82,11 @@ func (l *lane) leftovers() (unwanted, wanted map[inventory.ID]*apply.Copy) {
 			unwanted[id] = standIn(file.Entry)
 		}
 	}
+	for _, id := range l.drops.Keys() {
+		if d, ok := l.drops.Get(id); ok && unwanted[id] == nil && !l.watchOf(id.GroupKind()).Live && l.want(id) == nil {
+			unwanted[id] = &apply.Copy{Marks: apply.Marks{Source: d.by, SyncSets: []string{d.set}, Prune: inventory.PruneAuto}}
+		}
+	}
 	return unwanted, wanted
 }
 
@@ -95,11 +94,12 @@ func (l *lane) leftovers() (unwanted, wanted map[inventory.ID]*apply.Copy) {
 // whose share of their SyncSet is not known.
 func (l *lane) gather() (uncounted sets.Set[inventory.ID]) {
 	before := l.dropped.Load()
-	if !l.hub.settled() || !l.hub.loops.placement.Idle() || !l.hub.settled() || !l.copies.Started() {
+	if !l.hub.settled() || !l.hub.loops.placement.Idle() || !l.hub.settled() {
 		return nil
 	}
 	unwanted, wanted := l.leftovers()
-	g := &gathering{lane: l, unwanted: unwanted, record: l.record(), batch: prune.NewBatch(), causes: map[inventory.ID]drop{}}
+	g := &gathering{lane: l, unwanted: unwanted, record: l.record(), batch: prune.NewBatch(), causes: map[inventory.ID]drop{}, moving: sets.New[string]()}
+	g.recallMoves()
 	worst := g.count(wanted)
 	restored := l.restoredSets(unwanted)
 	drops, uncounted := map[inventory.ID]drop{}, sets.New[inventory.ID]()
@@ -110,7 +110,9 @@ func (l *lane) gather() (uncounted sets.Set[inventory.ID]) {
 		_, noted := l.drops.Get(id)
 		d := g.causeOf(id)
 		d.Restored = l.rewound.Load() || !noted && g.restored(c, restored)
-		if d.Cause == prune.Vanished && !d.Restored && slices.ContainsFunc(c.SyncSets, func(set string) bool { return worst.MostVanished(set) && !g.batch.MostVanished(set) }) {
+		if d.Cause != prune.Requested && !d.Restored && slices.ContainsFunc(c.SyncSets, func(set string) bool {
+			return !noted && l.partlyBlind(set) || d.Cause == prune.Vanished && worst.MostVanished(set) && !g.batch.MostVanished(set)
+		}) {
 			uncounted.Insert(id)
 			continue
 		}
@@ -153,6 +155,18 @@ func (l *lane) inDoubt(id inventory.ID, c *apply.Copy) bool {
 	}) || l.behindReferrer(id) != nil
 }
 
+// partlyBlind reports whether some of a SyncSet's sources or copies may not have been listed since the start.
+func (l *lane) partlyBlind(name string) bool {
+	set, ok := l.hub.rules.Get(name)
+	if !ok || l.gitMode() == v1alpha1.GitReview { // where no count decides
+		return false
+	}
+	return l.blind(set.Brings) != "" || slices.ContainsFunc(set.Reads(), func(gvk schema.GroupVersionKind) bool {
+		err := l.hub.unwatchable(kindAt{set.Export(), gvk}, false)
+		return err != nil && !unserved(err)
+	})
+}
+
 // deleted reports whether all of the named SyncSets are being deleted.
 func (h *hub) deleted(names []string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool {
@@ -168,6 +182,7 @@ type gathering struct {
 	record   *v1alpha1.Inventory
 	batch    *prune.Batch
 	causes   map[inventory.ID]drop
+	moving   sets.Set[string]
 }
 
 // count counts each SyncSet's copies. worst takes those whose source cannot be seen to have vanished too.
@@ -193,30 +208,27 @@ func (g *gathering) causeOf(id inventory.ID) drop {
 		return d
 	}
 	c := g.unwanted[id]
-	d, noted := g.drops.Get(id)
-	if d.Cause == prune.Replaced && !g.hub.placed(d.by) {
-		d.Cause = prune.Deselected
-	}
+	d, noted := g.dropOf(id)
 	if !noted {
 		d.by, d.set = c.Source, c.SyncSets[0]
 	}
 	g.causes[id] = d // referrers may form a circle
-	p, planned := g.hub.rendered.Get(c.Source)
+	to := g.replacements(id, c, noted)
 	switch unseen, _ := g.hub.wentUnseen(c); {
 	case g.hub.sawGoFor(c):
 		d.Cause = prune.Requested
 	case d.Cause != prune.Deselected:
 	case unseen:
 		d.Cause = prune.Vanished
-	case planned && len(p.Claims) > 0 && (p.Renames(g.name, id) || !noted && g.moving(c)):
-		d.Cause = prune.Replaced
+	case len(to) > 0:
+		d.Cause, d.by, d.to = prune.Replaced, c.Source, to
 	default: // what came along with a source leaves for the same cause
 		for _, referrer := range g.referrersOf(id) {
 			if g.unwanted[referrer] == nil {
 				continue
 			}
 			if first := g.causeOf(referrer); first.Cause == prune.Vanished || !noted {
-				d.Cause, d.by = first.Cause, first.by
+				d.Cause, d.by, d.to = first.Cause, first.by, first.to
 				break
 			}
 		}
@@ -225,17 +237,41 @@ func (g *gathering) causeOf(id inventory.ID) drop {
 	return d
 }
 
-// moving reports whether an earlier run of the controller left the copy waiting for its replacement.
-func (g *gathering) moving(c *apply.Copy) bool {
-	return slices.ContainsFunc(c.SyncSets, func(set string) bool {
-		return slices.Contains(g.record.Status.Moving, set) && !prune.Latched(g.record, v1alpha1.HoldDeselected, set)
-	})
+// replacements returns those of a leftover that its plan still shows: under another name on this target, or
+// anywhere if an earlier run of the controller left it waiting for them.
+func (g *gathering) replacements(id inventory.ID, c *apply.Copy, noted bool) []plan.Place {
+	p, ok := g.hub.rendered.Get(c.Source)
+	if !ok {
+		return nil
+	}
+	if !noted && slices.ContainsFunc(c.SyncSets, g.moving.Has) {
+		return plan.PlacesOf(p.Claims, func(plan.Claim) bool { return true })
+	}
+	return p.Renames(g.name, id, c.SyncSets)
+}
+
+// recallMoves finds the SyncSets whose recorded move accounts for all of their leftovers from before this process.
+func (g *gathering) recallMoves() {
+	unexplained := map[string]int32{}
+	for id, c := range g.unwanted {
+		_, placed := g.hub.rendered.Get(c.Source)
+		if _, noted := g.drops.Get(id); placed && !noted {
+			for _, set := range c.SyncSets {
+				unexplained[set]++
+			}
+		}
+	}
+	for _, move := range g.record.Status.Moving {
+		if unexplained[move.SyncSet] <= move.Count {
+			g.moving.Insert(move.SyncSet)
+		}
+	}
 }
 
 // restored reports whether the hub may have been restored since a copy was made that this process never wanted.
 func (g *gathering) restored(c *apply.Copy, behind sets.Set[string]) bool {
 	return slices.ContainsFunc(c.SyncSets, func(name string) bool {
 		set, ok := g.hub.rules.Get(name)
-		return ok && c.Applied != 0 && c.Applied < set.CreationTimestamp.Unix() || behind.Has(name) || prune.Latched(g.record, v1alpha1.HoldSourcesVanished, name)
+		return ok && set.Postdates(c.Applied) || behind.Has(name) || prune.Latched(g.record, v1alpha1.HoldSourcesVanished, name)
 	})
 }

@@ -20,6 +20,18 @@ type drop struct {
 	// by is the source whose plan had it, and set the SyncSet through which.
 	by  inventory.Source
 	set string
+	// to has the places of its replacements.
+	to []plan.Place
+}
+
+// dropOf returns what is noted about a copy. One whose replacements have gone in turn is no longer replaced.
+func (l *lane) dropOf(id inventory.ID) (d drop, noted bool) {
+	if d, noted = l.drops.Get(id); d.Cause == prune.Replaced {
+		if p, ok := l.hub.rendered.Get(d.by); !ok || !p.Has(d.to) {
+			d.Cause, d.Batch, d.to = prune.Deselected, nil, nil
+		}
+	}
+	return d, noted
 }
 
 // noteDrops tells the targets why a source's plan loses claims. It comes before the plan, which wakes their copies.
@@ -53,22 +65,27 @@ func (h *hub) noteDrops(now *plan.Plan, world plan.World) {
 		}
 		l.dropped.Add(1)
 		if set, ok := h.rules.Get(d.Set.Name); ok && set.UID == d.Set.UID && h.hasPlanned() {
-			l.drops.Set(d.ID, drop{Removal: prune.Removal{Cause: d.Cause}, by: source, set: set.Name})
+			l.drops.Set(d.ID, drop{Removal: prune.Removal{Cause: d.Cause}, by: source, set: set.Name, to: d.To})
 		} else {
 			l.drops.Delete(d.ID)
 		}
 	}
-	if len(gained) > 0 && old.Unplaced() {
-		h.noteReplaced(source)
+	if moved := slices.ContainsFunc(lost, func(d plan.Drop) bool { return d.Cause == prune.Replaced }); len(gained) > 0 && (moved || old.Unplaced()) {
+		h.passOn(source, gained, old.Unplaced())
 	}
 }
 
-// noteReplaced is for a source that has found a target only after it left another. What is held by then stays so.
-func (h *hub) noteReplaced(source inventory.Source) {
+// passOn lets a source's new copies replace those that left earlier: for a target that it has now left in turn,
+// or while it had no place to go. What is held by then stays so.
+func (h *hub) passOn(source inventory.Source, gained []plan.Claim, wasUnplaced bool) {
+	to := plan.PlacesOf(gained, func(claim plan.Claim) bool {
+		l, ok := h.lanes.Get(claim.Target)
+		return ok && !l.has(source) // a source is unplaced while a choice is made, which may fall where it was anyway
+	})
 	for _, l := range h.lanes.Values() {
 		for _, id := range l.dropsBy.Keys(source) {
-			if d, ok := l.drops.Get(id); ok && d.Cause == prune.Deselected && d.Batch == nil {
-				d.Cause = prune.Replaced
+			if d, ok := l.drops.Get(id); ok && len(to) > 0 && (d.Cause == prune.Replaced || wasUnplaced && d.Cause == prune.Deselected && d.Batch == nil) {
+				d.Cause, d.to = prune.Replaced, slices.Concat(d.to, to)
 				l.drops.Set(id, d)
 			}
 		}

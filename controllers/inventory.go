@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -46,6 +45,7 @@ func (r *inventoryReconciler) reconcile(ctx context.Context, name string) error 
 	if obj.DeletionTimestamp != nil && !l.targetLeaving() {
 		return nil // it may be going with its CRD, which asks for nothing: see teardown.go
 	}
+	recovered := l.rewound.Load() && r.following() // before the rest, which then covers all that the watches have listed
 	settled := r.settled() && l.settled()
 	if !settled {
 		r.loops.inventory.Remind(name, recheck)
@@ -67,8 +67,8 @@ func (r *inventoryReconciler) reconcile(ctx context.Context, name string) error 
 	inherited := r.inherit(next)
 	r.recordKinds(l, next, settled)
 	r.recordOrphans(l, obj, next, complete)
-	r.recordMoves(l, next, complete)
 	urgent := !equality.Semantic.DeepEqual(stored.Status, next.Status)
+	l.recordMoves(next, complete)
 	report(l, next, complete)
 
 	if !equality.Semantic.DeepEqual(stored, next) {
@@ -93,7 +93,7 @@ func (r *inventoryReconciler) reconcile(ctx context.Context, name string) error 
 	if complete {
 		l.forgetDrops(func(id inventory.ID, c *observed) bool { _, judged := l.rows.Get(id); return c == nil && !judged })
 	}
-	if complete && l.rewound.Load() && r.following() && !slices.ContainsFunc(l.list(leftover), l.unbatched) {
+	if complete && recovered && !slices.ContainsFunc(l.list(leftover), l.unbatched) {
 		l.rewound.Store(false)
 	}
 	return nil
@@ -228,37 +228,6 @@ func (r *inventoryReconciler) recordOrphans(l *lane, obj *v1alpha1.SyncTarget, n
 	}
 	slices.Sort(orphaned)
 	next.Status.Orphaned = slices.Compact(orphaned)
-}
-
-// recordMoves remembers whose leftovers have a replacement. After a restart, that looks like a copy that another target had anyway.
-func (r *inventoryReconciler) recordMoves(l *lane, next *v1alpha1.Inventory, complete bool) {
-	moving := sets.New[string]()
-	for _, id := range l.drops.Keys() {
-		if d, ok := l.drops.Get(id); ok && d.Cause == prune.Replaced && !prune.MayHoldData(id.GroupKind()) && l.want(id) == nil {
-			moving.Insert(d.set)
-		}
-	}
-	for _, set := range next.Status.Moving {
-		if !complete || slices.ContainsFunc(l.list(leftover), func(r row) bool { return l.unexplained(r) && slices.Contains(r.syncSets, set) }) {
-			moving.Insert(set)
-		}
-	}
-	next.Status.Moving = nil
-	if moving.Len() > 0 {
-		next.Status.Moving = sets.List(moving)
-	}
-}
-
-// unexplained reports whether a leftover is from before this process, and has not been judged yet.
-func (l *lane) unexplained(r row) bool {
-	_, noted := l.drops.Get(r.id)
-	return !noted && (r.undecided || r.pending)
-}
-
-// unbatched reports whether a leftover has yet to be judged.
-func (l *lane) unbatched(r row) bool {
-	d, _ := l.drops.Get(r.id)
-	return r.undecided && d.Batch == nil && d.Cause != prune.Requested
 }
 
 // mayHaveCopies reports whether the set has copies on the lane's target, or that cannot be ruled out.

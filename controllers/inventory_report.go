@@ -3,12 +3,14 @@ package controllers
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/prune"
 )
 
 const (
@@ -102,4 +104,35 @@ func reportHolds(l *lane, next *v1alpha1.Inventory, complete bool) {
 		}
 		next.Spec.Confirmed = slices.DeleteFunc(next.Spec.Confirmed, func(uid types.UID) bool { return !left[uid] })
 	}
+}
+
+// recordMoves counts the leftovers that have a replacement. After a restart, that looks like a copy that another target had anyway.
+func (l *lane) recordMoves(next *v1alpha1.Inventory, complete bool) {
+	moving := map[string]int32{}
+	for _, id := range l.drops.Keys() {
+		if d, _ := l.dropOf(id); d.Cause == prune.Replaced && l.want(id) == nil {
+			moving[d.set]++
+		}
+	}
+	for _, stored := range next.Status.Moving {
+		if !complete || slices.ContainsFunc(l.list(leftover), func(r row) bool { return l.unexplained(r) && slices.Contains(r.syncSets, stored.SyncSet) }) {
+			moving[stored.SyncSet] = max(moving[stored.SyncSet], stored.Count)
+		}
+	}
+	next.Status.Moving = nil
+	for _, set := range slices.Sorted(maps.Keys(moving)) {
+		next.Status.Moving = append(next.Status.Moving, v1alpha1.MovingCopies{SyncSet: set, Count: moving[set]})
+	}
+}
+
+// unexplained reports whether a leftover is from before this process, and has not been judged yet.
+func (l *lane) unexplained(r row) bool {
+	_, noted := l.drops.Get(r.id)
+	return !noted && (r.undecided || r.pending)
+}
+
+// unbatched reports whether a leftover has yet to be judged.
+func (l *lane) unbatched(r row) bool {
+	d, _ := l.drops.Get(r.id)
+	return r.undecided && d.Batch == nil && d.Cause != prune.Requested
 }

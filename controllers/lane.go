@@ -71,8 +71,8 @@ type lane struct {
 	loop     *loop.Loop[inventory.ID]
 	tally    tally
 	sending  loop.Throttle[inventory.ID]
-	// preparing lets one worker look after a new namespace for all.
-	preparing singleflight.Group
+	// preparing lets one worker look after a new namespace for all, and listing lets one list its Pods.
+	preparing, listing singleflight.Group
 	// creating has the sources of the copies that are missing, and that a worker is busy with right now.
 	creating *table.Table[inventory.ID, []inventory.Source]
 	// vacating has the namespaces that are being deleted right now.

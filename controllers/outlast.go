@@ -107,7 +107,10 @@ func (v *visit) mountedByRollout(ctx context.Context, target apply.Target) error
 		}
 	}
 	for owned, workloads := range rolling {
-		owner, err := target.Mounter(ctx, *owned, v.id, func(uid types.UID) bool { _, ok := workloads[uid]; return ok })
+		// A list that has just begun will do: what mounts an unwanted copy has done so since before it was unwanted.
+		listed, err, _ := v.listing.Do(owned.Plural+"/"+v.id.Namespace, func() (any, error) { return target.Mounts(ctx, *owned, v.id.Namespace) })
+		mounts, _ := listed.(map[inventory.ID][]types.UID)
+		i := slices.IndexFunc(mounts[v.id], func(uid types.UID) bool { _, ok := workloads[uid]; return ok })
 		switch {
 		case apierrors.IsNotFound(err): // a workspace runs no Pods
 		case apierrors.IsForbidden(err):
@@ -118,8 +121,8 @@ func (v *visit) mountedByRollout(ctx context.Context, target apply.Target) error
 			}
 		case err != nil:
 			return errors.New(kube.Describe(err))
-		case owner != "":
-			return fmt.Errorf("Pods of %s still refer to it, until its rollout has ended", workloads[owner]) //nolint:staticcheck // it starts with a kind
+		case i >= 0:
+			return fmt.Errorf("earlier Pods of %s still refer to it, until its rollout has ended", workloads[mounts[v.id][i]])
 		}
 	}
 	return nil

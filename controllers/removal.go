@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -31,7 +30,7 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 		return nil
 	case v.suspended():
 		v.result.undecided = true
-		v.say(v1alpha1.Held, fmt.Sprintf("SyncTarget %s is suspended", v.name))
+		v.say(v1alpha1.Held, v.standstill())
 		return nil
 	}
 

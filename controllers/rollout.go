@@ -72,7 +72,10 @@ func (v *visit) decide(c *apply.Copy, evidence prune.Case) prune.Decision {
 		return decision
 	}
 	for _, b := range v.barriers(c, p, t) {
-		if obstacle, open := v.pass(b, p); !open && b.leaving != "" {
+		if obstacle, open := v.pass(b, p); !open && b.renamed {
+			return prune.Decision{Action: prune.Hold, Reason: "it leaves once its group is healthy elsewhere: " + obstacle +
+				"; delete it on the target if it is in the way of its replacement"}
+		} else if !open && b.leaving != "" {
 			return prune.Decision{Action: prune.Hold, Reason: "it leaves once its group is healthy elsewhere: " + obstacle}
 		} else if !open {
 			return prune.Decision{Action: prune.Hold, Reason: "its removal is rolled out in turn: " + obstacle}
@@ -100,7 +103,10 @@ func (v *visit) barriers(c *apply.Copy, p *plan.Plan, t *plan.Target) []barrier 
 		for _, claim := range p.Claims {
 			if claim.Set == m.Set && claim.Target != v.name {
 				elsewhere |= claim.Via
-			} else if claim.Set == m.Set { // it stays on this target, under another name
+			} else if claim.Set == m.Set {
+				if d, _ := v.dropOf(v.id); d.Cause != prune.Replaced && !slices.Contains(c.SyncSets, m.Set.Name) {
+					return nil // that is another SyncSet's copy of the source
+				}
 				return []barrier{{Group: m.Set.Earliest(claim.Via).GroupOf(c.Source), leaving: v.name, renamed: true}}
 			}
 		}

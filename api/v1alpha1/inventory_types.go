@@ -77,13 +77,22 @@ type InventoryStatus struct {
 	// +listType=set
 	// +optional
 	Orphaned []string `json:"orphaned,omitempty"`
-	// Moving lists the SyncSets that have copies here whose replacement is on its way to another target.
-	// +listType=set
+	// Moving counts the copies that leave once their replacement is healthy.
+	// +listType=map
+	// +listMapKey=syncSet
 	// +optional
-	Moving []string `json:"moving,omitempty"`
+	Moving []MovingCopies `json:"moving,omitempty"`
 	// Git has the commits that are proposed and approved.
 	// +optional
 	Git *GitStatus `json:"git,omitempty"`
+}
+
+// MovingCopies are those of one SyncSet.
+type MovingCopies struct {
+	// SyncSet is the one whose copies move.
+	SyncSet string `json:"syncSet"`
+	// Count is the number of copies.
+	Count int32 `json:"count"`
 }
 
 // Problem is one object that needs attention.

@@ -307,12 +307,26 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               moving:
-                description: Moving lists the SyncSets that have copies here whose
-                  replacement is on its way to another target.
+                description: Moving counts the copies that leave once their replacement
+                  is healthy.
                 items:
-                  type: string
+                  description: MovingCopies are those of one SyncSet.
+                  properties:
+                    count:
+                      description: Count is the number of copies.
+                      format: int32
+                      type: integer
+                    syncSet:
+                      description: SyncSet is the one whose copies move.
+                      type: string
+                  required:
+                  - count
+                  - syncSet
+                  type: object
                 type: array
-                x-kubernetes-list-type: set
+                x-kubernetes-list-map-keys:
+                - syncSet
+                x-kubernetes-list-type: map
               orphaned:
                 description: |-
                   Orphaned lists deleted SyncSets whose copies are still to be released.

@@ -76,18 +76,35 @@ func (o *Object) answers(key Key, selector string) bool {
 type Drop struct {
 	Claim
 	Cause prune.Cause
+	// To has the places of what replaces it.
+	To []Place
 }
 
-// place is where a claim puts a copy.
-type place struct {
-	target string
-	id     inventory.ID
+// Place is where a claim puts a copy.
+type Place struct {
+	Target string
+	ID     inventory.ID
 }
 
-func (c Claim) place() place { return place{c.Target, c.ID} }
+func (c Claim) place() Place { return Place{c.Target, c.ID} }
 
-func (p *Plan) places() sets.Set[place] {
-	places := sets.New[place]()
+// PlacesOf returns where the accepted claims put the source's own copies.
+func PlacesOf(claims []Claim, accept func(Claim) bool) (places []Place) {
+	for _, claim := range claims {
+		if !claim.Rule.Passive && accept(claim) {
+			places = append(places, claim.place())
+		}
+	}
+	return places
+}
+
+// Has reports whether the plan has a claim at one of the places.
+func (p *Plan) Has(places []Place) bool {
+	return slices.ContainsFunc(p.Claims, func(c Claim) bool { return slices.Contains(places, c.place()) })
+}
+
+func (p *Plan) places() sets.Set[Place] {
+	places := sets.New[Place]()
 	for _, claim := range p.Claims {
 		places.Insert(claim.place())
 	}
@@ -115,21 +132,24 @@ func Changes(old, now *Plan, undone func() *Plan) (gained []Claim, lost []Drop) 
 	if slices.EqualFunc(old.Claims, now.Claims, func(a, b Claim) bool { return a.place() == b.place() }) {
 		return nil, nil
 	}
-	had, has, arrived := old.places(), now.places(), sets.New[inventory.Source]()
+	had, has, arrived := old.places(), now.places(), map[inventory.Source][]Place{}
 	for _, claim := range now.Claims {
 		if !had.Has(claim.place()) {
 			gained = append(gained, claim)
-			arrived.Insert(now.Origin(claim))
+			arrived[now.Origin(claim)] = append(arrived[now.Origin(claim)], claim.place())
 		}
 	}
-	arrived.Delete(inventory.Source{})
-	var kept sets.Set[place]
+	delete(arrived, inventory.Source{})
+	var kept sets.Set[Place]
 	for _, claim := range old.Claims {
 		if has.Has(claim.place()) {
 			continue
 		}
-		drop := Drop{Claim: claim, Cause: prune.Replaced}
-		if !arrived.Has(old.Origin(claim)) && !(claim.Shared() && arrived.Has(now.Source)) {
+		drop := Drop{Claim: claim, Cause: prune.Replaced, To: arrived[old.Origin(claim)]}
+		if claim.Shared() { // a tenant's namespace goes where its contents go
+			drop.To = arrived[now.Source]
+		}
+		if len(drop.To) == 0 {
 			if kept == nil {
 				kept = undone().places()
 			}
@@ -147,7 +167,7 @@ func (p *Plan) Unplaced() bool {
 	return slices.ContainsFunc(p.Members, func(m Member) bool { return m.Undecided || m.Short })
 }
 
-// Renames reports whether the source's own copy on a target has another ID than this one.
-func (p *Plan) Renames(target string, id inventory.ID) bool {
-	return slices.ContainsFunc(p.Claims, func(c Claim) bool { return c.Target == target && c.ID != id && !c.Rule.Passive })
+// Renames returns the other IDs that the named sets give the source's own copy on a target.
+func (p *Plan) Renames(target string, id inventory.ID, sets []string) []Place {
+	return PlacesOf(p.Claims, func(c Claim) bool { return c.Target == target && c.ID != id && slices.Contains(sets, c.Set.Name) })
 }

@@ -38,6 +38,12 @@ func (s *Set) Owner(kind schema.GroupKind, selected func(*Set) bool, blind func(
 	return owner
 }
 
+// Postdates reports whether the SyncSet was created after a copy was last applied, as one from a backup is.
+// The time is in seconds since 1970, and zero if it is not known.
+func (s *Set) Postdates(applied int64) bool {
+	return applied != 0 && applied < s.CreationTimestamp.Unix()
+}
+
 // Doubt fails if the plan may yet want a copy of its source, whose marks name the owners.
 // A target that is leaving keeps nothing for want of another.
 func (p *Plan) Doubt(target string, id inventory.ID, owners []string, leaving bool) error {

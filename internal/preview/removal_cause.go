@@ -17,6 +17,11 @@ func (c *comparison) explain() map[inventory.ID]prune.Removal {
 	edit, earlier := prune.NewBatch(), prune.NewBatch()
 	removals := map[inventory.ID]prune.Removal{}
 	for id, o := range c.cluster.copies {
+		vanished := c.vanished(o)
+		for _, name := range o.SyncSets {
+			set := c.after.set(name)
+			earlier.Count(name, set != nil && set.Names(o.Source.GroupKind()), vanished)
+		}
 		// A namespace without a SyncSet was made for its contents.
 		if o.Terminating || c.after.want(c.target.Name, id) != nil || id == apply.NamespaceID(id.Name) && len(o.SyncSets) == 0 {
 			continue
@@ -26,7 +31,8 @@ func (c *comparison) explain() map[inventory.ID]prune.Removal {
 		if dropped {
 			edit.Add(r, o.Prune)
 		} else {
-			r = c.recall(o, r.Data, earlier)
+			r = c.recall(o, prune.Removal{Data: r.Data, Batch: earlier}, vanished)
+			earlier.Add(r, o.Prune)
 		}
 		removals[id] = r
 	}
@@ -55,18 +61,31 @@ func (c *comparison) dropped() map[inventory.ID]prune.Cause {
 	return causes
 }
 
-// recall takes the Inventory's word for a copy that is unwanted without the files too.
-func (c *comparison) recall(o *observed, data bool, batch *prune.Batch) prune.Removal {
-	for _, hold := range c.cluster.record.Status.Holds {
-		listed := slices.ContainsFunc(hold.Copies, func(held v1alpha1.HeldCopy) bool { return held.UID == o.UID })
-		if !listed && (int(hold.Count) == len(hold.Copies) || !slices.Contains(o.SyncSets, hold.SyncSet)) {
-			continue
+// vanished reports whether a SyncSet names the kind of a copy's source, and the source is not there.
+func (c *comparison) vanished(o *observed) bool {
+	return c.after.plans[o.Source] == nil && slices.ContainsFunc(o.SyncSets, func(name string) bool {
+		set := c.after.set(name)
+		return set != nil && set.Names(o.Source.GroupKind())
+	})
+}
+
+// recall explains a copy that is unwanted without the files too, as a controller would that starts now.
+func (c *comparison) recall(o *observed, r prune.Removal, vanished bool) prune.Removal {
+	record, p := c.cluster.record, c.after.plans[o.Source]
+	for _, name := range o.SyncSets {
+		set := c.after.set(name)
+		r.Restored = r.Restored || set != nil && set.Postdates(o.Applied) || prune.Latched(record, v1alpha1.HoldSourcesVanished, name)
+		if prune.Latched(record, v1alpha1.HoldDeselected, name) {
+			r.Batch.Resume(name)
+		} else if slices.ContainsFunc(record.Status.Moving, func(m v1alpha1.MovingCopies) bool { return m.SyncSet == name }) {
+			r.Cause = prune.Replaced
 		}
-		batch.Resume(hold.SyncSet)
-		return prune.Removal{Data: data, Restored: hold.Reason == v1alpha1.HoldSourcesVanished, Batch: batch}
 	}
-	if p := c.after.plans[o.Source]; p != nil && len(p.Claims) > 0 {
-		return prune.Removal{Cause: prune.Replaced, Data: data, Batch: batch}
+	switch {
+	case vanished:
+		r.Cause = prune.Vanished
+	case p != nil && len(p.Renames(c.target.Name, inventory.IDOf(o.object), o.SyncSets)) > 0:
+		r.Cause = prune.Replaced
 	}
-	return prune.Removal{Data: data, Batch: batch}
+	return r
 }

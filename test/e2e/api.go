@@ -90,7 +90,9 @@ func (a *API) CLI() lab.CLI {
 // Requests polls the controller's requests for objects since Gate.Reset. It leaves out what the
 // controller sends whether or not there is work: discovery, watches, the probe and the leader's Lease.
 func (a *API) Requests(filters ...lab.Filter) func() []lab.Request {
-	work := func(r lab.Request) bool { return r.Resource != "" && !lab.Watches(r) && !lab.Probes(r) && !lab.Election(r) }
+	work := func(r lab.Request) bool {
+		return r.Resource != "" && !lab.Watches(r) && !lab.Probes(r) && !lab.Election(r)
+	}
 	return func() []lab.Request { return a.Gate.Requests(append([]lab.Filter{work}, filters...)...) }
 }
 

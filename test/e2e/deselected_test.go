@@ -139,6 +139,64 @@ var _ = Describe("An edit that deselects copies", Ordered, ContinueOnFailure, fu
 		Expect(deletes()).To(BeEmpty())
 	})
 
+	It("holds what a new count takes from the target that is not chosen", func(ctx SpecContext) {
+		sync(ctx, paying...)
+
+		hub.Set(ctx, set, "spec.placements[0].count", 1)
+
+		Eventually(hub.Object(Inventory("us"))).Should(HaveHold("Deselected", append(paying, stays)...))
+	})
+
+	It("takes another SyncSet's copies of the same sources for no replacement", func(ctx SpecContext) {
+		sync(ctx, paying...)
+		hub.Sync(ctx, set.Named(Unique("staging")).With("spec.transforms", YAML(`[{namespace: `+newNamespace()+`}]`)), paying...)
+
+		mistype(ctx)
+
+		expectHeld(paying...)
+	})
+
+	DescribeTable("holds what was moving", func(ctx SpecContext, interrupt func(context.Context)) {
+		set = placedOn(set, `{}`, "eu", "ap")
+		sync(ctx, paying...)
+		us.Gate.Deny(lab.Writes)
+		interrupt(ctx)
+
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveHold("Deselected", append(paying, stays)...))
+		Expect(deletes()).To(BeEmpty())
+	},
+		Entry("when its replacement is deselected in turn", func(ctx context.Context) {
+			hub.Apply(ctx, placedOn(set, `{}`, "us", "ap"))
+			Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(stays, "Held", "healthy elsewhere"))
+			hub.Unset(ctx, SyncTarget("us"), "metadata.labels.region")
+		}),
+		Entry("when all the others follow while the controller is down", func(ctx context.Context) {
+			hub.Apply(ctx, placedOn(set, `filter: "target.metadata.name != (object.metadata.name == 'stays' ? 'eu' : 'us')"`, "eu", "us", "ap"))
+			Eventually(hub.Object(Inventory("eu"))).Should(HaveValueAt("status.moving[0].count", 1))
+			hub.Stop(ctx)
+			hub.Unset(ctx, SyncTarget("eu"), "metadata.labels.region")
+			hub.Start(ctx)
+		}),
+	)
+
+	DescribeTable("judges a downtime's edit only once every kind is listed", func(ctx SpecContext, side func() *API) {
+		set = set.With("spec.resources", []Kind{ConfigMaps, Secrets})
+		lost := append(paying[:9:9], Secret("login").Labelled("team", "pay"))
+		sync(ctx, lost...)
+		hub.Stop(ctx)
+		mistype(ctx)
+		allow := side().Gate.Deny(lab.Verb("list"), lab.Resource("secrets"), lab.In(""))
+
+		hub.Start(ctx)
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(paying[0], "Held", "cannot be watched"))
+		allow()
+
+		expectHeld(lost...)
+	},
+		Entry("on the hub", func() *API { return hub.API }),
+		Entry("on the target", func() *API { return eu }),
+	)
+
 	It("holds one that may hold data with all the others, and one confirmation covers what it refers to", func(ctx SpecContext) {
 		settings := ConfigMap("settings")
 		db := statefulSet("db").Labelled("team", "pay").With("spec.template.spec.containers[0].envFrom", YAML(`[{configMapRef: {name: settings}}]`))

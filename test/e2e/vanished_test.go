@@ -23,6 +23,9 @@ var _ = Describe("Sources that go while the controller is down", func() {
 
 		hub.Stop(ctx)
 		hub.Delete(ctx, slices.Concat(sources["small"][:3], sources["tiny"], sources["half"][:3], []*Object{db})...)
+		Expect(runDiff(ctx, hub.CLI(), []*Object{SyncTarget("eu")})).To(exitWith(1,
+			"eu: hold "+all[0].String(), "eu: prune "+all[5].String(), "eu: prune "+all[9].String(), "eu: hold "+db.String(),
+		))
 		hub.Start(ctx)
 
 		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(HaveHold("SourcesVanished", sources["small"][:3]...), HaveHold("SourcesVanished", db)))

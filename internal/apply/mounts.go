@@ -3,7 +3,6 @@ package apply
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,23 +16,26 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// Mounter looks through the Pods, Jobs or ReplicaSets beside a copy for one that runs, refers to the copy, and is
-// controlled by an accepted owner. It returns that owner's UID, or nothing.
-func (t Target) Mounter(ctx context.Context, resource kube.Resource, id inventory.ID, accept func(types.UID) bool) (owner types.UID, err error) {
+// Mounts lists the Pods, Jobs or ReplicaSets of a namespace. For each object that a running one refers to, it
+// returns the UIDs of their controlling owners.
+func (t Target) Mounts(ctx context.Context, resource kube.Resource, namespace string) (map[inventory.ID][]types.UID, error) {
 	list := func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return t.Endpoint.Objects(resource, id.Namespace).List(ctx, options)
+		return t.Endpoint.Objects(resource, namespace).List(ctx, options)
 	}
-	err = pager.New(list).EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
+	owners := map[inventory.ID][]types.UID{}
+	err := pager.New(list).EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
 		obj, _ := item.(*unstructured.Unstructured)
-		if ref := metav1.GetControllerOf(obj); ref != nil && accept(ref.UID) && runs(obj) && slices.Contains(render.References(obj), id) {
-			owner = ref.UID
+		if ref := metav1.GetControllerOf(obj); ref != nil && runs(obj) {
+			for _, id := range render.References(obj) {
+				owners[id] = append(owners[id], ref.UID)
+			}
 		}
 		return nil
 	})
 	if err != nil {
-		return "", fmt.Errorf("listing %s: %w", resource.Plural, err)
+		return nil, fmt.Errorf("listing %s: %w", resource.Plural, err)
 	}
-	return owner, nil
+	return owners, nil
 }
 
 func runs(obj *unstructured.Unstructured) bool {
