@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -78,8 +79,9 @@ func (l *lane) leftovers() (unwanted, wanted map[inventory.ID]*apply.Copy) {
 		}
 	}
 	for _, id := range l.ledger.Files.Keys() {
-		if file, _ := l.ledger.Files.Get(id); file.Entry != nil && len(file.Entry.SyncSets) > 0 && unwanted[id] == nil && l.gitMode() == v1alpha1.GitReview && l.want(id) == nil {
-			unwanted[id] = standIn(file.Entry)
+		file, _ := l.ledger.Files.Get(id)
+		if entry := cmp.Or(file.Entry, file.Sealed); entry != nil && len(entry.SyncSets) > 0 && unwanted[id] == nil && l.gitMode() == v1alpha1.GitReview && l.want(id) == nil {
+			unwanted[id] = standIn(entry)
 		}
 	}
 	for _, id := range l.drops.Keys() {

@@ -32,6 +32,9 @@ func (v *visit) remove(ctx context.Context, target apply.Target) error {
 		v.result.undecided = true
 		v.say(v1alpha1.Held, v.standstill())
 		return nil
+	case v.gate != nil && v.gate.sealed != nil:
+		v.say(v1alpha1.Progressing, "its file has yet to be removed") // afterGit proposes that
+		return nil
 	}
 
 	v.memory.waits.known(time.Now())

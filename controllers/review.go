@@ -100,6 +100,8 @@ type gate struct {
 	// claimed is what was rendered, and file what was approved. Either may be nil.
 	claimed *plan.Want
 	file    *inventory.Entry
+	// sealed is a file that cannot be applied for lack of its values, which its removal does not need.
+	sealed *inventory.Entry
 	// closed says why nothing may be written.
 	closed string
 	// withdrawn is true if an approved commit removed the file, though the entry is still rendered.
@@ -130,10 +132,10 @@ func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
 		return claimed
 	}
 
-	g := &gate{State: state, claimed: claimed, file: file.Entry, closed: file.Problem}
+	g := &gate{State: state, claimed: claimed, file: file.Entry, sealed: file.Sealed, closed: file.Problem}
 	v.gate, v.result.unapproved = g, true
 	if !state.Read {
-		g.file, g.closed = nil, "git: "+state.Message
+		g.file, g.sealed, g.closed = nil, nil, "git: "+state.Message
 	}
 	if g.file != nil {
 		return v.approved(g.file, claimed)
@@ -195,7 +197,7 @@ func (v *visit) afterGit(ctx context.Context) error {
 		} else if g.Read {
 			hold = g.closed // a copy with a bad file may look right, but nothing would repair it
 		}
-	case g.file != nil:
+	case g.file != nil, g.sealed != nil:
 		r.digest, r.leftover = "", true
 		hold, err = v.proposeRemoval(ctx)
 	}

@@ -19,7 +19,7 @@ func (v *visit) proposeRemoval(ctx context.Context) (hold string, err error) {
 		v.comeBack(v.loop.Postpone)
 		return "", nil
 	}
-	file := v.gate.file
+	file := cmp.Or(v.gate.file, v.gate.sealed)
 	c := standIn(file)
 	if v.result.copy != nil {
 		c.UID, c.Born = v.result.copy.UID, v.result.copy.Born

@@ -28,8 +28,10 @@ type Ledger struct {
 func NewLedger() *Ledger {
 	l := &Ledger{
 		Wishes: table.New[inventory.ID](func(a, b Wish) bool { return a.Entry.Equal(b.Entry) && a.Reason == b.Reason }),
-		Files:  table.New[inventory.ID](func(a, b File) bool { return a.Entry.Equal(b.Entry) && a.Problem == b.Problem }),
-		State:  table.New[struct{}]((*State).equal),
+		Files: table.New[inventory.ID](func(a, b File) bool {
+			return a.Entry.Equal(b.Entry) && a.Sealed.Equal(b.Sealed) && a.Problem == b.Problem
+		}),
+		State: table.New[struct{}]((*State).equal),
 	}
 	l.Kinds = table.NewIndex(l.Files, func(_ inventory.ID, file File) []schema.GroupVersionKind {
 		if file.Entry == nil {
@@ -71,6 +73,8 @@ type File struct {
 	Entry *inventory.Entry
 	// Problem says why the file cannot be applied, and the mend.
 	Problem string
+	// Sealed is a Secret whose values the hub lacks, as the file has it. It is never applied, but can be removed.
+	Sealed *inventory.Entry
 }
 
 // State is the condition of a target's directory. It never changes.

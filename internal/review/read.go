@@ -201,11 +201,12 @@ func (d *directory) open(ctx context.Context, name string, entry *inventory.Entr
 		return File{}
 	}
 	if vault.Covers(entry.ID()) {
-		var err error
-		if entry, err = d.manager.vault.Open(ctx, d.target, entry); err != nil {
+		opened, err := d.manager.vault.Open(ctx, d.target, entry)
+		if err != nil {
 			d.unopened[name] = d.blame(name, err)
-			return File{Problem: d.unopened[name]}
+			return File{Problem: d.unopened[name], Sealed: entry}
 		}
+		entry = opened
 	}
 	if wish, _ := d.ledger.Wishes.Get(entry.ID()); entry.Equal(wish.Entry) {
 		entry = wish.Entry // one of them in memory will do

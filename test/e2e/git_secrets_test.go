@@ -67,4 +67,16 @@ var _ = mirroring.Describe("a reviewed Secret", func() {
 		repo.Approve(ctx, proposal, 1)
 		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(BeReady(), BeGitReady()))
 	})
+
+	It("has its removal proposed though the hub lacks its values", func(ctx SpecContext) {
+		repo.Commit(ctx, approved, repo.Replace(FileOf("eu", login), "user:", "owner:"))
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(login, "Held", "value"))
+
+		hub.Delete(ctx, login)
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(login, "Held", "its removal is awaiting review"))
+		Eventually(repo.Output("diff", "--name-status", approved, proposal, "--")).Should(HavePrefix("D"))
+		repo.Approve(ctx, proposal, 1)
+
+		Eventually(eu.Object(login)).ShouldNot(Exist())
+	})
 })
