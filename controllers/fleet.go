@@ -31,7 +31,7 @@ type FleetOptions struct {
 	Slice string
 	// ShardAddresses are kcp's own, besides those that it publishes for the provider's exports.
 	ShardAddresses []string
-	// LeaveTimeout is how long a hub whose binding is being deleted may take to clean up.
+	// LeaveTimeout is how long a hub whose binding is being deleted may take to lift its finalizers.
 	LeaveTimeout time.Duration
 	// LeaseDuration is that of the Lease in each hub.
 	LeaseDuration time.Duration
@@ -176,8 +176,8 @@ func (f *fleet) serve(ctx context.Context, id string) (err error) {
 	return Run(ctx, cfg, options)
 }
 
-// abandon lifts our finalizers from a hub that cannot clean up: kcp deletes its kubeconfigs and
-// Inventories along with the rest, so waiting would never end. It goes through the export, which
+// abandon lifts our finalizers from a hub that has not done so itself: its rights or its
+// Lease may have gone with the workspace, so waiting would never end. It goes through the export, which
 // needs no rights in the hub.
 func abandon(ctx context.Context, binding *tenant.Tenant) error {
 	endpoint, err := binding.Endpoint()

@@ -83,7 +83,7 @@ func newRun(c connection) *cobra.Command {
 	flags.BoolVar(&o.export, "export", false, "Serve every workspace that binds the exports of this one")
 	flags.StringVar(&o.partition, "partition", "", "Serve only the shards of this kcp Partition, under a Lease of its own")
 	flags.StringSliceVar(&o.ShardAddresses, "shard-address", nil, "The virtual workspace URL of a shard that has tenants, but neither hubs nor consumers")
-	flags.DurationVar(&o.LeaveTimeout, "leave-timeout", time.Minute, "How long a hub that is being unbound or deleted may take to clean up")
+	flags.DurationVar(&o.LeaveTimeout, "leave-timeout", time.Minute, "How long a hub that is being unbound or deleted may take to lift its finalizers")
 	o.mounts.addFlags(flags)
 	return cmd
 }
