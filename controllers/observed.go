@@ -2,9 +2,11 @@ package controllers
 
 import (
 	"cmp"
+	"time"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -95,6 +97,12 @@ func (l *lane) depart(id inventory.ID, obj *unstructured.Unstructured) {
 	}
 }
 
+// describes reports whether a view is of this very source. A restore gives both new UIDs, and a Job must not run
+// again for that. The view of a source that was merely created anew is older than it.
+func describes(view *v1alpha1.SyncView, source types.UID, created time.Time) bool {
+	return view.Status.SourceUID == source || runsOnce(plan.ViewKey(view).Source.ID) && !view.CreationTimestamp.Time.Before(created)
+}
+
 // spent returns the last state of a copy that must not be created again, because it has run or may have.
 // present is the copy, if there still is one.
 func (l *lane) spent(want *plan.Want, present *observed) *observed {
@@ -115,7 +123,7 @@ func (l *lane) spent(want *plan.Want, present *observed) *observed {
 	}
 	stored := l.hub.views.get(viewName(want.Plan.Source))
 	view := viewOn(stored, l.name)
-	if view == nil || stored.Status.SourceUID != want.Plan.UID || view.Digest != want.Entry.Digest() {
+	if view == nil || !describes(stored, want.Plan.UID, want.Plan.Created) || view.Digest != want.Entry.Digest() {
 		return nil
 	}
 	last := &observed{

@@ -81,7 +81,7 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 		return err
 	}
 	previous := stored
-	if stored != nil && obj != nil && stored.Status.SourceUID != obj.UID {
+	if stored != nil && obj != nil && !describes(stored, obj.UID, obj.Created) {
 		previous = nil
 	}
 	views := r.viewsOf(source, p, previous)

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"slices"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -8,7 +10,7 @@ import (
 )
 
 var _ = workloads.Describe("a finished Job that its target removes", func() {
-	It("does not run again, and the hub keeps its outcome, also after a restart or a typo", func(ctx SpecContext) {
+	It("does not run again, and the hub keeps its outcome, also after a restart, a typo or a restore", func(ctx SpecContext) {
 		passed := Job("passed", "app:1").With("spec.ttlSecondsAfterFinished", 0)
 		failed := Job("failed", lab.BrokenImage).With("spec.ttlSecondsAfterFinished", 0)
 		outcomesStay := func() {
@@ -32,6 +34,16 @@ var _ = workloads.Describe("a finished Job that its target removes", func() {
 		hub.Set(ctx, set, "spec.resources[0].filter", "((")
 		Eventually(hub.Object(set)).Should(BeUnready("InvalidSpec"))
 		hub.Unset(ctx, set, "spec.resources[0].filter")
+		outcomesStay()
+
+		hub.Stop(ctx)
+		views := slices.DeleteFunc(must(hub.Objects(SyncViews)()), func(view *Object) bool { return view.At("spec.source.namespace") != ns })
+		hub.Delete(ctx, append(views, passed, failed)...)
+		hub.Apply(ctx, passed, failed)
+		for _, view := range views {
+			hub.Apply(ctx, view.With("metadata", map[string]string{"name": view.GetName()}))
+		}
+		hub.Start(ctx)
 		outcomesStay()
 	})
 })
