@@ -127,7 +127,7 @@ func (t *translator) addTo(spec *v1alpha1.SyncSetSpec, known map[schema.GroupRes
 	if onTarget != onHub {
 		resource.As = new(plan.KindOf(onTarget))
 	}
-	resource.Related = t.related(resource.Naming, known)
+	resource.Related, resource.Summarize = t.related(resource.Naming, known), t.summarize()
 	transforms := t.transforms(onHub.GroupKind())
 
 	// Compiled alone, so that a fault is blamed on this input.

@@ -20,7 +20,7 @@ func TestPublishedResourcesBecomeOneSyncSet(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(toYAML(g, set)).To(MatchYAML(want))
 	g.Expect(plan.Compile(set).Err).NotTo(HaveOccurred())
-	g.Expect(notes).To(ConsistOf(HavePrefix("PublishedResource databases: spec.mutation.status[0]: left out")))
+	g.Expect(notes).To(BeEmpty())
 }
 
 func TestKinds(t *testing.T) {

@@ -36,9 +36,6 @@ func (t *translator) transforms(kind schema.GroupKind) []v1alpha1.Transform {
 		}
 		set, written = append(set, v1alpha1.Assignment{Path: c.path.pointer(), Value: c.value}), append(written, c.path)
 	}
-	for i := range t.spec.Mutation.Status {
-		t.note(fmt.Sprintf("spec.mutation.status[%d]", i), "left out: tenants see the copy's status as it is; change or drop a field with a summarize rule")
-	}
 	if t.spec.EnableWorkspacePaths {
 		set = append(set, v1alpha1.Assignment{Path: workspacePath.pointer(), Value: "workspace.path"})
 	}

@@ -74,3 +74,17 @@ func TestMutationsThatWouldGiveAnotherValueAreNoted(t *testing.T) {
 		"spec.mutation.spec[0]: hash() gives other digits", "spec.mutation.spec[1]: left out: it reads what an earlier mutation wrote")
 	g.Expect(spec.Transforms[0].Set).To(ConsistOf(HaveField("Path", "/spec/a/b")))
 }
+
+func TestWhatAStatusMutationTouchesStaysHidden(t *testing.T) {
+	for mutation, field := range map[string]string{
+		`{regex: {path: status.host, replacement: hidden}}`: "status.host",
+		`{delete: {path: 'status.nodes.#.address'}}`:        "status.nodes",
+		`{delete: {path: status.conditions.0.message}}`:     "status.conditions",
+		`{delete: {path: 'status.nodes.#(a=b)'}}`:           "status",
+	} {
+		t.Run(mutation, func(t *testing.T) {
+			g, spec := converted(t, published(widgets, "mutation: {status: ["+mutation+"]}"), "spec.mutation.status[0]: tenants do not see "+field+";")
+			g.Expect(spec.Resources[0].Summarize).To(ConsistOf(v1alpha1.SummaryRule{Field: field, Rule: "None"}))
+		})
+	}
+}

@@ -37,8 +37,12 @@ func (t *translator) related(naming v1alpha1.Naming, known map[schema.GroupResou
 			t.note(field+blamed.field, "the related resource %q is left out: %v", spec.Identifier, err)
 			continue
 		}
-		if len(spec.Mutation.Spec)+len(spec.Mutation.Status) > 0 {
-			t.note(field+".mutation", "left out: the objects travel unchanged; a transform can change those that go to a target")
+		if mutated := len(spec.Mutation.Spec)+len(spec.Mutation.Status) > 0; mutated && related.Origin == v1alpha1.OriginTarget {
+			t.note(field+".mutation", "the related resource %q is left out: it would come back unchanged, with what the mutation may hide from tenants; "+
+				"remove the mutation if they may see all of it", spec.Identifier)
+			continue
+		} else if mutated {
+			t.note(field+".mutation", "left out: the objects travel unchanged; change them with a transform")
 		}
 		if !confined(related, naming) {
 			t.note(field+".object", "on the target this may lie outside the workspace's namespaces, where it is refused "+

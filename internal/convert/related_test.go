@@ -79,7 +79,10 @@ func TestRelatedResources(t *testing.T) {
 			secrets + "object: {template: {template: '{{ sha3short .ClusterName }}'}}",
 			returned + "name: hash(workspace.name)", "spec.related[0].object.template: hash() gives other digits",
 		},
-		"a mutation": {secrets + named + ", mutation: {spec: [{delete: {path: data.a}}]}", returned + `name: "'a'"`, "spec.related[0].mutation: left out"},
+		"a mutation": {
+			"origin: kcp, version: v1, resource: secrets, " + named + ", mutation: {spec: [{delete: {path: data.a}}]}",
+			`origin: Hub, apiVersion: v1, kind: Secret, name: "'a'"`, "spec.related[0].mutation: left out",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, spec := converted(t, relating(c.from), c.note)
@@ -93,6 +96,7 @@ func TestRelatedResourcesThatDoNotTranslateAreLeftOut(t *testing.T) {
 		"origin: Hub, kind: Secret, " + named:                                                  "origin",
 		"origin: kcp, " + named:                                                                "resource",
 		secrets + "projection: {resource: configmaps}, " + named:                               "projection",
+		secrets + named + ", mutation: {spec: [{delete: {path: data.a}}]}":                     "mutation",
 		secrets + "object: {}":                                                                 "object",
 		secrets + "object: {reference: {path: a.#.b.#.c}}":                                     "object",
 		secrets + "object: {selector: {matchLabels: {'{{ .ClusterName }}': a}}}":               "object.selector",

@@ -14,6 +14,9 @@ spec:
       kind: Cluster
     dependencies: false
     kind: Database
+    summarize:
+    - field: status.node
+      rule: None
     naming:
       name: '(has(object.metadata.namespace) ? hash(object.metadata.namespace) : workspace.name)
         + ''-'' + hash(object.metadata.name)'
