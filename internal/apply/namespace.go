@@ -67,18 +67,22 @@ func (t Target) Occupant(ctx context.Context, namespace string, generated func(*
 		if resource.Kind == "Event" && (resource.Group == "" || resource.Group == "events.k8s.io") {
 			continue
 		}
-		page, err := t.Endpoint.Objects(resource, namespace).List(ctx, metav1.ListOptions{Limit: 50})
-		if err != nil {
-			return nil, fmt.Errorf("listing %s: %w", resource.Plural, err)
-		}
-		for i := range page.Items {
-			obj := &page.Items[i]
-			if generated(obj) && page.GetContinue() == "" {
-				continue
+		// A page may be empty and yet not the last.
+		for options, more := (metav1.ListOptions{Limit: 50}), true; more; more = options.Continue != "" {
+			page, err := t.Endpoint.Objects(resource, namespace).List(ctx, options)
+			if err != nil {
+				return nil, fmt.Errorf("listing %s: %w", resource.Plural, err)
 			}
-			if found = (&Occupant{ID: inventory.IDOf(obj), Lingering: t.Hub.lingers(obj)}); !found.Lingering {
-				return found, nil
+			for i := range page.Items {
+				obj := &page.Items[i]
+				if generated(obj) {
+					continue
+				}
+				if found = (&Occupant{ID: inventory.IDOf(obj), Lingering: t.Hub.lingers(obj)}); !found.Lingering {
+					return found, nil
+				}
 			}
+			options.Continue = page.GetContinue()
 		}
 	}
 	return found, nil
