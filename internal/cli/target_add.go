@@ -35,6 +35,8 @@ func newTargetAdd(c connection) *cobra.Command {
 	flags.StringVar(&o.Route.Server, "target-server", "", "The URL at which the controller reaches the target, if not the context's")
 	flags.StringVar(&o.Route.TLSServerName, "target-tls-server-name", "", "The name in that server's certificate, if not the URL's")
 	flags.StringVar(&caFile, "target-certificate-authority", "", "A file with the CA of that certificate, if not the context's")
+	flags.BoolVar(&o.Route.Insecure, "target-insecure-skip-tls-verify", false, "Let the controller send its token and Secrets without checking that certificate")
+	cmd.MarkFlagsMutuallyExclusive("target-certificate-authority", "target-insecure-skip-tls-verify")
 	flags.BoolVar(&wait, "wait", true, "Wait until the target is Ready")
 	return onTarget(c, cmd, 2*time.Minute, func(ctx context.Context, hub *enroll.Hub, name string) (err error) {
 		if o.Route.CA, err = readCA(caFile); err != nil {

@@ -59,9 +59,6 @@ func (h *Hub) Add(ctx context.Context, name string, cluster *Cluster, o AddOptio
 	if earlier := stored.account(); earlier != "" && earlier != a.name {
 		h.say("ServiceAccount %s/%s, of the hub that this one was restored from, stays", Namespace, earlier)
 	}
-	if address.InsecureSkipTLSVerify {
-		h.say("the target's certificate will not be verified; pass --target-certificate-authority to change that")
-	}
 	if err := h.equip(ctx, stored, a, address); err != nil {
 		return err
 	}

@@ -88,6 +88,9 @@ func (h *Hub) store(ctx context.Context, c *credentials, a account, address *cli
 		return fmt.Errorf("writing %s on the hub: %w", c, err)
 	}
 	h.say("%s holds its token, for %s", c, address.Server)
+	if address.InsecureSkipTLSVerify {
+		h.say("the target's certificate will not be verified; `syncset target add` with --target-certificate-authority changes that")
+	}
 	return nil
 }
 

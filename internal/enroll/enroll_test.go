@@ -30,7 +30,10 @@ func TestARouteReplacesWhatIsLocal(t *testing.T) {
 	g := NewWithT(t)
 	local := &clientcmdapi.Cluster{Server: "https://127.0.0.1:6443", ProxyURL: "socks5://127.0.0.1:1080", InsecureSkipTLSVerify: true}
 
-	g.Expect(Route{}.applyTo(local)).To(Equal(local))
+	g.Expect(Route{Insecure: true}.applyTo(local)).To(Equal(local))
+	for _, unverified := range []Route{{}, {Server: "https://eu.example.com"}, {TLSServerName: "kubernetes"}} {
+		g.Expect(unverified.applyTo(local)).Error().To(MatchError(ContainSubstring("--target-insecure-skip-tls-verify")))
+	}
 	g.Expect(Route{Server: "https://eu.example.com", TLSServerName: "kubernetes", CA: []byte("ca")}.applyTo(local)).To(Equal(
 		&clientcmdapi.Cluster{Server: "https://eu.example.com", TLSServerName: "kubernetes", CertificateAuthorityData: []byte("ca")}))
 	for _, server := range []string{"eu.example.com:6443", "http://eu.example.com", "https://", "https://me:hunter2@eu.example.com"} {

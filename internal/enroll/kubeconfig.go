@@ -88,6 +88,8 @@ func addressOf(config *clientcmdapi.Config, contextName string) (*clientcmdapi.C
 type Route struct {
 	Server, TLSServerName string
 	CA                    []byte
+	// Insecure has the server's certificate go unchecked. It must be asked for each time.
+	Insecure bool
 }
 
 func (r Route) given() bool { return r.Server != "" || r.TLSServerName != "" || len(r.CA) > 0 }
@@ -101,8 +103,15 @@ func (r Route) applyTo(local *clientcmdapi.Cluster) (*clientcmdapi.Cluster, erro
 	if len(r.CA) > 0 {
 		address.CertificateAuthorityData, address.InsecureSkipTLSVerify = r.CA, false
 	}
+	if r.Insecure {
+		address.CertificateAuthorityData, address.InsecureSkipTLSVerify = nil, true
+	}
 	if u, err := url.Parse(address.Server); err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil {
 		return nil, errors.New("a token is sent only to an address such as https://eu.example.com:6443; pass one as --target-server")
+	}
+	if address.InsecureSkipTLSVerify && !r.Insecure {
+		return nil, fmt.Errorf("the certificate of %s would not be verified, so whoever is on the way could read the hub's token and Secrets; "+
+			"pass its CA as --target-certificate-authority, or accept that with --target-insecure-skip-tls-verify", address.Server)
 	}
 	return address, nil
 }
