@@ -20,7 +20,8 @@ func newUI(c connection) *cobra.Command {
 		Short: "Serve a live, read-only page about the hub on loopback",
 		Long: "Serve one page with the health of each SyncSet on each target, the problems, the pending reviews, the\n" +
 			"held prunes, and each source's status on its targets side by side. It reads the hub with your\n" +
-			"kubeconfig, never reads a Secret, and changes nothing. Every user of this machine can open it.",
+			"kubeconfig, never reads a Secret, and changes nothing. Its address has a random token, without which\n" +
+			"nothing is served: whoever has the address can read the page.",
 		Example: `  syncset ui
   syncset ui --context prod --address 127.0.0.1:0`,
 		Args: cobra.NoArgs,
@@ -42,8 +43,9 @@ func newUI(c connection) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Serving http://%s/ until interrupted\n", listener.Addr())
-			return ui.Serve(ctx, listener, ui.Handler(hubTitle(hub.Config.Host), feed, feed.Sources(ctx, "")))
+			path, page := ui.BehindToken(ui.Handler(hubTitle(hub.Config.Host), feed, feed.Sources(ctx, "")))
+			fmt.Fprintf(cmd.OutOrStdout(), "Serving http://%s%s until interrupted\n", listener.Addr(), path)
+			return ui.Serve(ctx, listener, page)
 		},
 	}
 	cmd.Flags().StringVar(&address, "address", "127.0.0.1:8484", "The loopback address to listen on; port 0 takes a free one")

@@ -43,11 +43,11 @@ type Sources interface {
 // ErrAddress is wrapped by Listen's error if the address will never do.
 var ErrAddress = errors.New("no loopback address with a port")
 
-// Listen refuses any address but loopback, since the page asks nobody who they are.
+// Listen refuses any address but loopback, since the token and all that is shown travel in plain HTTP.
 func Listen(address string) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(address)
 	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil || !isLoopback(host) {
-		return nil, fmt.Errorf("%q is %w, and the page has no login; use one such as 127.0.0.1:8484, and an SSH tunnel from elsewhere", address, ErrAddress)
+		return nil, fmt.Errorf("%q is %w, and the page is not encrypted; use one such as 127.0.0.1:8484, and an SSH tunnel from elsewhere", address, ErrAddress)
 	}
 	if strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1" // whatever a resolver says

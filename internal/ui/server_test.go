@@ -50,6 +50,27 @@ func TestGuard(t *testing.T) {
 	}
 }
 
+func TestNothingIsServedWithoutTheToken(t *testing.T) {
+	g, h := NewWithT(t), overviewtest.New("eu")
+	path, page := ui.BehindToken(ui.Handler("hub", h, h))
+	earlier, _ := ui.BehindToken(nil)
+	for target, want := range map[string]int{
+		path:                                 http.StatusOK,
+		path + "main.js":                     http.StatusOK,
+		path + "api/overview?q=a":            http.StatusOK,
+		path[:len(path)-1]:                   http.StatusTemporaryRedirect,
+		path[:len(path)-2] + "/api/overview": http.StatusForbidden,
+		earlier + "api/overview":             http.StatusForbidden,
+		"/":                                  http.StatusForbidden,
+		"//api/overview":                     http.StatusForbidden,
+		"/api/source?view=view-0":            http.StatusForbidden,
+	} {
+		response := httptest.NewRecorder()
+		page.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "http://localhost"+target, nil))
+		g.Expect(response.Code).To(Equal(want), target)
+	}
+}
+
 func TestListen(t *testing.T) {
 	g := NewWithT(t)
 	// Without a valid port, nothing would listen even if the check were broken.

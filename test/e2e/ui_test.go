@@ -134,6 +134,11 @@ var _ = Describe("The page of a real hub", Label("ui"), Ordered, func() {
 		Expect(b.text("body")()).To(Equal("this page answers only at localhost or a loopback address"))
 	})
 
+	It("is not served at its address without the token", func() {
+		b.open(regexp.MustCompile(`http://[^/]+/`).FindString(url))
+		Expect(b.text("body")()).To(ContainSubstring("open the whole address"))
+	})
+
 	It("says when it has lost the hub or its server, and keeps what it knows", func() {
 		route.Link.Cut()
 		Eventually(b.text("#fault")).Should(ContainSubstring("the hub cannot be read"))

@@ -47,10 +47,12 @@ async function refresh() {
   const get = (path, query) => fetch(`api/${path}?${query}`, { signal: AbortSignal.any([signal, AbortSignal.timeout(30 * interval)]) });
   try {
     const choice = chosen();
-    drawOverview(await (await get("overview", choice)).json(), choice);
+    const overview = await get("overview", choice);
+    if (!overview.ok) throw new Error(overview.statusText);
+    drawOverview(await overview.json(), choice);
     if (seen.view) await drawSource(await get("source", new URLSearchParams({ view: seen.view, seen: seen.version })));
   } catch (error) {
-    if (!signal.aborted) drawFault(`syncset ui does not answer; start it again (${error.message})`);
+    if (!signal.aborted) drawFault(`syncset ui does not answer; start it again, and open the new address that it prints (${error.message})`);
   }
   if (!signal.aborted && !document.hidden) timer = setTimeout(refresh, interval);
 }
