@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -25,11 +24,13 @@ import (
 type cluster struct {
 	*api
 	// err says why that is not known.
-	err    error
-	record *v1alpha1.Inventory
-	copies map[inventory.ID]*observed
-	of     map[inventory.Source][]inventory.ID
-	served sets.Set[schema.GroupKind]
+	err error
+	// unregistered is true if only the files have its SyncTarget. It is then taken to be empty, and has no api.
+	unregistered bool
+	record       *v1alpha1.Inventory
+	copies       map[inventory.ID]*observed
+	of           map[inventory.Source][]inventory.ID
+	served       sets.Set[schema.GroupKind]
 }
 
 type observed struct {
@@ -38,13 +39,18 @@ type observed struct {
 }
 
 // observe lists the copies of the kinds that the Inventory records, and of those that the sets name.
-func (h *hub) observe(ctx context.Context, t *plan.Target, record *v1alpha1.Inventory, s *snapshot, documents []*document) *cluster {
+// Only the hub says where a target is: a server that the files chose would get the hub's Secrets as dry runs.
+func (h *hub) observe(ctx context.Context, t *plan.Target, record *v1alpha1.Inventory, before, after *snapshot) *cluster {
 	c := &cluster{record: record, copies: map[inventory.ID]*observed{}, of: map[inventory.Source][]inventory.ID{}, served: sets.New[schema.GroupKind]()}
-	if c.api, c.err = h.connect(ctx, t, documents); c.err != nil {
+	stored := before.targetNamed(t.Name)
+	if c.unregistered = stored == nil; c.unregistered {
+		return c
+	}
+	if c.api, c.err = h.connect(ctx, stored); c.err != nil {
 		return c
 	}
 	kinds := []schema.GroupVersionKind{apply.NamespaceKind}
-	for _, set := range s.Sets {
+	for _, set := range after.Sets {
 		if set.Matches(t) {
 			kinds = append(kinds, set.TargetKinds()...)
 		}
@@ -73,17 +79,15 @@ func (h *hub) observe(ctx context.Context, t *plan.Target, record *v1alpha1.Inve
 	return c
 }
 
-func (h *hub) connect(ctx context.Context, t *plan.Target, documents []*document) (*api, error) {
+func secretID(ref v1alpha1.KubeconfigSecretRef) inventory.ID {
+	return inventory.ID{Kind: "Secret", Namespace: ref.Namespace, Name: ref.Name}
+}
+
+func (h *hub) connect(ctx context.Context, t *plan.Target) (*api, error) {
 	ref := t.Spec.Kubeconfig.SecretRef
-	id := inventory.ID{Kind: "Secret", Namespace: ref.Namespace, Name: ref.Name}
+	id := secretID(ref)
 	var secret corev1.Secret
-	var err error
-	if i := slices.IndexFunc(documents, func(d *document) bool { return inventory.IDOf(d.stored) == id }); i >= 0 {
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(documents[i].stored.Object, &secret)
-	} else {
-		err = h.Client.Get(ctx, types.NamespacedName(ref.SecretRef), &secret)
-	}
-	if err != nil {
+	if err := h.Client.Get(ctx, types.NamespacedName(ref.SecretRef), &secret); err != nil {
 		return nil, fmt.Errorf("its kubeconfig, %s, cannot be read: %s", id, kube.Describe(err))
 	}
 	cfg, err := target.ParseKubeconfig(secret.Data[ref.Key], &h.Exec)
@@ -133,7 +137,7 @@ func (c *cluster) unable(t *plan.Target, kinds sets.Set[schema.GroupKind]) (reas
 		return "is suspended"
 	case c != nil && c.err != nil:
 		return "is not Ready"
-	case c == nil, kinds.Has(kube.CRDKind.GroupKind()): // the group may bring the kinds itself
+	case c == nil, c.unregistered, kinds.Has(kube.CRDKind.GroupKind()): // the group may bring the kinds itself
 		return ""
 	}
 	for kind := range kinds.Difference(c.served) {

@@ -18,6 +18,7 @@ import (
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/vault"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -28,8 +29,8 @@ type comparison struct {
 	target        *plan.Target
 	before, after *snapshot
 	// given are the files' objects.
-	given sets.Set[inventory.ID]
-	mask  mask
+	given   sets.Set[inventory.ID]
+	secrecy *secrecy
 
 	// ids are the objects that the files concern.
 	ids      []inventory.ID
@@ -93,9 +94,9 @@ func (c *comparison) run(ctx context.Context) TargetReport {
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(c.outcomes), inventory.ID.Compare) {
 		o := c.outcomes[id]
-		d := Difference{Action: o.action, Object: id.String(), Reason: o.reason}
+		d := Difference{Action: o.action, Object: c.secrecy.id(id).String(), Reason: o.reason}
 		var err error
-		if d.Diff, err = c.mask.unified(c.target.Name, id, o.from, o.to); err != nil {
+		if d.Diff, err = c.secrecy.unified(c.target.Name, id, c.secret(id, o.from), o.from, o.to); err != nil {
 			d.Action, d.Reason = Fail, err.Error()
 		}
 		if d.Action == "" || d.Action == Change && d.Diff == "" {
@@ -104,9 +105,17 @@ func (c *comparison) run(ctx context.Context) TargetReport {
 		if hold := c.suspension(id); hold != "" && !slices.Contains([]Action{Fail, Conflict, Hold}, d.Action) {
 			d.Action, d.Reason = Hold, hold
 		}
+		d.Reason = c.secrecy.text(d.Reason)
 		report.Differences = append(report.Differences, d)
 	}
 	return report
+}
+
+// secret reports whether an object is a Secret, is to be rendered from one, or was. live may be nil.
+func (c *comparison) secret(id inventory.ID, live *unstructured.Unstructured) bool {
+	want := c.after.want(c.target.Name, id)
+	return vault.Covers(id) || want != nil && want.Entry != nil && vault.Covers(want.Entry.Source.ID) ||
+		live != nil && vault.Covers(apply.Hub(c.hub.HubID).Observe(live).Source.ID)
 }
 
 func (c *comparison) suspension(id inventory.ID) string {
@@ -125,6 +134,8 @@ func (c *comparison) converge(ctx context.Context, want *plan.Want) outcome {
 		return outcome{action: Hold, reason: want.Hold}
 	case want.Entry == nil:
 		return outcome{action: Fail, reason: want.Hold}
+	case c.cluster.unregistered:
+		return outcome{action: Create, reason: "not tried, since its SyncTarget is not on the hub yet", to: want.Entry.Object()}
 	}
 	o, err := c.try(ctx, want.Entry)
 	if _, lost := errors.AsType[*url.Error](err); lost {
@@ -175,6 +186,8 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 		return outcome{action: Conflict, reason: result.Message}, nil
 	case result.Health == v1alpha1.Degraded, result.Health == v1alpha1.Progressing:
 		return outcome{action: Hold, reason: result.Message}, nil
+	case result.Health != "" && !vault.Covers(id) && c.secret(id, live): // a server quotes every other kind freely
+		return outcome{action: Fail, reason: "the target refuses it; " + withheldCause}, nil
 	case result.Health != "":
 		return outcome{action: Fail, reason: result.Message}, nil
 	case live == nil:

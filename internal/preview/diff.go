@@ -69,7 +69,7 @@ type Difference struct {
 	Action Action `json:"action"`
 	Object string `json:"object"`
 	Reason string `json:"reason,omitempty"`
-	// Diff is unified, and has no value of a Secret.
+	// Diff is unified, and has only the field names of what is rendered from a Secret.
 	Diff string `json:"diff,omitempty"`
 }
 
@@ -101,16 +101,19 @@ func Diff(ctx context.Context, cfg *rest.Config, files Files, o DiffOptions) (*R
 	for _, d := range documents {
 		given.Insert(inventory.IDOf(d.stored))
 	}
+	secrecy, err := newSecrecy(before, after)
+	if err != nil {
+		return nil, err
+	}
 	var comparisons []*comparison
-	mask := newMask()
 	for _, t := range after.Targets {
-		c := &comparison{hub: h, cluster: after.clusters[t.Name], target: t, before: before, after: after, given: given, mask: mask}
+		c := &comparison{hub: h, cluster: after.clusters[t.Name], target: t, before: before, after: after, given: given, secrecy: secrecy}
 		c.survey() // one at a time, since it may read the hub
 		comparisons = append(comparisons, c)
 	}
 	reports := inParallel(comparisons, func(c *comparison) TargetReport { return c.run(ctx) })
 
-	report, warnings := &Report{Targets: []TargetReport{}}, h.doubts(after, documents, given)
+	report, warnings := &Report{Targets: []TargetReport{}}, h.doubts(before, after, documents, given)
 	for i, r := range reports {
 		switch c := comparisons[i]; {
 		case r.Error != "" && len(c.ids) == 0 && !c.isGiven("SyncTarget", r.Name):
@@ -119,7 +122,9 @@ func Diff(ctx context.Context, cfg *rest.Config, files Files, o DiffOptions) (*R
 			report.Targets = append(report.Targets, r)
 		}
 	}
-	report.Warnings = sets.List(warnings)
+	for _, warning := range sets.List(warnings) {
+		report.Warnings = append(report.Warnings, secrecy.text(warning))
+	}
 	return report, ctx.Err()
 }
 
@@ -152,7 +157,7 @@ func (h *hub) plan(ctx context.Context, documents []*document) (before, after *s
 		if i := slices.IndexFunc(records, func(r *v1alpha1.Inventory) bool { return r.Name == t.Name }); i >= 0 {
 			record = records[i]
 		}
-		return h.observe(ctx, t, record, after, documents)
+		return h.observe(ctx, t, record, before, after)
 	}) {
 		clusters[after.Targets[i].Name] = c
 	}
@@ -209,7 +214,7 @@ func (s *snapshot) lastInstructions() (plan.Coordination, error) {
 }
 
 // doubts says what the differences do not show.
-func (h *hub) doubts(after *snapshot, documents []*document, given sets.Set[inventory.ID]) sets.Set[string] {
+func (h *hub) doubts(before, after *snapshot, documents []*document, given sets.Set[inventory.ID]) sets.Set[string] {
 	warnings := sets.New[string]()
 	for _, p := range after.plans {
 		for _, m := range p.Members {
@@ -222,6 +227,12 @@ func (h *hub) doubts(after *snapshot, documents []*document, given sets.Set[inve
 			if m.Rule.Coordinator != "" {
 				warnings.Insert(fmt.Sprintf("coordinator %s is taken to stand by its last instructions", m.Rule.Coordinator))
 			}
+		}
+	}
+	for _, t := range after.Targets {
+		stored, ref := before.targetNamed(t.Name), t.Spec.Kubeconfig.SecretRef
+		if stored != nil && (stored.Spec.Kubeconfig.SecretRef != ref || given.Has(secretID(ref))) {
+			warnings.Insert(fmt.Sprintf("%s is reached with the kubeconfig that the hub has now, and never with one that the files give or name", t.Name))
 		}
 	}
 	for _, set := range after.Sets {

@@ -75,21 +75,27 @@ func Render(files Files, o RenderOptions) (*Inventory, error) {
 	for _, d := range documents {
 		positions[inventory.IDOf(d.stored)] = d.Position() + ": "
 	}
-	mask := newMask()
+	secrecy, err := newSecrecy(s)
+	if err != nil {
+		return nil, err
+	}
 	for _, id := range slices.SortedFunc(maps.Keys(s.claims[target.Name]), inventory.ID.Compare) {
 		want := s.want(target.Name, id)
-		data, err := []byte(nil), errors.New(want.Hold)
+		data, exact, err := []byte(nil), true, errors.New(want.Hold)
 		if want.Entry != nil {
-			data, err = mask.file(want.Entry)
+			data, exact, err = secrecy.file(target.Name, want.Entry)
 		}
 		if err != nil {
 			if strings.Contains(err.Error(), "no such key: path") || strings.Contains(err.Error(), "no such key: name") || want.Unsure {
 				warnings.Insert("an expression that reads workspace needs --workspace-name or --workspace-path")
 			}
-			result.Failures = append(result.Failures, fmt.Sprintf("%s%s: %v", positions[want.Plan.Source.ID], id, err))
+			result.Failures = append(result.Failures, fmt.Sprintf("%s%s: %s", positions[want.Plan.Source.ID], secrecy.id(id), secrecy.text(err.Error())))
 			continue
 		}
-		result.Files = append(result.Files, File{Path: id.Path(), Data: data})
+		result.Files = append(result.Files, File{Path: secrecy.id(id).Path(), Data: data})
+		if !exact {
+			warnings.Insert(fmt.Sprintf("%s: what it takes from a Secret's values is left out, so its file is not the one that git gets", id))
+		}
 		if want.Hold != "" {
 			warnings.Insert(want.Hold + ", so git keeps what it has")
 		}
@@ -101,7 +107,9 @@ func Render(files Files, o RenderOptions) (*Inventory, error) {
 		warnings.Insert(fmt.Sprintf("nothing goes to %s; check that the sources are among the files, and their namespaces and labels", target.Name))
 	}
 	slices.SortFunc(result.Files, func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
-	result.Warnings = sets.List(warnings)
+	for _, warning := range sets.List(warnings) {
+		result.Warnings = append(result.Warnings, secrecy.text(warning))
+	}
 	return result, nil
 }
 

@@ -147,6 +147,13 @@ func (s *snapshot) set(name string) *plan.Set {
 	return nil
 }
 
+func (s *snapshot) targetNamed(name string) *plan.Target {
+	if i := slices.IndexFunc(s.Targets, func(t *plan.Target) bool { return t.Name == name }); i >= 0 {
+		return s.Targets[i]
+	}
+	return nil
+}
+
 // checkSets fails for the invalid SyncSets and SyncTargets among the documents.
 func (s *snapshot) checkSets(documents []*document) error {
 	var faults []error

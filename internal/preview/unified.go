@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,30 +11,34 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/vault"
 	"syncset.dev/syncset/inventory"
 )
 
+// markPrefix starts the annotations that we put on a copy, which no transform can set.
+const markPrefix = "copy.syncset.dev/"
+
 // unified returns the diff between two states of an object on a target. Either may be nil.
-func (m mask) unified(target string, id inventory.ID, before, after *unstructured.Unstructured) (string, error) {
+// Of a secret one it has only the field names.
+func (s *secrecy) unified(target string, id inventory.ID, secret bool, before, after *unstructured.Unstructured) (string, error) {
 	var texts [2]string
-	names := [2]string{"/dev/null", "/dev/null"}
-	for i, obj := range []*unstructured.Unstructured{before, after} {
+	names, states := [2]string{"/dev/null", "/dev/null"}, [2]*unstructured.Unstructured{before, after}
+	for i, obj := range states {
 		if obj == nil {
 			continue
 		}
-		masked, err := m.object(readable(obj))
+		content, err := inventory.NewContent(readable(obj))
 		if err != nil {
 			return "", err
 		}
-		data, err := yaml.Marshal(masked.Object)
+		shown := content.Object()
+		if secret || s.id(id) != id {
+			shown = s.starred(shown, cmp.Or(states[1-i], obj), []string{"before", "after"}[i])
+		}
+		data, err := yaml.Marshal(shown.Object)
 		if err != nil {
 			return "", err
 		}
-		texts[i], names[i] = string(data), []string{"live/", "planned/"}[i]+target+"/"+id.Path()
-	}
-	if vault.Covers(id) {
-		texts = [2]string{star(texts[0], texts[1], "before"), star(texts[1], texts[0], "after")}
+		texts[i], names[i] = string(data), []string{"live/", "planned/"}[i]+target+"/"+s.id(id).Path()
 	}
 	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
 		A: slices.Collect(strings.Lines(texts[0])), B: slices.Collect(strings.Lines(texts[1])),
@@ -41,14 +46,15 @@ func (m mask) unified(target string, id inventory.ID, before, after *unstructure
 	})
 }
 
-// star replaces the digests in text, and marks those that the other side lacks.
-func star(text, other, side string) string {
-	return digest.ReplaceAllStringFunc(text, func(found string) string {
-		if other == "" || strings.Contains(other, found) {
-			return "'***'"
+// starred masks all values but our marks, and names the side on those that the other side lacks.
+func (s *secrecy) starred(obj, other *unstructured.Unstructured, side string) *unstructured.Unstructured {
+	masked := s.mask(obj, "*** ("+side+")", func(any) any { return "***" }, other.Object)
+	for name, value := range obj.GetAnnotations() {
+		if strings.HasPrefix(name, markPrefix) {
+			_ = unstructured.SetNestedField(masked.Object, value, "metadata", "annotations", name) // obj has that map
 		}
-		return "'*** (" + side + ")'"
-	})
+	}
+	return masked
 }
 
 // readable returns obj without what changes at every write.

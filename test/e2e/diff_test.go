@@ -112,6 +112,9 @@ var _ = previewing.Describe("diff", func() {
 
 		dead := NewWorkspace(ctx, "dead")
 		registration := []*Object{KubeconfigSecret("dead", dead.Kubeconfig()), SyncTarget("dead")}
+		hub.Stop(ctx)
+		hub.Apply(ctx, registration...)
+		DeferCleanup(func(ctx SpecContext) { hub.Delete(ctx, registration...) })
 		Expect(diff(ctx, registration...)).To(exitWith(1, "dead: create ConfigMap "+ns+"/settings"))
 		dead.Link.Cut()
 		changed := slices.Concat(registration, []*Object{settings.With("data.color", "red")})
