@@ -15,7 +15,6 @@ var _ = previewing.Describe("diff keeps the hub's Secrets to itself:", func() {
 		inForms = "(?i)hunter|aHVudGVy"
 	)
 	var set, db *Object
-	configMaps := map[string]string{"apiVersion": "v1", "kind": "ConfigMap"}
 
 	BeforeEach(func(ctx SpecContext) {
 		set, db = SyncSet(Unique("app"), Secrets), Secret("db", "password", "hunter2")
@@ -26,6 +25,7 @@ var _ = previewing.Describe("diff keeps the hub's Secrets to itself:", func() {
 	setting := func(path, expression string) *Object {
 		return set.With("spec.transforms", []any{map[string]any{"set": []any{map[string]string{"path": path, "value": expression}}}})
 	}
+	asConfigMap := func() *Object { return setting("/type", "null").With("spec.resources[0].as", ConfigMaps) }
 	expectDiff := func(ctx context.Context, file *Object, code int, texts ...string) {
 		GinkgoHelper()
 		silent := HaveField("Output", Not(MatchRegexp(inForms)))
@@ -38,13 +38,13 @@ var _ = previewing.Describe("diff keeps the hub's Secrets to itself:", func() {
 		expectDiff(ctx, set.With("spec.transforms", []any{map[string]any{"patches": []any{map[string]string{"patch": copying}}}}), 1, "+    note: '*** (after)'")
 		expectDiff(ctx, setting("/metadata/labels/note", value), 1, "+    note: '*** (after)'")
 		expectDiff(ctx, setting("/metadata/annotations", "{"+value+": 'a'}"), 1, "+    withheld-1: '*** (after)'")
-		expectDiff(ctx, set.With("spec.resources[0].as", configMaps), 1, "create ConfigMap "+ns+"/db", "+  password: '***'")
-		renamed := set.With("spec.resources[0].as", configMaps).With("spec.resources[0].naming", map[string]string{"name": value, "namespace": value + ` + "-ns"`})
+		expectDiff(ctx, asConfigMap(), 1, "create ConfigMap "+ns+"/db", "+  password: '***'")
+		renamed := asConfigMap().With("spec.resources[0].naming", map[string]string{"name": value, "namespace": value + ` + "-ns"`})
 		expectDiff(ctx, renamed, 1, "create Namespace withheld-2", "create ConfigMap withheld-2/withheld-1")
 	})
 
 	It("it masks a value that an earlier edit has put on the copy", func(ctx SpecContext) {
-		hub.Apply(ctx, set.With("spec.resources[0].as", configMaps).With("spec.resources[0].naming.name", value))
+		hub.Apply(ctx, asConfigMap().With("spec.resources[0].naming.name", value))
 		Eventually(eu.Names(ConfigMaps)).Should(ContainElement("ahvudgvymg"))
 
 		expectDiff(ctx, set, 1, "ConfigMap "+ns+"/withheld-1")
@@ -52,16 +52,19 @@ var _ = previewing.Describe("diff keeps the hub's Secrets to itself:", func() {
 
 	It("it withholds the words of a server or an expression that may quote a value", func(ctx SpecContext) {
 		eu.Admit(ctx, func(obj *Object) error { return fmt.Errorf("weak: %v", obj.At("data")) }, "configmaps")
-		asConfigMap := set.With("spec.resources[0].as", configMaps)
 
-		expectDiff(ctx, asConfigMap, 2, "fail ConfigMap "+ns+"/db", "withheld")
+		expectDiff(ctx, asConfigMap(), 2, "fail ConfigMap "+ns+"/db", "withheld")
 		expectDiff(ctx, setting("/apiVersion", value), 2, "does not serve withheld-1 Secret")
-		expectDiff(ctx, asConfigMap.With("spec.resources[0].related", YAML(
+		expectDiff(ctx, asConfigMap().With("spec.resources[0].related", YAML(
 			`[{identifier: a, origin: Hub, apiVersion: v1, kind: ConfigMap, name: "'a'", targetName: "{'a': 'b'}[object.data.password]"}]`)),
 			2, "related[0].targetName: ", "withheld")
 	})
+})
 
-	It("it dials no server that the files name", func(ctx SpecContext) {
+var _ = Describe("In a preview, diff", func() {
+	It("dials only the hub's targets, with the hub's kubeconfigs", func(ctx SpecContext) {
+		hub = StartHub(ctx, eu)
+		hub.Sync(ctx, SyncSet("app", Secrets), Secret("db", "password", "hunter2"))
 		stranger := NewWorkspace(ctx, "stranger")
 		kubeconfig, changed := KubeconfigSecret("stranger", stranger.Kubeconfig()), Secret("db", "password", "hunter3")
 		diff := func(objects ...*Object) previewed { return runDiff(ctx, hub.CLI(), objects) }
