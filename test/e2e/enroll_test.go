@@ -128,6 +128,27 @@ var _ = Describe("syncset target", Ordered, func() {
 		Expect(hub.Names(SyncTargets)()).To(ConsistOf("eu"))
 	})
 
+	It("add stores an address whose certificate goes unchecked only if it is told to", func(ctx SpecContext) {
+		other, team := NewHub(ctx), NewWorkspace(ctx, "team")
+		unverified := "--target-kubeconfig=" + file("unverified", team.Kubeconfig(func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+			cluster.CertificateAuthorityData, cluster.InsecureSkipTLSVerify = nil, true
+		}))
+		add := func(flags ...string) (string, error) {
+			return target(ctx, other, append([]string{"add", "team", unverified, "--wait=false"}, flags...)...)
+		}
+
+		Expect(add()).Error().To(MatchError(SatisfyAll(ContainSubstring("--target-certificate-authority"), ContainSubstring("--target-insecure-skip-tls-verify"))))
+		Expect(team.Requests(lab.Writes)()).To(BeEmpty())
+		Expect(other.Object(credentials("team"))()).NotTo(Exist())
+
+		Expect(add("--target-insecure-skip-tls-verify")).To(ContainSubstring("will not be verified"))
+		Expect(stored(ctx, other, "team").Insecure).To(BeTrue())
+
+		must(add("--target-certificate-authority=" + file("team.crt", string(team.Link.CA))))
+		must(add())
+		Expect(stored(ctx, other, "team").Insecure).To(BeFalse())
+	})
+
 	It("rotate revokes the old token only once the new one is stored, and leaves another hub's alone", func(ctx SpecContext) {
 		other := NewHub(ctx)
 		must(target(ctx, other, "add", "eu", viaLogin, "--wait=false"))

@@ -94,4 +94,31 @@ var _ = Describe("A kubeconfig", Ordered, ContinueOnFailure, func() {
 		Eventually(hub.Object(SyncTarget("eu"))).Should(BeReady())
 		Expect(ran).To(BeAnExistingFile())
 	})
+
+	It("sets only the variables that --allow-exec-env names", func(ctx SpecContext) {
+		const version = "client.authentication.k8s.io/v1"
+		seen := filepath.Join(dir, "seen")
+		login := file("login-with-env", fmt.Appendf(nil,
+			"#!/bin/sh\necho $PYTHONPATH > '%s'\n"+`echo '{"apiVersion": %q, "kind": "ExecCredential", "status": {"token": %q}}'`,
+			seen, version, us.Endpoint.Token))
+		kubeconfig := us.Kubeconfig(func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
+			user.Token = ""
+			user.Exec = &clientcmdapi.ExecConfig{
+				APIVersion: version, Command: login, InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+				Env: []clientcmdapi.ExecEnvVar{{Name: "PYTHONPATH", Value: "plugins"}},
+			}
+		})
+		target, allow := SyncTarget("us"), []string{"--allow-exec=" + login, "--allow-exec-env=REGION"}
+
+		hub.Restart(ctx, allow...)
+		hub.Apply(ctx, KubeconfigSecret("us", kubeconfig), target)
+		Eventually(hub.Object(target)).Should(BeUnready("InvalidKubeconfig", "--allow-exec-env=PYTHONPATH"))
+		Expect(runDiff(ctx, hub.CLI(), []*Object{target}, allow...)).To(exitWith(2, "--allow-exec-env=PYTHONPATH"))
+		Expect(seen).NotTo(BeAnExistingFile())
+
+		Expect(runDiff(ctx, hub.CLI(), []*Object{target}, append(allow, "--allow-exec-env=PYTHONPATH")...)).To(exitWith(0))
+		hub.Restart(ctx, "--allow-exec-env=PYTHONPATH")
+		Eventually(hub.Object(target)).Should(BeReady())
+		Expect(os.ReadFile(seen)).To(BeEquivalentTo("plugins\n"))
+	})
 })
