@@ -17,12 +17,12 @@ import (
 func newTarget(c connection) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "target",
-		Short:   "Add, drain and remove the clusters that are synced to",
+		Short:   "Add, list, drain and remove the clusters that are synced to",
 		Example: "  syncset target add eu-1 --target-context eu-1 --label region=eu",
 		Args:    cobra.NoArgs, // cobra reports a misspelt subcommand only of a command that runs
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newTargetAdd(c), newTargetRotate(c), newTargetCordon(c), newTargetUncordon(c), newTargetDrain(c), newTargetRemove(c))
+	cmd.AddCommand(newTargetAdd(c), newTargetList(c), newTargetRotate(c), newTargetCordon(c), newTargetUncordon(c), newTargetDrain(c), newTargetRemove(c))
 	return cmd
 }
 
@@ -46,13 +46,18 @@ func onTarget(c connection, cmd *cobra.Command, timeout time.Duration, run func(
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
 		defer cancel()
-		hub, err := enroll.NewHub(ctx, endpoint, func(step string) { fmt.Fprintln(cmd.OutOrStdout(), harmless(step)) })
+		hub, err := enroll.NewHub(ctx, endpoint, teller(cmd))
 		if err != nil {
 			return err
 		}
 		return run(ctx, hub, args[0])
 	}
 	return cmd
+}
+
+// teller prints the steps that a command takes.
+func teller(cmd *cobra.Command) func(step string) {
+	return func(step string) { fmt.Fprintln(cmd.OutOrStdout(), harmless(step)) }
 }
 
 // targetAccess is the flags that say how the user reaches a target.
