@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/enroll"
 )
 
 type moveOptions struct {
@@ -30,7 +31,8 @@ func newMove(c connection) *cobra.Command {
 		Use:   "move SYNCSET --from TARGET",
 		Short: "Move a SyncSet's groups off a target",
 		Long: "Choose another target for the groups that a placement with a count has put on one. The old copies\n" +
-			"stay until their whole group is healthy on the new target. No data is copied.",
+			"stay until their whole group is healthy on the new target. No data is copied, so the old copy of a\n" +
+			"StatefulSet or a custom resource stays until `syncset prune --confirm`.",
 		Example: `  syncset move shop --from eu-1
   syncset move shop --from eu-1 --to eu-2 --group checkout`,
 		Args: cobra.ExactArgs(1),
@@ -87,6 +89,10 @@ func (o *moveOptions) run(ctx context.Context, hub client.Client, set string, ou
 		} else {
 			fmt.Fprintf(out, "%s moves from %s, and is now placed on %s\n", name, o.From, strings.Join(choice.Status.Targets, ", "))
 		}
+	}
+	if len(refusals) < len(choices) {
+		fmt.Fprintf(out, "the old copies go once their group is healthy there; a StatefulSet or a custom resource may hold data, so it is held instead, until `%s` deletes it\n",
+			enroll.PruneCommand(o.From, set, v1alpha1.HoldDeselected))
 	}
 	return errors.Join(refusals...)
 }

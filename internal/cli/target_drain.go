@@ -32,7 +32,8 @@ func newTargetDrain(c connection) *cobra.Command {
 		Use:   "drain NAME",
 		Short: "Move everything off a target",
 		Long: "Cordon a target, and wait until its copies have left, each once its group is healthy elsewhere.\n" +
-			"What cannot leave is named. The drain goes on after a timeout or an interrupt, until `syncset target uncordon`.",
+			"What cannot leave is named, and the command ends once copies are held for `syncset prune --confirm`.\n" +
+			"The drain goes on after a timeout or an interrupt, until `syncset target uncordon`.",
 		Example: `  syncset target drain eu-1
   syncset target drain eu-1 --timeout 1h`,
 	}

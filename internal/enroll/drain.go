@@ -45,7 +45,7 @@ func (h *Hub) schedule(ctx context.Context, name, state string, change func(*v1a
 	return err
 }
 
-// AwaitDrained waits until a target has no copies.
+// AwaitDrained waits until a target has no copies, and fails if some are held for confirmation.
 func (h *Hub) AwaitDrained(ctx context.Context, name string) error {
 	outcome := fmt.Sprintf("the drain is not over, and goes on until `syncset target uncordon %s`", name)
 	err := h.follow(ctx, outcome, func(ctx context.Context) (progress, error) {

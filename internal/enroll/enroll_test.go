@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -65,20 +66,35 @@ func TestATargetIsEmptyOnlyIfTheControllerSaysSo(t *testing.T) {
 		"suspended": {obstacle: "spec.suspend", edit: func(t *target, i *inventory) {
 			t.Spec.Suspend, i.Counts.Total = true, 1
 		}},
-		"held": {obstacle: "syncset prune eu", edit: func(_ *target, i *inventory) {
-			i.Counts.Total, i.Holds = 1, []v1alpha1.Hold{{Count: 1}}
-		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eu := target{ObjectMeta: metav1.ObjectMeta{Name: "eu"}, Status: v1alpha1.SyncTargetStatus{Conditions: ready()}}
 			status := inventory{Conditions: ready()}
 			test.edit(&eu, &status)
 
-			got := remains(&eu, status, nil)
+			got := remains(&eu, &v1alpha1.Inventory{Status: status}, nil)
 
 			if got.done != test.done || !strings.Contains(strings.Join(got.obstacles, "\n"), test.obstacle) {
 				t.Errorf("got %+v, want done %t and an obstacle with %q", got, test.done, test.obstacle)
 			}
 		})
 	}
+}
+
+func TestOnlyHoldsThatAwaitAPersonEndTheWait(t *testing.T) {
+	g := NewWithT(t)
+	eu := &v1alpha1.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: "eu"}}
+	eu.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionReady, Status: metav1.ConditionTrue}}
+	record := &v1alpha1.Inventory{Status: v1alpha1.InventoryStatus{Holds: []v1alpha1.Hold{
+		{Reason: v1alpha1.HoldDeselected, SyncSet: "db", Count: 2, Copies: []v1alpha1.HeldCopy{{UID: "1"}, {UID: "2"}}},
+		{Reason: v1alpha1.HoldNotReviewed, Count: 1, Copies: []v1alpha1.HeldCopy{{UID: "3"}}},
+	}}}
+	deselected := ContainSubstring("`syncset prune eu --syncset db --reason Deselected --confirm` deletes")
+	g.Expect(remains(eu, record, nil).holds).To(ConsistOf(deselected, ContainSubstring("`syncset prune eu --reason NotReviewed --confirm`")))
+
+	record.Spec.Confirmed = []types.UID{"1", "3"}
+	g.Expect(remains(eu, record, nil).holds).To(ConsistOf(deselected))
+
+	eu.Generation++
+	g.Expect(remains(eu, record, nil).holds).To(BeEmpty())
 }

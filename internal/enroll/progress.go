@@ -9,24 +9,34 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
 )
 
-const interval = 250 * time.Millisecond
+const (
+	interval = 250 * time.Millisecond
+	// standstill is longer than an Inventory's report can lag, so holds that last for it are not just old news.
+	standstill = 3 * time.Second
+)
 
 // progress is how far the controller has come, and what it waits for.
 type progress struct {
 	done      bool
 	summary   string
 	obstacles []string
+	// holds are the removals that no waiting will bring about.
+	holds []string
 }
 
 // follow tells each summary and obstacle as it appears. If ctx ends first, the error has the last ones, after outcome.
+// It gives up as well once holds are all that has happened for a while.
 func (h *Hub) follow(ctx context.Context, outcome string, look func(context.Context) (progress, error)) error {
 	var last progress
+	var since time.Time
 	err := wait.PollUntilContextCancel(ctx, interval, true, func(ctx context.Context) (bool, error) {
 		now, err := look(ctx)
 		if err != nil || now.done {
@@ -40,11 +50,16 @@ func (h *Hub) follow(ctx context.Context, outcome string, look func(context.Cont
 				h.say("  %s", obstacle)
 			}
 		}
-		last = now
+		if now.summary != last.summary || !slices.Equal(now.holds, last.holds) {
+			since = time.Now()
+		}
+		if last = now; len(now.holds) > 0 && time.Since(since) > standstill {
+			return false, fmt.Errorf("%s: %s", outcome, strings.Join(append([]string{now.summary}, now.holds...), "\n  "))
+		}
 		return false, nil
 	})
 	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("%s: %s", outcome, strings.Join(append([]string{last.summary}, last.obstacles...), "\n  "))
+		return fmt.Errorf("%s: %s", outcome, strings.Join(slices.Concat([]string{last.summary}, last.obstacles, last.holds), "\n  "))
 	}
 	return err
 }
@@ -84,15 +99,16 @@ func (h *Hub) emptying(ctx context.Context, target *v1alpha1.SyncTarget) (progre
 	if _, err := h.find(ctx, "inventories", client.ObjectKey{Name: target.Name}, &inventory); err != nil {
 		return progress{}, err
 	}
-	var sets v1alpha1.SyncSetList
-	if err := h.client.List(ctx, &sets); err != nil {
+	var syncSets v1alpha1.SyncSetList
+	if err := h.client.List(ctx, &syncSets); err != nil {
 		return progress{}, err
 	}
-	return remains(target, inventory.Status, sets.Items), nil
+	return remains(target, &inventory, syncSets.Items), nil
 }
 
 // remains does not take a target for empty while the controller cannot see it.
-func remains(target *v1alpha1.SyncTarget, inventory v1alpha1.InventoryStatus, sets []v1alpha1.SyncSet) progress {
+func remains(target *v1alpha1.SyncTarget, record *v1alpha1.Inventory, syncSets []v1alpha1.SyncSet) progress {
+	inventory := record.Status
 	p := progress{summary: fmt.Sprintf("objects left on %s: %d", target.Name, inventory.Counts.Total)}
 	why := unready(target)
 	if why != "" {
@@ -103,18 +119,40 @@ func remains(target *v1alpha1.SyncTarget, inventory v1alpha1.InventoryStatus, se
 	if target.Spec.Suspend {
 		p.obstacles = append(p.obstacles, "the target is suspended; set spec.suspend to false")
 	}
-	for _, set := range sets {
+	for _, set := range syncSets {
 		here := slices.ContainsFunc(inventory.SyncSets, func(c v1alpha1.NamedCounts) bool { return c.Name == set.Name && c.Total > 0 })
 		placed := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionPlaced)
 		if here && placed != nil && placed.Status != metav1.ConditionTrue && target.DeletionTimestamp == nil {
 			p.obstacles = append(p.obstacles, fmt.Sprintf("SyncSet %s is %s: %s", set.Name, placed.Reason, placed.Message))
 		}
 	}
-	for _, problem := range inventory.Problems {
-		p.obstacles = append(p.obstacles, fmt.Sprintf("%s is %s: %s", problem.Object, problem.Health, problem.Message))
+	held := sets.New[string]()
+	for _, hold := range inventory.Holds {
+		for _, c := range hold.Copies {
+			held.Insert(c.Object)
+		}
+		if why == "" && !confirmed(hold, record.Spec.Confirmed) { // what a controller says of a target that it cannot see may be stale
+			p.holds = append(p.holds, fmt.Sprintf("held as %s until confirmed: %d; `%s` deletes them, and without --confirm lists them",
+				hold.Reason, hold.Count, PruneCommand(target.Name, hold.SyncSet, hold.Reason)))
+		}
 	}
-	if len(inventory.Holds) > 0 {
-		p.obstacles = append(p.obstacles, fmt.Sprintf("removals await confirmation; `syncset prune %s` lists them", target.Name))
+	for _, problem := range inventory.Problems {
+		if !held.Has(problem.Object) {
+			p.obstacles = append(p.obstacles, fmt.Sprintf("%s is %s: %s", problem.Object, problem.Health, problem.Message))
+		}
 	}
 	return p
+}
+
+// confirmed reports whether all that a hold lists is about to go.
+func confirmed(hold v1alpha1.Hold, uids []types.UID) bool {
+	return len(hold.Copies) > 0 && !slices.ContainsFunc(hold.Copies, func(c v1alpha1.HeldCopy) bool { return !slices.Contains(uids, c.UID) })
+}
+
+// PruneCommand returns the command that deletes the copies of one hold, and no others.
+func PruneCommand(target, syncSet string, reason v1alpha1.HoldReason) string {
+	if syncSet != "" {
+		target += " --syncset " + syncSet
+	}
+	return fmt.Sprintf("syncset prune %s --reason %s --confirm", target, reason)
 }

@@ -74,7 +74,9 @@ func (h *Hub) unregister(ctx context.Context, target *v1alpha1.SyncTarget, polic
 			return progress{done: err == nil}, err
 		}
 		p, err := h.emptying(ctx, target)
-		p.done = false
+		if p.done = false; target.Spec.DeletionPolicy != v1alpha1.DeletionPolicyDelete {
+			p.holds = nil // a release needs no confirmation
+		}
 		return p, err
 	})
 	if err != nil {
