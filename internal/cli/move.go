@@ -11,12 +11,14 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/enroll"
+	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/prune"
 )
 
 type moveOptions struct {
@@ -90,11 +92,20 @@ func (o *moveOptions) run(ctx context.Context, hub client.Client, set string, ou
 			fmt.Fprintf(out, "%s moves from %s, and is now placed on %s\n", name, o.From, strings.Join(choice.Status.Targets, ", "))
 		}
 	}
-	if len(refusals) < len(choices) {
-		fmt.Fprintf(out, "the old copies go once their group is healthy there; a StatefulSet or a custom resource may hold data, so it is held instead, until `%s` deletes it\n",
-			enroll.PruneCommand(o.From, set, v1alpha1.HoldDeselected))
+	if len(refusals) < len(choices) && guardsData(ctx, hub, set) {
+		fmt.Fprintf(out, "old copies that may hold data will be held on %s; %s\n", o.From, prune.Hint(o.From, v1alpha1.HoldDeselected, set))
 	}
 	return errors.Join(refusals...)
+}
+
+// guardsData reports whether a move may leave copies of a SyncSet that await confirmation.
+func guardsData(ctx context.Context, hub client.Client, name string) bool {
+	var set v1alpha1.SyncSet
+	if err := hub.Get(ctx, client.ObjectKey{Name: name}, &set); err != nil {
+		return true
+	}
+	return set.Spec.PruneGuard != v1alpha1.PruneGuardDisabled &&
+		slices.ContainsFunc(plan.Compile(&set).TargetKinds(), func(kind schema.GroupVersionKind) bool { return prune.MayHoldData(kind.GroupKind()) })
 }
 
 func groupName(choice *v1alpha1.SyncChoice) string {

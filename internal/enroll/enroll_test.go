@@ -89,11 +89,14 @@ func TestOnlyHoldsThatAwaitAPersonEndTheWait(t *testing.T) {
 		{Reason: v1alpha1.HoldDeselected, SyncSet: "db", Count: 2, Copies: []v1alpha1.HeldCopy{{UID: "1"}, {UID: "2"}}},
 		{Reason: v1alpha1.HoldNotReviewed, Count: 1, Copies: []v1alpha1.HeldCopy{{UID: "3"}}},
 	}}}
-	deselected := ContainSubstring("`syncset prune eu --syncset db --reason Deselected --confirm` deletes")
+	deselected := ContainSubstring("`syncset prune eu --syncset db --reason Deselected --confirm` to delete")
 	g.Expect(remains(eu, record, nil).holds).To(ConsistOf(deselected, ContainSubstring("`syncset prune eu --reason NotReviewed --confirm`")))
 
 	record.Spec.Confirmed = []types.UID{"1", "3"}
 	g.Expect(remains(eu, record, nil).holds).To(ConsistOf(deselected))
+
+	record.Spec.Confirmed, eu.DeletionTimestamp = nil, new(metav1.Now())
+	g.Expect(remains(eu, record, nil).holds).To(ConsistOf(ContainSubstring("NotReviewed")))
 
 	eu.Generation++
 	g.Expect(remains(eu, record, nil).holds).To(BeEmpty())

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/prune"
 )
 
 const (
@@ -131,9 +132,10 @@ func remains(target *v1alpha1.SyncTarget, record *v1alpha1.Inventory, syncSets [
 		for _, c := range hold.Copies {
 			held.Insert(c.Object)
 		}
-		if why == "" && !confirmed(hold, record.Spec.Confirmed) { // what a controller says of a target that it cannot see may be stale
-			p.holds = append(p.holds, fmt.Sprintf("held as %s until confirmed: %d; `%s` deletes them, and without --confirm lists them",
-				hold.Reason, hold.Count, PruneCommand(target.Name, hold.SyncSet, hold.Reason)))
+		// A target's deletion confirms all but what was never reviewed, and holds on one that is not Ready may be stale.
+		stands := why == "" && (target.DeletionTimestamp == nil || hold.Reason == v1alpha1.HoldNotReviewed)
+		if stands && !confirmed(hold, record.Spec.Confirmed) {
+			p.holds = append(p.holds, fmt.Sprintf("held as %s: %d; %s", hold.Reason, hold.Count, prune.Hint(target.Name, hold.Reason, hold.SyncSet)))
 		}
 	}
 	for _, problem := range inventory.Problems {
@@ -147,12 +149,4 @@ func remains(target *v1alpha1.SyncTarget, record *v1alpha1.Inventory, syncSets [
 // confirmed reports whether all that a hold lists is about to go.
 func confirmed(hold v1alpha1.Hold, uids []types.UID) bool {
 	return len(hold.Copies) > 0 && !slices.ContainsFunc(hold.Copies, func(c v1alpha1.HeldCopy) bool { return !slices.Contains(uids, c.UID) })
-}
-
-// PruneCommand returns the command that deletes the copies of one hold, and no others.
-func PruneCommand(target, syncSet string, reason v1alpha1.HoldReason) string {
-	if syncSet != "" {
-		target += " --syncset " + syncSet
-	}
-	return fmt.Sprintf("syncset prune %s --reason %s --confirm", target, reason)
 }

@@ -60,7 +60,7 @@ func (h *Hub) unregister(ctx context.Context, target *v1alpha1.SyncTarget, polic
 	}
 	outcome := fmt.Sprintf("target %s is still being deleted, and keeps its credentials; run this again", name)
 	if target.Spec.DeletionPolicy == v1alpha1.DeletionPolicyDelete {
-		h.say("the copies on %s will be deleted, but for those that are never pruned", name)
+		h.say("the copies on %s will be deleted with any data that they hold, but for those that are never pruned", name)
 		outcome += ", or with --copies=orphan to leave the copies"
 	} else {
 		h.say("the copies on %s will stay there, and no longer be updated", name)
