@@ -74,16 +74,21 @@ var _ = Describe("A kubeconfig", Ordered, ContinueOnFailure, func() {
 		}),
 	)
 
-	It("runs a command only if --allow-exec names it", func(ctx SpecContext) {
+	// plugin returns a command that runs a script and logs in to an API, and a kubeconfig that needs it.
+	plugin := func(api *API, script string, env ...clientcmdapi.ExecEnvVar) (command, kubeconfig string) {
 		const version = "client.authentication.k8s.io/v1"
-		ran := filepath.Join(dir, "ran")
-		login := file("login", fmt.Appendf(nil,
-			"#!/bin/sh\ntouch '%s'\n"+`echo '{"apiVersion": %q, "kind": "ExecCredential", "status": {"token": %q}}'`,
-			ran, version, eu.Endpoint.Token))
-		kubeconfig := eu.Kubeconfig(func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
+		command = file("login-"+api.Name(), fmt.Appendf(nil,
+			"#!/bin/sh\n%s\n"+`echo '{"apiVersion": %q, "kind": "ExecCredential", "status": {"token": %q}}'`,
+			script, version, api.Endpoint.Token))
+		return command, api.Kubeconfig(func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
 			user.Token = ""
-			user.Exec = &clientcmdapi.ExecConfig{APIVersion: version, Command: login, InteractiveMode: clientcmdapi.NeverExecInteractiveMode}
+			user.Exec = &clientcmdapi.ExecConfig{APIVersion: version, Command: command, Env: env, InteractiveMode: clientcmdapi.NeverExecInteractiveMode}
 		})
+	}
+
+	It("runs a command only if --allow-exec names it", func(ctx SpecContext) {
+		ran := filepath.Join(dir, "ran")
+		login, kubeconfig := plugin(eu, "touch '"+ran+"'")
 
 		hub.Restart(ctx, "--allow-exec="+filepath.Join(dir, "another"))
 		hub.Apply(ctx, KubeconfigSecret("eu", kubeconfig), SyncTarget("eu"))
@@ -96,18 +101,8 @@ var _ = Describe("A kubeconfig", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("sets only the variables that --allow-exec-env names", func(ctx SpecContext) {
-		const version = "client.authentication.k8s.io/v1"
 		seen := filepath.Join(dir, "seen")
-		login := file("login-with-env", fmt.Appendf(nil,
-			"#!/bin/sh\necho $PYTHONPATH > '%s'\n"+`echo '{"apiVersion": %q, "kind": "ExecCredential", "status": {"token": %q}}'`,
-			seen, version, us.Endpoint.Token))
-		kubeconfig := us.Kubeconfig(func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) {
-			user.Token = ""
-			user.Exec = &clientcmdapi.ExecConfig{
-				APIVersion: version, Command: login, InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
-				Env: []clientcmdapi.ExecEnvVar{{Name: "PYTHONPATH", Value: "plugins"}},
-			}
-		})
+		login, kubeconfig := plugin(us, "echo $PYTHONPATH > '"+seen+"'", clientcmdapi.ExecEnvVar{Name: "PYTHONPATH", Value: "plugins"})
 		target, allow := SyncTarget("us"), []string{"--allow-exec=" + login, "--allow-exec-env=REGION"}
 
 		hub.Restart(ctx, allow...)
