@@ -31,7 +31,7 @@ for platform; do
   # shellcheck disable=SC2086 # BUILD_FLAGS is several words
   GOOS=$os GOARCH=$arch go build ${BUILD_FLAGS:-} -o "$dir/" \
     -ldflags "-s -w -X $cli.releaseVersion=$version -X $cli.releaseCommit=$commit" ./cmd/syncset
-  cp -R LICENSE README.md config docs samples "$dir"
+  cp -R LICENSE README.md CHANGELOG.md config docs samples "$dir"
   find "$dir" -name '*.go' -delete
   find "$dir" -type d -empty -delete
 

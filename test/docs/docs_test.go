@@ -33,7 +33,7 @@ func pages(t *testing.T) []string {
 }
 
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
-	for _, page := range append(pages(t), "../../README.md") {
+	for _, page := range append(pages(t), "../../README.md", "../../CHANGELOG.md") {
 		for _, match := range link.FindAllStringSubmatch(prose(t, page), -1) {
 			t.Run(filepath.Base(page)+match[0], func(t *testing.T) {
 				g, file := NewWithT(t), page
