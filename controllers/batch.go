@@ -111,7 +111,7 @@ func (l *lane) gather() (uncounted sets.Set[inventory.ID]) {
 		}
 		_, noted := l.drops.Get(id)
 		d := g.causeOf(id)
-		d.Restored = l.rewound.Load() || !noted && g.restored(c, restored)
+		d.Restored = l.rewound.Load() || !noted && g.restored(c, d.Cause, restored)
 		if d.Cause != prune.Requested && !d.Restored && slices.ContainsFunc(c.SyncSets, func(set string) bool {
 			return !noted && l.partlyBlind(set) || d.Cause == prune.Vanished && worst.MostVanished(set) && !g.batch.MostVanished(set)
 		}) {
@@ -271,9 +271,11 @@ func (g *gathering) recallMoves() {
 }
 
 // restored reports whether the hub may have been restored since a copy was made that this process never wanted.
-func (g *gathering) restored(c *apply.Copy, behind sets.Set[string]) bool {
+// A crash can leave a copy uncounted too, so an edit that the hub had not reported on yet is the likelier cause.
+func (g *gathering) restored(c *apply.Copy, cause prune.Cause, behind sets.Set[string]) bool {
 	return slices.ContainsFunc(c.SyncSets, func(name string) bool {
 		set, ok := g.hub.rules.Get(name)
-		return ok && set.Postdates(c.Applied) || behind.Has(name) || prune.Latched(g.record, v1alpha1.HoldSourcesVanished, name)
+		edited := ok && cause != prune.Vanished && g.hub.editedUnseen.Has(set.UID)
+		return ok && set.Postdates(c.Applied) || behind.Has(name) && !edited || prune.Latched(g.record, v1alpha1.HoldSourcesVanished, name)
 	})
 }

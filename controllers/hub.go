@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -59,6 +60,8 @@ type hub struct {
 	witnessed *table.Table[inventory.Source, deletion]
 	// remembered has the number of each SyncSet's objects on each target, as the hub had it when this process began.
 	remembered map[setOn]int
+	// editedUnseen has the SyncSets that were edited while no controller ran.
+	editedUnseen sets.Set[types.UID]
 	// losses has the time, in nanoseconds, at which a kind's CRD was last found to be going or gone, and its objects with it.
 	losses *table.Table[schema.GroupKind, int64]
 

@@ -87,7 +87,7 @@ func reportHolds(l *lane, next *v1alpha1.Inventory, complete bool) {
 	}
 	for _, r := range leftovers {
 		for _, set := range r.syncSets {
-			if l.unexplained(r) && l.outgrew(set) { // the counts that show this are about to be overwritten
+			if l.unexplained(r) && l.outgrew(set) && l.hub.mayHaveVanished(r) { // the counts that show this are about to be overwritten
 				mark(v1alpha1.HoldSourcesVanished, set)
 			}
 		}
@@ -135,4 +135,12 @@ func (l *lane) unexplained(r row) bool {
 func (l *lane) unbatched(r row) bool {
 	d, _ := l.drops.Get(r.id)
 	return r.undecided && d.Batch == nil && d.Cause != prune.Requested
+}
+
+func (h *hub) mayHaveVanished(r row) bool {
+	if r.copy == nil {
+		return true
+	}
+	unseen, _ := h.wentUnseen(&r.copy.Copy)
+	return unseen
 }

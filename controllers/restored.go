@@ -28,10 +28,13 @@ type setOn struct {
 
 // remember keeps the counts that the hub has stored, before this process writes its own.
 func (h *hub) remember() {
-	h.remembered = map[setOn]int{}
+	h.remembered, h.editedUnseen = map[setOn]int{}, sets.New[types.UID]()
 	for _, set := range h.syncSets.Objects.Values() {
 		if set.Status.ObservedGeneration == 0 { // a backup has no status, and may have an Inventory
 			continue
+		}
+		if set.Generation > set.Status.ObservedGeneration {
+			h.editedUnseen.Insert(set.UID)
 		}
 		for _, t := range set.Status.Targets {
 			h.remembered[setOn{set.UID, t.Name}] = int(t.Total)

@@ -33,7 +33,6 @@ var _ = pruning.Describe("a controller that is killed leaks nothing", func() {
 		hub.Set(ctx, set, "spec.resources[1]", widgets)
 		Eventually(eu.Requests(lab.Writes, lab.Resource("widgets"))).ShouldNot(BeEmpty())
 		Expect(hub.Get(ctx, Inventory("eu"))).To(recorded())
-		Eventually(hub.Object(set)).Should(HaveValueAt("status.targets[0].total", 2)) // or the hub would seem to be restored
 		return release
 	}
 	nothingLeaks := func(ctx SpecContext) {
