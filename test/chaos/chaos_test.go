@@ -66,15 +66,15 @@ func soak(t *testing.T, seed uint64) {
 	w.startReplicas("60s")
 	phase(0, nil)
 	leader := w.leader()
-	goroutines, heap := leader.size(t.Context())
+	goroutines, heap := leader.size(t.Context(), "before")
 	phase(*faults-first, outside)
 	w.Expect(w.leader()).To(BeIdenticalTo(leader))
 	w.Eventually(func(g Gomega) { // HTTP/2's timers keep a closed connection's buffers for half a minute
-		goroutinesNow, heapNow := leader.size(t.Context())
+		goroutinesNow, heapNow := leader.size(t.Context(), "after")
 		g.Expect(goroutinesNow).To(BeNumerically("<=", goroutines+10), "goroutines")
 		g.Expect(heapNow).To(BeNumerically("<=", heap+heap/4), "bytes of heap")
 	}).Should(Succeed())
-	goroutinesNow, heapNow := leader.size(t.Context())
+	goroutinesNow, heapNow := leader.size(t.Context(), "after")
 	t.Logf("faults %v", w.inflicted)
 	t.Logf("%d edits, %d merges, %d confirmations; %d writes and %d deletions audited, %d of lasting sources; holds seen %v",
 		w.editor.edits.Load(), w.review.merges, w.operator.confirmed, w.audit.writes.Load(), w.audit.deletions.Load(), w.audit.lost.Load(), w.operator.holds)

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -99,19 +98,18 @@ func (w *world) leader() *replica {
 	return w.replicas[1]
 }
 
-// size collects garbage first, twice for what pools and finalizers hold.
-func (r *replica) size(ctx context.Context) (goroutines, heap int) {
-	var last []byte
-	read := func(profile, pattern string) int {
-		resp := must(http.DefaultClient.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, "http://"+r.pprof+"/debug/pprof/"+profile, http.NoBody)))) //nolint:bodyclose // the next line does
+// size collects garbage first, twice for what pools and finalizers hold. It keeps the profiles under a label.
+func (r *replica) size(ctx context.Context, label string) (goroutines, heap int) {
+	read := func(profile, query, pattern string) int {
+		resp := must(http.DefaultClient.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, "http://"+r.pprof+"/debug/pprof/"+profile+query, http.NoBody)))) //nolint:bodyclose // the next line does
 		defer resp.Body.Close()
-		last = must(io.ReadAll(resp.Body))
-		return must(strconv.Atoi(string(regexp.MustCompile(pattern).FindSubmatch(last)[1])))
+		text := must(io.ReadAll(resp.Body))
+		// `go tool pprof -diff_base` shows what has grown between two of these.
+		_ = os.WriteFile(fmt.Sprintf("%s.%s-%s", r.LogFile, profile, label), text, 0o600)
+		return must(strconv.Atoi(string(regexp.MustCompile(pattern).FindSubmatch(text)[1])))
 	}
 	for range 2 {
-		heap = read("heap?debug=1&gc=1", `# HeapAlloc = (\d+)`)
+		heap = read("heap", "?debug=1&gc=1", `# HeapAlloc = (\d+)`)
 	}
-	// `go tool pprof -diff_base` shows what has grown between two of these.
-	_ = os.WriteFile(fmt.Sprintf("%s.heap-%d", r.LogFile, time.Now().Unix()), last, 0o600)
-	return read("goroutine?debug=1", `total (\d+)`), heap
+	return read("goroutine", "?debug=1", `total (\d+)`), heap
 }
