@@ -53,6 +53,7 @@ func soak(t *testing.T, seed uint64) {
 		w.settle()
 	}
 	w.startReplicas("4s")
+	w.createSources()
 	w.settle()
 	w.imitate()
 

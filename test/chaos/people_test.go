@@ -5,7 +5,6 @@ package chaos
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
@@ -73,7 +72,7 @@ func (w *world) change(obj *unstructured.Unstructured, value any, field ...strin
 		value = map[string]any{name: value}
 	}
 	patch := client.RawPatch(types.MergePatchType, must(json.Marshal(value)))
-	w.Eventually(func() error { return w.hub.Patch(w.t.Context(), obj, patch) }).Should(Succeed(), fmt.Sprint("changing ", idOf(obj)))
+	w.Eventually(func() error { return w.hub.Patch(w.t.Context(), obj, patch) }).Should(Succeed(), "changing %s", idOf(obj))
 }
 
 // slip is an edit that is undone again.

@@ -3,7 +3,6 @@
 package chaos
 
 import (
-	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -96,11 +95,7 @@ func newWorld(t *testing.T) *world {
 	w.audit, w.review = startAudit(w), newReview(w)
 	w.editor, w.operator = &editor{world: w}, &operator{world: w, holds: map[v1alpha1.HoldReason]int{}}
 
-	w.furnish(w.hub)
-	w.create(w.hub, taken.at(versionAt(0)))
-	for _, source := range lasting {
-		w.create(w.hub, source.at(versionAt(0)))
-	}
+	w.createNamespaces(w.hub)
 	for _, name := range targetNames {
 		w.register(name)
 	}
@@ -110,9 +105,18 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
-// furnish also serves the targets, where no controller would finish the deletion of a namespace of ours.
-func (w *world) furnish(on client.Client) {
-	w.create(on, manifest(storeCRD))
+// createSources needs a leader, which imports the kind of some.
+func (w *world) createSources() {
+	for _, source := range append([]id{taken}, lasting...) {
+		w.Eventually(func() error {
+			w.revive()
+			return w.hub.Create(w.t.Context(), source.at(versionAt(0)))
+		}).Should(Succeed())
+	}
+}
+
+// createNamespaces also serves the targets, where no controller would finish the deletion of a namespace of ours.
+func (w *world) createNamespaces(on client.Client) {
 	for _, name := range namespaces {
 		w.create(on, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{synced: "true"}}})
 	}
@@ -123,7 +127,8 @@ func (w *world) register(name string) {
 	target := &target{Endpoint: e, client: connect(e), link: must(lab.NewLink(e))}
 	w.t.Cleanup(target.link.Close)
 	w.targets = append(w.targets, target)
-	w.furnish(target.client)
+	w.createNamespaces(target.client)
+	w.create(target.client, manifest(storeCRD)) // the hub imports it
 	w.create(target.client, taken.at(foreign))
 
 	obj := &v1alpha1.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{}}}
@@ -157,7 +162,6 @@ func (w *world) imitate() {
 	}
 }
 
-// create waits for a kind that has just been defined.
 func (w *world) create(on client.Client, obj client.Object) {
-	w.Eventually(func() error { return on.Create(w.t.Context(), obj) }).Should(Succeed(), fmt.Sprint("creating ", obj.GetName()))
+	w.Expect(on.Create(w.t.Context(), obj)).To(Succeed())
 }
