@@ -120,6 +120,9 @@ func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
 	default:
 		claimed = v.unlessReviewed(t, claimed)
 	}
+	if mode != "" && claimed != nil && claimed.Unscreened { // its plan is older than spec.git, and is about to be made again
+		claimed.Hold = cmp.Or(claimed.Hold, "it is being checked for a Secret's values that git would get")
+	}
 	state, file, filed := v.ledger.Look(v.id)
 	state = cmp.Or(state, unread)
 	switch wish, _ := v.ledger.Wishes.Get(v.id); {

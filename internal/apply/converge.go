@@ -70,7 +70,7 @@ func (t Target) Converge(ctx context.Context, entry *inventory.Entry, c *Copy, m
 	a := &attempt{Target: t, entry: entry, now: time.Now(), Outcome: Outcome{Memory: m}}
 	a.Memory.taken = false
 	if err := a.run(ctx, c, m); err != nil {
-		a.Health, a.Message = explain(err, entry.ID())
+		a.Health, a.Message = explain(err, Subject(entry.ID(), entry.Source))
 		a.Retry, a.Repaired = true, ""
 	} else if f := a.Memory.fight; a.Health == "" && f.raging(a.now) {
 		a.Health, a.Message, a.Repaired, a.RetryAfter = v1alpha1.Conflict, f.String(), "", time.Second

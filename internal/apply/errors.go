@@ -14,6 +14,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/vault"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -79,11 +80,19 @@ func explain(err error, id inventory.ID) (v1alpha1.Health, string) {
 	}
 }
 
+// Subject returns the ID by which to describe an error about a copy. A Secret stays one under any kind.
+func Subject(id inventory.ID, source inventory.Source) inventory.ID {
+	if vault.Covers(source.ID) {
+		return source.ID
+	}
+	return id
+}
+
 // Describe words an error about the object with id. The server's words about a Secret may quote its
 // values in any encoding, so only the parts that cannot are kept.
 func Describe(err error, id inventory.ID) string {
 	var status apierrors.APIStatus
-	if id.Group != "" || id.Kind != "Secret" || !errors.As(err, &status) {
+	if !vault.Covers(id) || !errors.As(err, &status) {
 		return shorten(kube.Describe(err))
 	}
 	parts := []string{fmt.Sprintf("the target refused the Secret (%d %s)", status.Status().Code, status.Status().Reason)}

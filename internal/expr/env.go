@@ -30,6 +30,15 @@ const (
 // Vars holds the values of the variables for one evaluation.
 type Vars map[Var]any
 
+// FromSecret is true among Vars whose object was made from a Secret, whatever its kind is now. No expression can spell it.
+const FromSecret Var = "#secret"
+
+// Secret reports whether the object has a Secret's values, which no message may quote.
+func (v Vars) Secret() bool {
+	object, _ := v[Object].(map[string]any)
+	return object["kind"] == "Secret" || v[FromSecret] == true
+}
+
 // baseEnv lists the libraries itself because the API server's own environment offers an
 // authorizer, and refuses literals of mixed types such as [object.metadata.name, 'shared'].
 var baseEnv = sync.OnceValues(func() (*cel.Env, error) {

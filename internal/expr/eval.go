@@ -34,7 +34,7 @@ func eval[T any](p *Program, vars Vars, convert func(ref.Val) (T, error)) (T, er
 	var none T
 	value, _, err := p.program.Eval(&meter{vars: vars, left: costLimit, operands: make([]ref.Val, p.operands)})
 	if err != nil {
-		return none, fmt.Errorf("%s: %w", p.path, p.explain(err, isSecret(vars[Object])))
+		return none, fmt.Errorf("%s: %w", p.path, p.explain(err, vars.Secret()))
 	}
 	result, err := convert(value)
 	if err != nil {
@@ -57,11 +57,6 @@ func (p *Program) explain(err error, secret bool) error {
 		return errWithheld
 	}
 	return fmt.Errorf("%w; correct the expression or the object", err)
-}
-
-func isSecret(object any) bool {
-	fields, _ := object.(map[string]any)
-	return fields["kind"] == "Secret"
 }
 
 func toBool(value ref.Val) (bool, error) {

@@ -42,7 +42,7 @@ func (c *company) gather(entry *unstructured.Unstructured) error {
 		if status, ok := c.source.whole.Object["status"]; ok {
 			seen["status"] = status
 		}
-		target.vars[expr.Object] = seen
+		target.vars[expr.Object], target.vars[expr.FromSecret] = seen, hub.vars.Secret()
 		for _, related := range rule.related {
 			if err := c.relate(related, hub, target); err != nil {
 				return err
@@ -56,6 +56,11 @@ func (c *company) relate(related *Related, hub, target side) error {
 	pairs, err := related.pairs(c.source.Key, hub, target, c.own)
 	if _, refused := errors.AsType[refusal](err); err != nil && (refused || related.Origin == v1alpha1.OriginHub) {
 		return err
+	}
+	if related.Origin == v1alpha1.OriginHub {
+		if err := screenNames(c.target, target.vars, related.targetNamespace, related.targetName); err != nil {
+			return err
+		}
 	}
 	back := Return{On: c.target.Name, Copy: c.main.ID, Set: c.member.Set, Related: related}
 	if err != nil { // the name may be in a status that the copy has yet to write
@@ -153,7 +158,11 @@ func (c *company) instructed(v *version) (*unstructured.Unstructured, error) {
 	case orders.lacking != nil:
 		return nil, orders.lacking
 	}
-	return c.transform(v, c.target, orders)
+	obj, err := c.transform(v, c.target, orders)
+	if err != nil {
+		return nil, err
+	}
+	return obj, c.screen(v, orders, obj, v.Source.ID)
 }
 
 // statusOf is never empty, so that a status which is cleared travels too.
@@ -172,6 +181,7 @@ func (c *company) has(id inventory.ID) bool {
 
 func (c *company) add(claim Claim) {
 	claim.Target, claim.Set, claim.Via = c.main.Target, c.main.Set, c.main.Via
+	claim.Unscreened = c.main.Unscreened || unscreened(claim.ID, c.target)
 	if claim.Hold == "" {
 		claim.Hold = c.main.Hold
 	}

@@ -61,7 +61,10 @@ func (r *renderer) name(transformed inventory.ID, t *Target) (inventory.ID, conf
 	transformed.Group, transformed.Kind = kind.Group, kind.Kind
 	id, own := defaultID(workspace, transformed), confines{workspace: workspace}
 	vars := r.vars(r.source, t)
-	var err error
+	err := screenNames(t, vars, rule.namespace, rule.name)
+	if err != nil {
+		return id, own, err
+	}
 	if rule.namespace != nil && id.Namespace != "" {
 		if id.Namespace, err = evalName(rule.namespace, vars, validation.IsDNS1123Label); err != nil {
 			return id, own, err
@@ -112,7 +115,7 @@ func checkName(program *expr.Program, vars expr.Vars, name string, check func(st
 	if len(problems) == 0 {
 		return nil
 	}
-	if object, _ := vars[expr.Object].(map[string]any); object["kind"] == "Secret" {
+	if vars.Secret() {
 		return fmt.Errorf("%s: what it yields for this Secret cannot be a name: %s", program.Path(), problems[0])
 	}
 	return fmt.Errorf("%s: %.100q cannot be a name: %s", program.Path(), name, problems[0])

@@ -121,6 +121,8 @@ type Claim struct {
 	Hold string
 	// Unsure is true if the hold is about to end by itself, and Awaited if a coordinator is about to end it.
 	Unsure, Awaited bool
+	// Unscreened is true if it was made from a Secret for a target without git, and so may show a value anywhere.
+	Unscreened bool
 	// Status is the JSON of a status that travels with the object.
 	Status string
 }

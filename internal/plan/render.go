@@ -55,6 +55,7 @@ func (m *maker) claim(found match, orders Orders) {
 			continue
 		}
 		c := &company{renderer: r, target: target, main: Claim{Target: target.Name, Set: set, Rule: rule, Via: via[target.Name]}}
+		c.main.Unscreened = unscreened(v.Source.ID, target)
 		if set.Spec.Suspend {
 			c.main.Hold = fmt.Sprintf("SyncSet %s is suspended", set.Name)
 		}
@@ -90,9 +91,12 @@ func (c *company) render() error {
 	if c.member.Rule.As != nil {
 		version = c.member.Rule.TargetKind().Version
 	}
-	obj = relocate(obj, id, version)
 	own.shared = id.Namespace
 	c.main.ID, c.own = id, own
+	if err := c.screen(c.source, c.member.Orders, obj, id); err != nil {
+		return err
+	}
+	obj = relocate(obj, id, version)
 	if c.main.Entry, err = c.freeze(c.source, c.member.Rule, obj); err != nil {
 		return err
 	}

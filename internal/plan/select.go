@@ -31,6 +31,8 @@ type version struct {
 	*Object
 	whole, clean *unstructured.Unstructured
 	annotations  map[string]string
+	// decoy is a Secret with other values, once a target with git has needed it.
+	decoy *version
 }
 
 func (v *version) decode() *version {

@@ -94,7 +94,7 @@ func Render(files Files, o RenderOptions) (*Inventory, error) {
 		}
 		result.Files = append(result.Files, File{Path: secrecy.id(id).Path(), Data: data})
 		if !exact {
-			warnings.Insert(fmt.Sprintf("%s: what it takes from a Secret's values is left out, so its file is not the one that git gets", id))
+			warnings.Insert(fmt.Sprintf("%s: what it takes from a Secret's values is left out of its file", id))
 		}
 		if want.Hold != "" {
 			warnings.Insert(want.Hold + ", so git keeps what it has")

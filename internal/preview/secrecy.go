@@ -87,7 +87,8 @@ func (q inquiry) examine(s *snapshot) error {
 			}
 			involved = true
 			q.words.Insert(wordsOf(claim)...)
-			if claim.Entry == nil {
+			// Empty Secrets have nothing to keep from git, so they cannot vouch for that message. It quotes no value.
+			if claim.Entry == nil && !strings.Contains(claim.Hold, plan.ErrExposed.Error()) {
 				q.messages.Insert(claim.Hold)
 			}
 		}

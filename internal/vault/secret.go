@@ -55,13 +55,29 @@ func (s slot) String() string { return fmt.Sprintf("%s: key %.253q of %s", s.id,
 type shapeError struct{ error }
 
 func secretOf(entry *inventory.Entry) (*secret, error) {
-	s, id := &secret{from: entry}, entry.ID()
-	if !Covers(id) {
-		return s, nil
+	if !Covers(entry.ID()) {
+		return &secret{from: entry}, nil
 	}
-	s.object = entry.Object()
+	object := entry.Object()
+	slots, err := slotsOf(object)
+	return &secret{from: entry, object: object, slots: slots}, err
+}
+
+// Replace returns a copy of a Secret in which each value that Seal would hide is what change makes of it.
+func Replace(secret *unstructured.Unstructured, change func(string) string) (*unstructured.Unstructured, error) {
+	secret = secret.DeepCopy()
+	slots, err := slotsOf(secret)
+	for _, slot := range slots {
+		slot.set(change(slot.text))
+	}
+	return secret, err
+}
+
+func slotsOf(object *unstructured.Unstructured) ([]slot, error) {
+	var slots []slot
+	id := inventory.IDOf(object)
 	for _, field := range []string{"data", "stringData", "metadata.annotations"} {
-		value, _, _ := unstructured.NestedFieldNoCopy(s.object.Object, strings.Split(field, ".")...)
+		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, strings.Split(field, ".")...)
 		pairs, isMap := value.(map[string]any)
 		if !isMap && value != nil {
 			return nil, shapeError{fmt.Errorf("%s: %s is not a mapping; set its keys on the source", id, field)}
@@ -75,10 +91,10 @@ func secretOf(entry *inventory.Entry) (*secret, error) {
 			if !isText {
 				return nil, shapeError{fmt.Errorf("%s is not a string; set it to one on the source", slot)}
 			}
-			s.slots = append(s.slots, slot)
+			slots = append(slots, slot)
 		}
 	}
-	return s, nil
+	return slots, nil
 }
 
 func (s *secret) seal(key digestKey) (*inventory.Entry, error) {
