@@ -68,8 +68,7 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 	if p == nil && stored == nil {
 		return nil
 	}
-	if p == nil && slices.ContainsFunc(stored.Status.Targets, func(v v1alpha1.TargetView) bool { return v.Finished }) &&
-		slices.ContainsFunc(r.rules.Values(), func(set *plan.Set) bool { return set.MayWant(source) }) {
+	if p == nil && finished(stored) && slices.ContainsFunc(r.rules.Values(), func(set *plan.Set) bool { return set.MayWant(source) }) {
 		r.loops.status.Remind(source, time.Minute) // without its view, it would run again once the set is mended
 		return nil
 	}
@@ -86,6 +85,11 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 	}
 	views := r.viewsOf(source, p, previous)
 	switch {
+	case obj != nil && len(views) == 0 && finished(previous) && r.mayComeBack(source):
+		r.loops.status.Remind(source, time.Minute) // without its view, it would run again then
+		return nil
+	case !onHub(source) && slices.ContainsFunc(views, view.unworded):
+		return nil // the tenant would read fixed text in place of what it has read so far
 	case obj == nil && len(views) == 0 && stored != nil:
 		return r.views.delete(ctx, stored)
 	case obj == nil, len(views) > 0 && !slices.ContainsFunc(views, func(v view) bool { return !v.pending }):
@@ -99,6 +103,17 @@ func (r *statusReconciler) reconcile(ctx context.Context, source inventory.Sourc
 	}
 	r.grace.forget(source)
 	return r.write(ctx, obj, p, resource, views, stored)
+}
+
+func finished(stored *v1alpha1.SyncView) bool {
+	return stored != nil && slices.ContainsFunc(stored.Status.Targets, func(v v1alpha1.TargetView) bool { return v.Finished })
+}
+
+// mayComeBack reports whether a source has no copy only because the hub has lost its SyncSets or SyncTargets.
+func (h *hub) mayComeBack(source inventory.Source) bool {
+	return h.lanes.Len() == 0 || !slices.ContainsFunc(h.rules.Values(), func(set *plan.Set) bool {
+		return set.Names(source.GroupKind()) && (!set.Deleting() || !set.Spec.Suspend) // one that is torn down is both
+	})
 }
 
 // mute reports whether a source has no status, view or event that its copies' results could change, unless they have a status.

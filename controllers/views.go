@@ -87,6 +87,9 @@ func (v *view) say(health v1alpha1.Health, w words) {
 
 func (v *view) words() words { return words{v.Message, v.forTenant}.or(v.Health) }
 
+// unworded reports whether the view is a stored one that its lane is about to repeat, with the words for a tenant.
+func (v view) unworded() bool { return v.pending && v.current && v.Message != "" && v.forTenant == "" }
+
 // recalled is a stored view. That has only the whole message, which is public for a copy that is well.
 func recalled(stored *v1alpha1.TargetView) view {
 	v := view{TargetView: *stored}

@@ -66,6 +66,26 @@ var _ = Describe("A teardown deletes no copy", func() {
 		Entry("of all kinds while the controller is down", all, true),
 	)
 
+	DescribeTable("and runs no finished Job again, when the CRD goes", func(ctx SpecContext, plural string) {
+		start(ctx, StartHub(ctx, eu))
+		migration := Job("migration", "app:1").With("spec.ttlSecondsAfterFinished", 0)
+		set = set.With("spec.resources[1]", Jobs)
+		hub.Apply(ctx, set, migration)
+		Eventually(hub.Objects(SyncViews)).Should(ConsistOf(HaveValueAt("status.targets[0].finished", true)))
+		Eventually(eu.Names(Jobs)).Should(BeEmpty())
+		eu.Gate.Reset()
+
+		hub.Delete(ctx, ourCRD(plural))
+		Eventually(hub.Object(ourCRD(plural))).ShouldNot(Exist())
+		must(hub.CLI().Run(ctx, "install"))
+		expectResumed(ctx)
+
+		Expect(eu.Requests(lab.Writes, lab.Resource("jobs"))()).To(BeEmpty())
+	},
+		Entry("of SyncSets", "syncsets"),
+		Entry("of SyncTargets", "synctargets"),
+	)
+
 	It("and holds the copies of a SyncSet that does not come back", func(ctx SpecContext) {
 		start(ctx, StartHub(ctx, eu))
 		hub.Delete(ctx, ourCRD("syncsets"))
