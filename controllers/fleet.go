@@ -162,13 +162,17 @@ func (f *fleet) start(id string) *member {
 	return m
 }
 
+// hubLeaseFactor makes each hub's Lease longer than the provider's, since there may be thousands to renew.
+// Our own replicas do not wait for them.
+const hubLeaseFactor = 4
+
 // serve runs a hub under the hub's own Lease. The provider's says nothing of another Partition
 // that has the same shard, or of a controller that was started for this hub alone.
 func (f *fleet) serve(ctx context.Context, id string) (err error) {
 	cfg, options := provider.Workspace(f.provider.Config, id), f.Options
 	options.HubID = id
 	if !f.NoElection {
-		lease := leader.Options{Namespace: SystemNamespace, Name: LeaseName, Duration: f.LeaseDuration, Label: LeaseName + "/" + id}
+		lease := leader.Options{Namespace: SystemNamespace, Name: LeaseName, Duration: hubLeaseFactor * f.LeaseDuration, Label: LeaseName + "/" + id}
 		if options.Elector, err = leader.NewElector(cfg, lease); err != nil {
 			return err
 		}
