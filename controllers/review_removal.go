@@ -51,6 +51,8 @@ func standIn(file *inventory.Entry) *apply.Copy {
 // weigh adds git's word to the evidence about a copy that has no file.
 func (g *gate) weigh(id inventory.ID, e prune.Case) prune.Case {
 	switch {
+	case g.withdrawn && e.Orphaned(): // the merged proposal was to release it, before its SyncSet came back
+		return prune.Case{Marked: e.Marked, Prune: inventory.PruneDisabled, Withdrawn: true}
 	case g.withdrawn:
 		return prune.Case{Marked: e.Marked, Prune: e.Prune, Withdrawn: true}
 	case !g.Whole || g.closed != "":
