@@ -32,7 +32,7 @@ func specifySummaries(gadgets *Kind) {
 
 	It("is promoted, summarized, promoted and cleared as targets come and go", func(ctx SpecContext) {
 		on := func(targets ...string) *Object {
-			return set.With("spec.placements", []any{Placement("some", targets...)})
+			return set.With("spec.placements", []any{Placement("some", targets...)}).With("spec.pruneGuard", "Disabled")
 		}
 		hub.Apply(ctx, on("eu"), gadget)
 		report(ctx, eu, `{replicas: 1, url: eu, conditions: [{type: Ready, status: "True"}]}`)

@@ -114,7 +114,10 @@ var _ = Describe("An export", Ordered, func() {
 		hub.Unset(ctx, s.set, "spec.resources[2]")
 		hub.Start(ctx)
 
-		expectGone(eu, append(copies, alice.CopyOf(nightly))...)
+		expectGone(eu, copies...)
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveHold("Deselected", alice.CopyOf(nightly)))
+		hub.Prune(ctx, "--confirm")
+		expectGone(eu, alice.CopyOf(nightly))
 		expectGone(bob.API, APIBindings.New(s.export))
 		Eventually(alice.Object(nightly)).Should(haveNoFinalizer())
 		Eventually(hub.Object(s.set)).Should(HaveValueAt("status.finalized", Not(ContainElement(HaveKeyWithValue("kind", "Backup")))))
