@@ -88,7 +88,7 @@ func (v *visit) removed(ctx context.Context, how string, count *atomic.Int64, de
 		return loop.ErrRetry
 	}
 	if err != nil {
-		v.fail(nil, v1alpha1.Failed, "it cannot be removed: "+apply.Describe(err, v.id))
+		v.fail(nil, v1alpha1.Failed, "it cannot be removed: "+apply.Describe(err, apply.Subject(v.id, v.result.copy.Source)))
 		return loop.ErrRetry
 	}
 	count.Add(1)

@@ -29,6 +29,8 @@ type Verdict struct {
 // Rule is a SyncSet's health expressions, compiled. A nil Rule is the built-in judgement.
 type Rule struct {
 	current, failed *expr.Program
+	// OfSecrets is true if its copies are made from Secrets, whatever their kind.
+	OfSecrets bool
 }
 
 // Compile returns nil for nil. path is where the expressions are in the SyncSet, for errors.
@@ -83,7 +85,7 @@ func (r *Rule) ask(o object) (f finding, decided bool) {
 	if r == nil {
 		return finding{}, false
 	}
-	vars := expr.Vars{expr.Object: o.Object}
+	vars := expr.Vars{expr.Object: o.Object, expr.FromSecret: r.OfSecrets}
 	if r.failed != nil {
 		switch failed, err := r.failed.Bool(vars); {
 		case err != nil && !lacksField(err):

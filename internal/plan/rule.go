@@ -65,7 +65,9 @@ func compileRule(path string, resource v1alpha1.Resource, defaults selection) (*
 	if rule.Summary, err = summary.Compile(path+".summarize", resource.Summarize); err != nil {
 		return nil, err
 	}
-	rule.Judge, err = health.Compile(path+".health", resource.Health)
+	if rule.Judge, err = health.Compile(path+".health", resource.Health); rule.Judge != nil {
+		rule.Judge.OfSecrets = rule.gvk.GroupKind() == schema.GroupKind{Kind: "Secret"}
+	}
 	return rule, err
 }
 

@@ -61,6 +61,12 @@ var _ = applying.Describe("a rejected Secret has no value in a status, an event 
 			isWithheld("Failed", "admit.example.com")
 		})
 
+		It("when a health expression fails on it", func(ctx SpecContext) {
+			hub.Apply(ctx, credentials, set.With("spec.resources[0].health.current", `{"a": true}[object.data.password]`))
+
+			Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(copied, "Degraded", "health.current", "withheld"))
+		})
+
 		It("when a related object's name fails on it", func(ctx SpecContext) {
 			hub.Apply(ctx, credentials, set.With("spec.resources[0].related", YAML(
 				`[{identifier: a, origin: Hub, apiVersion: v1, kind: ConfigMap, name: "'a'", targetName: "{'a': 'b'}[object.data.password]"}]`)))
