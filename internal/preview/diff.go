@@ -207,7 +207,8 @@ func (s *snapshot) lastInstructions() (plan.Coordination, error) {
 		last := instructions[key.Source].DeepCopy()
 		source, err := s.read(key)
 		if last != nil && source != nil {
-			last.SourceUID, last.SourceGeneration, last.SourceResourceVersion, claimant.Epoch = source.UID, source.Generation, "", last.Epoch
+			last.SourceUID, last.SourceGeneration, claimant.Epoch = source.UID, source.Generation, last.Epoch
+			last.SourceResourceVersion, last.SourceDigest = "", ""
 		}
 		return last, claimant, err
 	}, err

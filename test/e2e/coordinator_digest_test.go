@@ -11,7 +11,7 @@ import (
 )
 
 var _ = Describe("A coordinator of a kind with a status but no generation", func() {
-	It("is asked about an edit before that reaches a target", func(ctx SpecContext) {
+	It("is asked about an edit, which diff can preview, before that reaches a target", func(ctx SpecContext) {
 		hub = NewPlainHub(ctx)
 		hub.Start(ctx)
 		hub.Register(ctx, eu)
@@ -30,6 +30,8 @@ var _ = Describe("A coordinator of a kind with a status but no generation", func
 		web := Services.New("web").With("spec.ports", YAML(`[{port: 80}]`))
 		hub.Sync(ctx, coordinatedBy(SyncSet("app", Services), "painter"), web.Labelled("color", "blue"))
 		before := eu.Get(ctx, web)
+
+		Expect(runDiff(ctx, hub.CLI(), []*Object{web.Labelled("color", "red")}, "--hub-id="+hub.ID)).To(exitWith(1, "eu: change Service", "color: red"))
 
 		hub.Apply(ctx, web.Labelled("color", "red"))
 
