@@ -4,7 +4,11 @@ import (
 	"context"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/table"
 	"syncset.dev/syncset/inventory"
@@ -36,6 +40,15 @@ func (h *hub) wireCredentials(ctx context.Context) {
 	}
 	h.syncTargets.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncTarget]) { changed(c.Old, c.New) })
 	h.targets.Subscribe(ctx, func(c table.Change[string, *plan.Target]) { changed(objectOf(c.Old), objectOf(c.New)) })
+	h.wireMarks(ctx)
+}
+
+// wireMarks runs the loop that labels credentials. It waits for no plan, since a SyncTarget may soon be gone.
+func (h *hub) wireMarks(ctx context.Context) {
+	marks := loop.New(ctx, loop.Options[types.NamespacedName]{Name: "credential"}, h.reconcileCredential)
+	h.secrets.Objects.Subscribe(ctx, func(c table.Change[types.NamespacedName, *corev1.Secret]) { marks.Add(c.Key) })
+	h.rules.Subscribe(ctx, func(table.Change[string, *plan.Set]) { marks.Add(h.secrets.Objects.Keys()...) })
+	h.start(ctx, marks.Run)
 }
 
 func objectOf(t *plan.Target) *v1alpha1.SyncTarget {
@@ -47,13 +60,13 @@ func objectOf(t *plan.Target) *v1alpha1.SyncTarget {
 
 // wireOwners plans an object again when its controlling owner may have started or stopped travelling.
 func (h *hub) wireOwners(ctx context.Context) {
-	owned := table.NewIndex(h.sources.Objects, func(_ plan.Key, obj *plan.Object) []inventory.Source {
-		if obj.Owner == nil {
-			return nil
+	owned := table.NewIndex(h.sources.Objects, func(_ plan.Key, obj *plan.Object) (owners []inventory.Source) {
+		for _, owner := range obj.Owners {
+			unscoped := owner.Source
+			unscoped.Namespace = ""
+			owners = append(owners, owner.Source, unscoped)
 		}
-		unscoped := obj.Owner.Source
-		unscoped.Namespace = ""
-		return slices.Compact([]inventory.Source{obj.Owner.Source, unscoped})
+		return slices.Compact(owners)
 	})
 	wake := func(owner inventory.Source) {
 		for _, key := range owned.Keys(owner) {

@@ -15,10 +15,18 @@ rules:
   - ""
   resources:
   - namespaces
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - secrets
   verbs:
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - apiextensions.k8s.io

@@ -39,6 +39,7 @@ func (h *Hub) Remove(ctx context.Context, name string, cluster *Cluster, policy 
 		return noTarget(name)
 	}
 	if target != nil {
+		h.markCredentials(ctx, target)
 		if err := h.unregister(ctx, target, policy); err != nil {
 			return err
 		}

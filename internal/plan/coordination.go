@@ -114,7 +114,7 @@ func (m *maker) ordersOf(obj *Object, target *Target) (orders Orders, placed boo
 	if err != nil {
 		return Orders{lacking: err}, false
 	}
-	if owned, _ := m.ownerTravels(obj); owned { // it is no source, so no coordinator hears of it
+	if m.carriersOf(obj).cover(target) { // it is no source there, so no coordinator hears of it
 		return Orders{}, false
 	}
 	return m.ordersFor(obj.Source, match{}, matches), slices.ContainsFunc(matches, func(found match) bool { return m.places(found, target) })

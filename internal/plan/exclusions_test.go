@@ -69,6 +69,57 @@ func TestASecretThatASyncTargetNamesNeverTravels(t *testing.T) {
 	g.Expect(journeys(h.plan(pod))).To(Equal("shop/runner shop/web"))
 }
 
+func TestALabelledCredentialNeverTravels(t *testing.T) {
+	g, h := NewWithT(t), newHub(t, onUS+`resources: [{apiVersion: v1, kind: Secret}]`)
+
+	g.Expect(h.plan(object(t, "v1 Secret shop/old", `labels: {syncset.dev/credential: "true"}`)).Members).To(BeEmpty())
+}
+
+func TestAPlanAsksForTheSyncTargetsOnce(t *testing.T) {
+	h, asked := newHub(t, pods(``)), 0
+	h.Registered = func() []*v1alpha1.SyncTarget { asked++; return nil }
+	h.Targets = append(h.Targets, target("us-2", "us"), target("us-3", "us"))
+
+	h.plan(withCompany(h))
+
+	NewWithT(t).Expect(asked).To(Equal(1))
+}
+
+func TestOurNamespaceIsExposedOnlyByASyncSetThatReachesIt(t *testing.T) {
+	for spec, want := range map[string]bool{
+		`resources: [{apiVersion: v1, kind: Secret}]`:                                        false,
+		`source: {namespaces: [syncset-system]}`:                                             true,
+		`resources: [{namespaces: [syncset-system]}]`:                                        true,
+		`resources: [{related: [{origin: Hub, kind: Secret}]}]`:                              false,
+		`resources: [{related: [{origin: Hub, kind: Secret, namespace: object.spec.from}]}]`: true,
+	} {
+		g, set := NewWithT(t), &v1alpha1.SyncSet{}
+		decode(t, spec, &set.Spec)
+		g.Expect(plan.Exposed(v1alpha1.SystemNamespace, []*v1alpha1.SyncSet{set})).To(Equal(want), spec)
+		g.Expect(plan.Exposed("shop", []*v1alpha1.SyncSet{set})).To(BeTrue())
+	}
+}
+
+func TestAPodIsLeftToItsOwnersOwner(t *testing.T) {
+	const (
+		ofJob        = `ownerReferences: [{apiVersion: batch/v1, kind: Job, name: %s, uid: u, controller: true}]`
+		ofReplicaSet = `ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web-5d9c, uid: u, controller: true}]`
+	)
+	for metadata, want := range map[string]string{
+		fmt.Sprintf(ofJob, "nightly-29979360"):               "a:eu-1 a:eu-2",
+		fmt.Sprintf(ofJob, "nightly-2"):                      "a:eu-1 a:eu-2 a:us-1",
+		ofReplicaSet + `, labels: {pod-template-hash: 5d9c}`: "a:eu-1 a:eu-2",
+		ofReplicaSet: "a:eu-1 a:eu-2 a:us-1",
+	} {
+		h := newHub(t, everywhere+`resources: [{apiVersion: v1, kind: Pod, dependencies: false}]`,
+			onUS+`resources: [{apiVersion: batch/v1, kind: CronJob}, {apiVersion: apps/v1, kind: Deployment}]`)
+		withCompany(h)
+		h.objects = append(h.objects, object(t, "batch/v1 CronJob shop/nightly", ""), object(t, "apps/v1 Deployment shop/web", ""))
+
+		NewWithT(t).Expect(claims(h.plan(object(t, "v1 Pod shop/run", metadata)))).To(Equal(want), metadata)
+	}
+}
+
 func TestAnObjectWhoseOwnerTravelsIsNoSource(t *testing.T) {
 	const ownedBy = `ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: %s, uid: %s, controller: %t}]`
 	cronJobs := func(fields string) string {
@@ -77,7 +128,8 @@ func TestAnObjectWhoseOwnerTravelsIsNoSource(t *testing.T) {
 	nightly := fmt.Sprintf(ownedBy, "nightly", "nightly", true)
 	for name, tc := range map[string]struct{ other, owner, want, hold string }{
 		"the owner travels":            {other: onUS + cronJobs(``), owner: nightly},
-		"to other targets":             {other: `placements: [{name: eu, targetSelector: {matchLabels: {region: eu}}}], ` + cronJobs(``), owner: nightly},
+		"to other targets":             {other: `placements: [{name: eu, targetSelector: {matchLabels: {region: eu}}}], ` + cronJobs(``), owner: nightly, want: "shop/run"},
+		"unseen, for other targets":    {other: `placements: [{name: eu, targetSelector: {matchLabels: {region: eu}}}], ` + cronJobs(``), owner: fmt.Sprintf(ownedBy, "weekly", "weekly", true), want: "shop/run"},
 		"to no target":                 {other: cronJobs(``), owner: nightly, want: "shop/run"},
 		"its kind is not selected":     {other: onUS + configMaps, owner: nightly, want: "shop/run"},
 		"it is not selected":           {other: onUS + cronJobs(`selector: {matchLabels: {a: b}}`), owner: nightly, want: "shop/run"},

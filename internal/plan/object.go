@@ -59,8 +59,8 @@ type Object struct {
 	Finalizers  []string
 	// ReturnedFor is the source with which it came back from a target. Such an object never travels.
 	ReturnedFor inventory.Source
-	// Owner is nil unless another object controls it.
-	Owner *Owner
+	// Owners are those that control it.
+	Owners []Owner
 
 	generated bool
 	json      []byte
@@ -85,7 +85,7 @@ func NewObjectIn(export string, obj *unstructured.Unstructured) *Object {
 		generated:       render.Generated(obj),
 		json:            data,
 	}
-	o.Owner = ownerOf(o.Source, obj)
+	o.Owners = ownersOf(o.Source, obj)
 	if ref, ok := obj.GetAnnotations()[v1alpha1.AnnotationReturnedFor]; ok {
 		if source, err := inventory.ParseSource(ref); err == nil {
 			o.ReturnedFor = inventory.Source{Workspace: o.Source.Workspace, ID: source.ID} // whatever a tenant writes there

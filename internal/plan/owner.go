@@ -2,8 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -12,61 +15,132 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// Owner is the object that controls another.
+// Owner is an object that controls another, directly or through a third.
 type Owner struct {
 	// Source has the other's namespace, though the owner's kind may have none.
 	Source inventory.Source
-	UID    types.UID
+	// UID is empty for one that is known only by its name.
+	UID types.UID
 }
 
-func ownerOf(source inventory.Source, obj *unstructured.Unstructured) *Owner {
+// scheduled matches the name of a CronJob's Job, which ends in the minutes since 1970.
+var scheduled = regexp.MustCompile(`^(.+)-\d{8}$`)
+
+// ownersOf returns an object's controller, and then the CronJob or Deployment that has made that. Names
+// tell the second, since the kind in between need not be selected, and then may not be readable.
+func ownersOf(source inventory.Source, obj *unstructured.Unstructured) []Owner {
 	ref := metav1.GetControllerOfNoCopy(obj)
 	if ref == nil {
 		return nil
 	}
-	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
-	source.Group, source.Kind, source.Name = kind.Group, kind.Kind, ref.Name
-	return &Owner{source, ref.UID}
+	kind, direct := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), source
+	direct.Group, direct.Kind, direct.Name = kind.Group, kind.Kind, ref.Name
+	if direct == source {
+		return nil
+	}
+	owners, above := []Owner{{direct, ref.UID}}, direct
+	switch kind.String() {
+	case "Job.batch":
+		if parts := scheduled.FindStringSubmatch(ref.Name); parts != nil {
+			above.Kind, above.Name = "CronJob", parts[1]
+		}
+	case "ReplicaSet.apps":
+		if name, ok := strings.CutSuffix(ref.Name, "-"+obj.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]); ok {
+			above.Kind, above.Name = "Deployment", name
+		}
+	}
+	if above != direct {
+		owners = append(owners, Owner{Source: above})
+	}
+	return owners
 }
 
-// ownerTravels reports whether the object's controller goes to some target, and so makes its own there.
-// It fails if that is not known.
-func (m *maker) ownerTravels(obj *Object) (bool, error) {
-	owner := obj.Owner
-	if owner == nil || owner.Source == obj.Source {
-		return false, nil
+// carrier is a set that selects one of an object's owners, or may.
+type carrier struct {
+	// set is nil if it could be any.
+	set   *Set
+	doubt error
+}
+
+type carriers []carrier
+
+// cover reports whether an owner may go to the target, and so makes its own object there.
+func (cs carriers) cover(t *Target) bool {
+	return slices.ContainsFunc(cs, func(c carrier) bool { return c.doubt == nil && c.set.Matches(t) })
+}
+
+// coverAll reports whether that leaves the set none of its targets.
+func (cs carriers) coverAll(set *Set, targets []*Target) bool {
+	return len(cs) > 0 && slices.ContainsFunc(targets, set.Matches) &&
+		!slices.ContainsFunc(targets, func(t *Target) bool { return set.Matches(t) && !cs.cover(t) })
+}
+
+// doubt says why it is not known whether an owner goes to one of the set's other targets.
+func (cs carriers) doubt(set *Set, targets []*Target) error {
+	for _, c := range cs {
+		open := func(t *Target) bool { return set.Matches(t) && (c.set == nil || c.set.Matches(t)) && !cs.cover(t) }
+		if c.doubt != nil && slices.ContainsFunc(targets, open) {
+			return c.doubt
+		}
 	}
+	return nil
+}
+
+func (m *maker) carriersOf(obj *Object) (all carriers) {
+	for _, owner := range obj.Owners {
+		found, err := m.carry(owner)
+		if all = append(all, found...); err != nil {
+			all = append(all, carrier{doubt: fmt.Errorf("its owner %s cannot be read: %w", owner.Source.ID, err)})
+		}
+	}
+	return all
+}
+
+func (m *maker) carry(owner Owner) (found carriers, err error) {
 	sets, err := m.setsFor(owner.Source)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	sets = slices.DeleteFunc(sets, func(set *Set) bool { return set.Err == nil && !slices.ContainsFunc(m.Targets, set.Matches) })
 	var seen bool
 	matches, err := m.match(sets, owner.Source, func(key Key) (*version, error) {
 		v, err := m.peek(key)
-		if v.Object != nil && v.UID != owner.UID && v.UID != "" { // a file has no UID
+		if v.Object != nil && v.UID != owner.UID && v.UID != "" && owner.UID != "" { // a file has no UID
 			return &version{}, nil
 		}
 		seen = seen || v.Object != nil
 		return v, err
 	})
 	if err != nil {
-		return false, fmt.Errorf("its owner %s cannot be read: %w", owner.Source.ID, err)
+		return nil, err
 	}
-	if slices.ContainsFunc(matches, func(found match) bool { return found.doubt == nil }) {
-		return true, nil
-	}
-	if len(matches) > 0 {
-		return false, fmt.Errorf("its owner %s is held; correct that first", owner.Source.ID)
+	for _, match := range matches {
+		c := carrier{set: match.set}
+		if match.doubt != nil {
+			c.doubt = fmt.Errorf("its owner %s is held; correct that first", owner.Source.ID)
+		}
+		found = append(found, c)
 	}
 	for _, set := range sets {
 		switch {
 		case set.MayWant(owner.Source):
-			return false, fmt.Errorf("SyncSet %s is invalid, and may select its owner %s; correct that first", set.Name, owner.Source.ID)
+			found = append(found, carrier{doubt: fmt.Errorf("SyncSet %s is invalid, and may select its owner %s; correct that first", set.Name, owner.Source.ID)})
 		case !seen && set.mayReach(owner.Source):
 			// The watches of two kinds keep no order, and what a deleted owner has left is about to be collected.
-			return false, fmt.Errorf("its owner %s is not on the hub; to let it travel alone, remove its ownerReferences", owner.Source.ID)
+			found = append(found, carrier{set, fmt.Errorf("its owner %s is not on the hub; to let it travel alone, remove its ownerReferences", owner.Source.ID)})
 		}
 	}
-	return false, nil
+	return found, nil
+}
+
+// leaveTo takes the plan off the targets on which an owner makes its own object.
+func (m *maker) leaveTo(owners carriers) {
+	covered := map[string]bool{}
+	for _, t := range m.Targets {
+		if owners.cover(t) {
+			covered[t.Name] = true
+		}
+	}
+	m.plan.Claims = slices.DeleteFunc(m.plan.Claims, func(c Claim) bool { return covered[c.Target] })
+	m.plan.Returns = slices.DeleteFunc(m.plan.Returns, func(r Return) bool { return covered[r.On] })
 }

@@ -162,13 +162,14 @@ func Make(source inventory.Source, w World) (*Plan, error) {
 	}
 	oldest := matches[0]
 	m.identify(oldest.Object)
-	owned, doubt := m.ownerTravels(oldest.Object)
-	if owned {
-		return m.plan, nil
-	}
+	owners := m.carriersOf(oldest.Object)
 	for _, found := range matches {
-		found.doubt = cmp.Or(found.doubt, doubt)
+		if owners.coverAll(found.set, m.Targets) {
+			continue
+		}
+		found.doubt = cmp.Or(found.doubt, owners.doubt(found.set, m.Targets))
 		m.claim(found, m.ordersFor(source, found, matches))
 	}
+	m.leaveTo(owners)
 	return m.plan, nil
 }

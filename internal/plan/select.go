@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/internal/expr"
 	"syncset.dev/syncset/internal/kube"
@@ -24,6 +25,8 @@ type maker struct {
 	versions map[Key]*version
 	// workspace is the variable for the set whose claims are being made.
 	workspace map[string]any
+	// credentials is filled by namedSecrets.
+	credentials sets.Set[inventory.ID]
 }
 
 // version is an object as read at one version. It is decoded only once a set selects it.

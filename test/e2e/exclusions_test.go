@@ -4,6 +4,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/test/lab"
 )
 
@@ -70,7 +71,7 @@ var _ = Describe("What must not travel", Ordered, ContinueOnFailure, func() {
 		})
 		AfterEach(func(ctx SpecContext) { hub.Delete(ctx, spare) })
 
-		DescribeTable("is a Secret, for just as long as it is named", func(ctx SpecContext, set func() *Object) {
+		DescribeTable("is a Secret, until it is no longer named and its label is removed", func(ctx SpecContext, set func() *Object) {
 			kubeconfig, git, plain := Secret("kubeconfig", "a", "b"), Secret("git", "a", "b"), Secret("plain", "a", "b")
 			web := Deployment("web", 1).With("spec.template.spec.imagePullSecrets", YAML(`[{name: kubeconfig}, {name: git}, {name: plain}]`))
 			hub.Apply(ctx, spare, kubeconfig, git, plain)
@@ -86,8 +87,13 @@ var _ = Describe("What must not travel", Ordered, ContinueOnFailure, func() {
 			hub.Apply(ctx, spare.With("spec.git", YAML(`{url: "file:///nowhere", secretRef: {namespace: $ns, name: git}}`)))
 			Eventually(eu.Names(Secrets)).Should(ConsistOf("plain"))
 
+			Eventually(hub.Object(kubeconfig)).Should(HaveLabel(kube.LabelCredential, "true"))
+			Eventually(hub.Object(git)).Should(HaveLabel(kube.LabelCredential, "true"))
 			hub.Apply(ctx, spare.With("spec.kubeconfig.secretRef.name", "another"))
-			Eventually(eu.Names(Secrets)).Should(ConsistOf("kubeconfig", "git", "plain"))
+			Eventually(hub.Object(spare)).Should(BeUnready("SecretMissing", "there is no Secret"))
+			hub.Unset(ctx, git, "metadata.labels")
+			Eventually(eu.Names(Secrets)).Should(ConsistOf("git", "plain"))
+			Expect(eu.Requests(lab.Writes)()).NotTo(ContainElement(HaveField("Name", "kubeconfig")))
 		},
 			Entry("as a source", func() *Object { return onEU("app", Deployments, Secrets).With("spec.resources[0].dependencies", false) }),
 			Entry("as a dependency", func() *Object { return onEU("app", Deployments) }),
@@ -173,6 +179,63 @@ var _ = Describe("A Job that a CronJob has made on a Kubernetes hub", func() {
 
 		hub.Apply(ctx, set.Without("spec.resources[0].selector"))
 		Eventually(eu.Names(Jobs)).Should(ConsistOf("manual"))
+	})
+})
+
+var _ = Describe("An object whose owner goes to only some targets", func() {
+	It("goes to the others, also as a Pod whose ReplicaSet is not selected", func(ctx SpecContext) {
+		hub = NewPlainHub(ctx)
+		hub.Start(ctx)
+		hub.Register(ctx, eu, us)
+		pods, web := Kind{APIVersion: "v1", Kind: "Pod"}, Deployment("web", 0)
+		owners := SyncSet("owners", Deployments).With("spec.placements", []any{Placement("one", "eu")})
+		hub.Sync(ctx, owners, web)
+		owned := func(obj *Object, kind, name string) *Object {
+			return obj.With("metadata.ownerReferences", []map[string]any{{
+				"apiVersion": "apps/v1", "kind": kind, "name": name, "uid": hub.Get(ctx, web).GetUID(), "controller": true,
+			}})
+		}
+		pod := pods.New("web-5d9c-x").Labelled("pod-template-hash", "5d9c").With("spec", web.At("spec.template.spec"))
+		set := SyncSet("owned", Secrets, pods, ConfigMaps)
+		eu.Gate.Reset()
+
+		hub.Apply(ctx, ServiceAccounts.New("default"), set, owned(Secret("login", "a", "b"), "Deployment", "web"), owned(pod, "ReplicaSet", "web-5d9c"))
+
+		Eventually(us.Names(Secrets)).Should(ConsistOf("login"))
+		Eventually(us.Requests(lab.Writes, lab.Named(pod.GetName()))).ShouldNot(BeEmpty())
+		hub.Flush(ctx, eu)
+		Expect(eu.Requests(lab.Writes)()).NotTo(ContainElement(HaveField("Name", BeElementOf("login", pod.GetName()))))
+
+		hub.Apply(ctx, owners.With("spec.source.selector.matchLabels.app", "none"))
+		Eventually(eu.Requests(lab.Writes, lab.Named(pod.GetName()))).ShouldNot(BeEmpty())
+	})
+})
+
+var _ = Describe("A hand-written kubeconfig", func() {
+	DescribeTable("is labelled by the command that deletes its target, if the controller may not", func(ctx SpecContext, args ...string) {
+		hub = StartHub(ctx)
+		hub.Gate.Deny(lab.Writes, lab.Resource("secrets"))
+		kubeconfig := KubeconfigSecret("eu", eu.Kubeconfig()).In(ns)
+		hub.Apply(ctx, kubeconfig, SyncTarget("eu").With("spec.kubeconfig.secretRef.namespace", ns))
+		Eventually(hub.Object(SyncTarget("eu"))).Should(BeReady())
+		Eventually(hub.Controller.Log).Should(ContainSubstring("label it yourself"))
+
+		ExitsWith(0, Launch(hub.CLI(), args...))
+
+		Expect(hub.Object(kubeconfig)()).To(HaveLabel(kube.LabelCredential, "true"))
+	},
+		Entry("target remove", "target", "remove", "eu"),
+		Entry("uninstall", "uninstall", "--release-copies"),
+	)
+
+	It("is labelled in our own namespace only once a SyncSet reaches that", func(ctx SpecContext) {
+		hub = StartHub(ctx, eu)
+		hub.Sync(ctx, SyncSet("app", Secrets), Secret("plain", "a", "b"))
+		Expect(hub.Requests(lab.Writes, lab.Resource("secrets"))()).To(BeEmpty())
+
+		hub.Apply(ctx, SyncSet("system", Secrets).With("spec.source.namespaces", []string{systemNamespace}))
+
+		Eventually(hub.Object(KubeconfigSecret("eu", ""))).Should(HaveLabel(kube.LabelCredential, "true"))
 	})
 })
 
