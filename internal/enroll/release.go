@@ -25,7 +25,8 @@ type ourKind struct {
 var (
 	// A target is cordoned too, or it would take over the groups of one that is deleted before it.
 	syncTargets = ourKind{ours("SyncTarget", "synctargets"), `{"spec": {"deletionPolicy": "Orphan", "unschedulable": true}}`}
-	syncSets    = ourKind{ours("SyncSet", "syncsets"), `{"spec": {"deletionPolicy": "Orphan"}}`}
+	// A set is suspended too, or its coordinator would give the share of such a target to the others.
+	syncSets    = ourKind{ours("SyncSet", "syncsets"), `{"spec": {"deletionPolicy": "Orphan", "suspend": true}}`}
 	inventories = ourKind{Resource: ours("Inventory", "inventories")}
 )
 
@@ -74,8 +75,13 @@ func (k ourKind) orphanAll(ctx context.Context, hub *kube.Endpoint, andDelete bo
 }
 
 // ReleaseTargets makes every SyncSet and SyncTarget leave its copies, and then deletes the SyncTargets.
-// From then on no controller deletes a copy. The targets go first, since their release awaits no review.
+// From then on no controller changes or deletes a copy. The targets go first, since their release awaits no review.
 func (h *Hub) ReleaseTargets(ctx context.Context) error {
+	targets, err := decoded[v1alpha1.SyncTarget](ctx, h.endpoint, syncTargets)
+	if err != nil {
+		return err
+	}
+	h.markCredentials(ctx, targets...)
 	if err := syncSets.orphanAll(ctx, h.endpoint, false); err != nil {
 		return err
 	}

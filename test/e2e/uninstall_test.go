@@ -65,6 +65,22 @@ var _ = Describe("syncset uninstall", func() {
 		Entry("with no controller", false),
 	)
 
+	It("gives no target the replicas of one that is released before it", func(ctx SpecContext) {
+		hub = StartHub(ctx, eu, us)
+		web := Deployment("web", 2)
+		hub.Sync(ctx, coordinatedBy(SyncSet("app", Deployments), "replica-splitter"), web)
+		before := us.Get(ctx, web)
+		release := hub.Gate.Block(lab.Verb("delete"), lab.Resource("synctargets"), lab.Named("us"))
+
+		session := Launch(must(lab.NewSyncSet(tempDir(), hub.Link.Endpoint)), "uninstall", "--release-copies")
+
+		Eventually(hub.Object(SyncTarget("eu"))).ShouldNot(Exist())
+		Eventually(hub.Object(web)).Should(HaveHealthOn(us, "Held", "suspended"))
+		release()
+		ExitsWith(0, session)
+		Expect(us.Object(web)()).To(SatisfyAll(BeReleased(before), HaveValueAt("spec.replicas", 1)))
+	})
+
 	It("does not wait for a dead target, and takes back a deletion that waits for it", func(ctx SpecContext) {
 		hub = StartHub(ctx, eu, us)
 		hub.Sync(ctx, set, settings)
