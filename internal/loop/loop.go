@@ -37,6 +37,8 @@ type Loop[K comparable] struct {
 	reconcile func(context.Context, K) error
 	// The keys are interned, as in the tables.
 	queue priorityqueue.PriorityQueue[unique.Handle[K]]
+	// running keeps the queue from being shut down while it has workers.
+	running sync.Mutex
 
 	mu      sync.Mutex
 	pending map[unique.Handle[K]]*work
@@ -66,19 +68,40 @@ func New[K comparable](ctx context.Context, options Options[K], reconcile func(c
 	queue := priorityqueue.New(options.Name, func(o *priorityqueue.Opts[unique.Handle[K]]) {
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[unique.Handle[K]](50*time.Millisecond, 20*time.Second)
 	})
-	context.AfterFunc(ctx, queue.ShutDown)
-	return &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[unique.Handle[K]]*work{}, classes: map[int]int{}, flows: map[string]int{}}
+	l := &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[unique.Handle[K]]*work{}, classes: map[int]int{}, flows: map[string]int{}}
+	context.AfterFunc(ctx, func() {
+		l.running.Lock()
+		defer l.running.Unlock()
+		queue.ShutDown()
+	})
+	return l
 }
 
-// lent is a queue that its controller may not shut down, since doing that twice panics.
+// lent is a queue that its controller may not shut down: a worker that leaves just as the queue hands it a key
+// blocks the queue, and so all other workers, for good. Instead they wake each other with the zero key.
 type lent[K comparable] struct {
 	priorityqueue.PriorityQueue[K]
+	ended func() error
 }
 
-func (lent[K]) ShutDown() {}
+func (q lent[K]) ShutDown() {
+	var zero K
+	q.Add(zero)
+}
+
+func (q lent[K]) GetWithPriority() (key K, priority int, shutdown bool) {
+	if key, priority, shutdown = q.PriorityQueue.GetWithPriority(); q.ended() == nil {
+		return key, priority, shutdown
+	}
+	q.Done(key)
+	q.ShutDown()
+	return key, priority, true
+}
 
 // Run reconciles keys until ctx, which is that of New, ends and the workers have returned.
 func (l *Loop[K]) Run(ctx context.Context) {
+	l.running.Lock()
+	defer l.running.Unlock()
 	logger := log.FromContext(ctx).WithValues("controller", l.options.Name)
 	c, err := controller.NewTypedUnmanaged(l.options.Name, controller.TypedOptions[unique.Handle[K]]{
 		SkipNameValidation:      ptr.To(true),
@@ -92,7 +115,7 @@ func (l *Loop[K]) Run(ctx context.Context) {
 		},
 		Reconciler: reconcile.TypedFunc[unique.Handle[K]](l.process),
 		NewQueue: func(string, workqueue.TypedRateLimiter[unique.Handle[K]]) workqueue.TypedRateLimitingInterface[unique.Handle[K]] {
-			return lent[unique.Handle[K]]{l.queue}
+			return lent[unique.Handle[K]]{l.queue, ctx.Err}
 		},
 	})
 	if err == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -157,4 +158,27 @@ func TestAddingAgainCanOnlyHastenAKey(t *testing.T) {
 			s.t.Errorf("the last key waited for %v, want a second", time.Since(start))
 		}
 	})
+}
+
+func TestABusyLoopEndsWithItsContext(t *testing.T) {
+	for range 500 {
+		ctx, stop := context.WithCancel(t.Context())
+		var l *loop.Loop[int]
+		var done atomic.Int32
+		l = loop.New(ctx, loop.Options[int]{Name: "busy", Workers: 8}, func(_ context.Context, key int) error {
+			if l.Add(key); done.Add(1) == 50 {
+				stop()
+			}
+			return nil
+		})
+		l.Add(1, 2, 3, 4)
+		ended := make(chan struct{})
+		go func() { l.Run(ctx); close(ended) }()
+		select {
+		case <-ended:
+		case <-time.After(time.Minute):
+			t.Fatal("a worker is stuck")
+		}
+		stop()
+	}
 }
