@@ -53,7 +53,7 @@ func (v *visit) inTurn(want *plan.Want) *plan.Want {
 func (v *visit) decide(c *apply.Copy, evidence prune.Case) prune.Decision {
 	decision := prune.Decide(evidence)
 	t, ok := v.hub.targets.Get(v.name)
-	if decision.Action < prune.Release || !ok || evidence.Orphaned() || evidence.TargetDeleted || evidence.Withdrawn || len(c.SyncSets) == 0 {
+	if decision.Action < prune.Release && !v.movesFirst(decision) || !ok || evidence.Orphaned() || evidence.TargetDeleted || evidence.Withdrawn || len(c.SyncSets) == 0 {
 		return decision
 	}
 	p, _ := v.hub.rendered.Get(c.Source)
@@ -83,6 +83,16 @@ func (v *visit) decide(c *apply.Copy, evidence prune.Case) prune.Decision {
 	}
 	v.memory.mayLeave, v.memory.leftFor = true, p
 	return decision
+}
+
+// movesFirst reports whether a copy that awaits confirmation has a replacement that has yet to turn healthy.
+// Nobody is asked to delete data before then.
+func (v *visit) movesFirst(decision prune.Decision) bool {
+	d, _ := v.dropOf(v.id)
+	listed := func(hold v1alpha1.Hold) bool {
+		return slices.ContainsFunc(hold.Copies, func(c v1alpha1.HeldCopy) bool { return c.UID == v.result.uid })
+	}
+	return decision.Latch == v1alpha1.HoldDeselected && d.Cause == prune.Replaced && !v.memory.mayLeave && !slices.ContainsFunc(v.record().Status.Holds, listed)
 }
 
 // barriers returns what the removal of a copy waits for. p is the plan of its source, or nil.

@@ -139,6 +139,9 @@ func specifyDependencies(k *relatedKinds) {
 		Expect(eu.Get(ctx, settings)).To(BeUntouchedSince(before))
 
 		allow()
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveHold("Deselected", web))
+		Expect(eu.Get(ctx, settings)).To(BeUntouchedSince(before))
+		hub.Prune(ctx, "eu", "--syncset", set.GetName(), "--confirm")
 		Eventually(eu.Object(settings)).ShouldNot(Exist())
 		Expect(us.Names(ConfigMaps)()).To(ConsistOf("settings"))
 	})
