@@ -217,6 +217,9 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 		v.departed.Delete(v.id) // it would hide what becomes of this one
 	}
 
+	if want.Set == nil && c == nil {
+		v.noteFiled(want)
+	}
 	outcome := target.Converge(ctx, want.Entry, c, v.memory.Memory)
 	v.memory.Memory = outcome.Memory
 	if outcome.Object != nil {

@@ -92,6 +92,14 @@ func (h *hub) passOn(source inventory.Source, gained []plan.Claim, wasUnplaced b
 	}
 }
 
+// noteFiled is for a copy that is about to be made for an approved file alone, as after a revert.
+// The hub has not counted it, and that is no sign of a restore.
+func (v *visit) noteFiled(want *plan.Want) {
+	if _, noted := v.drops.Get(v.id); !noted && len(want.SyncSets) > 0 && v.warm.Load() {
+		v.drops.Set(v.id, drop{by: want.Plan.Source, set: want.SyncSets[0]})
+	}
+}
+
 // edited reports whether an object has been edited since, or was seen being deleted. A restore is neither.
 func (h *hub) edited(before *plan.Object) bool {
 	now, ok := h.sources.Objects.Get(before.Key)

@@ -60,6 +60,14 @@ func (l *lane) wireFound(ctx context.Context) {
 			l.found[set]++
 		}
 	})
+	// A SyncSet that is new to this process finds what an earlier one of its name has left.
+	l.hub.rules.Subscribe(ctx, func(c table.Change[string, *plan.Set]) {
+		if c.Has && (!c.Had || c.Old.UID != c.New.UID) {
+			l.foundMu.Lock()
+			defer l.foundMu.Unlock()
+			l.found[c.Key] = max(l.found[c.Key], int(l.countsOf(c.Key).Total))
+		}
+	})
 }
 
 // outgrew reports whether the target had more of a SyncSet's copies than the hub knew of.
@@ -70,8 +78,7 @@ func (l *lane) outgrew(name string) bool {
 	}
 	l.foundMu.Lock()
 	defer l.foundMu.Unlock()
-	remembered := l.hub.remembered[setOn{set.UID, l.name}]
-	return remembered == 0 || l.found[name] > remembered
+	return l.found[name] > l.hub.remembered[setOn{set.UID, l.name}]
 }
 
 // restoredSets names the SyncSets that have leftovers which the hub had never counted. Sources that have
