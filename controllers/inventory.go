@@ -59,6 +59,10 @@ func (r *inventoryReconciler) reconcile(ctx context.Context, name string) error 
 	}
 	complete := settled && l.recorded.Load() && l.blind(anyKind) == ""
 	if obj.DeletionTimestamp != nil && (cluster == "" || complete && l.rows.Len() == 0) {
+		if !r.loops.placement.Idle() { // its groups move first, lest a new SyncTarget of its name be taken for it
+			r.loops.inventory.Remind(name, recheck)
+			return nil
+		}
 		return r.finish(ctx, obj, stored)
 	}
 
