@@ -81,8 +81,6 @@ func rule(c Case, r Removal, gone bool) *Decision {
 		return held(v1alpha1.HoldSourcesVanished, "sources of SyncSet %s have vanished, and the hub may have been restored without them", always)
 	case c.Reviewed, !r.Batched(): // the merge confirms the one, and the other waits for its replacement
 		return nil
-	case r.Cause == Vanished && r.Data:
-		return held(v1alpha1.HoldSourcesVanished, "it may hold data, and nobody saw its source leave SyncSet %s", always)
 	case r.Cause == Vanished:
 		return held(v1alpha1.HoldSourcesVanished, "most sources of SyncSet %s vanished while the controller was not watching", func(o Owner) bool { return r.Batch.MostVanished(o.Name) })
 	case r.Cause == Replaced:

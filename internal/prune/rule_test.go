@@ -60,26 +60,26 @@ func TestTheRuleForDeleting(t *testing.T) {
 		change
 		hold v1alpha1.HoldReason
 	}{
-		"nine":                           {change{With: several(8, prune.Deselected)}, ""},
-		"ten":                            {change{With: several(9, prune.Deselected)}, deselected},
-		"one, as many move":              {change{With: several(20, prune.Replaced)}, ""},
-		"one, as many are deleted":       {change{With: several(20, prune.Requested)}, ""},
-		"data":                           {change{Removal: data}, deselected},
-		"one beside data":                {change{With: []removal{data}}, deselected},
-		"moved":                          {change{Removal: removal{Cause: prune.Replaced}, With: []removal{data}}, ""},
-		"moved data":                     {change{Removal: removal{Cause: prune.Replaced, Data: true}}, deselected},
-		"data whose source was edited":   {change{Removal: removal{Cause: prune.Requested, Data: true}, With: several(20, prune.Deselected)}, ""},
-		"data that is annotated":         {change{Removal: data, Prune: inventory.PruneEnabled}, ""},
-		"data without the guard":         {change{Removal: data, Unguarded: true}, ""},
-		"data under Review":              {change{Removal: data, Reviewed: true}, ""},
-		"all four vanish":                {change{Removal: gone, With: several(3, prune.Vanished)}, ""},
-		"three of five vanish":           {change{Removal: gone, With: several(2, prune.Vanished), Kept: 2}, vanished},
-		"three of six vanish":            {change{Removal: gone, With: several(2, prune.Vanished), Kept: 3}, ""},
-		"five vanish without the guard":  {change{Removal: gone, With: several(4, prune.Vanished), Unguarded: true}, vanished},
-		"five vanish under Review":       {change{Removal: gone, With: several(4, prune.Vanished), Reviewed: true}, ""},
-		"data vanishes":                  {change{Removal: removal{Cause: prune.Vanished, Data: true}, Kept: 20}, vanished},
-		"one is missing after a restore": {change{Removal: removal{Cause: prune.Vanished, Restored: true}, Kept: 20, Reviewed: true}, vanished},
-		"one has moved after a restore":  {change{Removal: removal{Cause: prune.Replaced, Restored: true}, Unguarded: true}, vanished},
+		"nine":                            {change{With: several(8, prune.Deselected)}, ""},
+		"ten":                             {change{With: several(9, prune.Deselected)}, deselected},
+		"one, as many move":               {change{With: several(20, prune.Replaced)}, ""},
+		"one, as many are deleted":        {change{With: several(20, prune.Requested)}, ""},
+		"data":                            {change{Removal: data}, deselected},
+		"one beside data":                 {change{With: []removal{data}}, deselected},
+		"moved":                           {change{Removal: removal{Cause: prune.Replaced}, With: []removal{data}}, ""},
+		"moved data":                      {change{Removal: removal{Cause: prune.Replaced, Data: true}}, deselected},
+		"data whose source was edited":    {change{Removal: removal{Cause: prune.Requested, Data: true}, With: several(20, prune.Deselected)}, ""},
+		"data that is annotated":          {change{Removal: data, Prune: inventory.PruneEnabled}, ""},
+		"data without the guard":          {change{Removal: data, Unguarded: true}, ""},
+		"data under Review":               {change{Removal: data, Reviewed: true}, ""},
+		"all four vanish":                 {change{Removal: gone, With: several(3, prune.Vanished)}, ""},
+		"three of five vanish":            {change{Removal: gone, With: several(2, prune.Vanished), Kept: 2}, vanished},
+		"three of six vanish":             {change{Removal: gone, With: several(2, prune.Vanished), Kept: 3}, ""},
+		"five vanish without the guard":   {change{Removal: gone, With: several(4, prune.Vanished), Unguarded: true}, vanished},
+		"five vanish under Review":        {change{Removal: gone, With: several(4, prune.Vanished), Reviewed: true}, ""},
+		"data that was deleted meanwhile": {change{Removal: removal{Cause: prune.Vanished, Data: true}, Kept: 20}, ""},
+		"one is missing after a restore":  {change{Removal: removal{Cause: prune.Vanished, Restored: true}, Kept: 20, Reviewed: true}, vanished},
+		"one has moved after a restore":   {change{Removal: removal{Cause: prune.Replaced, Restored: true}, Unguarded: true}, vanished},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, got := NewWithT(t), tc.decide()
@@ -102,7 +102,7 @@ func TestMoreRemovalsNeverLiftAHold(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := change{Removal: removals.Draw(t, "removal"), With: rapid.SliceOfN(removals, 0, 20).Draw(t, "with"), Kept: rapid.IntRange(0, 10).Draw(t, "kept")}
 		before := c.decide()
-		if c.Data && before.Action != prune.Latch {
+		if c.Data && c.Cause != prune.Vanished && before.Action != prune.Latch {
 			t.Fatalf("data goes unasked: %+v", c)
 		}
 		if c.With = append(c.With, c.Removal); before.Action == prune.Latch && c.decide().Action != prune.Latch {

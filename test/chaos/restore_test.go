@@ -43,7 +43,7 @@ func (w *world) restoreSources(dice *rand.Rand) fault {
 				vanished := func(c stored) bool { return c.target == target && among(missing, c.id) }
 				leftovers := w.audit.copies(target, func(c stored) bool { return set.owns(c) && !among(all, c.id) })
 				if smallLoss(len(w.audit.copies(target, vanished)), len(all)+len(leftovers)) {
-					withdrawals = append(withdrawals, w.account.permit(unwanted, func(c stored) bool { return vanished(c) && !c.mayHoldData() }))
+					withdrawals = append(withdrawals, w.account.permit(unwanted, vanished))
 				}
 			}
 		})

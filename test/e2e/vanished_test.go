@@ -11,24 +11,22 @@ import (
 )
 
 var _ = Describe("Sources that go while the controller is down", func() {
-	It("are held for each SyncSet that loses more than half of five, or one that may hold data", func(ctx SpecContext) {
+	It("are held for each SyncSet that loses more than half of five", func(ctx SpecContext) {
 		hub = StartHub(ctx, eu)
-		all, db := numbered(44), statefulSet("db").Labelled("set", "large")
+		all := numbered(44)
 		sources := map[string][]*Object{"small": all[:5], "tiny": all[5:9], "half": all[9:15], "large": all[15:]}
 		for name, own := range sources {
-			hub.Sync(ctx, SyncSet(name, ConfigMaps, statefulSets).With("spec.source.selector.matchLabels.set", name), labelled(own, "set", name)...)
+			hub.Sync(ctx, SyncSet(name, ConfigMaps).With("spec.source.selector.matchLabels.set", name), labelled(own, "set", name)...)
 		}
-		hub.Apply(ctx, db)
-		Eventually(hub.Object(SyncSet("large"))).Should(HaveValueAt("status.targets[0].healthy", len(sources["large"])+1))
 
 		hub.Stop(ctx)
-		hub.Delete(ctx, slices.Concat(sources["small"][:3], sources["tiny"], sources["half"][:3], []*Object{db})...)
+		hub.Delete(ctx, slices.Concat(sources["small"][:3], sources["tiny"], sources["half"][:3], sources["large"][:15])...)
 		Expect(runDiff(ctx, hub.CLI(), []*Object{SyncTarget("eu")})).To(exitWith(1,
-			"eu: hold "+all[0].String(), "eu: prune "+all[5].String(), "eu: prune "+all[9].String(), "eu: hold "+db.String(),
+			"eu: hold "+all[0].String(), "eu: prune "+all[5].String(), "eu: prune "+all[9].String(), "eu: hold "+all[15].String(),
 		))
 		hub.Start(ctx)
 
-		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(HaveHold("SourcesVanished", sources["small"][:3]...), HaveHold("SourcesVanished", db)))
+		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(HaveHold("SourcesVanished", sources["small"][:3]...), HaveHold("SourcesVanished", sources["large"][:15]...)))
 		Eventually(eu.Names(ConfigMaps)).Should(HaveLen(len(all) - 4 - 3))
 
 		By("giving each hold a command that covers no other")
@@ -36,7 +34,7 @@ var _ = Describe("Sources that go while the controller is down", func() {
 		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(all[0], "Held", "`"+command+"` to delete them"))
 		Expect(hub.CLI().Run(ctx, strings.Fields(command)[1:]...)).To(ContainSubstring("Confirmed: 3"))
 		Eventually(eu.Object(all[0])).ShouldNot(Exist())
-		Expect(eu.Object(db)()).To(Exist())
+		Expect(eu.Object(all[15])()).To(Exist())
 	})
 })
 
