@@ -14,6 +14,7 @@ import (
 
 // operator confirms the holds that cannot end by themselves, and no others: those on the copies of sources
 // that were really deleted, either unseen or before they had a file whose removal could be reviewed.
+// The copies of a deleted SyncSet may lack that file too.
 type operator struct {
 	*world
 	confirmed int
@@ -34,9 +35,11 @@ func (o *operator) confirm(ctx context.Context) {
 			if hold.Reason != v1alpha1.HoldSourcesVanished && hold.Reason != v1alpha1.HoldNotReviewed {
 				continue
 			}
+			abandoned := hold.Reason == v1alpha1.HoldNotReviewed && o.deleting(ctx, hold.SyncSet)
 			for _, held := range hold.Copies {
-				if source := heldID(held); o.account.isDeleted(source) && !slices.Contains(next.Spec.Confirmed, held.UID) {
-					o.account.permit(approved, func(c stored) bool { return c.target == inventory.Name && c.id == source })
+				if source := heldID(held); (abandoned || o.account.isDeleted(source)) && !slices.Contains(next.Spec.Confirmed, held.UID) {
+					now := o.account.revision()
+					o.account.permit(approved, func(c stored) bool { return c.target == inventory.Name && c.id == source && c.born <= now })
 					o.journal.Printf("confirming %s on %s, held as %s", source, inventory.Name, hold.Reason)
 					next.Spec.Confirmed = append(next.Spec.Confirmed, held.UID)
 				}
@@ -47,6 +50,11 @@ func (o *operator) confirm(ctx context.Context) {
 			o.confirmed += added
 		}
 	}
+}
+
+func (o *operator) deleting(ctx context.Context, name string) bool {
+	var set v1alpha1.SyncSet
+	return o.hub.Get(ctx, client.ObjectKey{Name: name}, &set) == nil && set.DeletionTimestamp != nil
 }
 
 func heldID(held v1alpha1.HeldCopy) id {
