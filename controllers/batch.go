@@ -106,6 +106,9 @@ func (l *lane) gather() (uncounted sets.Set[inventory.ID]) {
 	restored := l.restoredSets(unwanted)
 	drops, uncounted := map[inventory.ID]drop{}, sets.New[inventory.ID]()
 	for id, c := range unwanted {
+		if m, _ := l.memories.Get(id); l.hub.lostSince(c.Source, m.loss) { // its source may be on its way back, and deselected too
+			g.batch.Add(prune.Removal{Data: prune.MayHoldData(id.GroupKind())}, c.Prune)
+		}
 		if _, known := l.removalOf(id, c); known || l.inDoubt(id, c) {
 			continue
 		}

@@ -26,9 +26,9 @@ func (v *visit) evidence(ctx context.Context, c *apply.Copy) prune.Case {
 		// A hub that runs Jobs too removes its own when that has finished. Whoever deletes a running one means it.
 		e.Finishing = seen.finished || !witnessed && copied.expires
 	}
-	e.Explain = func() (prune.Removal, error) {
+	e.Explain = func(answer prune.Answer) (prune.Removal, error) {
 		r, err := v.explain(v.id, c)
-		r.KindLost = v.kindLost(c)
+		r.KindLost = v.hub.lostSince(c.Source, v.memory.loss) || answer.Gone && v.kindLost(c)
 		return r, err
 	}
 	for _, name := range c.SyncSets {

@@ -30,11 +30,14 @@ func (v *visit) survive(source inventory.Source) {
 	}
 }
 
-// kindLost reports whether a missing source may have gone with its CRD, or with its export's shards.
+// lostSince reports whether a source's kind has been lost since the last loss that the source outlived.
+func (h *hub) lostSince(source inventory.Source, outlived int64) bool {
+	loss, _ := h.losses.Get(source.GroupKind())
+	return loss != outlived && onHub(source)
+}
+
+// kindLost reports whether a missing source may have gone with its CRD before this process began, or with its export's shards.
 func (v *visit) kindLost(c *apply.Copy) bool {
-	if loss, _ := v.hub.losses.Get(c.Source.GroupKind()); loss != v.memory.loss && onHub(c.Source) {
-		return true
-	}
 	if v.hub.sawGoFor(c) {
 		return false
 	}

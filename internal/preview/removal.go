@@ -77,7 +77,7 @@ func (c *comparison) remove(o *observed, removal prune.Removal, selecting sets.S
 		Target: c.target.Name, Reviewed: c.target.Spec.Git != nil && c.target.Spec.Git.Mode == v1alpha1.GitReview,
 		Marked: o.Marked, Prune: o.Prune, TargetDeleted: c.target.Deleting(), TargetOrphaned: c.target.Orphans(),
 		Ask:     func() (prune.Answer, error) { return c.ask(o) },
-		Explain: func() (prune.Removal, error) { return removal, nil },
+		Explain: func(prune.Answer) (prune.Removal, error) { return removal, nil },
 	}
 	selected := func(set *plan.Set) bool { return set.Status.SelectedGeneration == set.Generation || selecting.Has(set) }
 	for _, name := range o.SyncSets {

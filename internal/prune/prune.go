@@ -65,7 +65,7 @@ type Case struct {
 	// Ask reads the hub live, and fails if that leaves any doubt.
 	Ask func() (Answer, error)
 	// Explain is asked after that, and fails if the removal's cause or extent cannot be told yet.
-	Explain func() (Removal, error)
+	Explain func(Answer) (Removal, error)
 }
 
 // Owner is one of a copy's SyncSets.
@@ -127,7 +127,7 @@ func Decide(c Case) Decision {
 	if !release && !c.Confirmed {
 		removal := Removal{Cause: Requested}
 		if !asked && c.owner(func(o Owner) bool { return o.Missing }) == nil {
-			if removal, err = c.Explain(); err != nil {
+			if removal, err = c.Explain(answer); err != nil {
 				return doubt(err)
 			}
 		}

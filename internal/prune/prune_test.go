@@ -33,8 +33,8 @@ func (f facts) decide() prune.Decision {
 		Ask: func() (prune.Answer, error) {
 			return prune.Answer{Gone: f.Gone, Keep: f.Annotated, Needed: f.Needed}, f.Err
 		},
-		Explain: func() (prune.Removal, error) {
-			return prune.Removal{KindLost: f.Vanished, Batch: prune.NewBatch()}, f.CountErr
+		Explain: func(prune.Answer) (prune.Removal, error) {
+			return prune.Removal{KindLost: f.Vanished && f.Gone, Batch: prune.NewBatch()}, f.CountErr
 		},
 	})
 }

@@ -38,7 +38,7 @@ type Removal struct {
 	Cause Cause
 	// Data is true if the copy may hold data, which putting things back would not restore.
 	Data bool
-	// KindLost is true if its source went with its CRD, which looks like a deletion.
+	// KindLost is true if its source went with its CRD, which looks like a deletion, and has had no entry since.
 	KindLost bool
 	// Restored is true if the hub may lack what it had when the copy was made.
 	Restored bool
@@ -71,7 +71,7 @@ func rule(c Case, r Removal, gone bool) *Decision {
 		return nil
 	case c.owner(func(o Owner) bool { return o.Missing }) != nil:
 		return held(v1alpha1.HoldSyncSetMissing, "SyncSet %s is missing, and was not seen being deleted", func(o Owner) bool { return o.Missing })
-	case r.KindLost && gone:
+	case r.KindLost:
 		return held(v1alpha1.HoldSourcesVanished, "the sources of SyncSet %s went with their kind", always)
 	case r.Cause == Requested:
 		return nil

@@ -40,7 +40,7 @@ func (c change) decide() prune.Decision {
 	return prune.Decide(prune.Case{
 		Target: "eu", Marked: true, Prune: c.Prune, Reviewed: c.Reviewed, Owners: owners{{Name: "shop", Unguarded: c.Unguarded}},
 		Ask:     func() (prune.Answer, error) { return prune.Answer{Gone: c.Cause == prune.Vanished}, nil },
-		Explain: func() (prune.Removal, error) { return c.Removal, nil },
+		Explain: func(prune.Answer) (prune.Removal, error) { return c.Removal, nil },
 	})
 }
 
@@ -79,7 +79,8 @@ func TestTheRuleForDeleting(t *testing.T) {
 		"five vanish under Review":        {change{Removal: gone, With: several(4, prune.Vanished), Reviewed: true}, ""},
 		"data that was deleted meanwhile": {change{Removal: removal{Cause: prune.Vanished, Data: true}, Kept: 20}, ""},
 		"one is missing after a restore":  {change{Removal: removal{Cause: prune.Vanished, Restored: true}, Kept: 20, Reviewed: true}, vanished},
-		"one has moved after a restore":   {change{Removal: removal{Cause: prune.Replaced, Restored: true}, Unguarded: true}, vanished},
+		"one is back after its CRD, and deselected": {change{Removal: removal{Cause: prune.Requested, KindLost: true}}, vanished},
+		"one has moved after a restore":             {change{Removal: removal{Cause: prune.Replaced, Restored: true}, Unguarded: true}, vanished},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, got := NewWithT(t), tc.decide()

@@ -69,6 +69,23 @@ var _ = keeping.Describe("a kind that goes", func() {
 		Eventually(eu.Object(widget)).ShouldNot(Exist())
 	})
 
+	It("from the hub does not make its copies' removal a wish, when their sources come back deselected", func(ctx SpecContext) {
+		stays, notes := ConfigMap("stays").Labelled("kept", "yes"), ConfigMap("notes")
+		hub.Sync(ctx, set.With("spec.resources[1]", ConfigMaps), widget, stays, notes)
+		imported := hub.Get(ctx, widgets.CRD())
+		hub.Delete(ctx, imported)
+		Eventually(hub.Object(imported)).Should(Not(HaveValueAt("metadata.uid", imported.GetUID())))
+
+		hub.Set(ctx, set, "spec.source.selector.matchLabels.kept", "yes")
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveHold("Deselected", notes))
+		hub.Apply(ctx, widget, stays.Named("marker"))
+
+		eu.Get(ctx, stays.Named("marker"))
+		Consistently(eu.Object(widget)).Should(BeSameAs(before))
+		hub.Unset(ctx, set, "spec.source.selector")
+		Eventually(hub.Object(set)).Should(BeReady())
+	})
+
 	It("from the hub unseen by a target latches its copies there after a restart", func(ctx SpecContext) {
 		imported := hub.Get(ctx, widgets.CRD())
 		hub.Stop(ctx)
