@@ -57,8 +57,15 @@ func (w *world) recreate(obj *unstructured.Unstructured, policy v1alpha1.Deletio
 	w.putBack(saved)
 }
 
+// deleteSourceCRD has one exception. A new leader knows of the loss by the CRD being newer than the copies,
+// and timestamps have whole seconds, so that cannot protect a copy that is made in the very same second.
 func (w *world) deleteSourceCRD(*rand.Rand) fault {
-	return fault{"", []string{"shop", "kcp"}, w.recreateCRD("stores.example.com", apiVersions[store], store)}
+	return fault{"", []string{"shop", "kcp"}, func(lasting time.Duration) {
+		earlier := w.revision()
+		defer w.account.permit(unwanted, func(c stored) bool { return c.kind == store && c.born > earlier })()
+		<-time.After(time.Second)
+		w.recreateCRD("stores.example.com", apiVersions[store], store)(lasting)
+	}}
 }
 
 func (w *world) deleteOurCRD(dice *rand.Rand) fault {
