@@ -4,6 +4,11 @@ set -eu
 module=$(dirname "$0")/lint/go.mod
 version=$(sed -n 's|.*golangci/golangci-lint/v2 v\([0-9.]*\).*|\1|p' "$module")
 
+# The linter keys its cache by content but stores absolute paths in it, so a result
+# from another checkout would escape this one's exclusions and nolint comments.
+GOLANGCI_LINT_CACHE=$(cd "$(dirname "$0")/.." && pwd)/bin/lint-cache
+export GOLANGCI_LINT_CACHE
+
 # Only version 2 knows this command.
 if golangci-lint formatters >/dev/null 2>&1; then
 	exec golangci-lint "$@"
