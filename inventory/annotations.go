@@ -67,6 +67,7 @@ var annotations = []annotation{
 	toggle("adopt", "true", "false", func(p *Policy) *bool { return &p.Adopt }),
 	toggle("drift", "Report", "Repair", func(p *Policy) *bool { return &p.ReportDrift }),
 	toggle("recreate", "enabled", "disabled", func(p *Policy) *bool { return &p.Recreate }),
+	toggle("replicas", "reset", "keep", func(p *Policy) *bool { return &p.ResetReplicas }),
 	{
 		name: "ignore", form: `a quoted list of JSON pointers, as in '["/spec/replicas"]'`,
 		get: func(e *Entry) string {

@@ -34,6 +34,9 @@ type Policy struct {
 	ReportDrift bool
 	// Recreate replaces the copy when an immutable field must change.
 	Recreate bool
+	// ResetReplicas lets spec.replicas fall back to its default of 1 when the entry stops stating it, where
+	// otherwise the copy would keep its number. The source has 1, and the hub cannot tell who chose that.
+	ResetReplicas bool
 	// Ignore holds JSON pointers to the fields that are left to the target.
 	Ignore []string
 }
@@ -113,5 +116,6 @@ func (e *Entry) Equal(other *Entry) bool {
 	}
 	a, b := e.Policy, other.Policy
 	return e.digest == other.digest && e.Source == other.Source && slices.Equal(e.SyncSets, other.SyncSets) &&
-		a.Prune == b.Prune && a.Adopt == b.Adopt && a.ReportDrift == b.ReportDrift && a.Recreate == b.Recreate && slices.Equal(a.Ignore, b.Ignore)
+		a.Prune == b.Prune && a.Adopt == b.Adopt && a.ReportDrift == b.ReportDrift && a.Recreate == b.Recreate &&
+		a.ResetReplicas == b.ResetReplicas && slices.Equal(a.Ignore, b.Ignore)
 }

@@ -156,11 +156,12 @@ func TestSourceAndPolicySurvive(t *testing.T) {
 			Source:   inventory.Source{Workspace: rapid.SampledFrom([]string{"", "2x9k"}).Draw(t, "workspace"), ID: ids.Draw(t, "source")},
 			SyncSets: rapid.SliceOfN(rapid.SampledFrom([]string{"shop", "a.b", "1", "no"}), 0, 3).Draw(t, "syncSets"),
 			Policy: inventory.Policy{
-				Prune:       rapid.SampledFrom([]inventory.Prune{inventory.PruneAuto, inventory.PruneEnabled, inventory.PruneDisabled}).Draw(t, "prune"),
-				Adopt:       rapid.Bool().Draw(t, "adopt"),
-				ReportDrift: rapid.Bool().Draw(t, "drift"),
-				Recreate:    rapid.Bool().Draw(t, "recreate"),
-				Ignore:      rapid.SliceOfN(pointers, 0, 3).Draw(t, "ignore"),
+				Prune:         rapid.SampledFrom([]inventory.Prune{inventory.PruneAuto, inventory.PruneEnabled, inventory.PruneDisabled}).Draw(t, "prune"),
+				Adopt:         rapid.Bool().Draw(t, "adopt"),
+				ReportDrift:   rapid.Bool().Draw(t, "drift"),
+				Recreate:      rapid.Bool().Draw(t, "recreate"),
+				ResetReplicas: rapid.Bool().Draw(t, "resetReplicas"),
+				Ignore:        rapid.SliceOfN(pointers, 0, 3).Draw(t, "ignore"),
 			},
 		})
 	})
