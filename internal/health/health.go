@@ -24,6 +24,11 @@ type Verdict struct {
 	Seen bool
 	// Finished says that the copy is a Job or a Pod that has run to its end.
 	Finished bool
+	// Class is the StorageClass of a claim that is Progressing, but may only be waiting for its first
+	// consumer. The claim itself does not tell.
+	Class string
+
+	history history
 }
 
 // Rule is a SyncSet's health expressions, compiled. A nil Rule is the built-in judgement.
@@ -52,32 +57,46 @@ func Compile(path string, e *v1alpha1.HealthExpressions) (*Rule, error) {
 	return &r, nil
 }
 
-// Judge judges a copy. hasStatus says that its kind has a status subresource on the target.
+// Judge judges a copy by its present state alone, and so takes no Pod to have been lost.
+// hasStatus says that its kind has a status subresource on the target.
 func (r *Rule) Judge(obj *unstructured.Unstructured, hasStatus bool) Verdict {
-	v := r.judge(object{obj}, hasStatus)
-	v.Message = text.Clip(v.Message, maxMessage)
-	return v
+	return r.JudgeAfter(Verdict{history: history{known: true, rolledOut: true}}, obj, hasStatus)
 }
 
-func (r *Rule) judge(o object, hasStatus bool) Verdict {
+// JudgeAfter is Judge for a copy that is being followed. last is the verdict on its previous
+// state, or the zero Verdict when it is first seen.
+func (r *Rule) JudgeAfter(last Verdict, obj *unstructured.Unstructured, hasStatus bool) Verdict {
+	o := object{obj}
 	k := knowledgeOf(o)
 	// An outcome is final, even while the target removes the copy, which raises its generation.
-	finished := k.finished != nil && k.finished(o)
+	v := Verdict{Finished: k.finished != nil && k.finished(o)}
 	// Without the subresource every write of the status raises the generation, so it always lags.
-	lags := hasStatus && !finished && k.lags(o)
-	switch {
-	case o.GetDeletionTimestamp() != nil && !finished:
-		return Verdict{Health: v1alpha1.Progressing, Message: "The copy is being deleted", Seen: !lags}
-	case lags:
-		return Verdict{Health: v1alpha1.Progressing, Message: "Its controller has not seen the latest change"}
+	v.Seen = !hasStatus || v.Finished || !k.lags(o)
+	if k.census != nil {
+		v.history = last.history.after(k.census(o), !v.Seen)
 	}
 
-	f, decided := r.ask(o)
-	if !decided {
-		f = k.judge(o, hasStatus)
+	var f finding
+	switch {
+	case o.GetDeletionTimestamp() != nil && !v.Finished:
+		f = finding{v1alpha1.Progressing, "The copy is being deleted"}
+	case !v.Seen && k.dialect != nil && (o.flag("spec", "paused") || o.condition("Paused").isTrue()):
+		f = finding{v1alpha1.Progressing, "It is paused, and its controller has not seen the latest change"}
+	case !v.Seen:
+		f = finding{v1alpha1.Progressing, "Its controller has not seen the latest change"}
+	default:
+		var decided bool
+		if f, decided = r.ask(o); !decided {
+			f = k.judge(o, hasStatus, v.history)
+		}
+		if !decided && k.class != nil {
+			v.Class = k.class(o)
+		}
+		awaited := hasStatus && k.dialect != nil && !o.reported() && f.health == v1alpha1.Progressing
+		v.Seen = !awaited
 	}
-	awaited := hasStatus && k.custom && !o.reported() && f.health == v1alpha1.Progressing
-	return Verdict{Health: f.health, Message: f.message, Seen: !awaited, Finished: finished}
+	v.Health, v.Message = f.health, text.Clip(f.message, maxMessage)
+	return v
 }
 
 // ask evaluates the expressions, which may leave the decision to the built-in judgement.

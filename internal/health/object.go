@@ -1,14 +1,16 @@
 package health
 
 import (
-	"fmt"
+	"strconv"
+	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// object reads a copy leniently: a field of the wrong type counts as absent.
+// object reads a copy, or a part of one, leniently: a field of the wrong type counts as absent.
 type object struct{ *unstructured.Unstructured }
+
+func objectOf(m map[string]any) object { return object{&unstructured.Unstructured{Object: m}} }
 
 func field[T any](m map[string]any, path ...string) (T, bool) {
 	value, _, _ := unstructured.NestedFieldNoCopy(m, path...)
@@ -26,52 +28,60 @@ func (o object) count(path ...string) int64 {
 	return n
 }
 
-// reported says whether anyone has written a status.
-func (o object) reported() bool {
-	status, _ := field[map[string]any](o.Object, "status")
-	return len(status) > 0
+func (o object) flag(path ...string) bool {
+	b, _ := field[bool](o.Object, path...)
+	return b
 }
 
-// condition has no message: that is free text, which may hold a time or a credential.
-type condition struct {
-	name, reason, severity string
-	status                 metav1.ConditionStatus
-	// generation is 0 when the condition does not state one.
-	generation int64
+func (o object) child(path ...string) object {
+	m, _ := field[map[string]any](o.Object, path...)
+	return objectOf(m)
 }
 
-func (c condition) isTrue() bool { return c.status == metav1.ConditionTrue }
-
-func (c condition) isFalse() bool { return c.status == metav1.ConditionFalse }
-
-func (c condition) String() string {
-	if c.reason == "" {
-		return fmt.Sprintf("%s is %s", c.name, c.status)
-	}
-	return fmt.Sprintf("%s is %s: %s", c.name, c.status, c.reason)
-}
-
-func (o object) conditions() []condition {
-	list, _ := field[[]any](o.Object, "status", "conditions")
-	all := make([]condition, 0, len(list))
+func (o object) items(path ...string) []object {
+	list, _ := field[[]any](o.Object, path...)
+	all := make([]object, 0, len(list))
 	for _, item := range list {
 		if m, ok := item.(map[string]any); ok {
-			c := object{&unstructured.Unstructured{Object: m}}
-			all = append(all, condition{
-				name: c.text("type"), reason: c.text("reason"), severity: c.text("severity"),
-				status: metav1.ConditionStatus(c.text("status")), generation: c.count("observedGeneration"),
-			})
+			all = append(all, objectOf(m))
 		}
 	}
 	return all
 }
 
-// condition returns the zero condition if there is none of that type.
-func (o object) condition(name string) condition {
-	for _, c := range o.conditions() {
-		if c.name == name {
-			return c
+// generation reads a number, or a string that holds one.
+func (o object) generation(path ...string) (n int64, stated bool) {
+	if n, ok := field[int64](o.Object, path...); ok {
+		return n, true
+	}
+	n, err := strconv.ParseInt(strings.TrimSpace(o.text(path...)), 10, 64)
+	if err != nil {
+		return 0, false
+	}
+	return n, true
+}
+
+// total is count for a path that may pass through lists.
+func (o object) total(path ...string) int64 {
+	sum := o.count(path...)
+	for i := 1; i < len(path); i++ {
+		for _, item := range o.items(path[:i]...) {
+			sum += item.total(path[i:]...)
 		}
 	}
-	return condition{}
+	return sum
 }
+
+// reported says whether anyone has written a status. An empty list of conditions is none.
+func (o object) reported() bool {
+	status := o.child("status")
+	if _, listed := status.Object["conditions"]; listed && len(status.Object) == 1 {
+		return len(status.items("conditions")) > 0
+	}
+	return len(status.Object) > 0
+}
+
+// conditions are those at the top of the status.
+func (o object) conditions() conditions { return conditionsIn(o.child("status")) }
+
+func (o object) condition(name string) condition { return o.conditions().get(name) }

@@ -1,6 +1,8 @@
 package health
 
 import (
+	"cmp"
+
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -15,14 +17,18 @@ type finding struct {
 
 // knowledge is what we know about a kind beyond kstatus.
 type knowledge struct {
-	// custom says that the kind is not built in, so that its status can be expected to be filled in.
-	custom bool
+	// dialect is set if the kind is not built in, so that its status can be expected to be filled in.
+	dialect *dialect
 	// observes says that the kind's controller always writes status.observedGeneration.
 	observes bool
 	// correct has an opinion where that of kstatus is wrong.
 	correct func(object) finding
 	// finished is set for kinds that run to an end.
 	finished func(object) bool
+	// census is set for kinds that keep Pods running.
+	census func(object) census
+	// class is set for claims.
+	class func(object) string
 }
 
 func knowledgeOf(o object) knowledge {
@@ -30,39 +36,41 @@ func knowledgeOf(o object) knowledge {
 	if k, ok := corrections[kind.String()]; ok || scheme.Scheme.IsGroupRegistered(kind.Group) {
 		return k
 	}
-	return knowledge{custom: true, correct: customResource}
+	return knowledge{dialect: dialectOf(kind.String())}
 }
 
-// lags reports whether the status describes an earlier generation.
+// lags reports whether the status describes an earlier generation, and is expected to catch up.
 func (k knowledge) lags(o object) bool {
-	generation := o.GetGeneration()
-	observed, stated := field[int64](o.Object, "status", "observedGeneration")
-	if (stated || k.observes) && observed < generation {
-		return true
+	if k.dialect != nil {
+		return k.dialect.lags(o) && firstSign(k.dialect.static, o).health == ""
 	}
-	if !k.custom {
-		return false
-	}
-	if ready := o.condition("Ready"); ready.generation != 0 {
-		return ready.generation < generation
-	}
-	var newest int64
-	for _, c := range o.conditions() {
-		newest = max(newest, c.generation)
-	}
-	return !stated && newest != 0 && newest < generation
+	observed, stated := o.generation("status", "observedGeneration")
+	return (stated || k.observes) && observed < o.GetGeneration()
 }
 
-func (k knowledge) judge(o object, hasStatus bool) finding {
-	if !hasStatus && !o.reported() {
-		return finding{v1alpha1.Healthy, messageApplied}
-	}
-	if k.correct != nil {
-		if f := k.correct(o); f.health != "" {
-			return f
+func (k knowledge) judge(o object, hasStatus bool, past history) finding {
+	applied := finding{v1alpha1.Healthy, messageApplied}
+	switch {
+	case !hasStatus && !o.reported() && (k.dialect == nil || !k.dialect.inline):
+		return applied
+	case k.dialect != nil:
+		var generation int64 // no condition is stale where each write of the status raises the generation
+		if hasStatus {
+			generation = o.GetGeneration()
 		}
+		return cmp.Or(firstSign(k.dialect.static, o), k.dialect.judge(o, generation), applied)
 	}
-	return kstatus(o)
+	var f finding
+	if k.correct != nil {
+		f = k.correct(o)
+	}
+	if k.census != nil {
+		f = worse(f, past.loss(k.census(o)))
+	}
+	if f.health == "" {
+		return kstatus(o)
+	}
+	return f
 }
 
 const messageApplied = "The copy is applied"
