@@ -134,7 +134,7 @@ func (v *visit) sendStatus(ctx context.Context, want *plan.Want, target apply.Ta
 		v.memory.sent = v.result.copy.ResourceVersion + want.Status
 		return nil
 	case !apierrors.IsNotFound(err) && !apierrors.IsConflict(err):
-		v.fail(want, v1alpha1.Failed, "its status cannot be written: "+apply.Describe(err, v.id))
+		v.fail(want, v1alpha1.Failed, "its status cannot be written: "+apply.Describe(err, apply.Subject(v.id, c.Source)))
 	}
 	return loop.ErrRetry
 }

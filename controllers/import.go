@@ -122,9 +122,9 @@ func (h *hub) originOf(ctx context.Context, kind kindAt) (origin, error) {
 // onTargets returns what a kind is called on the targets.
 func (h *hub) onTargets(kind kindAt) schema.GroupVersionKind {
 	for _, set := range h.usersOf(kind) {
-		for _, resource := range set.Spec.Resources {
-			if resource.As != nil && plan.GVK(resource.Kind) == kind.GroupVersionKind {
-				return plan.GVK(*resource.As)
+		for onHub, onTargets := range set.Aliases() {
+			if onHub == kind.GroupVersionKind {
+				return onTargets
 			}
 		}
 	}

@@ -63,8 +63,8 @@ func (h *hub) identityOf(kind kindAt) string {
 
 // pluralOf asks the targets about a kind that the hub does not serve, and guesses if none knows.
 func (h *hub) pluralOf(ctx context.Context, kind kindAt) string {
-	if offers, _ := collectOffers(ctx, h.lanesFor(kind), kind.GroupVersionKind, true); len(offers) > 0 {
-		return offers[0].crd.Spec.Names.Plural
+	if offers, _ := collectOffers(ctx, h.lanesFor(kind), h.onTargets(kind), true); len(offers) > 0 {
+		return kinds.Rename(offers[0].crd, kind.GroupVersionKind).Spec.Names.Plural
 	}
 	guess, _ := meta.UnsafeGuessKindToResource(kind.GroupVersionKind)
 	return guess.Resource

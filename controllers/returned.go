@@ -39,6 +39,10 @@ func (r *returning) deliver(ctx context.Context, key plan.Key, offers []offered)
 		}
 		return
 	}
+	if s.Resource.Namespaced != (key.Source.Namespace != "") {
+		r.complain(offers[0].Return, v1alpha1.Held, "only one of %s and %s has namespaces; give as a kind of the same scope", key.Source.GroupKind(), offers[0].Target.GroupKind())
+		return
+	}
 	present, _ := r.sources.Objects.Get(key)
 	chosen, ok := r.choose(present, offers)
 	if !ok {
@@ -47,7 +51,8 @@ func (r *returning) deliver(ctx context.Context, key plan.Key, offers []offered)
 	if err := r.write(ctx, s, present, chosen); err != nil {
 		r.retry = true
 		if id := key.Source.ID; !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && !kube.IsGone(err, s.Resource.Plural, id.Name) {
-			r.blame(chosen.Return, v1alpha1.Failed, id.String()+" cannot be written on the hub", refused(apply.Describe(err, id)))
+			subject := apply.Subject(id, inventory.Source{ID: chosen.Target})
+			r.blame(chosen.Return, v1alpha1.Failed, id.String()+" cannot be written on the hub", refused(apply.Describe(err, subject)))
 		}
 	}
 }

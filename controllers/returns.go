@@ -192,12 +192,8 @@ func (r *returning) read(ctx context.Context, endpoint *kube.Endpoint, resource 
 		if obj == nil || r.id.Observe(obj).Managed {
 			continue
 		}
-		o := offered{Return: back, key: back.Hub, clean: render.Clean(obj), status: obj.Object["status"]}
-		if o.key.Source.Name = cmp.Or(o.key.Source.Name, id.Name); !resource.Namespaced {
-			o.key.Source.Namespace = ""
-		}
-		o.clean.SetNamespace(o.key.Source.Namespace)
-		o.clean.SetName(o.key.Source.Name)
+		o := offered{Return: back, status: obj.Object["status"]}
+		o.key, o.clean = back.OnHub(obj)
 		offers = append(offers, o)
 	}
 	return offers

@@ -13,6 +13,9 @@ type Related struct {
 	// Origin is the side on which the objects are written. They are copied to the other.
 	Origin Origin `json:"origin"`
 	Kind   `json:",inline"`
+	// As is the kind on the targets, where it differs, whichever side is the origin. Both kinds have the same fields and scope.
+	// +optional
+	As *Kind `json:"as,omitempty"`
 	// IdentityHash is that of the APIExport which provides the kind, if that is another provider's
 	// and the hub is not bound to it.
 	// +kubebuilder:validation:MaxLength=128

@@ -543,6 +543,11 @@ func (in *Proposal) DeepCopy() *Proposal {
 func (in *Related) DeepCopyInto(out *Related) {
 	*out = *in
 	out.Kind = in.Kind
+	if in.As != nil {
+		in, out := &in.As, &out.As
+		*out = new(Kind)
+		**out = **in
+	}
 	if in.Selector != nil {
 		in, out := &in.Selector, &out.Selector
 		*out = new(v1.LabelSelector)

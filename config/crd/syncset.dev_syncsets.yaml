@@ -381,6 +381,26 @@ spec:
                             maxLength: 317
                             pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$
                             type: string
+                          as:
+                            description: As is the kind on the targets, where it differs,
+                              whichever side is the origin. Both kinds have the same
+                              fields and scope.
+                            properties:
+                              apiVersion:
+                                description: APIVersion is the group and version,
+                                  such as apps/v1.
+                                maxLength: 317
+                                pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$
+                                type: string
+                              kind:
+                                description: Kind is the kind's name, such as Deployment.
+                                maxLength: 63
+                                pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                                type: string
+                            required:
+                            - apiVersion
+                            - kind
+                            type: object
                           deletionPolicy:
                             description: |-
                               DeletionPolicy says what becomes of the objects returned from a target when their source is deleted.

@@ -164,8 +164,8 @@ func returns(p *plan.Plan, main plan.Claim, find plan.Finder) []Related {
 			all = append(all, Related{Node{onTarget.String(), health, message}, v1alpha1.OriginTarget, onHub.String()})
 		}
 		if back.Fault != "" {
-			id := inventory.ID{Group: plan.GVK(back.Related.Kind).Group, Kind: back.Related.Kind.Kind}
-			add(id, id, Unknown, back.Fault)
+			onTarget, onHub := back.Related.Rule.TargetKind(), plan.GVK(back.Related.Kind)
+			add(inventory.ID{Group: onTarget.Group, Kind: onTarget.Kind}, inventory.ID{Group: onHub.Group, Kind: onHub.Kind}, Unknown, back.Fault)
 			continue
 		}
 		found, err := find(back.Hub, back.Selector)

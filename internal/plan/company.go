@@ -105,7 +105,7 @@ func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 	c.plan.sought(pair.Hub)
 	found, err := c.Find(pair.Hub, pair.Selector)
 	if err != nil && pair.Target.Name == "" {
-		return fmt.Errorf("related %s objects cannot be found: %w", pair.Target.Kind, err)
+		return fmt.Errorf("related %s objects cannot be found: %w", pair.Hub.Source.Kind, err)
 	}
 	if err != nil {
 		c.add(Claim{ID: pair.Target, Rule: rule, Hold: fmt.Sprintf("%s: %v", pair.Hub.Source.ID, err), Unsure: errors.Is(err, ErrNotYet)})
@@ -127,10 +127,10 @@ func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 		if c.own.contain(inventory.ID{Namespace: id.Namespace}) {
 			c.labelNamespace(id.Namespace)
 		}
-		claim, v := Claim{ID: id, Rule: rule}, c.decode(obj)
-		rendered, err := c.instructed(v)
+		claim, v := Claim{ID: id, Rule: rule, Unscreened: unscreened(obj.Source.ID, c.target)}, c.decode(obj)
+		rendered, err := c.instructed(v, rule)
 		if err == nil {
-			rendered = relocate(rendered, id, rule.gvk.Version)
+			rendered = relocate(rendered, id, rule.TargetKind().Version)
 			claim.Entry, err = c.freeze(v, rule, rendered)
 		}
 		if err != nil {
@@ -150,7 +150,10 @@ func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 }
 
 // instructed transforms an object that comes along, as its coordinator says if it has one.
-func (c *company) instructed(v *version) (*unstructured.Unstructured, error) {
+func (c *company) instructed(v *version, rule *Rule) (*unstructured.Unstructured, error) {
+	if err := screenKind(rule, c.target); err != nil {
+		return nil, err
+	}
 	orders, placed := c.ordersOf(v.Object, c.target)
 	switch _, given := orders.instruction(c.target.Name); {
 	case orders.coordinator != "" && !given && !placed:
@@ -181,7 +184,7 @@ func (c *company) has(id inventory.ID) bool {
 
 func (c *company) add(claim Claim) {
 	claim.Target, claim.Set, claim.Via = c.main.Target, c.main.Set, c.main.Via
-	claim.Unscreened = c.main.Unscreened || unscreened(claim.ID, c.target)
+	claim.Unscreened = claim.Unscreened || c.main.Unscreened
 	if claim.Hold == "" {
 		claim.Hold = c.main.Hold
 	}

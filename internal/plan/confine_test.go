@@ -118,6 +118,13 @@ func TestTenantsAreConfined(t *testing.T) {
 		"its own Secret, sent to a shared namespace": {
 			spec: dbs(sent(`targetName: "workspace.name + '-s'", targetNamespace: "'all'"`)), source: db(""), want: "all/alice-s alice-shop/a",
 		},
+		"a related object that becomes a Role": {
+			spec: dbs(sent(`as: {apiVersion: rbac.authorization.k8s.io/v1, kind: Role}`)), source: db(""), want: "alice-shop/a",
+		},
+		"another's Secret, returned as a ConfigMap": {
+			spec:   dbs(`related: [{identifier: r, origin: Target, apiVersion: v1, kind: ConfigMap, as: {apiVersion: v1, kind: Secret}, name: "'s'", namespace: object.spec.from}]`),
+			source: db("from: bob-shop"), hold: "Secret bob-shop/s " + outside,
+		},
 		"the labels of each of its namespaces": {
 			spec:   dbs(sent(`targetNamespace: object.spec.at`)) + `, tenants: {namespaceLabels: {pods: restricted}}`,
 			source: db("at: alice-x"), want: "/alice-shop /alice-x alice-x/s alice-shop/a",

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"syncset.dev/syncset/internal/expr"
+	"syncset.dev/syncset/internal/vault"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -168,6 +169,9 @@ func relocate(obj *unstructured.Unstructured, id inventory.ID, version string) *
 		return obj
 	}
 	obj = obj.DeepCopy()
+	if vault.Covers(inventory.IDOf(obj)) && id.GroupKind() == dependencyRules["ConfigMap"].gvk.GroupKind() {
+		delete(obj.Object, "type") // every Secret has one, and no ConfigMap can
+	}
 	obj.SetGroupVersionKind(id.GroupKind().WithVersion(version))
 	obj.SetNamespace(id.Namespace)
 	obj.SetName(id.Name)

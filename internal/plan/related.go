@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -15,6 +16,8 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/expr"
+	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/internal/vault"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -38,6 +41,7 @@ func compileRelated(path string, spec v1alpha1.Related) (*Related, error) {
 		return nil, fmt.Errorf("%s: %s is one of kcp's own kinds, which cannot come from a target; create it on the hub", path, spec.Kind.Kind)
 	}
 	r := &Related{Related: spec, Rule: passiveRule(GVK(spec.Kind)), path: path, labels: map[string]*expr.Program{}}
+	r.Rule.As, r.Rule.path = spec.As, path
 	var errs [5]error
 	r.name, errs[0] = compileOptional(path+".name", spec.Name, expr.Strings)
 	r.targetName, errs[1] = compileOptional(path+".targetName", spec.TargetName, expr.Strings)
@@ -102,6 +106,19 @@ func (r Return) Covers(obj *Object) bool {
 	return key == obj.Key && err == nil && selector.Matches(obj.Labels)
 }
 
+// OnHub returns an object that was found on the target as the hub is to have it, and its key there.
+func (r Return) OnHub(found *unstructured.Unstructured) (Key, *unstructured.Unstructured) {
+	key := r.Hub
+	if key.Source.Name = cmp.Or(key.Source.Name, found.GetName()); found.GetNamespace() == "" {
+		key.Source.Namespace = ""
+	}
+	obj := relocate(render.Clean(found), key.Source.ID, key.Version)
+	if vault.Covers(key.Source.ID) && obj.Object["type"] == nil { // the hub fills it in, and the two would never be equal
+		obj.Object["type"] = string(corev1.SecretTypeOpaque)
+	}
+	return key, obj
+}
+
 // Leaves reports whether a related object is to stay on the hub when its source goes.
 func (s *Set) Leaves(source schema.GroupKind, identifier string) bool {
 	return slices.ContainsFunc(s.Spec.Resources, func(r v1alpha1.Resource) bool {
@@ -163,11 +180,11 @@ func (r *Related) pairs(key Key, hub, target side, own confines) ([]Pair, error)
 	if err != nil {
 		return nil, err
 	}
-	kind := r.Rule.gvk
+	onHub, onTarget := r.Rule.gvk, r.Rule.TargetKind()
 	pairs := make([]Pair, len(names))
 	for i := range names {
-		p := Pair{Hub: key, Target: inventory.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: names[i]}, Selector: selector, own: own}
-		p.Hub.Version, p.Hub.Source.ID = kind.Version, inventory.ID{Group: kind.Group, Kind: kind.Kind, Namespace: hubNamespace, Name: hubNames[i]}
+		p := Pair{Hub: key, Target: inventory.ID{Group: onTarget.Group, Kind: onTarget.Kind, Namespace: namespace, Name: names[i]}, Selector: selector, own: own}
+		p.Hub.Version, p.Hub.Source.ID = onHub.Version, inventory.ID{Group: onHub.Group, Kind: onHub.Kind, Namespace: hubNamespace, Name: hubNames[i]}
 		if err := own.check(r.path, p.Target); err != nil && r.name != nil {
 			return nil, refusal{err}
 		}
@@ -216,7 +233,7 @@ func (s *Set) Needs(obj *unstructured.Unstructured, t *Target, workspace map[str
 				namespace, names = cmp.Or(namespace, target.namespace), []string{""}
 			}
 			for _, name := range names {
-				kind := related.Rule.gvk
+				kind := related.Rule.TargetKind()
 				ids = append(ids, inventory.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}, inventory.ID{Group: kind.Group, Kind: kind.Kind, Name: name})
 			}
 		}

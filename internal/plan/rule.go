@@ -59,17 +59,20 @@ func compileRule(path string, resource v1alpha1.Resource, defaults selection) (*
 			return nil, err
 		}
 		if rule.related = append(rule.related, related); spec.Origin == v1alpha1.OriginHub {
-			rule.Relations += fmt.Sprintf("%q", []string{spec.APIVersion, spec.Kind.Kind, spec.Name, spec.TargetName, spec.Namespace, spec.TargetNamespace})
+			rule.Relations += fmt.Sprintf("%q", []string{related.Rule.TargetKind().String(), spec.Name, spec.TargetName, spec.Namespace, spec.TargetNamespace})
 		}
 	}
 	if rule.Summary, err = summary.Compile(path+".summarize", resource.Summarize); err != nil {
 		return nil, err
 	}
 	if rule.Judge, err = health.Compile(path+".health", resource.Health); rule.Judge != nil {
-		rule.Judge.OfSecrets = rule.gvk.GroupKind() == schema.GroupKind{Kind: "Secret"}
+		rule.Judge.OfSecrets = rule.OfSecrets()
 	}
 	return rule, err
 }
+
+// OfSecrets reports whether the rule's copies are made from Secrets, whatever their kind.
+func (r *Rule) OfSecrets() bool { return r.gvk.GroupKind() == schema.GroupKind{Kind: "Secret"} }
 
 // TargetKind returns the kind of the rule's copies.
 func (r *Rule) TargetKind() schema.GroupVersionKind {

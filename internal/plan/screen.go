@@ -32,7 +32,7 @@ func (c *company) screen(v *version, orders Orders, obj *unstructured.Unstructur
 	case !screened(v.Source.ID, c.target):
 		return nil
 	case !vault.Covers(id):
-		return fmt.Errorf("%s.as: %w, since the copy is a %s; remove as, or place it on a target without git", c.member.Rule.path, ErrExposed, id.Kind)
+		return screenKind(c.member.Rule, c.target)
 	case obj == v.clean:
 		return nil
 	}
@@ -58,6 +58,15 @@ func (c *company) screen(v *version, orders Orders, obj *unstructured.Unstructur
 			ErrExposed, strings.Join(divergence(obj.Object, other.Object), "/"))
 	}
 	return nil
+}
+
+// screenKind fails if the target's git would get a rule's Secrets under a kind that the vault does not seal.
+func screenKind(rule *Rule, t *Target) error {
+	kind := rule.TargetKind()
+	if !rule.OfSecrets() || t.Spec.Git == nil || kind.GroupKind() == rule.gvk.GroupKind() {
+		return nil
+	}
+	return fmt.Errorf("%s.as: %w, since the copy is a %s; remove as, or place it on a target without git", rule.path, ErrExposed, kind.Kind)
 }
 
 // screenNames fails if the target's git would get a name that one of the programs, which may be nil, makes from a value.

@@ -94,6 +94,14 @@ func TestGitGetsNoValueOfASecret(t *testing.T) {
 	}
 }
 
+func TestGitGetsNoRelatedSecretAsAnotherKind(t *testing.T) {
+	g := NewWithT(t)
+	p := planSecret(t, `resources: [{apiVersion: v1, kind: Pod, dependencies: false, related: [{`+fromHub+`name: "'db'"`+asConfigMap+`}]}], `)
+	with, without := p.Claims[0], p.Claims[2]
+	g.Expect(with).To(And(HaveField("Entry", BeNil()), HaveField("Hold", ContainSubstring("related[0].as: "+plan.ErrExposed.Error()))))
+	g.Expect(without).To(And(HaveField("ID.Kind", "ConfigMap"), HaveField("Hold", ""), HaveField("Unscreened", true)))
+}
+
 func TestNoMessageQuotesASecretThatIsSentAsAnotherKind(t *testing.T) {
 	for want, fields := range map[string]string{
 		"targetName: the expression failed on a Secret":   `name: "'a'", targetName: "{'a': 'b'}[object.data.password]"`,

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 
@@ -138,11 +139,31 @@ func (s *Set) TargetKinds() []schema.GroupVersionKind {
 	return kinds
 }
 
+// Aliases yields the hub's kind and the targets' for each resource and related object that has as.
+func (s *Set) Aliases() iter.Seq2[schema.GroupVersionKind, schema.GroupVersionKind] {
+	return func(yield func(onHub, onTargets schema.GroupVersionKind) bool) {
+		for _, resource := range s.Spec.Resources {
+			if resource.As != nil && !yield(GVK(resource.Kind), GVK(*resource.As)) {
+				return
+			}
+			for _, related := range resource.Related {
+				if related.As != nil && !yield(GVK(related.Kind), GVK(*related.As)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Brings reports whether the set may have copies of a kind.
 func (s *Set) Brings(kind schema.GroupKind) bool {
 	is := func(gvk schema.GroupVersionKind) bool { return gvk.GroupKind() == kind }
-	return kind.Group == "" && dependencyRules[kind.Kind] != nil && kind != NamespaceKind.GroupKind() ||
-		slices.ContainsFunc(s.TargetKinds(), is) || slices.ContainsFunc(s.Reads(), is)
+	for _, onTargets := range s.Aliases() {
+		if is(onTargets) {
+			return true
+		}
+	}
+	return kind.Group == "" && dependencyRules[kind.Kind] != nil && kind != NamespaceKind.GroupKind() || slices.ContainsFunc(s.Reads(), is)
 }
 
 // RuleFor returns the first rule whose copies are of a kind, or nil.

@@ -81,7 +81,7 @@ func (q inquiry) examine(s *snapshot) error {
 	for source, p := range s.plans {
 		involved := false
 		for _, claim := range p.Claims {
-			if !vault.Covers(source.ID) && !vault.Covers(claim.ID) {
+			if !vault.Covers(source.ID) && !vault.Covers(claim.ID) && !claim.Rule.OfSecrets() {
 				q.public.Insert(claim.ID.Namespace, claim.ID.Name)
 				continue
 			}

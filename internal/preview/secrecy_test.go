@@ -34,8 +34,13 @@ func TestRenderPrintsNothingOfASecretsValues(t *testing.T) {
 		},
 		"a dependency": {"resources: [{apiVersion: v1, kind: ServiceAccount}], " + set("/metadata/annotations/note", password), "note: hmac-sha256:0"},
 		"another kind": {fmt.Sprintf(secrets, asMap), "password: hmac-sha256:0"},
-		"a name":       {fmt.Sprintf(secrets, ", naming: {name: '"+password+"'}"), "shop/secret/withheld-1.yaml"},
-		"a namespace":  {fmt.Sprintf(secrets, ", naming: {namespace: '"+password+"'}"), "namespace: withheld-1"},
+		"a related object of another kind": {
+			`resources: [{apiVersion: v1, kind: ConfigMap, related: [{identifier: a, origin: Hub, apiVersion: v1, kind: Secret, name: "'db'"` + asMap + `}]}], ` +
+				set("/metadata/annotations", "{"+password+": 'a'}"),
+			"withheld-1: hmac-sha256:0",
+		},
+		"a name":      {fmt.Sprintf(secrets, ", naming: {name: '"+password+"'}"), "shop/secret/withheld-1.yaml"},
+		"a namespace": {fmt.Sprintf(secrets, ", naming: {namespace: '"+password+"'}"), "namespace: withheld-1"},
 		"a related object's name": {
 			fmt.Sprintf(secrets, `, related: [{identifier: a, origin: Hub, apiVersion: v1, kind: ConfigMap, name: "'a'", targetName: '`+password+`'}]`),
 			"shop/configmap/withheld-1.yaml",

@@ -52,6 +52,7 @@ var _ = Describe("Beside a source,", Ordered, ContinueOnFailure, func() {
 	Describe("a related object from the hub", func() { specifyRelated(&k) })
 	Describe("a returned object", func() { specifyReturns(&k) })
 	Describe("a related status", func() { specifyRelatedStatus(&k) })
+	Describe("a related object of another kind", func() { specifyRelatedAs(&k) })
 	Describe("a copy's name", func() { specifyNaming(&k) })
 })
 
