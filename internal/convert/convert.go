@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	strictjson "sigs.k8s.io/json"
 
@@ -53,7 +55,7 @@ func SyncSet(objects []manifest.Object, name, apiExport string) (*v1alpha1.SyncS
 			Adopt:      true,
 		},
 	}
-	known := knownKinds(inputs)
+	known := newCatalog(inputs)
 	for _, t := range inputs {
 		if err := t.addTo(&set.Spec, known); err != nil {
 			return nil, notes, t.fail(err)
@@ -70,6 +72,10 @@ type translator struct {
 	input manifest.Object
 	spec  publishedSpec
 	notes *[]Note
+	// namespaces is the filter, where that is a name and no selector.
+	namespaces []string
+	// reads are the fields of a source that the translation so far reads.
+	reads []path
 }
 
 func (t *translator) name() string { return t.input.GetKind() + " " + t.input.GetName() }
@@ -86,7 +92,12 @@ func (t *translator) fail(err error) error {
 }
 
 func (t *translator) decode() error {
-	data, err := json.Marshal(t.input.Object)
+	input := t.input.DeepCopy().Object
+	if name, ok, _ := unstructured.NestedString(input, "spec", "filter", "namespace"); ok { // as the agent's manual writes it
+		t.namespaces = []string{name}
+		unstructured.RemoveNestedField(input, "spec", "filter", "namespace")
+	}
+	data, err := json.Marshal(input)
 	if err != nil {
 		return err
 	}
@@ -99,7 +110,7 @@ func (t *translator) decode() error {
 	}
 	for _, err := range unknown {
 		if field, ok := errors.AsType[strictjson.FieldError](err); ok {
-			t.note(field.FieldPath(), "left out: the field is unknown; check its spelling and indentation")
+			t.note(field.FieldPath(), "left out: the field is unknown; %s", respell(field.FieldPath()))
 		}
 	}
 	if t.spec = whole.Spec; t.spec.Resource.Kind == "" {
@@ -108,7 +119,18 @@ func (t *translator) decode() error {
 	return nil
 }
 
-func (t *translator) addTo(spec *v1alpha1.SyncSetSpec, known map[schema.GroupResource]string) error {
+// respell knows two fields that the agent's manual has, and its API does not.
+func respell(field string) string {
+	switch {
+	case strings.HasSuffix(field, ".apiGroup"):
+		return "rename it to group"
+	case strings.HasSuffix(field, "].id"):
+		return "rename it to identifier"
+	}
+	return "check its spelling and indentation"
+}
+
+func (t *translator) addTo(spec *v1alpha1.SyncSetSpec, known catalog) error {
 	if sync := t.spec.Synchronization; sync != nil && !sync.Enabled {
 		t.note("spec.synchronization.enabled", "left out: it only publishes a schema, which stays in the export")
 		return nil
@@ -120,21 +142,26 @@ func (t *translator) addTo(spec *v1alpha1.SyncSetSpec, known map[schema.GroupRes
 	}
 	resource := v1alpha1.Resource{
 		Kind:         plan.KindOf(onHub),
-		Selection:    v1alpha1.Selection{NamespaceSelector: t.spec.Filter.Namespace, Selector: t.spec.Filter.Resource},
+		Selection:    v1alpha1.Selection{Namespaces: t.namespaces, NamespaceSelector: t.spec.Filter.Namespace, Selector: t.spec.Filter.Resource},
 		Naming:       t.naming(),
 		Dependencies: new(false), // the agent brought none
 	}
 	if onTarget != onHub {
 		resource.As = new(plan.KindOf(onTarget))
 	}
-	resource.Related, resource.Summarize = t.related(resource.Naming, known), t.summarize()
+	relations := t.related(known)
+	for _, relation := range relations {
+		resource.Related = append(resource.Related, relation.Related)
+	}
+	resource.Summarize = t.summarize()
 	transforms := t.transforms(onHub.GroupKind())
 
 	// Compiled alone, so that a fault is blamed on this input.
-	alone := v1alpha1.SyncSetSpec{Source: spec.Source, Resources: []v1alpha1.Resource{resource}, Transforms: transforms}
+	alone := v1alpha1.SyncSetSpec{Source: spec.Source, Placements: spec.Placements, Resources: []v1alpha1.Resource{resource}, Transforms: transforms}
 	if err := plan.Compile(&v1alpha1.SyncSet{Spec: alone}).Err; err != nil {
 		return fmt.Errorf("its translation is invalid: %w", err)
 	}
+	t.try(fmt.Sprintf("spec.resources[%d]", len(spec.Resources)), alone, relations)
 	spec.Resources, spec.Transforms = append(spec.Resources, resource), append(spec.Transforms, transforms...)
 	return nil
 }

@@ -25,16 +25,17 @@ func TestPublishedResourcesBecomeOneSyncSet(t *testing.T) {
 
 func TestKinds(t *testing.T) {
 	for name, c := range map[string]struct{ spec, hub, target, note string }{
-		"the core group": {"resource: {apiGroup: '', version: v1, kind: Service}", "v1 Service", "", ""},
-		"one version":    {widgets + ", projection: {version: v2}", "example.com/v2 Widget", "example.com/v1 Widget", ""},
-		"many versions":  {"resource: {apiGroup: a.io, versions: [v2, v10, v11beta1], kind: A}", "a.io/v10 A", "", "spec.resource.versions"},
-		"all versions":   {"resource: {apiGroup: a.io, kind: A}, projection: {versions: {v3: v4}}", "a.io/v4 A", "a.io/v3 A", "spec.resource.versions"},
-		"an odd plural":  {widgets + ", projection: {kind: Policy}", "example.com/v1 Policy", "example.com/v1 Widget", `spec.projection.plural: "policys"`},
-		"a usual plural": {widgets + ", projection: {kind: Policy, plural: policies}", "example.com/v1 Policy", "example.com/v1 Widget", ""},
-		"short names":    {widgets + ", projection: {shortNames: []}", "example.com/v1 Widget", "", "spec.projection.shortNames"},
-		"categories":     {widgets + ", projection: {categories: [all]}", "example.com/v1 Widget", "", "spec.projection.categories"},
-		"a scope":        {widgets + ", projection: {scope: Cluster}", "example.com/v1 Widget", "", "spec.projection.scope"},
-		"a stray field":  {widgets + ", projection: {Kind: A}", "example.com/v1 Widget", "", "spec.projection.Kind: left out"},
+		"the core group":   {"resource: {apiGroup: '', version: v1, kind: Service}", "v1 Service", "", ""},
+		"one version":      {widgets + ", projection: {version: v2}", "example.com/v2 Widget", "example.com/v1 Widget", ""},
+		"many versions":    {"resource: {apiGroup: a.io, versions: [v2, v10, v11beta1], kind: A}", "a.io/v10 A", "", "spec.resource.versions"},
+		"all versions":     {"resource: {apiGroup: a.io, kind: A}, projection: {versions: {v3: v4}}", "a.io/v4 A", "a.io/v3 A", "spec.resource.versions"},
+		"an odd plural":    {widgets + ", projection: {kind: Policy}", "example.com/v1 Policy", "example.com/v1 Widget", `spec.projection.plural: "policys"`},
+		"a usual plural":   {widgets + ", projection: {kind: Policy, plural: policies}", "example.com/v1 Policy", "example.com/v1 Widget", ""},
+		"short names":      {widgets + ", projection: {shortNames: []}", "example.com/v1 Widget", "", "spec.projection.shortNames"},
+		"categories":       {widgets + ", projection: {categories: [all]}", "example.com/v1 Widget", "", "spec.projection.categories"},
+		"a scope":          {widgets + ", projection: {scope: Cluster}", "example.com/v1 Widget", "", "spec.projection.scope"},
+		"a misnamed group": {widgets + ", projection: {apiGroup: a.io}", "example.com/v1 Widget", "", "spec.projection.apiGroup: left out: the field is unknown; rename it to group"},
+		"a stray field":    {widgets + ", projection: {Kind: A}", "example.com/v1 Widget", "", "spec.projection.Kind: left out"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, spec := converted(t, published(c.spec), c.note)
@@ -59,6 +60,11 @@ func TestWhatIsNotSyncedIsLeftOut(t *testing.T) {
 		HavePrefix("Namespace agent: kind: left out"),
 		HavePrefix("PublishedResource one: spec.synchronization.enabled: left out"),
 		HavePrefix("PublishedResource one: spec.resource: left out")))
+}
+
+func TestAFilterMayNameItsNamespace(t *testing.T) {
+	g, spec := converted(t, published(widgets, "filter: {namespace: shop}"))
+	g.Expect(spec.Resources[0].Namespaces).To(ConsistOf("shop"))
 }
 
 func TestBadInputIsRefused(t *testing.T) {

@@ -20,7 +20,7 @@ const (
 apiVersion: example.com/v1
 kind: Widget
 metadata: {name: My.db, namespace: shop, labels: {example.com/tier: gold}}
-spec: {size: 3, secret: key, secrets: [a, b], users: [{secret: ann}, {}, {secret: bob}], in: reserved}`
+spec: {size: 3, secret: key, blank: '', secrets: [a, b], users: [{secret: ann}, {}, {secret: ''}, {secret: bob}], in: reserved}`
 )
 
 // published returns a PublishedResource whose spec has these fields, in flow style.

@@ -36,6 +36,8 @@ func (s *scope) function(name string, nodes []parse.Node) (term, error) {
 		return truncate(args[1], args[0]), nil
 	case methods[name] != "" && n == 1:
 		return args[0].call("%s", methods[name]), nil
+	case name == "len" && n == 1 && !strings.HasPrefix(args[0].cel, "string(object"): // such a field may be a list
+		return celf("string(size(%s))", args[0]), nil
 	case name == "toString" && n == 1:
 		return args[0], nil
 	case name == "replace" && n == 3:

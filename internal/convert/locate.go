@@ -14,12 +14,15 @@ import (
 func (t *translator) locate(field string, l locator, refer func(*reference) (string, error)) (onHub, onTarget string, err error) {
 	switch {
 	case l.Reference != nil:
+		if p, err := parsePath(l.Reference.Path); err == nil {
+			t.reads = append(t.reads, p)
+		}
 		onHub, err = refer(l.Reference)
 		return onHub, "", err
 	case l.Selector != nil:
 		return "", "", errors.New("a namespace cannot be found by its labels; name it in CEL")
 	case l.Template == nil:
-		return "", "", errors.New("it has none of reference, selector and template")
+		return "", "", errors.New("it has none of reference, selector and template; add one")
 	}
 	var sides [2]term
 	for i, side := range []string{sideKCP, sideService} {
@@ -40,6 +43,7 @@ func (t *translator) relatedTemplate(field string, s *scope, text string) (term,
 	if err == nil && s.hashed {
 		t.note(field, otherHash)
 	}
+	t.reads = append(t.reads, s.reads...)
 	return result, err
 }
 
@@ -59,7 +63,7 @@ func (r *reference) one() (string, error) {
 	return value.String(), err
 }
 
-// all is CEL for the names that the reference leads to. As in the agent, a missing field names nothing.
+// all is CEL for the names that the reference leads to. As in the agent, a missing or empty field names nothing.
 func (r *reference) all() (string, error) {
 	p, err := parsePath(r.Path)
 	if err != nil {
@@ -75,10 +79,10 @@ func (r *reference) all() (string, error) {
 		names = fmt.Sprintf("%s.orValue([]).map(item, %s.hasValue(), %s)", p[:i].optional("object"), p[i+1:].optional("item"), p[i+1:].required("item"))
 	}
 	if r.Regex == nil {
-		return names, nil
+		return fmt.Sprintf("[%s].flatten().filter(name, name != '')", names), nil
 	}
 	replaced, err := r.Regex.apply(celf("name"))
-	return fmt.Sprintf("[%s].flatten().map(name, %s)", names, replaced), err
+	return fmt.Sprintf("[%s].flatten().map(name, name != '', %s)", names, replaced), err
 }
 
 // selector splits a selector into its constant part and the labels whose values are CEL.
@@ -90,7 +94,7 @@ func (t *translator) selector(field string, from *relatedSelector, origin string
 	selector, labels := from.DeepCopy(), map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(from.MatchLabels)) {
 		if strings.Contains(key, "{{") {
-			return nil, nil, fmt.Errorf("the key %q is a template, and only values can be computed", key)
+			return nil, nil, fmt.Errorf("the key %q is a template, and only values can be computed; write the key out", key)
 		}
 		if text := from.MatchLabels[key]; strings.Contains(text, "{{") {
 			value, err := t.relatedTemplate(field, newScope(object), text)

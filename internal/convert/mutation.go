@@ -34,6 +34,7 @@ func (t *translator) transforms(kind schema.GroupKind) []v1alpha1.Transform {
 		if c.hashed {
 			t.note(field, otherHash)
 		}
+		t.reads = append(t.reads, c.reads...)
 		set, written = append(set, v1alpha1.Assignment{Path: c.path.pointer(), Value: c.value}), append(written, c.path)
 	}
 	if t.spec.EnableWorkspacePaths {
@@ -42,11 +43,15 @@ func (t *translator) transforms(kind schema.GroupKind) []v1alpha1.Transform {
 	if len(set) == 0 {
 		return nil
 	}
+	return []v1alpha1.Transform{{Match: matching(kind), Set: set}}
+}
+
+func matching(kind schema.GroupKind) *v1alpha1.Match {
 	match := &v1alpha1.Match{Group: regexp.QuoteMeta(kind.Group), Kind: kind.Kind}
 	if kind.Group == "" {
 		match.Group = "^$" // an empty pattern matches any group
 	}
-	return []v1alpha1.Transform{{Match: match, Set: set}}
+	return match
 }
 
 // change is a mutation in CEL.

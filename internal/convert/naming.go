@@ -23,16 +23,10 @@ var placeholders = strings.NewReplacer(
 
 // naming may use another hash than the agent did, since existing copies keep their names.
 func (t *translator) naming() v1alpha1.Naming {
-	naming := v1alpha1.Naming{
+	return v1alpha1.Naming{
 		Namespace: t.pattern("spec.naming.namespace", t.spec.Naming.Namespace, defaultNamespace),
 		Name:      t.pattern("spec.naming.name", t.spec.Naming.Name, defaultName),
 	}
-	if readsPath(naming.Namespace) && !perWorkspace(naming.Namespace) {
-		t.note("spec.naming.namespace", "a tenant can change its workspace's path, so its objects are held; put workspace.name in the namespace")
-	} else if !perWorkspace(naming.Namespace) && !perWorkspace(naming.Name) {
-		t.note("spec.naming", "two workspaces can get the same namespace and name, and so one copy; put workspace.name in one of them")
-	}
-	return naming
 }
 
 func (t *translator) pattern(field, text, fallback string) string {
@@ -48,12 +42,6 @@ func (t *translator) pattern(field, text, fallback string) string {
 		t.note(field, "replaced by the default: %v", err)
 		return fallback
 	}
+	t.reads = append(t.reads, s.reads...)
 	return result.String()
 }
-
-// perWorkspace reports whether a naming expression differs between workspaces for a namespaced object.
-func perWorkspace(cel string) bool {
-	return cel != defaultName && strings.Contains(cel, "workspace.name")
-}
-
-func readsPath(cel string) bool { return strings.Contains(cel, "workspace.path") }

@@ -29,7 +29,7 @@ func TestNamesThatCanCollideAreNoted(t *testing.T) {
 
 func TestAPathDoesNotKeepWorkspacesApart(t *testing.T) {
 	const byPath = `'{{ sha3short .ClusterPath }}'`
-	converted(t, published(widgets, "naming: {namespace: "+byPath+"}"), "spec.naming.namespace: a tenant can change")
+	converted(t, published(widgets, "naming: {namespace: "+byPath+"}"), "spec.naming.namespace: every source would be held")
 	converted(t, published(widgets, "naming: {namespace: shared, name: "+byPath+"}"), "spec.naming: two workspaces")
 }
 
@@ -46,12 +46,14 @@ func TestTemplates(t *testing.T) {
 		`{{ sha3short .Object.metadata.name 5 }}`:                              `[0-9a-f]{5}`,
 		`{{ .Object.metadata.name | sha256sum | trunc 30 }}`:                   hashed,
 		`{{ index .Object.metadata.labels "example.com/tier" }}`:               `gold`,
+		`{{ .ClusterName | len }}`:                                             `3`,
 		`{{ index .Object.spec.secrets 1 | toString }}`:                        `b`,
 		`{{ .Object.spec.a.b | default "none" }}`:                              `none`,
 		`{{ .Object.spec.secret | default "none" }}`:                           `key`,
 		"{{ if ne .Object.spec.no `x` }}\n  a\n{{ else }}\n  b\n{{ end }}":     `a`,
 		`{{ if eq .Object.spec.size 3 }}a{{ end }}-b`:                          `a-b`,
 
+		`{{ len .Object.spec.users }}`:                  "",
 		`{{ .Object.metadata.name | b64enc }}`:          "",
 		`{{ range .Object.spec.users }}a{{ end }}`:      "",
 		`{{ if .Object.spec.size }}a{{ end }}`:          "",
@@ -59,9 +61,9 @@ func TestTemplates(t *testing.T) {
 		`{{ printf "%05d" .Object.spec.size }}`:         "",
 		`{{ trunc -3 .ClusterName }}`:                   "",
 		`{{ index .Object.spec .Object.metadata.name}}`: "",
-		`{{ .Object }}`:   "",
-		`{{ .Side }}`:     "",
-		`{{ .ClusterName`: "",
+		`{{ .Object }}`:                                 "",
+		`{{ .Side }}`:                                   "",
+		`{{ .ClusterName`:                               "",
 	} {
 		t.Run(template, func(t *testing.T) {
 			note := ""

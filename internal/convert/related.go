@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/plan"
 )
@@ -27,10 +25,19 @@ func at(field string, err error) error {
 	return fieldError{err, field}
 }
 
-func (t *translator) related(naming v1alpha1.Naming, known map[schema.GroupResource]string) []v1alpha1.Related {
-	var all []v1alpha1.Related
+// relation is a related resource, translated.
+type relation struct {
+	v1alpha1.Related
+	// field is where the input has it, and reads are the source's fields that locate it.
+	field string
+	reads []path
+}
+
+func (t *translator) related(known catalog) []relation {
+	var all []relation
 	for i, spec := range t.spec.Related {
 		field := fmt.Sprintf("spec.related[%d]", i)
+		readBefore := len(t.reads)
 		related, err := t.oneRelated(field, spec, known)
 		if err != nil {
 			blamed, _ := errors.AsType[fieldError](err)
@@ -44,17 +51,16 @@ func (t *translator) related(naming v1alpha1.Naming, known map[schema.GroupResou
 		} else if mutated {
 			t.note(field+".mutation", "left out: the objects travel unchanged; change them with a transform")
 		}
-		if !confined(related, naming) {
-			t.note(field+".object", "on the target this may lie outside the workspace's namespaces, where it is refused "+
-				"unless its name starts with the workspace's or the copy's; check the names, or give each workspace a namespace")
+		if related.Origin == v1alpha1.OriginTarget && related.Namespace != "" && related.Namespace != "object.metadata.namespace" {
+			t.note(field+".object.namespace", "the agent created this namespace in a tenant's workspace, and the controller does not; have new tenants create it")
 		}
 		related.Identifier = freeIdentifier(spec.Identifier, all)
-		all = append(all, related)
+		all = append(all, relation{related, field, t.reads[readBefore:]})
 	}
 	return all
 }
 
-func (t *translator) oneRelated(field string, spec relatedSpec, known map[schema.GroupResource]string) (v1alpha1.Related, error) {
+func (t *translator) oneRelated(field string, spec relatedSpec, known catalog) (v1alpha1.Related, error) {
 	related := v1alpha1.Related{IdentityHash: spec.IdentityHash, SyncStatus: spec.SyncStatus}
 	switch spec.Origin {
 	case sideKCP:
@@ -65,13 +71,15 @@ func (t *translator) oneRelated(field string, spec relatedSpec, known map[schema
 			related.DeletionPolicy = v1alpha1.DeletionPolicyOrphan
 		}
 	default:
-		return related, at(".origin", errors.New("the origin is neither kcp nor service"))
+		return related, at(".origin", errors.New("the origin is neither kcp nor service; correct it"))
 	}
-	gvk, err := t.relatedKind(field, spec, known)
+	onHub, onTarget, err := t.relatedKinds(field, spec, known)
 	if err != nil {
 		return related, err
 	}
-	related.Kind = plan.KindOf(gvk)
+	if related.Kind = plan.KindOf(onHub); onTarget != onHub {
+		related.As = new(plan.KindOf(onTarget))
+	}
 
 	if namespace := spec.Object.Namespace; namespace != nil {
 		related.Namespace, related.TargetNamespace, err = t.locate(field+".object.namespace", *namespace, (*reference).one)
@@ -90,23 +98,11 @@ func (t *translator) oneRelated(field string, spec relatedSpec, known map[schema
 var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
 
 // freeIdentifier returns a DNS label that the others do not have.
-func freeIdentifier(wanted string, others []v1alpha1.Related) string {
+func freeIdentifier(wanted string, others []relation) string {
 	base := cmp.Or(strings.Trim(fmt.Sprintf("%.58s", notInLabel.ReplaceAllString(strings.ToLower(wanted), "-")), "-"), "related")
 	name := base
-	for n := 2; slices.ContainsFunc(others, func(r v1alpha1.Related) bool { return r.Identifier == name }); n++ {
+	for n := 2; slices.ContainsFunc(others, func(r relation) bool { return r.Identifier == name }); n++ {
 		name = fmt.Sprintf("%s-%d", base, n)
 	}
 	return name
-}
-
-// confined reports whether the expressions alone show that a related object is within a tenant's
-// part of a target. If not, that depends on the objects.
-func confined(r v1alpha1.Related, naming v1alpha1.Naming) bool {
-	namespace, name := cmp.Or(r.TargetNamespace, r.Namespace), cmp.Or(r.TargetName, r.Name)
-	startsWith := func(cel, prefix string) bool { return cel == prefix || strings.HasPrefix(cel, prefix+" + '-") }
-	besideCopy := namespace == "" || namespace == "object.metadata.namespace"
-	return besideCopy && perWorkspace(naming.Namespace) ||
-		startsWith(namespace, "workspace.name") || startsWith(name, "workspace.name") ||
-		startsWith(name, "object.metadata.name") && perWorkspace(naming.Name) ||
-		r.Origin == v1alpha1.OriginTarget && name != "" && !strings.Contains(namespace+name, "object") && !readsPath(namespace+name)
 }

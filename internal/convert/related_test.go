@@ -17,12 +17,13 @@ func relating(fields string, more ...string) string {
 
 func TestReferencesNameWhatTheyDid(t *testing.T) {
 	for reference, want := range map[string]string{
-		`{path: spec.secret}`:                                               `key`,
+		`{path: spec.secret}`:                                               `[key]`,
+		`{path: spec.blank}`:                                                `[]`,
 		`{path: spec.secrets}`:                                              `[a, b]`,
-		`{path: spec.secrets.1}`:                                            `b`,
+		`{path: spec.secrets.1}`:                                            `[b]`,
 		`{path: spec.secrets.5}`:                                            `[]`,
 		`{path: status.secret}`:                                             `[]`,
-		`{path: 'metadata.labels.example\.com/tier'}`:                       `gold`,
+		`{path: 'metadata.labels.example\.com/tier'}`:                       `[gold]`,
 		`{path: spec.users.#.secret}`:                                       `[ann, bob]`,
 		`{path: spec.nobody.#.secret}`:                                      `[]`,
 		`{path: spec.secret, regex: {replacement: fixed}}`:                  `[fixed]`,
@@ -56,16 +57,12 @@ func TestRelatedResources(t *testing.T) {
 			returned + `name: "'mine'", targetName: object.metadata.name`, "",
 		},
 		"a namespace for each side": {
-			secrets + `object: {reference: {path: a}, namespace: {template: {template: '{{ if ne .Side "kcp" }}{{ .ClusterName }}-{{ end }}keys'}}}`,
-			returned + `name: "object.?a.orValue([])", namespace: "'keys'", targetNamespace: "workspace.name + '-' + 'keys'"`, "",
+			"origin: kcp, kind: Secret, " + `object: {template: {template: a}, namespace: {template: {template: '{{ if ne .Side "kcp" }}{{ .ClusterName }}-{{ end }}keys'}}}`,
+			`origin: Hub, apiVersion: v1, kind: Secret, name: "'a'", namespace: "'keys'", targetNamespace: "workspace.name + '-' + 'keys'"`, "",
 		},
-		"a namespace that the tenant names": {
-			secrets + "object: {template: {template: a}, namespace: {reference: {path: spec.ns}}}",
-			returned + `name: "'a'", namespace: object.spec.ns`, "spec.related[0].object: on the target this may lie outside",
-		},
-		"a namespace by the workspace's path": {
-			secrets + "object: {template: {template: a}, namespace: {template: {template: '{{ .ClusterPath }}'}}}",
-			returned + `name: "'a'", namespace: workspace.path`, "spec.related[0].object: on the target this may lie outside",
+		"a namespace that a tenant may lack": {
+			secrets + "object: {template: {template: a}, namespace: {template: {template: keys}}}",
+			returned + `name: "'a'", namespace: "'keys'"`, "spec.related[0].object.namespace: the agent created this namespace",
 		},
 		"a selector": {
 			secrets + "object: {selector: {matchLabels: {a: b, c: '{{ .LocalObject.metadata.name }}'}, rewrite: {template: {template: '{{ .Value }}'}}}}",
@@ -91,11 +88,37 @@ func TestRelatedResources(t *testing.T) {
 	}
 }
 
+func TestAProjectionIsOfTheOriginsKind(t *testing.T) {
+	helper := func(projection string) string {
+		return published("resource: {apiGroup: in.io, version: v1, kind: RuleOfThumb}", "projection: {"+projection+"}", "synchronization: {enabled: false}")
+	}
+	const (
+		inner = "group: in.io, version: v1, resource: rulesofthumb"
+		outer = "group: out.io, version: v2, resource: rulesofthumb"
+		rule  = "in.io/v1 RuleOfThumb"
+	)
+	for name, c := range map[string]struct{ helper, related, hub, target, note string }{
+		"to the service cluster":        {"group: out.io", "origin: kcp, " + outer + ", projection: {" + inner + "}", "out.io/v2 RuleOfThumb", rule, ""},
+		"from the service cluster":      {"group: out.io", "origin: service, " + inner + ", projection: {" + outer + "}", "out.io/v2 RuleOfThumb", rule, ""},
+		"a group of another provider's": {"", "origin: kcp, " + outer + ", projection: {" + inner + "}", "out.io/v2 RuleOfThumb", rule, ""},
+		"a projected kind":              {"kind: Hint", "origin: service, " + inner + ", projection: {resource: hints}", "in.io/v1 Hint", rule, ""},
+		"a built-in kind":               {"", "origin: service, version: v1, resource: configmaps, projection: {resource: secrets}", "v1 Secret", "v1 ConfigMap", ""},
+		"an unknown kind": {
+			"", "origin: kcp, kind: Secret, projection: {group: a.io, resource: keys}", "v1 Secret", "a.io/v1 Key", "spec.related[0].projection.resource: the kind Key is a guess",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, spec := converted(t, helper(c.helper)+relating(c.related+", "+named), "spec.synchronization.enabled", c.note)
+			related := spec.Resources[0].Related[0]
+			g.Expect([]string{related.APIVersion + " " + related.Kind.Kind, related.As.APIVersion + " " + related.As.Kind}).To(Equal([]string{c.hub, c.target}))
+		})
+	}
+}
+
 func TestRelatedResourcesThatDoNotTranslateAreLeftOut(t *testing.T) {
 	for from, field := range map[string]string{
 		"origin: Hub, kind: Secret, " + named:                                                  "origin",
 		"origin: kcp, " + named:                                                                "resource",
-		secrets + "projection: {resource: configmaps}, " + named:                               "projection",
 		secrets + named + ", mutation: {spec: [{delete: {path: data.a}}]}":                     "mutation",
 		secrets + "object: {}":                                                                 "object",
 		secrets + "object: {reference: {path: a.#.b.#.c}}":                                     "object",
@@ -107,20 +130,6 @@ func TestRelatedResourcesThatDoNotTranslateAreLeftOut(t *testing.T) {
 		t.Run(from, func(t *testing.T) {
 			g, spec := converted(t, relating(from), "spec.related[0]."+field+`: the related resource "it" is left out`)
 			g.Expect(spec.Resources[0].Related).To(BeEmpty())
-		})
-	}
-}
-
-func TestRelatedObjectsInASharedNamespaceNeedANameOfTheirOwn(t *testing.T) {
-	for template, note := range map[string]string{
-		"{{ .Object.metadata.name }}-tls": "",
-		"{{ .ClusterName }}-tls":          "",
-		"ca":                              "",
-		"tls-{{ .Object.metadata.name }}": "spec.related[0].object: on the target",
-	} {
-		t.Run(template, func(t *testing.T) {
-			g, spec := converted(t, relating(secrets+"object: {template: {template: '"+template+"'}}", "naming: {namespace: all, name: $remoteClusterName-$remoteName}"), note)
-			g.Expect(spec.Resources[0].Related).To(HaveLen(1))
 		})
 	}
 }

@@ -30,7 +30,7 @@ spec:
     - apiVersion: v1
       identifier: initscripts
       kind: ConfigMap
-      name: object.?spec.?init.?configMap.orValue([])
+      name: "[object.?spec.?init.?configMap.orValue([])].flatten().filter(name, name != '')"
       origin: Hub
     selector:
       matchLabels:
