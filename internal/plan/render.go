@@ -25,6 +25,7 @@ type renderer struct {
 	member    *Member
 	source    *version
 	decoded   map[*Object]*version
+	prepared  map[*version]*render.Source
 	pipelines map[rendering]rendered
 	entries   map[*unstructured.Unstructured]*inventory.Entry
 	digests   map[string]*inventory.Entry
@@ -48,7 +49,8 @@ func (m *maker) claim(found match, orders Orders) {
 	via, doubts := m.place(&member, v)
 	r := &renderer{
 		maker: m, member: &member, source: v, decoded: map[*Object]*version{}, pipelines: map[rendering]rendered{},
-		entries: map[*unstructured.Unstructured]*inventory.Entry{}, digests: map[string]*inventory.Entry{},
+		prepared: map[*version]*render.Source{},
+		entries:  map[*unstructured.Unstructured]*inventory.Entry{}, digests: map[string]*inventory.Entry{},
 	}
 	for _, target := range m.Targets {
 		if via[target.Name] == 0 || target.Deleting() {
@@ -132,6 +134,14 @@ func (r *renderer) decode(obj *Object) *version {
 	return r.decoded[obj]
 }
 
+func (r *renderer) prepare(v *version) *render.Source {
+	if r.prepared[v] == nil {
+		r.prepared[v] = render.Prepare(v.whole)
+		v.clean = r.prepared[v].Object
+	}
+	return r.prepared[v]
+}
+
 // transform returns what the transforms, the object's own patch and then its coordinator make of it for a target.
 func (r *renderer) transform(v *version, target *Target, orders Orders) (*unstructured.Unstructured, error) {
 	pipeline := r.member.Set.transforms.For(target.SyncTarget).With(r.vars(v, target))
@@ -152,10 +162,7 @@ func (r *renderer) transform(v *version, target *Target, orders Orders) (*unstru
 	key := rendering{v, pipeline.Key()}
 	done, ok := r.pipelines[key]
 	if !ok {
-		if v.clean == nil {
-			v.clean = render.Clean(v.whole)
-		}
-		done.obj, done.err = pipeline.Apply(v.clean)
+		done.obj, done.err = pipeline.Apply(r.prepare(v).Object)
 		r.pipelines[key] = done
 	}
 	return done.obj, done.err
@@ -171,7 +178,8 @@ func (r *renderer) freeze(v *version, rule *Rule, obj *unstructured.Unstructured
 	if err = cmp.Or(err, admit(set, v.Source.Workspace, obj)); err != nil {
 		return nil, err
 	}
-	content, err := inventory.NewContent(withOwnSubjects(withNamespaceLabels(set, obj), v.Source.Workspace, v.Source.Namespace))
+	final, policy := r.prepare(v).Finish(obj, policy)
+	content, err := inventory.NewContent(withOwnSubjects(withNamespaceLabels(set, final), v.Source.Workspace, v.Source.Namespace))
 	if err != nil {
 		return nil, err
 	}

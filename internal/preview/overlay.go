@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
@@ -89,6 +90,9 @@ func (h *hub) tryApply(ctx context.Context, resource kube.Resource, obj, live *u
 	case h.FieldManager != "", slices.Contains(appliers, kubectlManager):
 	case last != "":
 		how, options = types.MergePatchType, metav1.PatchOptions{FieldManager: "kubectl-client-side-apply"}
+		// The new annotation tells the replicas that the file states from the hub's default.
+		obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{corev1.LastAppliedConfigAnnotation: string(body)}))
+		body, _ = obj.MarshalJSON()
 		current, _ := live.MarshalJSON() // it was decoded from JSON
 		if body, err = jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(last), body, current); err != nil {
 			return nil, errors.New("its last-applied-configuration annotation cannot be merged; pass --field-manager=kubectl")

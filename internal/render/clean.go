@@ -2,7 +2,6 @@ package render
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,32 +17,42 @@ const (
 // keyedMetadata names the two maps in an object's metadata.
 var keyedMetadata = []string{"labels", "annotations"}
 
-// Clean returns a new object with the parts of source that travel to a target. The source needs
-// its managedFields, which tell what the user wrote from what the hub filled in.
-func Clean(source *unstructured.Unstructured) *unstructured.Unstructured {
-	fields := maps.Clone(source.Object)
-	delete(fields, "status")
-	fields["metadata"] = travellingMetadata(source)
-	fields = runtime.DeepCopyJSON(fields)
-
-	kind := source.GroupVersionKind().GroupKind().String()
-	for _, row := range hubFields {
-		if !slices.Contains(row.kinds, kind) || row.when != nil && !row.when(source.Object) {
-			continue
-		}
-		var written ownership
-		if !row.evenIfWritten {
-			written = writtenByUser(source)
-		}
-		for _, at := range row.fields {
-			row.strip(fields, at, written)
-		}
-	}
-	return &unstructured.Unstructured{Object: fields}
+// Clean returns a new object without what belongs to the cluster that obj is from. It needs
+// the managedFields, which tell what the user wrote from what the cluster filled in.
+func Clean(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	return historyOf(obj).clean().Object
 }
 
-func travellingMetadata(source *unstructured.Unstructured) map[string]any {
-	all, result := metadataOf(source.Object), map[string]any{}
+func (h *history) clean() *Source {
+	fields := maps.Clone(h.object)
+	delete(fields, "status")
+	fields["metadata"] = travellingMetadata(h.object)
+	fields = runtime.DeepCopyJSON(fields)
+
+	s := &Source{Object: &unstructured.Unstructured{Object: fields}}
+	for _, row := range hubFields {
+		if !row.covers(h.kind) || row.when != nil && !row.when(h.object) {
+			continue
+		}
+		for _, pattern := range row.fields {
+			strip(fields, pattern, nil, func(at place, value any) bool {
+				if limited := row.only != nil && !row.only(value); limited || row.evenIfWritten {
+					return !limited
+				}
+				travels, guessed := h.judge(row, pattern, at, value)
+				if guessed {
+					s.guessed = append(s.guessed, pattern)
+				}
+				return !travels
+			})
+		}
+	}
+	h.reinstateClusterIP(fields)
+	return s
+}
+
+func travellingMetadata(object map[string]any) map[string]any {
+	all, result := metadataOf(object), map[string]any{}
 	for _, field := range []string{"name", "namespace"} {
 		if text, _ := all[field].(string); text != "" {
 			result[field] = text
@@ -62,11 +71,11 @@ func travellingMetadata(source *unstructured.Unstructured) map[string]any {
 	return result
 }
 
-// strip removes what the path leads to from value. It returns what is left, and whether value
-// itself must go: because the path ends at it, or because it has lost all that it held.
-func (r hubField) strip(value any, at path, written ownership) (left any, gone bool) {
+// strip removes what the path leads to from value, which is at a place, wherever stays says so. It returns what is
+// left, and whether value itself must go: because the path ends at it, or because it has lost all that it held.
+func strip(value any, at path, here place, stays func(place, any) bool) (left any, gone bool) {
 	if len(at) == 0 {
-		return value, !written.some() && (r.only == nil || r.only(value))
+		return value, stays(here, value)
 	}
 	switch v := value.(type) {
 	case map[string]any:
@@ -74,7 +83,7 @@ func (r hubField) strip(value any, at path, written ownership) (left any, gone b
 		if !found {
 			return v, false
 		}
-		if v[at[0]], gone = r.strip(child, at[1:], written.field(at[0])); gone {
+		if v[at[0]], gone = strip(child, at[1:], append(here, at[0]), stays); gone {
 			delete(v, at[0])
 		}
 		return v, len(v) == 0
@@ -84,7 +93,7 @@ func (r hubField) strip(value any, at path, written ownership) (left any, gone b
 		}
 		kept := v[:0]
 		for _, item := range v {
-			if item, gone = r.strip(item, at[1:], written.item(item)); !gone {
+			if item, gone = strip(item, at[1:], append(here, item), stays); !gone {
 				kept = append(kept, item)
 			}
 		}

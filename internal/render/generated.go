@@ -31,14 +31,14 @@ var builtIns = []builtIn{
 	{kind: "Service", namespace: "default", name: "kubernetes"},
 	{kind: "Endpoints", namespace: "default", name: "kubernetes"},
 	{kind: "Endpoints", label: "endpoints.kubernetes.io/managed-by=endpoint-controller"},
-	{kind: "EndpointSlice.discovery.k8s.io", namespace: "default", name: "kubernetes"},
-	{kind: "EndpointSlice.discovery.k8s.io", label: "endpointslice.kubernetes.io/managed-by=endpointslice-controller.k8s.io"},
-	{kind: "EndpointSlice.discovery.k8s.io", label: "endpointslice.kubernetes.io/managed-by=endpointslicemirroring-controller.k8s.io"},
+	{kind: endpointSliceKind, namespace: "default", name: "kubernetes"},
+	{kind: endpointSliceKind, label: "endpointslice.kubernetes.io/managed-by=endpointslice-controller.k8s.io"},
+	{kind: endpointSliceKind, label: "endpointslice.kubernetes.io/managed-by=endpointslicemirroring-controller.k8s.io"},
 	{kind: "IPAddress.networking.k8s.io", label: "ipaddress.kubernetes.io/managed-by=ipallocator.k8s.io"},
 	{kind: "ServiceCIDR.networking.k8s.io", name: "kubernetes"},
 	{kind: "PriorityClass.scheduling.k8s.io", namePrefix: "system-"},
-	{kind: "APIService.apiregistration.k8s.io", label: "kube-aggregator.kubernetes.io/automanaged=onstart"},
-	{kind: "APIService.apiregistration.k8s.io", label: "kube-aggregator.kubernetes.io/automanaged=true"},
+	{kind: apiServiceKind, label: "kube-aggregator.kubernetes.io/automanaged=onstart"},
+	{kind: apiServiceKind, label: "kube-aggregator.kubernetes.io/automanaged=true"},
 	{kind: "ClusterRole.rbac.authorization.k8s.io", label: defaultRBAC},
 	{kind: "ClusterRoleBinding.rbac.authorization.k8s.io", label: defaultRBAC},
 	{kind: "Role.rbac.authorization.k8s.io", label: defaultRBAC},
@@ -52,8 +52,8 @@ var builtIns = []builtIn{
 	{kind: "APIBinding.apis.kcp.io", export: kcpDomain},
 	// What makes a hub one, and the kinds that it has imported.
 	{kind: "APIBinding.apis.kcp.io", export: ownDomain},
-	{kind: "CustomResourceDefinition.apiextensions.k8s.io", nameSuffix: "." + ownDomain},
-	{kind: "CustomResourceDefinition.apiextensions.k8s.io", annotation: "syncset.dev/imported"},
+	{kind: crdKind, nameSuffix: "." + ownDomain},
+	{kind: crdKind, annotation: "syncset.dev/imported"},
 	// A hub's vault. It also goes by its names, in case it was restored without its labels.
 	{kind: "Secret", label: "vault.syncset.dev/holds"},
 	{kind: "Secret", name: "syncset-digest-key"},
@@ -68,9 +68,12 @@ const (
 )
 
 // Generated reports whether the cluster made obj by itself. Such an object is never a source, and
-// does not keep a namespace from being deleted. Of a namespaced object, only the kind and metadata are read.
+// does not keep a namespace from being deleted.
 func Generated(obj *unstructured.Unstructured) bool {
-	kind := obj.GroupVersionKind().GroupKind().String()
+	kind := kindOf(obj)
+	if kind == "Endpoints" && generatedEndpoints(obj) || kind == endpointSliceKind && writersOf(obj.Object).only(writer.ofCluster) {
+		return true
+	}
 	return slices.ContainsFunc(builtIns, func(row builtIn) bool {
 		return row.kind == kind &&
 			(row.namespace == "" || row.namespace == obj.GetNamespace()) &&

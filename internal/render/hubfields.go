@@ -1,15 +1,21 @@
 package render
 
-import (
-	"slices"
-	"strings"
+import "slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+const (
+	claimKind         = "PersistentVolumeClaim"
+	volumeKind        = "PersistentVolume"
+	jobKind           = "Job.batch"
+	endpointSliceKind = "EndpointSlice.discovery.k8s.io"
+	mutatingKind      = "MutatingWebhookConfiguration.admissionregistration.k8s.io"
+	validatingKind    = "ValidatingWebhookConfiguration.admissionregistration.k8s.io"
+	crdKind           = "CustomResourceDefinition.apiextensions.k8s.io"
+	apiServiceKind    = "APIService.apiregistration.k8s.io"
 )
 
 // hubField is a row of hubFields.
 type hubField struct {
-	// kinds are written as Kind.group.
+	// kinds are written as Kind.group. None means all.
 	kinds []string
 	// when limits the row to some objects.
 	when   func(object map[string]any) bool
@@ -19,35 +25,78 @@ type hubField struct {
 	// evenIfWritten marks a controller's bookkeeping. A user owns it only by applying an exported
 	// object, and on a target it would be wrong or fought over.
 	evenIfWritten bool
+	// byController marks what controllers fill in. They go by many names, so a program counts
+	// as the author only if it has applied or created the object.
+	byController bool
+	// allocated is true where the object itself shows that its cluster made the value, whoever owns that.
+	allocated func(object map[string]any, value any) bool
+	// chosen is true for a value that travels from a restored object, whose writers tell nothing.
+	chosen func(object map[string]any, value any) bool
+	// undecidable says that chosen only guesses, and that a wrong guess would harm a copy.
+	undecidable bool
 }
 
 // hubFields lists what a cluster allocates or generates. It stays behind unless the user wrote it,
 // and each target makes its own. docs/transforms.md repeats this table.
 var hubFields = []hubField{
 	{
-		kinds: []string{"Service"},
-		fields: at("spec.clusterIPs", "spec.ipFamilies", "spec.ipFamilyPolicy", "spec.ports.*.nodePort",
-			"spec.healthCheckNodePort"),
+		when:          byVelero,
+		fields:        labelKeys(veleroBackup, veleroRestore),
+		evenIfWritten: true,
 	},
 	{
 		kinds:  []string{"Service"},
-		fields: at("spec.clusterIP"),
-		only:   func(ip any) bool { return ip != "None" },
+		fields: at("spec.ipFamilies"),
 	},
 	{
-		kinds: []string{"Endpoints", "EndpointSlice.discovery.k8s.io"},
+		kinds:  []string{"Service"},
+		fields: at("spec.ipFamilyPolicy"),
+		chosen: chosenFamilyPolicy,
+	},
+	{
+		kinds:  []string{"Service"},
+		fields: at("spec.ports.*.nodePort", "spec.healthCheckNodePort"),
+		chosen: staticNodePort,
+	},
+	{
+		kinds:  []string{"Service"},
+		fields: at("spec.clusterIP", "spec.clusterIPs"),
+		only:   func(ip any) bool { return ip != "None" },
+		// Velero clears an address, but restores its owner.
+		allocated: func(service map[string]any, _ any) bool {
+			return byVelero(service) && valueAt(service, "spec", "clusterIP") != "None"
+		},
+	},
+	{
+		kinds: []string{"Endpoints", endpointSliceKind},
 		fields: annotations("endpoints.kubernetes.io/last-change-trigger-time",
 			"endpoints.kubernetes.io/over-capacity"),
 	},
 	{
-		kinds:  []string{"Ingress.networking.k8s.io"},
-		fields: at("spec.ingressClassName"),
+		kinds:       []string{"Ingress.networking.k8s.io"},
+		fields:      at("spec.ingressClassName"),
+		chosen:      always,
+		undecidable: true,
+	},
+	{
+		kinds:       []string{"Pod"},
+		fields:      at("spec.nodeName"),
+		undecidable: true,
+	},
+	{
+		kinds:  []string{"Pod"},
+		fields: at("spec.priorityClassName", "spec.serviceAccountName", "spec.serviceAccount", "spec.imagePullSecrets.*"),
+		chosen: func(_ map[string]any, name any) bool { return name != "default" },
+	},
+	{
+		kinds:  []string{"Pod"},
+		fields: at("spec.tolerations"),
+		chosen: chosenTolerations,
 	},
 	{
 		kinds: []string{"Pod"},
 		fields: slices.Concat(
-			at("spec.nodeName", "spec.priority", "spec.priorityClassName", "spec.preemptionPolicy", "spec.overhead",
-				"spec.serviceAccountName", "spec.serviceAccount", "spec.imagePullSecrets.*", "spec.tolerations"),
+			at("spec.priority", "spec.preemptionPolicy", "spec.overhead"),
 			labelKeys("topology.kubernetes.io/region", "topology.kubernetes.io/zone"),
 			annotations("kubernetes.io/limit-ranger")),
 	},
@@ -81,20 +130,25 @@ var hubFields = []hubField{
 	},
 	{
 		// Servers before 1.34 print a null here.
-		kinds: []string{"Deployment.apps", "ReplicaSet.apps", "DaemonSet.apps", "StatefulSet.apps", "Job.batch",
+		kinds: []string{"Deployment.apps", "ReplicaSet.apps", "DaemonSet.apps", "StatefulSet.apps", jobKind,
 			"CronJob.batch", "ReplicationController", "PodTemplate"},
 		fields: at("spec.template.metadata.creationTimestamp", "template.metadata.creationTimestamp",
 			"spec.jobTemplate.metadata.creationTimestamp", "spec.jobTemplate.spec.template.metadata.creationTimestamp"),
 		evenIfWritten: true,
 	},
 	{
-		kinds: []string{"Job.batch"},
-		when:  func(job map[string]any) bool { return valueAt(job, "spec", "manualSelector") != true },
-		fields: slices.Concat(at("spec.selector"), labelKeys(jobLabels...),
-			keys("spec.template.metadata.labels", jobLabels...)),
+		kinds:  []string{jobKind},
+		when:   generatesSelector,
+		fields: slices.Concat(labelKeys(jobNameLabels...), keys("spec.template.metadata.labels", jobNameLabels...)),
 	},
 	{
-		kinds:         []string{"Job.batch"},
+		kinds:     []string{jobKind},
+		when:      generatesSelector,
+		fields:    slices.Concat(at("spec.selector"), labelKeys(jobUIDLabels...), keys("spec.template.metadata.labels", jobUIDLabels...)),
+		allocated: always,
+	},
+	{
+		kinds:         []string{jobKind},
 		fields:        annotations("batch.kubernetes.io/job-tracking"),
 		evenIfWritten: true,
 	},
@@ -105,28 +159,53 @@ var hubFields = []hubField{
 		evenIfWritten: true,
 	},
 	{
-		kinds: []string{"PersistentVolumeClaim"},
-		fields: slices.Concat(at("spec.volumeName", "spec.storageClassName"),
-			annotations("volume.kubernetes.io/selected-node")),
+		kinds:        []string{claimKind},
+		fields:       at("spec.volumeName"),
+		byController: true,
+		allocated:    func(claim map[string]any, _ any) bool { return annotated(boundByController)(claim) },
+		chosen:       always,
 	},
 	{
-		kinds: []string{"PersistentVolume"},
+		// Velero takes off the annotation that would tell.
+		kinds:       []string{claimKind},
+		when:        byVelero,
+		fields:      at("spec.volumeName"),
+		undecidable: true,
+	},
+	{
+		kinds:        []string{claimKind},
+		fields:       at("spec.storageClassName"),
+		byController: true,
+		chosen:       always,
+		undecidable:  true,
+	},
+	{
+		kinds:        []string{claimKind},
+		fields:       annotations("volume.kubernetes.io/selected-node"),
+		byController: true,
+	},
+	{
+		kinds: []string{volumeKind},
 		fields: slices.Concat(at("spec.claimRef", "spec.claimRef.apiVersion", "spec.claimRef.kind"),
-			annotations("pv.kubernetes.io/provisioned-by", "volume.kubernetes.io/provisioner-deletion-secret-name",
+			annotations(provisionedBy, "volume.kubernetes.io/provisioner-deletion-secret-name",
 				"volume.kubernetes.io/provisioner-deletion-secret-namespace")),
+		byController: true,
+		chosen:       func(volume map[string]any, _ any) bool { return !annotated(boundByController, provisionedBy)(volume) },
 	},
 	{
-		kinds: []string{"PersistentVolumeClaim", "PersistentVolume"},
+		kinds: []string{claimKind, volumeKind},
 		fields: slices.Concat(at("spec.claimRef.uid", "spec.claimRef.resourceVersion"),
-			annotations("pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller",
+			annotations("pv.kubernetes.io/bind-completed", boundByController,
 				"pv.kubernetes.io/migrated-to", "volume.kubernetes.io/storage-provisioner",
 				"volume.beta.kubernetes.io/storage-provisioner", "volume.kubernetes.io/storage-resizer",
 				"volume.alpha.kubernetes.io/pre-resize-capacity")),
 		evenIfWritten: true,
 	},
 	{
-		kinds:  []string{"ServiceAccount"},
-		fields: at("secrets.*", "imagePullSecrets.*"),
+		kinds:     []string{"ServiceAccount"},
+		fields:    at("secrets.*", "imagePullSecrets.*"),
+		allocated: accountSecret,
+		chosen:    always,
 	},
 	{
 		kinds: []string{"Secret"},
@@ -145,6 +224,7 @@ var hubFields = []hubField{
 		kinds: []string{"Node"},
 		fields: slices.Concat(at("spec.podCIDR", "spec.podCIDRs", "spec.providerID", "spec.taints"),
 			annotations("node.alpha.kubernetes.io/ttl", "volumes.kubernetes.io/controller-managed-attach-detach")),
+		byController: true,
 	},
 	{
 		kinds:         []string{"ClusterRole.rbac.authorization.k8s.io"},
@@ -158,58 +238,54 @@ var hubFields = []hubField{
 		evenIfWritten: true,
 	},
 	{
-		kinds: []string{"MutatingWebhookConfiguration.admissionregistration.k8s.io",
-			"ValidatingWebhookConfiguration.admissionregistration.k8s.io"},
-		fields: at("webhooks.*.clientConfig.caBundle"),
+		kinds:        caBundleKinds,
+		fields:       caBundles,
+		byController: true,
+		chosen:       always,
 	},
 	{
-		kinds:  []string{"CustomResourceDefinition.apiextensions.k8s.io"},
-		fields: at("spec.conversion.webhook.clientConfig.caBundle"),
+		// Whatever stands here, the target's injector replaces it.
+		kinds:         caBundleKinds,
+		when:          func(object map[string]any) bool { return cainjectorInjects(object) || serviceCAInjects(object) },
+		fields:        caBundles,
+		evenIfWritten: true,
 	},
 	{
-		kinds:  []string{"APIService.apiregistration.k8s.io"},
-		fields: at("spec.caBundle"),
+		// A placeholder verifies nothing. It is there for an operator that injects its own CA.
+		kinds:         caBundleKinds,
+		fields:        caBundles,
+		only:          blank,
+		evenIfWritten: true,
+	},
+	{
+		kinds:         []string{configMapKind},
+		when:          serviceCAInjects,
+		fields:        keys("data", "service-ca.crt"),
+		evenIfWritten: true,
+	},
+	{
+		kinds: []string{configMapKind},
+		when: func(object map[string]any) bool {
+			return valueAt(object, "metadata", "labels", "config.openshift.io/inject-trusted-cabundle") == "true"
+		},
+		fields:        keys("data", "ca-bundle.crt"),
+		evenIfWritten: true,
 	},
 }
 
-var jobLabels = []string{"controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"}
+var (
+	jobNameLabels = []string{"job-name", "batch.kubernetes.io/job-name"}
+	jobUIDLabels  = []string{"controller-uid", "batch.kubernetes.io/controller-uid"}
 
-// path leads from an object to some of its fields.
-type path []string
+	caBundleKinds = []string{mutatingKind, validatingKind, crdKind, apiServiceKind}
+	caBundles     = at("webhooks.*.clientConfig.caBundle", "spec.conversion.webhook.clientConfig.caBundle", "spec.caBundle")
+)
 
-// eachItem in a path stands for every item of a list.
-const eachItem = "*"
+func (r hubField) covers(kind string) bool { return r.kinds == nil || slices.Contains(r.kinds, kind) }
 
-func at(dotted ...string) []path {
-	paths := make([]path, len(dotted))
-	for i, text := range dotted {
-		paths[i] = strings.Split(text, ".")
-	}
-	return paths
-}
-
-// keys leads to entries of a map, whose names may have dots.
-func keys(dotted string, names ...string) []path {
-	paths := make([]path, len(names))
-	for i, name := range names {
-		paths[i] = append(strings.Split(dotted, "."), name)
-	}
-	return paths
-}
-
-func annotations(names ...string) []path { return keys("metadata.annotations", names...) }
-
-func labelKeys(names ...string) []path { return keys("metadata.labels", names...) }
-
-func named(prefix string) func(item any) bool {
-	return func(item any) bool {
-		fields, _ := item.(map[string]any)
-		name, _ := fields["name"].(string)
-		return strings.HasPrefix(name, prefix)
-	}
-}
-
-func valueAt(object map[string]any, at ...string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(object, at...)
-	return value
+// mayStayBehind reports whether a JSON pointer leads to a field that the hub's object may have and a clean one lack.
+func mayStayBehind(kind, pointer string) bool {
+	leads := func(at path) bool { return at[len(at)-1] != eachItem && at.matches(pointer) }
+	return leads(replicasField) ||
+		slices.ContainsFunc(hubFields, func(row hubField) bool { return row.covers(kind) && slices.ContainsFunc(row.fields, leads) })
 }

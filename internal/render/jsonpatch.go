@@ -52,6 +52,19 @@ func asInKustomize(patch jsonpatch.Patch) jsonpatch.Patch {
 	return patch
 }
 
+// overlooking lets a patch replace or remove a field that has stayed behind. Its author sees the field on the hub.
+func overlooking(patch jsonpatch.Patch, kind string) (result jsonpatch.Patch) {
+	for _, operation := range patch {
+		if path, _ := operation.Path(); (operation.Kind() == "replace" || operation.Kind() == "remove") && mayStayBehind(kind, path) {
+			result = append(result, jsonpatch.Operation{
+				"op": new(json.RawMessage(`"add"`)), "path": operation["path"], "value": new(json.RawMessage(`0`)),
+			})
+		}
+		result = append(result, operation)
+	}
+	return result
+}
+
 func jsonPatchChange(patch jsonpatch.Patch) changeFunc {
 	return guarded(func(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		return applyJSONPatch(patch, obj)
@@ -81,7 +94,7 @@ func applyJSONPatch(patch jsonpatch.Patch, obj *unstructured.Unstructured) (*uns
 	options := jsonpatch.NewApplyOptions()
 	options.AccumulatedCopySizeLimit = maxObjectBytes
 	options.EscapeHTML = false
-	document, err = patch.ApplyWithOptions(document, options)
+	document, err = overlooking(patch, kindOf(obj)).ApplyWithOptions(document, options)
 
 	_, copiesTooMuch := errors.AsType[*jsonpatch.AccumulatedCopySizeError](err)
 	switch {

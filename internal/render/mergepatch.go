@@ -91,8 +91,10 @@ func asText(nodes ...*yaml.Node) {
 }
 
 func (p mergePatch) apply(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	// kustomize would drop one of two items with the same key, without regard to their meaning.
+	patch := withoutRepeats(&unstructured.Unstructured{Object: p.fields}, slices.Contains(podKinds, kindOf(obj)))
 	// The merge consumes the patch's tree, so each use builds its own.
-	merged, err := filter(obj, patchstrategicmerge.Filter{Patch: yaml.NewRNode(toNode(p.fields))})
+	merged, err := filter(withoutRepeats(obj, false), patchstrategicmerge.Filter{Patch: yaml.NewRNode(toNode(patch.Object))})
 	if err != nil {
 		return nil, err
 	}

@@ -4,72 +4,39 @@ import (
 	"reflect"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// hubManagers are the field managers that do not speak for a user. What the API server allocates
-// or an admission plugin injects has no manager at all.
-var hubManagers = sets.New(
-	"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "cloud-controller-manager",
-	"kcp", "k3s", "csi-provisioner", "cainjector", "cert-manager-cainjector", "service-ca-operator",
-	"openshift-controller-manager", "openshift.io/image-registry-pull-secrets_service-account-controller",
-	// The API server's name for whoever wrote an object that had no managedFields.
-	"before-first-apply",
-)
+// place leads to one value in an object. A step is the name of a field or of a set's member, or the item of a list itself.
+type place []any
 
-// ownership is the part of the users' managedFields that lies at one place in an object.
-// It needs no schema, which a hub does not have for every kind.
-type ownership struct {
-	// whole says that the user wrote this place and all below it.
-	whole bool
-	sets  []map[string]any
+func placeOf(at path) place {
+	steps := make(place, len(at))
+	for i, name := range at {
+		steps[i] = name
+	}
+	return steps
 }
 
-func writtenByUser(source *unstructured.Unstructured) ownership {
-	entries, _ := metadataOf(source.Object)["managedFields"].([]any)
-	if len(entries) == 0 {
-		// Nothing is allocated in a file, which has no UID, or in a workspace.
-		_, inWorkspace := source.GetAnnotations()[kcpDomain+"/cluster"]
-		return ownership{whole: source.GetUID() == "" || inWorkspace}
+// fieldSet is what one manager owns, in the form of managedFields. It is read without a schema,
+// which a hub does not have for every kind.
+type fieldSet map[string]any
+
+// has reports whether the manager owns the place or something below it.
+func (s fieldSet) has(at place) bool {
+	if len(at) == 0 {
+		return true
 	}
-	var result ownership
-	for _, entry := range entries {
-		entry, _ := entry.(map[string]any)
-		manager, _ := entry["manager"].(string)
-		if set, ok := entry["fieldsV1"].(map[string]any); ok && !hubManagers.Has(manager) {
-			result.sets = append(result.sets, set)
+	if name, ok := at[0].(string); ok && name != eachItem {
+		child, ok := s["f:"+name].(map[string]any)
+		return ok && fieldSet(child).has(at[1:]) || s[`v:"`+name+`"`] != nil
+	}
+	for key, child := range s {
+		if child, ok := child.(map[string]any); ok && identifies(key, at[0]) && fieldSet(child).has(at[1:]) {
+			return true
 		}
 	}
-	return result
-}
-
-// some reports whether a user wrote this place or something below it.
-func (o ownership) some() bool { return o.whole || len(o.sets) > 0 }
-
-func (o ownership) field(name string) ownership {
-	result := ownership{whole: o.whole}
-	for _, set := range o.sets {
-		if child, ok := set["f:"+name].(map[string]any); ok {
-			result.sets = append(result.sets, child)
-		}
-	}
-	return result
-}
-
-func (o ownership) item(item any) ownership {
-	result := ownership{whole: o.whole}
-	for _, set := range o.sets {
-		// An atomic list is owned in one piece, without a record for each item.
-		result.whole = result.whole || len(set) == 0
-		for key, child := range set {
-			if child, ok := child.(map[string]any); ok && identifies(key, item) {
-				result.sets = append(result.sets, child)
-			}
-		}
-	}
-	return result
+	return len(s) == 0 // an atomic list is owned in one piece, without a record for each item
 }
 
 // identifies reports whether a key such as k:{"port":80,"protocol":"TCP"} stands for the item.

@@ -64,7 +64,7 @@ func References(obj *unstructured.Unstructured) []inventory.ID {
 			})
 		}
 	}
-	collect(obj.Object, kindReferences[obj.GroupVersionKind().GroupKind().String()])
+	collect(obj.Object, kindReferences[kindOf(obj)])
 	for _, pod := range Pods(map[string]any{"spec": obj.Object["spec"], "template": obj.Object["template"]}) {
 		if _, whole := pod.Spec["containers"].([]any); !whole {
 			continue
