@@ -35,7 +35,11 @@ func (v *visit) judge(want *plan.Want) {
 		v.result.current = verdict.Seen
 		return
 	}
-	v.tell(verdict.Health, public(verdict.Message)) // it is made from the status, which a tenant gets too
+	w := public(verdict.Message) // it is made from the status, which a tenant gets too
+	if verdict.Health != v1alpha1.Healthy {
+		w = withPod(w, v.worstPod())
+	}
+	v.tell(verdict.Health, w)
 	v.result.current, v.memory.warned = verdict.Seen, ""
 }
 

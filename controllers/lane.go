@@ -61,6 +61,9 @@ type lane struct {
 	// schemas follows the CRDs of imported kinds.
 	schemas *watch.Pool[string, int64]
 
+	// diagnoses say which Pod keeps a workload from being healthy.
+	diagnoses *diagnoses
+
 	// ledger is in git while the target asks for that. wished is true once it has all wishes.
 	ledger *review.Ledger
 	wished atomic.Bool
@@ -132,6 +135,7 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 		Value: func(obj *unstructured.Unstructured, _ watch.From) int64 { return obj.GetGeneration() },
 	})
 	l.loop = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: l.flow}, l.reconcile)
+	l.diagnoses = startDiagnoses(ctx, l)
 	l.wireDrops(ctx)
 	l.wireFound(ctx)
 	l.wire(ctx)

@@ -14,6 +14,7 @@ import (
 	"syncset.dev/syncset/internal/health"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/podstate"
 	"syncset.dev/syncset/internal/render"
 	"syncset.dev/syncset/internal/summary"
 	"syncset.dev/syncset/internal/watch"
@@ -35,6 +36,9 @@ type observed struct {
 	finalized, expires bool
 	// needs are the objects on the target that it refers to.
 	needs []inventory.ID
+	// While it is not healthy, workload finds the Pods that it runs, and pod says what is wrong with it if it is one.
+	workload *podstate.Workload
+	pod      *podstate.Finding
 }
 
 func (l *lane) observe(obj *unstructured.Unstructured, resource watch.From) *observed {
@@ -51,6 +55,12 @@ func (l *lane) observe(obj *unstructured.Unstructured, resource watch.From) *obs
 	_, o.expires, _ = unstructured.NestedFieldNoCopy(obj.Object, "spec", "ttlSecondsAfterFinished")
 	o.finalized = len(obj.GetFinalizers()) > 0
 	o.verdict = judge.Judge(obj, resource.HasStatus)
+	if o.verdict.Health != v1alpha1.Healthy {
+		o.workload = podstate.WorkloadOf(obj)
+		if self := podstate.Decode(*obj); self != nil {
+			o.pod = new(podstate.Worst(self, podstate.Finding{}, time.Time{})) // nothing would wake us when it has taken too long
+		}
+	}
 	if status, ok := obj.Object["status"].(map[string]any); ok {
 		encoded, truncated := summary.Cap(status, statusLimit)
 		o.status, o.truncated = string(encoded), truncated

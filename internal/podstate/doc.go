@@ -1,0 +1,2 @@
+// Package podstate finds out which Pod keeps a workload from being healthy, and why. It does no I/O.
+package podstate
