@@ -9,20 +9,15 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/kube"
 	"syncset.dev/syncset/internal/loop"
 	"syncset.dev/syncset/internal/plan"
 	"syncset.dev/syncset/internal/summary"
-	"syncset.dev/syncset/internal/table"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -34,8 +29,7 @@ type statusReconciler struct {
 	*hub
 	throttle loop.Throttle[inventory.Source]
 	grace    *grace
-	// futile has, for a source, the last status that the hub refused or dropped, so that it is sent once.
-	futile *table.Table[inventory.Source, string]
+	attempts attempts
 }
 
 func newStatusReconciler(h *hub) *statusReconciler {
@@ -43,7 +37,7 @@ func newStatusReconciler(h *hub) *statusReconciler {
 		hub:      h,
 		throttle: loop.Throttle[inventory.Source]{Min: 250 * time.Millisecond, Max: time.Second},
 		grace:    newGrace(),
-		futile:   table.New[inventory.Source](table.Same[string]),
+		attempts: newAttempts(),
 	}
 }
 
@@ -139,7 +133,7 @@ func (r *statusReconciler) offersStatus(p *plan.Plan) bool {
 
 // forget drops what is remembered of a source once it has no copy left.
 func (r *statusReconciler) forget(source inventory.Source) {
-	r.futile.Delete(source)
+	r.attempts.Delete(source)
 	r.grace.forget(source)
 	r.warnings.Delete(source)
 	if !slices.ContainsFunc(r.lanes.Values(), func(l *lane) bool { return l.copiesOf.Has(source) }) {
@@ -173,7 +167,7 @@ func (r *statusReconciler) read(ctx context.Context, p *plan.Plan, stored *v1alp
 
 func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.Plan, resource kube.Resource, views []view, stored *v1alpha1.SyncView) error {
 	source := obj.Unstructured()
-	in := summary.Input{Source: source, ConditionsOnly: ownedOnHub(source), Now: time.Now()}
+	in := summary.Input{Source: source, Filtered: r.filtersOnStatus(obj.Source), Now: time.Now()}
 	if p != nil {
 		in.Rules, in.Fault = p.Summary(source)
 	} else if len(views) > 0 {
@@ -202,9 +196,12 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 
 	status, present := r.hideTargets(obj.Export, summary.Status(in)), source.Object["status"]
 	sourceStale := r.hasStatus(resource) && !reflect.DeepEqual(present, any(status)) && (present != nil || len(status) > 0)
-	attempt := fmt.Sprint(source.GetResourceVersion(), in.Views, in.Fault, in.Rules)
-	if last, _ := r.futile.Get(obj.Source); last == attempt {
-		sourceStale = false
+	if sourceStale {
+		wait, worthwhile := r.attempts.worthwhile(obj.Source, in, time.Now())
+		if sourceStale = worthwhile; wait > 0 {
+			r.loops.status.Remind(obj.Source, wait)
+			r.warnOnce(&plan.Plan{Key: obj.Key, UID: obj.UID}, "StatusContested", contested)
+		}
 	}
 	viewStale := (stored != nil || len(views) > 0) && !equality.Semantic.DeepEqual(stored, next)
 	if !sourceStale && !viewStale {
@@ -216,7 +213,7 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 	}
 	var err error
 	if sourceStale {
-		err = r.writeSource(ctx, obj.Key, in, status, resource, attempt)
+		err = r.writeSource(ctx, obj.Key, in, resource)
 	}
 	switch {
 	case len(views) == 0 && stored != nil && err == nil:
@@ -228,62 +225,13 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 	}
 }
 
-func (r *statusReconciler) writeSource(ctx context.Context, key plan.Key, in summary.Input, status map[string]any, resource kube.Resource, attempt string) error {
-	source := in.Source.DeepCopy()
-	source.Object["status"] = status
-	s := r.siteOf(key)
-	endpoint, err := s.endpoint()
-	if err != nil {
-		return err
-	}
-	objects := endpoint.Objects(resource, source.GetNamespace())
-	answer, err := objects.UpdateStatus(ctx, source, metav1.UpdateOptions{})
-	if apierrors.IsInvalid(err) && dropOurConditions(source) {
-		answer, err = objects.UpdateStatus(ctx, source, metav1.UpdateOptions{})
-	}
-	if (apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)) && len(in.Rules) > 0 && in.Fault == "" {
-		in.Fault = fmt.Sprintf("the hub refused the status: %v; make the summarize rules fit the kind's schema", err)
-		source.Object["status"] = r.hideTargets(key.Export, summary.Status(in))
-		answer, err = objects.UpdateStatus(ctx, source, metav1.UpdateOptions{})
-	}
-	switch {
-	case kube.IsGone(err, resource.Plural, source.GetName()):
-		return nil
-	case apierrors.IsInvalid(err), apierrors.IsForbidden(err):
-		w := refused(err.Error())
-		if w.tenant == "" { // nothing else on the hub tells of it
-			log.FromContext(ctx).V(1).Info("Cannot write a status", "source", key.Source.String(), "reason", w.whole)
-			w.tenant = "the provider may not write it"
-		}
-		w = w.within(func(cause string) string { return "the hub refused the status: " + cause })
-		r.sourceEvent(&plan.Plan{Key: key, UID: source.GetUID()}, corev1.EventTypeWarning, "StatusRefused", w)
-		if apierrors.IsForbidden(err) {
-			return loop.ErrRetry
-		}
-	case err != nil:
-		return err
-	case answer.GetResourceVersion() != source.GetResourceVersion():
-		s.observe(answer)
-		return nil
-	}
-	r.futile.Set(key.Source, attempt)
-	return nil
-}
-
-// dropOurConditions is for a schema that allows only its own condition types.
-func dropOurConditions(source *unstructured.Unstructured) bool {
-	conditions, _, _ := unstructured.NestedSlice(source.Object, "status", "conditions")
-	kept := slices.DeleteFunc(slices.Clone(conditions), func(c any) bool {
-		condition, _ := c.(map[string]any)
-		kind, _ := condition["type"].(string)
-		return kind == v1alpha1.ConditionHealthy || strings.HasPrefix(kind, v1alpha1.ConditionTargetPrefix)
-	})
-	return len(kept) < len(conditions) && unstructured.SetNestedSlice(source.Object, kept, "status", "conditions") == nil
-}
-
-// ownedOnHub reports whether the hub's own controllers write the status, which we would only fight over.
-func ownedOnHub(source *unstructured.Unstructured) bool {
-	return slices.ContainsFunc(source.GetManagedFields(), func(m metav1.ManagedFieldsEntry) bool {
-		return m.Subresource == "status" && (m.Manager == "kube-controller-manager" || m.Manager == "kubelet")
+// filtersOnStatus reports whether some SyncSet's choice or naming of the source may go by its status.
+func (h *hub) filtersOnStatus(source inventory.Source) bool {
+	reads := func(expression string) bool { return strings.Contains(expression, "status") }
+	return slices.ContainsFunc(h.rules.Values(), func(set *plan.Set) bool {
+		placed := slices.ContainsFunc(set.Spec.Placements, func(p v1alpha1.Placement) bool { return reads(p.Filter) })
+		return slices.ContainsFunc(set.Spec.Resources, func(r v1alpha1.Resource) bool {
+			return plan.GVK(r.Kind).GroupKind() == source.GroupKind() && (placed || reads(r.Filter) || reads(r.Naming.Name) || reads(r.Naming.Namespace))
+		})
 	})
 }

@@ -34,9 +34,9 @@ func (c condition) name() string { return c.text("type") }
 
 func (c condition) status() string { return c.text("status") }
 
-// ours reports whether the condition is one of those that state our health.
+// ours reports whether the condition is of one of our own types.
 func (c condition) ours() bool {
-	return c.name() == v1alpha1.ConditionHealthy || strings.HasPrefix(c.name(), v1alpha1.ConditionTargetPrefix)
+	return c.name() == v1alpha1.ConditionHealthy || c.name() == conditionPromoted || strings.HasPrefix(c.name(), v1alpha1.ConditionTargetPrefix)
 }
 
 // conditionsOf returns the conditions themselves, not copies.
@@ -129,8 +129,13 @@ func (s source) healthCondition(name string, health v1alpha1.Health, message str
 	if health == v1alpha1.Healthy {
 		c["status"] = isTrue
 	}
-	old := s.stored(name)
-	same := old.status() == c.status() && old["reason"] == c["reason"] && old.text("message") == message
+	return s.dated(c)
+}
+
+// dated completes one of our conditions, or returns the stored one if that says the same.
+func (s source) dated(c condition) condition {
+	old := s.stored(c.name())
+	same := old.status() == c.status() && old["reason"] == c["reason"] && old.text("message") == c.text("message")
 	if same && (old[fieldGeneration] == nil || old[fieldGeneration] == s.Source.GetGeneration()) {
 		return maps.Clone(old) // as the hub's schema has shaped it, which may be without a generation
 	}

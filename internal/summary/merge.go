@@ -10,6 +10,8 @@ import (
 	"syncset.dev/syncset/internal/text"
 )
 
+const reasonNotReported = "NotReported"
+
 // Whether True is good or bad news is stated nowhere, so it is read from the condition's type.
 var (
 	badWhenTrue = regexp.MustCompile(`Fail|Error|Degraded|Stalled|Reconciling|Pressure|Pending|Suspended|Paused|Limited|Resizing|` +
@@ -44,7 +46,7 @@ func (s source) mergeConditions(views []View) []condition {
 		worst := slices.MaxFunc(views, func(a, b View) int { return slices.Compare(rank(a), rank(b)) })
 		c := maps.Clone(find(conditionsOf(worst.Status), name))
 		if c == nil {
-			c = condition{"type": name, "status": isUnknown, "reason": "NotReported", "message": "It has not reported this condition"}
+			c = condition{"type": name, "status": isUnknown, "reason": reasonNotReported, "message": "It has not reported this condition"}
 		}
 		c["message"] = text.Clip(worst.Target+": "+cmp.Or(c.text("message"), c.text("reason"), c.status()), maxMessage)
 		// The merged condition is only as recent as the oldest report.

@@ -46,7 +46,11 @@ func TestKubectlFinishesExactlyWhenEveryTargetIsHealthy(t *testing.T) {
 		t.Run(kind, rapid.MakeCheck(func(t *rapid.T) {
 			replicas := rapid.SampledFrom([]string{"", "replicas: 0,", "replicas: 1,", "replicas: 3,"}).Draw(t, "replicas")
 			strategy := rapid.SampledFrom([]string{"", "rollingUpdate: {}", "rollingUpdate: {partition: 0}"}).Draw(t, "strategy")
-			src := source(kind, "spec: {"+replicas+" updateStrategy: {type: RollingUpdate, "+strategy+"}}")
+			on := source
+			if rapid.Bool().Draw(t, "onCluster") {
+				on = onCluster
+			}
+			src := on(kind, "spec: {"+replicas+" updateStrategy: {type: RollingUpdate, "+strategy+"}}")
 			kubectl, err := polymorphichelpers.StatusViewerFor(src.GroupVersionKind().GroupKind())
 			if err != nil {
 				t.Fatal(err)

@@ -54,6 +54,7 @@ func (s source) steerRollout(status map[string]any, conditions []condition) {
 			summed := ruleFor(s.rules, "status."+field).Rule == Sum && ruleFor(s.rules, wholeStatus).Rule != None
 			if summed && counts(status).of(field) < replicas {
 				status[field] = replicas
+				s.raiseAbove(status, field)
 			}
 		}
 		return
@@ -66,5 +67,21 @@ func (s source) steerRollout(status map[string]any, conditions []condition) {
 	})
 	if generation := s.Source.GetGeneration(); status[fieldGeneration] == generation && r.looksDone(status, replicas) && !givesUp {
 		status[fieldGeneration] = min(counts(s.present).of(fieldGeneration), generation-1)
+	}
+}
+
+// atLeast has, for a count, those that Kubernetes does not allow to be less.
+var atLeast = map[string][]string{
+	"updatedReplicas":   {"replicas"},
+	"readyReplicas":     {"replicas"},
+	"availableReplicas": {"replicas", "readyReplicas"},
+}
+
+// raiseAbove keeps a raised count acceptable to a hub that checks it.
+func (s source) raiseAbove(status counts, field string) {
+	if native(s.Source) {
+		for _, bound := range atLeast[field] {
+			status[bound] = max(status.of(bound), status.of(field))
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/kube"
 )
 
 const (
@@ -31,8 +33,10 @@ type Input struct {
 	// Fault says what keeps the source from being healthy though no target knows of it, such as a rule
 	// that does not compile. The fields then stay as they are.
 	Fault string
-	// ConditionsOnly says that someone on the hub owns the status, or that its rules are unknown, so only our conditions are written.
+	// ConditionsOnly asks for our conditions alone, as are written anyway where someone on the hub owns the status.
 	ConditionsOnly bool
+	// Filtered says that an expression may read the status through [WithoutOurs].
+	Filtered bool
 	// Now is the time of any transition.
 	Now time.Time
 }
@@ -40,7 +44,7 @@ type Input struct {
 // Status returns the source's whole new status. It equals the present one when nothing has changed.
 func Status(in Input) map[string]any {
 	stored, _ := in.Source.Object["status"].(map[string]any)
-	s := source{Input: in, present: decoded(stored)}
+	s := source{Input: in, present: decoded(stored), owners: ownersOf(in.Source)}
 	s.Views = worstFirst(counting(in.Views))
 	s.all = worstFirst(in.Views)
 	s.rules = rulesFor(s.kind(), in.Rules)
@@ -51,11 +55,17 @@ func Status(in Input) map[string]any {
 	}
 
 	status, conditions := decoded(stored), s.storedConditions(func(c condition) bool { return !c.ours() })
+	// ours and promoted are the parts of those that come from the targets.
+	ours, promoted := maps.Clone(status), s.storedConditions(func(c condition) bool { return !c.ours() && !s.foreign(c) })
+	maps.DeleteFunc(ours, func(name string, _ any) bool { return s.foreignField(name) })
 	if !in.ConditionsOnly && (s.Fault == "" || len(s.Views) == 0) {
-		status, conditions = s.fromViews()
+		if fields, merged := s.fromViews(); !s.ownedByRival(fields, merged) {
+			ours, promoted = fields, merged
+			status, conditions = s.withForeignFields(maps.Clone(fields)), slices.Concat(merged, s.foreignConditions(merged))
+		}
 	}
 	if holdsConditions(status) {
-		s.setConditions(status, append(conditions, s.healthConditions()...))
+		s.setConditions(status, slices.Concat(conditions, s.healthConditions(), s.receipt(ours, conditions, promoted)))
 	}
 
 	if stored == nil && len(status) == 0 {
@@ -75,11 +85,22 @@ type source struct {
 	// rules are the kind's defaults with the given Rules.
 	rules   []FieldRule
 	present map[string]any
+	owners  owners
 }
 
 func (s source) kind() string { return s.Source.GroupVersionKind().GroupKind().String() }
 
 func (s source) builtIn() bool { return scheme.Scheme.Recognizes(s.Source.GroupVersionKind()) }
+
+// native reports whether the hub stores the kind in its Go type, and so applies Kubernetes' own validation.
+// A workspace has such kinds as CRDs.
+func native(obj *unstructured.Unstructured) bool {
+	return scheme.Scheme.Recognizes(obj.GroupVersionKind()) && !inWorkspace(obj)
+}
+
+func inWorkspace(obj *unstructured.Unstructured) bool {
+	return obj.GetAnnotations()[kube.AnnotationCluster] != ""
+}
 
 func (s source) allCurrent() bool {
 	return !slices.ContainsFunc(s.Views, func(v View) bool { return !v.Current })
@@ -87,7 +108,7 @@ func (s source) allCurrent() bool {
 
 func (s source) allHealthy() bool { return s.Views[0].Health == v1alpha1.Healthy }
 
-// fromViews returns the fields, and the conditions that are not about our health.
+// fromViews returns the fields and the conditions that come from the targets.
 func (s source) fromViews() (map[string]any, []condition) {
 	views := slices.Clone(s.Views)
 	for i := range views {
@@ -95,18 +116,11 @@ func (s source) fromViews() (map[string]any, []condition) {
 	}
 
 	status, conditions := s.fields(views)
-
-	owners := ownersOf(s.Source)
-	for name, value := range decoded(s.present) {
-		if _, ok := status[name]; !ok && name != fieldConditions && name != fieldGeneration && owners.of("f:"+name) == others {
-			status[name] = value
-		}
-	}
 	if len(views) > 0 {
 		s.setGeneration(status)
 		s.steerRollout(status, conditions)
 	}
-	return status, append(conditions, s.foreignConditions(owners, conditions)...)
+	return status, s.makeValid(status, conditions)
 }
 
 // translate returns a view's status as it applies to the source.

@@ -29,8 +29,15 @@ func parse(fields string) map[string]any {
 	return m
 }
 
-// source is at generation 7.
+// source is at generation 7, in a workspace.
 func source(kind, fields string) *unstructured.Unstructured {
+	obj := onCluster(kind, fields)
+	obj.SetAnnotations(map[string]string{"kcp.io/cluster": "2x9k"})
+	return obj
+}
+
+// onCluster is like source, on a Kubernetes hub.
+func onCluster(kind, fields string) *unstructured.Unstructured {
 	obj := &unstructured.Unstructured{Object: parse(fields)}
 	apiVersion, kind, _ := strings.Cut(kind, " ")
 	obj.SetAPIVersion(apiVersion)
