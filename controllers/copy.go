@@ -221,7 +221,7 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 		v.noteFiled(want)
 	}
 	outcome := target.Converge(ctx, want.Entry, c, v.memory.Memory)
-	v.memory.Memory = outcome.Memory
+	v.memory.Memory, v.result.blocked = outcome.Memory, outcome.Blocked
 	if outcome.Object != nil {
 		v.result.copy = v.take(outcome.Object, target.Resource)
 		if outcome.Health == "" && (c == nil || c.Digest != want.Entry.Digest()) {
@@ -240,7 +240,11 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 		v.warn(want, outcome.Health, refused(outcome.Message))
 	} else {
 		outcome.Retry = !v.rejudge(ctx, want, target)
-		v.judge(want)
+		if outcome.Left != "" && want.Dispute == "" && v.result.copy.verdict.Health.Severity() <= v1alpha1.Degraded.Severity() {
+			v.fail(want, v1alpha1.Degraded, outcome.Left)
+		} else {
+			v.judge(want)
+		}
 		outcome.Retry = v.sendStatus(ctx, want, target) != nil || outcome.Retry
 	}
 	if outcome.Retry {

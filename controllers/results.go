@@ -35,6 +35,8 @@ type result struct {
 	current bool
 	// pending is true while the lane cannot say yet.
 	pending bool
+	// blocked is true if it makes no progress until something on the target has gone.
+	blocked bool
 	// leftover is true for a copy without an entry, and latch is set while its removal awaits confirmation.
 	leftover bool
 	latch    *prune.Decision
@@ -55,7 +57,7 @@ func (r *result) equal(other *result) bool {
 	a, b := r.copy, other.copy
 	return r.health == other.health && r.message == other.message && r.forTenant == other.forTenant &&
 		r.digest == other.digest && r.current == other.current &&
-		r.pending == other.pending && r.leftover == other.leftover && ptr.Equal(r.latch, other.latch) &&
+		r.pending == other.pending && r.blocked == other.blocked && r.leftover == other.leftover && ptr.Equal(r.latch, other.latch) &&
 		r.uid == other.uid && r.unapproved == other.unapproved && r.undecided == other.undecided &&
 		ptr.Equal(r.awaits, other.awaits) && r.clearance == other.clearance && r.retained == other.retained &&
 		slices.Equal(r.syncSets, other.syncSets) && slices.Equal(r.sources, other.sources) &&
@@ -78,7 +80,7 @@ func (r *result) flags() (flags []flag) {
 		leftover:   r.leftover,
 		unapproved: r.unapproved,
 		latched:    r.latch != nil,
-		problem:    r.health != v1alpha1.Healthy && r.health != v1alpha1.Progressing || r.leftover && !r.pending,
+		problem:    r.health != v1alpha1.Healthy && r.health != v1alpha1.Progressing || r.blocked || r.leftover && !r.pending,
 	} {
 		if set {
 			flags = append(flags, flag(f))

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/fluxcd/pkg/ssa"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +19,8 @@ type Target struct {
 	Hub      Hub
 	Endpoint *kube.Endpoint
 	Resource kube.Resource
+	// Preview says that Endpoint stores nothing, so that a write which takes two requests must be rehearsed in one.
+	Preview bool
 }
 
 func (t Target) objects(namespace string) dynamic.ResourceInterface {
@@ -38,8 +39,6 @@ type guard struct {
 	// uid and version are the preconditions. Without a uid, the apply is not forced.
 	uid     types.UID
 	version string
-	// rehearse sends the manager's dry run. Otherwise the manager is led to write in any case.
-	rehearse bool
 
 	applied *unstructured.Unstructured
 	// failure is the server's own error, which the manager would wrap in words of its own.
@@ -52,8 +51,8 @@ func (t Target) manage(namespace string, g *guard) *ssa.ResourceManager {
 }
 
 // apply sends obj through Flux's manager, and returns what the server made of it.
-func (t Target) apply(ctx context.Context, obj *unstructured.Unstructured, g *guard, options ssa.ApplyOptions) (*unstructured.Unstructured, error) {
-	_, err := t.manage(obj.GetNamespace(), g).Apply(ctx, obj, options)
+func (t Target) apply(ctx context.Context, obj *unstructured.Unstructured, g *guard) (*unstructured.Unstructured, error) {
+	_, err := t.manage(obj.GetNamespace(), g).Apply(ctx, obj, ssa.ApplyOptions{})
 	return g.applied, g.cause(err)
 }
 
@@ -71,45 +70,22 @@ func (g *guard) Get(_ context.Context, _ client.ObjectKey, obj client.Object, _ 
 	return nil
 }
 
-func (g *guard) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
-	if patch.Type() == types.JSONPatchType {
-		g.failure = g.foldManagers(ctx, obj, patch)
-		return g.failure
-	}
-	// An apply refuses unknown fields in any case. Validation would parse it again to warn of repeated keys, which maps cannot have.
-	options := metav1.PatchOptions{FieldManager: g.manager, Force: ptr.To(g.uid != ""), FieldValidation: metav1.FieldValidationIgnore}
-	// The answer to a dry run is never handed back: one without a resourceVersion counts as a change.
-	if options.DryRun = (&client.PatchOptions{}).ApplyOptions(opts).DryRun; len(options.DryRun) > 0 && !g.rehearse {
+func (g *guard) Patch(ctx context.Context, obj client.Object, _ client.Patch, opts ...client.PatchOption) error {
+	// The manager's dry run is not sent. An answer without a resourceVersion counts as a change, so it goes on to write.
+	if len((&client.PatchOptions{}).ApplyOptions(opts).DryRun) > 0 {
 		return nil
 	}
 	body := obj.(*unstructured.Unstructured).DeepCopy()
 	body.SetUID(g.uid)
 	body.SetResourceVersion(g.version)
-	data, err := json.Marshal(body.Object)
+	data, err := kube.ApplyBody(body)
 	if err != nil {
 		return err
 	}
+	// An apply refuses unknown fields in any case. Validation would parse it again to warn of repeated keys, which maps cannot have.
+	options := metav1.PatchOptions{FieldManager: g.manager, Force: ptr.To(g.uid != ""), FieldValidation: metav1.FieldValidationIgnore}
 	g.applied, g.failure = g.objects.Patch(ctx, obj.GetName(), types.ApplyPatchType, data, options)
 	return g.failure
-}
-
-// foldManagers sends the manager's rewrite of managedFields, unless the object has changed since it was read.
-func (g *guard) foldManagers(ctx context.Context, obj client.Object, patch client.Patch) error {
-	data, err := patch.Data(obj)
-	if err != nil {
-		return err
-	}
-	var operations []json.RawMessage
-	if err := json.Unmarshal(data, &operations); err != nil {
-		return err
-	}
-	precondition, _ := json.Marshal(map[string]string{"op": "replace", "path": "/metadata/resourceVersion", "value": g.version})
-	data, _ = json.Marshal(append(operations, precondition))
-	folded, err := g.objects.Patch(ctx, obj.GetName(), types.JSONPatchType, data, metav1.PatchOptions{FieldManager: g.manager})
-	if err == nil {
-		g.version = folded.GetResourceVersion()
-	}
-	return err
 }
 
 func (g *guard) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 	"unique"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -25,6 +25,10 @@ type Memory struct {
 	// enough is a set of managed fields that is known to be all that the entry gives us, under ignore.
 	enough unique.Handle[string]
 	ignore []string
+	// refused is the last digest that the server refused.
+	refused string
+	// irreversible are the additions that the server does not let us undo, under digest.
+	irreversible []string
 	// taken is true if the name was someone else's at the last try.
 	taken bool
 	fight *fight
@@ -39,8 +43,12 @@ type Outcome struct {
 	// Health and Message are set unless the copy is converged.
 	Health  v1alpha1.Health
 	Message string
+	// Blocked is true if it is Progressing only once something on the target has gone.
+	Blocked bool
 	// Repaired says what drift was undone.
 	Repaired string
+	// Left says what drift stays on a copy that has its entry.
+	Left string
 	// Retry asks for another try with backoff, and RetryAfter for one at a certain time.
 	Retry      bool
 	RetryAfter time.Duration
@@ -52,26 +60,37 @@ func (h Hub) Converged(entry *inventory.Entry, c *Copy, m Memory) bool {
 	if c == nil || c.Terminating || !c.Carries(entry) {
 		return false
 	}
-	if m.digest == entry.Digest() && m.enough == c.fields && slices.Equal(m.ignore, entry.Policy.Ignore) {
-		return true
+	g := goal{h, entry}
+	if undo, _ := m.reversible(g, c); len(undo) > 0 {
+		return false
 	}
-	return len(h.lost(entry, c)) == 0
+	return m.digest == entry.Digest() && m.enough == c.fields && slices.Equal(m.ignore, entry.Policy.Ignore) || len(g.lost(c)) == 0
 }
 
-// lost returns the fields of the entry that we no longer hold.
-func (h Hub) lost(entry *inventory.Entry, c *Copy) []string {
-	return slices.DeleteFunc(c.ownFields().lacks(h.desired(entry, false)), func(pointer string) bool {
-		return within(pointer, entry.Policy.Ignore)
-	})
+// reversible parts the additions to a copy into those that are to be undone, and those that are known to resist.
+func (m Memory) reversible(g goal, c *Copy) (undo, stuck []field) {
+	added, _ := g.additions(c)
+	for _, f := range added {
+		if m.uid == c.UID && m.digest == g.entry.Digest() && slices.Contains(m.irreversible, f.pointer) {
+			stuck = append(stuck, f)
+		} else {
+			undo = append(undo, f)
+		}
+	}
+	return undo, stuck
 }
 
 // Converge makes the entry's copy equal to it. c is the copy as the watch has it, or nil.
 func (t Target) Converge(ctx context.Context, entry *inventory.Entry, c *Copy, m Memory) Outcome {
-	a := &attempt{Target: t, entry: entry, now: time.Now(), Outcome: Outcome{Memory: m}}
-	a.Memory.taken = false
+	a := &attempt{Target: t, goal: goal{t.Hub, entry}, now: time.Now(), Outcome: Outcome{Memory: m}}
+	a.Memory.taken, a.Memory.refused = false, ""
 	if err := a.run(ctx, c, m); err != nil {
 		a.Health, a.Message = explain(err, Subject(entry.ID(), entry.Source))
-		a.Retry, a.Repaired = true, ""
+		a.Retry, a.Repaired, a.Memory.fight = true, "", m.fight // a repair that failed was undone by nobody
+		a.Blocked = apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+		if isRefusal(err) {
+			a.Memory.refused = entry.Digest()
+		}
 	} else if f := a.Memory.fight; a.Health == "" && f.raging(a.now) {
 		a.Health, a.Message, a.Repaired, a.RetryAfter = v1alpha1.Conflict, f.String(), "", time.Second
 	}
@@ -80,9 +99,13 @@ func (t Target) Converge(ctx context.Context, entry *inventory.Entry, c *Copy, m
 
 type attempt struct {
 	Target
+	goal
 	Outcome
-	entry *inventory.Entry
-	now   time.Time
+	now time.Time
+	// adopting is true if the object is not ours yet, and rehearsed if the write was only a rehearsal.
+	adopting, rehearsed bool
+	// stuck are the additions that proved irreversible.
+	stuck []field
 }
 
 // run tries the ways that need no read, and then the one that does.
@@ -97,16 +120,21 @@ func (a *attempt) run(ctx context.Context, c *Copy, m Memory) error {
 		a.deface(m.defaced)
 		return nil
 	case c == nil && !m.taken && m.digest != a.entry.Digest():
-		obj, err = a.create(ctx, a.entry)
-	case c != nil && c.Marked && !c.Terminating && c.Digest != a.entry.Digest() && len(a.entry.Policy.Ignore) == 0:
-		obj, err = a.update(ctx, a.entry, c)
-	default:
-		return a.inspect(ctx)
+		if obj, err = a.create(ctx, a.entry); !isStale(err) && !isImmutable(err) {
+			return a.wrote(obj, err)
+		}
+	case c != nil && m.refused != a.entry.Digest() && a.isPlainUpdate(c):
+		if obj, err = a.update(ctx, c); !isStale(err) && !isRefusal(err) && !isOutdated(err) && !errors.Is(err, errCare) {
+			return a.wrote(obj, err)
+		}
 	}
-	if isStale(err) || isImmutable(err) {
-		return a.inspect(ctx)
-	}
-	return a.wrote(obj, err)
+	return a.inspect(ctx)
+}
+
+// isPlainUpdate reports whether the entry has changed, and one apply brings the copy in line with it.
+func (a *attempt) isPlainUpdate(c *Copy) bool {
+	undo, _ := a.additions(c)
+	return c.Marked && !c.Terminating && c.Digest != a.entry.Digest() && len(a.entry.Policy.Ignore) == 0 && !c.inherited && len(undo) == 0
 }
 
 func (a *attempt) inspect(ctx context.Context) error {
@@ -123,29 +151,36 @@ func (a *attempt) inspect(ctx context.Context) error {
 	}
 
 	c := a.Hub.Observe(live)
-	obstacle, adopting := a.Hub.obstacle(live, &c, a.entry, a.Memory.uid)
-	switch {
+	var obstacle string
+	switch obstacle, a.adopting = a.Hub.obstacle(live, &c, a.entry, a.Memory.uid); {
 	case obstacle != "":
 		a.Health, a.Message, a.Retry, a.Memory = v1alpha1.Conflict, obstacle, true, Memory{taken: true}
 		return nil
 	case c.Terminating:
 		a.Health, a.Message, a.Retry = v1alpha1.Progressing, "it will be created again once it is gone; "+c.Departure(), true
+		a.Blocked = true
 		return nil
 	case a.Hub.Converged(a.entry, &c, a.Memory):
 		return a.wrote(live, nil) // the watch is behind
 	}
+	lost := a.lost(&c)
+	undo, _ := a.additions(&c)
 	unchanged := c.Digest == a.entry.Digest() || a.Memory.uid == c.UID && a.Memory.digest == a.entry.Digest()
-	if lost := a.Hub.lost(a.entry, &c); unchanged && !adopting && len(lost) > 0 {
-		desired := a.Hub.desired(a.entry, false)
-		differs := func(pointer string) bool {
-			return !agrees(desired.Object, live.Object, strings.Split(pointer, "/")[1:])
-		}
-		undone := a.entry.Policy.ReportDrift && c.Marked && !slices.ContainsFunc(lost, differs) // by hand, so the fields are still not ours
-		if undone || !a.mayRepair(a.Hub.driftOf(desired, live, lost)) {
-			return a.remark(ctx, live, &c, lost)
+	drifted := unchanged && !a.adopting && len(lost)+len(undo) > 0
+	switch {
+	case drifted && a.entry.Policy.ReportDrift:
+		return a.report(ctx, live, &c, lost, undo)
+	case drifted && !a.mayRepair(a.Hub.driftOf(a.object(), live, lost, undo)):
+		return nil
+	case a.entry.Policy.ReportDrift: // a new entry brings its own items back, and they must not be there twice
+		undo = slices.DeleteFunc(undo, func(f field) bool { return !replaces(f, lost) })
+	}
+	obj, err := a.rewrite(ctx, live, undo)
+	if drifted && len(a.stuck) > 0 {
+		if a.Repaired, undo = "", except(undo, a.stuck); len(lost)+len(undo) > 0 {
+			a.Repaired = a.Hub.driftOf(a.object(), live, lost, undo).String()
 		}
 	}
-	obj, err := a.overwrite(ctx, a.entry, live, &c, adopting)
 	if isImmutable(err) && a.entry.Policy.Recreate && c.Marked {
 		return a.recreate(ctx, &c)
 	}
@@ -155,7 +190,7 @@ func (a *attempt) inspect(ctx context.Context) error {
 // mayRepair reports whether d is to be undone now, and says why if it is not.
 func (a *attempt) mayRepair(d drift) bool {
 	if a.entry.Policy.ReportDrift {
-		a.Health, a.Message = v1alpha1.Degraded, fmt.Sprintf("drifted: %s; drift: Report leaves it so", d)
+		a.Health, a.Message = v1alpha1.Degraded, d.reported()
 		return false
 	}
 	if a.Memory.fight, a.RetryAfter = a.Memory.fight.next(d, a.now); a.RetryAfter > 0 {
@@ -164,16 +199,6 @@ func (a *attempt) mayRepair(d drift) bool {
 	}
 	a.Repaired = d.String()
 	return true
-}
-
-// remark brings a drifted copy's marks up to date, since they decide about its removal, and leaves the drift.
-func (a *attempt) remark(ctx context.Context, live *unstructured.Unstructured, c *Copy, drifted []string) (err error) {
-	if a.entry.Policy.ReportDrift && c.Marked && !c.Carries(a.entry) {
-		entry := *a.entry
-		entry.Policy.Ignore = slices.Concat(entry.Policy.Ignore, drifted)
-		a.Object, err = a.overwrite(ctx, &entry, live, c, false)
-	}
-	return err
 }
 
 func (a *attempt) deface(at time.Time) {
@@ -198,17 +223,43 @@ func (a *attempt) recreate(ctx context.Context, c *Copy) error {
 }
 
 func (a *attempt) wrote(obj *unstructured.Unstructured, err error) error {
-	if err == nil {
-		c := a.Hub.Observe(obj)
-		a.Object = obj
-		if a.remember(&c); !c.Carries(a.entry) {
-			a.deface(a.now)
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	if a.Object = obj; a.rehearsed {
+		return nil
+	}
+	c := a.Hub.Observe(obj)
+	if a.remember(&c); !c.Carries(a.entry) {
+		a.deface(a.now)
+	}
+	return nil
 }
 
+// remember notes that c has the entry, and what stays on it besides.
 func (a *attempt) remember(c *Copy) {
 	m := &a.Memory
+	if m.uid != c.UID || m.digest != a.entry.Digest() {
+		m.irreversible = nil
+	}
+	m.irreversible = append(slices.Clip(m.irreversible), pointersTo(a.stuck)...)
 	m.uid, m.digest, m.enough, m.ignore = c.UID, a.entry.Digest(), c.fields, a.entry.Policy.Ignore
+
+	undo, stuck := m.reversible(a.goal, c)
+	switch {
+	case len(undo) > 0 && a.entry.Policy.ReportDrift:
+		a.Left = addition(undo).reported()
+	case len(undo) > 0: // it was edited during the write
+		a.Health, a.Message, a.Retry = v1alpha1.Progressing, changedMeanwhile, true
+	case len(stuck) > 0:
+		a.Left = fmt.Sprintf("drifted: %s, which the target does not let us undo; add it to the source, or delete the copy", addition(stuck))
+	default:
+		a.noteKeys(c)
+	}
+}
+
+func (a *attempt) noteKeys(c *Copy) {
+	if _, keys := a.additions(c); len(keys) > 0 {
+		a.Left = fmt.Sprintf("drifted: %s, which stays since it may be the only copy; add it to the source or to ignore, or remove it from the copy", addition(keys))
+	}
 }

@@ -27,8 +27,13 @@ type Copy struct {
 	Terminating bool
 	Finalizers  []string
 
-	// fields is our managed fields as JSON, which most copies of a kind have in common.
+	// inherited is true if an earlier deployer still holds some of our fields.
+	inherited bool
+
+	// fields is our ownership as JSON, which most copies of a kind have in common.
 	fields unique.Handle[string]
+	// edits is what people hold.
+	edits unique.Handle[string]
 	// shared are the maps that we hold, and others have fields in.
 	shared [][]string
 }
@@ -48,7 +53,13 @@ func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 		!slices.ContainsFunc([]string{markSource, markSyncSets, markDigest, markPrune, markSelf}, func(mark string) bool {
 			return !ours.has("metadata", "annotations", mark)
 		})
-	encoded, _ := json.Marshal(ours) // it was decoded from JSON
+	own := ownership{Fields: ours, Order: map[string][]string{}}
+	for path, seq := range ours.sequences(obj) {
+		own.Order[path] = seq.keys
+	}
+	encoded, _ := json.Marshal(own) // it was decoded from JSON
+	all := managers(obj)
+	c.edits, c.inherited = editsOf(obj, all, ours), slices.ContainsFunc(all, func(m manager) bool { return h.shares(m, ours) })
 	c.fields, c.shared = unique.Make(string(encoded)), h.sharedMaps(obj)
 	return c
 }
@@ -63,11 +74,19 @@ func (c *Copy) Share(entry *inventory.Entry) {
 	}
 }
 
-func (c *Copy) ownFields() fieldSet {
-	var fields fieldSet
-	_ = json.Unmarshal([]byte(c.fields.Value()), &fields) // Observe wrote it
-	return fields
+// ownership is what we hold of a copy.
+type ownership struct {
+	Fields fieldSet
+	// Order has the keys of each sequence.
+	Order map[string][]string
 }
+
+func (c *Copy) own() (o ownership) {
+	_ = json.Unmarshal([]byte(c.fields.Value()), &o) // Observe wrote it
+	return o
+}
+
+func (c *Copy) ownFields() fieldSet { return c.own().Fields }
 
 // obstacle says why the entry may not be applied over live, or nothing if it may. known is the UID
 // of the copy that we last wrote. adopting is true if live is not ours yet.

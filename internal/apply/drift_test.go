@@ -21,7 +21,7 @@ func TestDriftNamesWhoChangedWhat(t *testing.T) {
 		for i, edit := range edits {
 			s.replace([]string{"ann", "bob"}[i], "spec: {"+edit+"}")
 		}
-		expect(t, "drift", hub.driftOf(desired, s.live(), s.lost(desired)).String(), want)
+		expect(t, "drift", hub.driftOf(desired, s.live(), s.lost(desired), nil).String(), want)
 	}
 }
 

@@ -3,6 +3,7 @@ package apply
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -23,6 +24,8 @@ var (
 	immutable = regexp.MustCompile(`(?i)immutable|(may not|cannot|can't|can not)( be)? (change|update)|updates .* are forbidden`)
 	// gatekeeper matches the name of the webhook or policy that refused a request.
 	gatekeeper = regexp.MustCompile(`(admission webhook "[-.\w]+"|failed calling webhook "[-.\w]+"|ValidatingAdmissionPolicy '[-.\w]+')`)
+	// outdated matches the field manager's failures to take an object to the version of some manager's fields.
+	outdated = regexp.MustCompile(`failed to (prune fields|convert (old|new) object)|invalid group/version`)
 	// denied matches an authorizer's refusal, which comes before the body is read.
 	denied = regexp.MustCompile(`cannot \w+ resource "\w+"`)
 )
@@ -39,6 +42,18 @@ func causes(err error) []metav1.StatusCause {
 func isStale(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) ||
 		slices.ContainsFunc(causes(err), func(c metav1.StatusCause) bool { return c.Field == "metadata.uid" })
+}
+
+// isRefusal reports whether the server found fault with the object that a write would have led to.
+func isRefusal(err error) bool {
+	_, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && !isStale(err) && (apierrors.IsInvalid(err) || strings.Contains(err.Error(), "denied the request"))
+}
+
+// isOutdated reports whether an apply failed because fields are recorded under another version of the kind.
+func isOutdated(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && status.ErrStatus.Code == http.StatusInternalServerError && outdated.MatchString(status.Error())
 }
 
 // isImmutable reports whether an update was refused because it changes what cannot change.
@@ -62,14 +77,19 @@ func immutableFields(err error) []string {
 	return slices.Compact(fields)
 }
 
+const changedMeanwhile = "the copy changed meanwhile; trying again"
+
 // explain words a failed write for the hub.
 func explain(err error, id inventory.ID) (v1alpha1.Health, string) {
 	var request *url.Error
+	var clash *clashError
 	switch {
+	case errors.As(err, &clash):
+		return v1alpha1.Conflict, clash.explain(id)
 	case isStale(err):
-		return v1alpha1.Progressing, "the copy changed meanwhile; trying again"
+		return v1alpha1.Progressing, changedMeanwhile
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-		return v1alpha1.Progressing, "its namespace is being deleted, and will be created again"
+		return v1alpha1.Progressing, "its namespace is terminating, and will be created again"
 	case errors.As(err, &request):
 		return v1alpha1.Unreachable, kube.Describe(err)
 	case isImmutable(err) && len(immutableFields(err)) == len(causes(err)):

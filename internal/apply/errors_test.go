@@ -12,7 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	validation "k8s.io/apimachinery/pkg/util/validation/field"
 	"pgregory.net/rapid"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -20,17 +20,17 @@ import (
 )
 
 var (
-	specPath = field.NewPath("spec")
+	specPath = validation.NewPath("spec")
 	secrets  = schema.GroupResource{Resource: "secrets"}
 )
 
-func invalid(causes ...*field.Error) error {
+func invalid(causes ...*validation.Error) error {
 	return apierrors.NewInvalid(schema.GroupKind{Kind: "Widget"}, "web", causes)
 }
 
 func TestExplain(t *testing.T) {
 	const mend, diff = "spec is immutable; annotate the source with syncset.dev/recreate=enabled", "\n-  \"Name\": \"a\",\n+  \"Name\": \"b\","
-	frozen := field.Invalid(specPath, "x", "field is immutable")
+	frozen := validation.Invalid(specPath, "x", "field is immutable")
 	terminating := apierrors.NewForbidden(secrets, "web", io.EOF)
 	terminating.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: corev1.NamespaceTerminatingCause}}
 	for name, tc := range map[string]struct {
@@ -40,17 +40,17 @@ func TestExplain(t *testing.T) {
 		message   string
 	}{
 		"a conflict":            {apierrors.NewConflict(secrets, "web", io.EOF), false, v1alpha1.Progressing, "changed meanwhile"},
-		"another UID":           {invalid(field.Invalid(field.NewPath("metadata", "uid"), "x", "field is immutable")), false, v1alpha1.Progressing, "changed meanwhile"},
-		"a dying namespace":     {terminating, false, v1alpha1.Progressing, "namespace is being deleted"},
+		"another UID":           {invalid(validation.Invalid(validation.NewPath("metadata", "uid"), "x", "field is immutable")), false, v1alpha1.Progressing, "changed meanwhile"},
+		"a dying namespace":     {terminating, false, v1alpha1.Progressing, "namespace is terminating"},
 		"no answer":             {&url.Error{Op: "Patch", Err: io.EOF}, false, v1alpha1.Unreachable, "EOF"},
 		"immutable":             {invalid(frozen), true, v1alpha1.Failed, mend},
-		"a cluster IP":          {invalid(field.Invalid(specPath, "None", "may not change once set")), true, v1alpha1.Failed, mend},
-		"a role reference":      {invalid(field.Invalid(specPath, "x", "cannot change roleRef")), true, v1alpha1.Failed, mend},
-		"a storage class":       {invalid(field.Forbidden(specPath, "updates to parameters are forbidden.")), true, v1alpha1.Failed, mend},
-		"a pod, with a diff":    {invalid(field.Forbidden(specPath, "pod updates may not change fields other than the image"+diff)), true, v1alpha1.Failed, mend},
-		"a claim, with a diff":  {invalid(field.Forbidden(specPath, "spec is immutable after creation"+diff)), true, v1alpha1.Failed, mend},
-		"immutable and invalid": {invalid(frozen, field.Required(specPath.Child("size"), "")), true, v1alpha1.Failed, "spec.size: Required value"},
-		"a misleading value":    {invalid(field.Invalid(specPath, "is: immutable", "must be a number")), false, v1alpha1.Failed, "must be a number"},
+		"a cluster IP":          {invalid(validation.Invalid(specPath, "None", "may not change once set")), true, v1alpha1.Failed, mend},
+		"a role reference":      {invalid(validation.Invalid(specPath, "x", "cannot change roleRef")), true, v1alpha1.Failed, mend},
+		"a storage class":       {invalid(validation.Forbidden(specPath, "updates to parameters are forbidden.")), true, v1alpha1.Failed, mend},
+		"a pod, with a diff":    {invalid(validation.Forbidden(specPath, "pod updates may not change fields other than the image"+diff)), true, v1alpha1.Failed, mend},
+		"a claim, with a diff":  {invalid(validation.Forbidden(specPath, "spec is immutable after creation"+diff)), true, v1alpha1.Failed, mend},
+		"immutable and invalid": {invalid(frozen, validation.Required(specPath.Child("size"), "")), true, v1alpha1.Failed, "spec.size: Required value"},
+		"a misleading value":    {invalid(validation.Invalid(specPath, "is: immutable", "must be a number")), false, v1alpha1.Failed, "must be a number"},
 		"a misleading denial":   {apierrors.NewForbidden(secrets, "web", errors.New("cannot update resource")), false, v1alpha1.Failed, "forbidden"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -65,11 +65,11 @@ func TestExplain(t *testing.T) {
 func TestDescribeQuotesNoValueOfASecret(t *testing.T) {
 	const value = "hunter2"
 	for want, err := range map[string]error{
-		"(422 Invalid): data[key]: FieldValueInvalid":       invalid(field.Invalid(field.NewPath("data").Key("key"), value, "not "+value)),
+		"(422 Invalid): data[key]: FieldValueInvalid":       invalid(validation.Invalid(validation.NewPath("data").Key("key"), value, "not "+value)),
 		"(500 InternalError)":                               apierrors.NewInternalError(errors.New(value)),
 		`(403 Forbidden): cannot patch resource "secrets"`:  apierrors.NewForbidden(secrets, "web", errors.New(`User "ann" cannot patch resource "secrets"`)),
 		`admission webhook "a.example.com"; its message is`: apierrors.NewBadRequest(`admission webhook "a.example.com" denied the request: ` + value),
-		`ValidatingAdmissionPolicy 'weak'; its message is`:  invalid(field.Invalid(field.NewPath(value), "", "ValidatingAdmissionPolicy 'weak' denied request")),
+		`ValidatingAdmissionPolicy 'weak'; its message is`:  invalid(validation.Invalid(validation.NewPath(value), "", "ValidatingAdmissionPolicy 'weak' denied request")),
 	} {
 		if got := Describe(err, inventory.ID{Kind: "Secret"}); strings.Contains(got, value) || !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q in it and no value", got, want)

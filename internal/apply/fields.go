@@ -5,11 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/fluxcd/pkg/ssa"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
@@ -37,24 +34,39 @@ func (s fieldSet) has(path ...string) bool {
 }
 
 type manager struct {
-	name    string
-	applied bool
-	fields  fieldSet
+	name, subresource, version string
+	applied                    bool
+	fields                     fieldSet
 	// time is that of its last change, in RFC 3339.
 	time string
 }
 
-// managers reads managedFields in place, which spares encoding each set again.
-func managers(obj *unstructured.Unstructured) []manager {
+// managedFields reads them in place, which spares encoding each set again.
+func managedFields(obj *unstructured.Unstructured) (entries []map[string]any) {
 	field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "metadata", "managedFields")
-	entries, _ := field.([]any)
-	var all []manager
-	for _, e := range entries {
-		entry, _ := e.(map[string]any)
-		name, _ := entry["manager"].(string)
-		if fields, ok := entry["fieldsV1"].(map[string]any); ok && entry["subresource"] != "status" {
-			at, _ := entry["time"].(string)
-			all = append(all, manager{name: name, applied: entry["operation"] == "Apply", fields: fields, time: at})
+	list, _ := field.([]any)
+	for _, item := range list {
+		if entry, ok := item.(map[string]any); ok {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+func managerOf(entry map[string]any) manager {
+	text := func(name string) string { value, _ := entry[name].(string); return value }
+	fields, _ := entry["fieldsV1"].(map[string]any)
+	return manager{
+		name: text("manager"), subresource: text("subresource"), version: text("apiVersion"),
+		applied: text("operation") == "Apply", fields: fields, time: text("time"),
+	}
+}
+
+// managers returns all but those of the status.
+func managers(obj *unstructured.Unstructured) (all []manager) {
+	for _, entry := range managedFields(obj) {
+		if m := managerOf(entry); m.fields != nil && m.subresource != "status" {
+			all = append(all, m)
 		}
 	}
 	return all
@@ -67,7 +79,7 @@ func hasManager(obj *unstructured.Unstructured, name string) bool {
 // lastApplied returns when we last changed obj, in seconds since 1970, or zero if it does not say.
 func (h Hub) lastApplied(obj *unstructured.Unstructured) int64 {
 	for _, m := range managers(obj) {
-		if m.applied && m.name == h.manager() {
+		if h.isOurs(m) {
 			at, _ := time.Parse(time.RFC3339, m.time)
 			return max(at.Unix(), 0)
 		}
@@ -75,19 +87,12 @@ func (h Hub) lastApplied(obj *unstructured.Unstructured) int64 {
 	return 0
 }
 
-// precedes reports whether the manager's fields become ours on adoption.
-func (m manager) precedes() bool {
-	return slices.ContainsFunc(predecessors, func(p ssa.FieldManager) bool {
-		return m.applied == (p.OperationType == metav1.ManagedFieldsOperationApply) && (m.name == p.Name || !p.ExactMatch && strings.HasPrefix(m.name, p.Name))
-	})
-}
-
 // ownFields returns what we have applied to obj, or nil.
 func (h Hub) ownFields(obj *unstructured.Unstructured) fieldSet {
 	var ours fieldSet
 	var others []fieldSet
 	for _, m := range managers(obj) {
-		if m.applied && m.name == h.manager() {
+		if h.isOurs(m) {
 			ours = m.fields
 		} else {
 			others = append(others, m.fields)
@@ -109,14 +114,6 @@ func (s fieldSet) markHollow(live any, others []fieldSet) fieldSet {
 	}
 	marked := make(fieldSet, len(s))
 	for key := range s {
-		var value any
-		if name, ok := strings.CutPrefix(key, "f:"); ok {
-			value = object[name]
-		} else if list, ok := live.([]any); ok {
-			if i := slices.IndexFunc(list, selects(key)); i >= 0 {
-				value = list[i]
-			}
-		}
 		var below []fieldSet
 		for _, other := range others {
 			if child, ok := other.child(key); ok {
@@ -124,7 +121,7 @@ func (s fieldSet) markHollow(live any, others []fieldSet) fieldSet {
 			}
 		}
 		child, _ := s.child(key)
-		marked[key] = map[string]any(child.markHollow(value, below))
+		marked[key] = map[string]any(child.markHollow(descend(live, key), below))
 	}
 	return marked
 }
@@ -238,8 +235,8 @@ func (s fieldSet) lacksField(pointer, key string, value any) []string {
 	if object, ok := value.(map[string]any); ok && len(object) > 0 {
 		return hollow.lacksBelow(pointer, object)
 	}
-	if list, ok := value.([]any); value == nil || ok && len(list) == 0 {
-		return nil // the server may record nothing for these
+	if isVoid(value) {
+		return nil
 	}
 	return []string{pointer}
 }

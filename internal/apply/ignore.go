@@ -35,14 +35,14 @@ func leave(desired, live *unstructured.Unstructured, ours fieldSet, ignore []str
 			continue
 		}
 		path := strings.Split(pointer, "/")[1:]
-		depth, inherited := len(path), false
+		depth := len(path)
 		for _, m := range managers(live) {
 			if reach := m.fields.markHollow(live.Object, []fieldSet{ours}).reach(desired.Object, path); reach > 0 {
-				depth, inherited = min(depth, reach), inherited || ours == nil && m.precedes()
+				depth = min(depth, reach)
 			}
 		}
-		// A predecessor's field is about to be ours, and an atomic value is sent whole or not at all.
-		if !inherited && within("/"+strings.Join(path[:depth], "/"), ignore) {
+		// An atomic value is sent whole or not at all.
+		if within("/"+strings.Join(path[:depth], "/"), ignore) {
 			theirs = append(theirs, path[:depth])
 		}
 	}
@@ -50,23 +50,6 @@ func leave(desired, live *unstructured.Unstructured, ours fieldSet, ignore []str
 		drop(desired.Object, path)
 	}
 	sweep(desired.Object)
-}
-
-// agrees reports whether live has the value of desired at a path.
-func agrees(desired, live any, path []string) bool {
-	if len(path) == 0 {
-		return sameJSON(desired, live)
-	}
-	switch node := desired.(type) {
-	case map[string]any:
-		theirs, _ := live.(map[string]any)
-		return agrees(node[unescape(path[0])], theirs[unescape(path[0])], path[1:])
-	case []any:
-		i, _ := strconv.Atoi(path[0]) // the pointer came from lacks
-		item, ok := counterpart(node[i], i, live)
-		return ok && agrees(node[i], item, path[1:])
-	}
-	return false
 }
 
 // keep gives the ignored fields of desired their live values.

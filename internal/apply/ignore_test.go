@@ -54,17 +54,6 @@ func TestIgnoredFieldsKeepTheirLiveValues(t *testing.T) {
 	}
 }
 
-// Adoption makes a predecessor's fields ours, so leaving one out would remove it.
-func TestAdoptionSendsAPredecessorsIgnoredFields(t *testing.T) {
-	for manager, want := range map[string]string{"kubectl-client-side-apply": `replicas: 5`, "autoscaler": ``} {
-		s := store(t, deployment)
-		s.apply("creator", object(deployment, parse(t, `spec: {paused: true}`)))
-		s.replace(manager, `spec: {paused: true, replicas: 5}`)
-		sent := s.sync(object(deployment, parse(t, `spec: {replicas: 1}`)), "/spec/replicas")
-		expect[any](t, "sent after "+manager, sent.Object["spec"], parse(t, want))
-	}
-}
-
 func TestIgnoredValuesAreNeitherChangedNorTaken(t *testing.T) {
 	pointers := rapid.SampledFrom([]string{"/spec/a", "/spec/b~1~0", "/spec/left", "/spec/right"})
 	rapid.Check(t, func(t *rapid.T) {

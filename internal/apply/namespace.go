@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fluxcd/pkg/ssa"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -41,7 +40,7 @@ func (t Target) createNamespace(ctx context.Context, name string) error {
 	}
 	entry := &inventory.Entry{Content: content, Source: inventory.Source{ID: content.ID()}, Policy: inventory.Policy{Prune: inventory.PruneAuto}}
 	t.Resource = namespaces
-	_, err = t.apply(ctx, t.Hub.desired(entry, true), &guard{version: noVersion}, ssa.ApplyOptions{})
+	_, err = t.apply(ctx, t.Hub.desired(entry, true), &guard{version: noVersion})
 	if isStale(err) {
 		return nil // another worker was first
 	}

@@ -11,7 +11,7 @@ import (
 // a kind has no schema, and the server then removes their fields too once we leave the map out.
 func (h Hub) sharedMaps(obj *unstructured.Unstructured) (paths [][]string) {
 	all := managers(obj)
-	i := slices.IndexFunc(all, func(m manager) bool { return m.applied && m.name == h.manager() })
+	i := slices.IndexFunc(all, h.isOurs)
 	if i < 0 {
 		return nil
 	}

@@ -2,10 +2,9 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
-	"github.com/fluxcd/pkg/ssa"
-	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,69 +18,63 @@ import (
 // creates, and answers Conflict otherwise, so one request can create and never overwrite.
 const noVersion = "1"
 
-// predecessors are the managers whose fields become ours on adoption: those that wrote the whole
-// object, as we will. Controllers and one-off edits keep their fields.
-var predecessors = []ssa.FieldManager{
-	{Name: "kubectl", OperationType: metav1.ManagedFieldsOperationApply, ExactMatch: true},
-	{Name: "kubectl-last-applied", OperationType: metav1.ManagedFieldsOperationApply},
-	{Name: "kubectl-client-side-apply", OperationType: metav1.ManagedFieldsOperationUpdate},
-	{Name: "kubectl-create", OperationType: metav1.ManagedFieldsOperationUpdate},
-	{Name: "kubectl-replace", OperationType: metav1.ManagedFieldsOperationUpdate},
-	{Name: "api-syncagent", OperationType: metav1.ManagedFieldsOperationUpdate},
-	{Name: "api-syncagent", OperationType: metav1.ManagedFieldsOperationApply},
-	{Name: "helm", OperationType: metav1.ManagedFieldsOperationUpdate, ExactMatch: true},
-	{Name: "helm", OperationType: metav1.ManagedFieldsOperationApply, ExactMatch: true},
-	{Name: managerPrefix, OperationType: metav1.ManagedFieldsOperationApply},
-	{Name: "kustomize-controller", OperationType: metav1.ManagedFieldsOperationApply, ExactMatch: true},
-}
-
-func (h Hub) desired(entry *inventory.Entry, created bool) *unstructured.Unstructured {
-	obj := entry.Object()
-	ssautils.RemoveCABundleFromCRD(obj)
-	return h.mark(obj, entry, created)
-}
-
 // create fails with a Conflict if the name is taken.
 func (t Target) create(ctx context.Context, entry *inventory.Entry) (*unstructured.Unstructured, error) {
 	obj := t.Hub.desired(entry, true)
-	created, err := t.apply(ctx, obj, &guard{version: noVersion}, ssa.ApplyOptions{})
+	created, err := t.apply(ctx, obj, &guard{version: noVersion})
 	if !kube.IsGone(err, namespaces.Plural, obj.GetNamespace()) {
 		return created, err
 	}
 	if err := t.createNamespace(ctx, obj.GetNamespace()); err != nil {
 		return nil, fmt.Errorf("creating namespace %s: %w", obj.GetNamespace(), err)
 	}
-	return t.apply(ctx, obj, &guard{version: noVersion}, ssa.ApplyOptions{})
+	return t.apply(ctx, obj, &guard{version: noVersion})
 }
+
+// errCare says that a write needs a look at the object first.
+var errCare = errors.New("the copy must be read first")
 
 // update writes to the copy that the watch showed, without reading it.
-func (t Target) update(ctx context.Context, entry *inventory.Entry, c *Copy) (*unstructured.Unstructured, error) {
-	return t.apply(ctx, c.keepShared(t.Hub.desired(entry, c.Created)), &guard{uid: c.UID}, ssa.ApplyOptions{})
+func (a *attempt) update(ctx context.Context, c *Copy) (*unstructured.Unstructured, error) {
+	obj, ours := c.keepShared(a.Hub.desired(a.entry, c.Created)), c.ownFields()
+	if dropsAllocated(obj, ours) {
+		return nil, errCare
+	}
+	return a.apply(ctx, reset(obj, ours), &guard{uid: c.UID})
 }
 
-// overwrite writes to an object that was just read.
-func (t Target) overwrite(ctx context.Context, entry *inventory.Entry, live *unstructured.Unstructured, c *Copy, adopting bool) (*unstructured.Unstructured, error) {
-	created := c.Created && !adopting
-	obj := c.keepShared(t.Hub.desired(entry, created))
-	leave(obj, live, c.ownFields(), entry.Policy.Ignore)
+// body returns what is applied over live.
+func (a *attempt) body(live *unstructured.Unstructured) *unstructured.Unstructured {
+	c := a.Hub.Observe(live)
+	created, ours := c.Created && !a.adopting, c.ownFields()
+	obj := reset(c.keepShared(a.Hub.desired(a.entry, created)), ours)
+	leave(obj, live, ours, a.entry.Policy.Ignore)
 	obj.SetName(live.GetName()) // ignore may reach as far as the metadata
 	obj.SetNamespace(live.GetNamespace())
-	t.Hub.mark(obj, entry, created)
+	return a.Hub.mark(obj, a.entry, created)
+}
 
-	g := &guard{live: live, uid: c.UID, rehearse: adopting}
-	if !c.Marked || len(entry.Policy.Ignore) > 0 {
-		g.version = c.ResourceVersion // the write rests on what was read
+// overwrite makes a transfer and applies the entry, to an object that was just read.
+func (a *attempt) overwrite(ctx context.Context, live *unstructured.Unstructured, t transfer) (_ *unstructured.Unstructured, err error) {
+	if !t.isEmpty() && a.Preview {
+		a.rehearsed = true
+		return a.rehearse(ctx, live, t)
 	}
-	var options ssa.ApplyOptions
-	if adopting {
-		options.Cleanup.FieldManagers = predecessors
+	if !t.isEmpty() {
+		if live, err = a.setManagers(ctx, a.Hub.transferred(live, t)); err != nil {
+			return nil, err
+		}
 	}
-	return t.apply(ctx, obj, g, options)
+	g := &guard{uid: live.GetUID()}
+	if !a.Hub.Observe(live).Marked || len(a.entry.Policy.Ignore) > 0 {
+		g.version = live.GetResourceVersion() // the write rests on what was read
+	}
+	return a.apply(ctx, a.body(live), g)
 }
 
 // replaceable reports whether the server would take the entry if its name were free.
 func (t Target) replaceable(ctx context.Context, entry *inventory.Entry) error {
-	options := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldManager: t.Hub.manager()}
+	options := metav1.CreateOptions{DryRun: dryRun, FieldManager: t.Hub.manager()}
 	_, err := t.objects(entry.ID().Namespace).Create(ctx, t.Hub.desired(entry, false), options)
 	if apierrors.IsAlreadyExists(err) {
 		return nil

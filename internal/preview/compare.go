@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -178,7 +177,7 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 	}
 
 	ctx, rehearsal := rehearse(ctx)
-	result := apply.Target{Hub: hub, Endpoint: c.cluster.Endpoint, Resource: resource}.Converge(ctx, entry, known, apply.Memory{})
+	result := apply.Target{Hub: hub, Endpoint: c.cluster.Endpoint, Resource: resource, Preview: true}.Converge(ctx, entry, known, apply.Memory{})
 	switch {
 	case rehearsal.deleted:
 		return outcome{Replace, "an immutable field changes, so it is deleted and created again", live, entry.Object()}, nil
@@ -193,13 +192,7 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 	case live == nil:
 		return outcome{action: Create, to: result.Object}, nil
 	case known != nil:
-		return outcome{Change, result.Repaired, live, cmp.Or(result.Object, live)}, nil
-	case rehearsal.folded != nil:
-		result.Object = withoutInherited(result.Object, rehearsal.folded)
-		// The server puts back what was only its defaults. If it will not say, they show as removed.
-		if defaulted, err := c.cluster.Objects(resource, id.Namespace).Update(ctx, result.Object, metav1.UpdateOptions{}); err == nil {
-			result.Object = defaulted
-		}
+		return outcome{Change, cmp.Or(result.Repaired, result.Left), live, cmp.Or(result.Object, live)}, nil
 	}
 	return outcome{action: Adopt, from: live, to: result.Object}, nil
 }

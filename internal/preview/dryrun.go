@@ -1,15 +1,11 @@
 package preview
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"syncset.dev/syncset/internal/kube"
@@ -26,8 +22,6 @@ func newDryEndpoint(cfg *rest.Config) (*kube.Endpoint, error) {
 // rehearsal is what the requests under one context would have done, where the last answer does not show it.
 type rehearsal struct {
 	deleted bool
-	// folded is the object once its predecessors' fields have become ours.
-	folded *unstructured.Unstructured
 }
 
 type rehearsalKey struct{}
@@ -55,15 +49,5 @@ func (d dryRun) RoundTrip(request *http.Request) (*http.Response, error) {
 	query := request.URL.Query()
 	query.Set("dryRun", metav1.DryRunAll)
 	request.URL.RawQuery = query.Encode()
-	response, err := d.next.RoundTrip(request)
-	if err != nil || response.StatusCode != http.StatusOK || request.Header.Get("Content-Type") != string(types.JSONPatchType) {
-		return response, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err != nil {
-		return nil, err
-	}
-	r.folded, response.Body = &unstructured.Unstructured{}, io.NopCloser(bytes.NewReader(body))
-	return response, r.folded.UnmarshalJSON(body)
+	return d.next.RoundTrip(request)
 }

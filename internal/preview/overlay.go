@@ -75,7 +75,7 @@ func (h *hub) tryApply(ctx context.Context, resource kube.Resource, obj, live *u
 	for _, name := range []string{"uid", "resourceVersion", "creationTimestamp", "generation", "managedFields"} { // of an exported object
 		unstructured.RemoveNestedField(obj.Object, "metadata", name)
 	}
-	body, err := obj.MarshalJSON()
+	body, err := kube.ApplyBody(obj)
 	if err != nil {
 		return nil, err
 	}

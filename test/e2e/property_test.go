@@ -1,12 +1,9 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -19,15 +16,9 @@ import (
 
 var _ = Describe("Any run of edits, drift, restarts and outages", func() {
 	It("ends with targets equal to their inventories, replaces no wanted copy, and changes nothing that is not ours", func(ctx SpecContext) {
-		// A run on real servers is slow and does not repeat exactly, so there are few and none is shrunk.
-		for name, value := range map[string]string{"seed": "1", "checks": "3", "steps": "10", "shrinktime": "0s", "nofailfile": "true"} {
-			if os.Getenv("RAPID_"+strings.ToUpper(name)) == "" {
-				Expect(flag.Set("rapid."+name, value)).To(Succeed())
-			}
-		}
 		hub = StartHub(ctx, eu, us)
 
-		rapid.Check(GinkgoT(), func(t *rapid.T) {
+		checkSeeded(3, func(t *rapid.T) {
 			m := newModel(ctx)
 			// One long run soon deletes all that there is, and then has little to check.
 			for range 4 {

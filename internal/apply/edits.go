@@ -1,0 +1,91 @@
+package apply
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"unique"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+var (
+	secretKind    = schema.GroupKind{Kind: "Secret"}
+	configMapKind = schema.GroupKind{Kind: "ConfigMap"}
+)
+
+// isPerson reports whether the manager is one of kubectl's, which are named for their commands.
+// What is written through a subresource, such as scale, cannot be undone by an apply.
+func (m manager) isPerson() bool { return strings.HasPrefix(m.name, "kubectl") && m.subresource == "" }
+
+// editsOf sums up what people hold of obj, other than the labels and annotations that they added.
+// It is JSON, with a set for each manager, and is zero for the usual copy that nobody has touched.
+func editsOf(obj *unstructured.Unstructured, all []manager, ours fieldSet) (edits unique.Handle[string]) {
+	if !slices.ContainsFunc(all, manager.isPerson) {
+		return edits
+	}
+	live := obj.Object
+	if obj.GroupVersionKind().GroupKind() == secretKind {
+		live = maps.Clone(live)
+		live["stringData"] = live["data"] // an apply is recorded as it was sent
+	}
+	held := map[string][]field{}
+	for _, m := range all {
+		if m.isPerson() {
+			present := slices.DeleteFunc(m.members(live, ours), func(f field) bool { return !f.stated })
+			held[m.name] = append(held[m.name], sparing(present, func(f field) bool { return isLabel(f) && !f.held })...)
+		}
+	}
+	sets := map[string]fieldSet{}
+	for name, fields := range held {
+		if len(fields) > 0 {
+			sets[name] = setOf(fields)
+		}
+	}
+	if len(sets) == 0 {
+		return edits
+	}
+	encoded, _ := json.Marshal(sets) // they are maps of maps
+	return unique.Make(string(encoded))
+}
+
+// isLabel reports whether f is a label or an annotation, of the object or of a template in it.
+func isLabel(f field) bool {
+	i := slices.Index(f.keys, "f:metadata")
+	return i >= 0 && i+1 < len(f.keys) && (f.keys[i+1] == "f:labels" || f.keys[i+1] == "f:annotations")
+}
+
+// additions returns what people have added to the copy. undo is drift. keys are those of a Secret or a
+// ConfigMap, which stay, since their values may be nowhere else.
+func (g goal) additions(c *Copy) (undo, keys []field) {
+	if c.edits == (unique.Handle[string]{}) {
+		return nil, nil
+	}
+	var sets map[string]fieldSet
+	_ = json.Unmarshal([]byte(c.edits.Value()), &sets) // editsOf wrote it
+	desired, ours := g.object().Object, c.ownFields()
+	for _, name := range slices.Sorted(maps.Keys(sets)) {
+		fields := sparing(manager{name: name, fields: sets[name]}.members(desired, ours), g.leaves)
+		isKey := func(f field) bool { return g.isAddedKey(f, desired) }
+		keys = append(keys, slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return !isKey(f) })...)
+		undo = append(undo, extras(sparing(fields, isKey))...)
+	}
+	return undo, keys
+}
+
+func (g goal) isAddedKey(f field, desired map[string]any) bool {
+	if kind := g.entry.ID().GroupKind(); kind != secretKind && kind != configMapKind || len(f.keys) != 2 || f.held {
+		return false
+	}
+	homes := []string{"f:data", "f:binaryData", "f:stringData"}
+	return slices.Contains(homes, f.keys[0]) &&
+		!slices.ContainsFunc(homes, func(home string) bool { return lookup(desired, []string{home, f.keys[1]}) != nil })
+}
+
+// replaces reports whether f is a list item that stands where one of the lost items should.
+func replaces(f field, lost []string) bool {
+	list := func(pointer string) string { return pointer[:strings.LastIndex(pointer, "/")] }
+	return f.isItem() && slices.ContainsFunc(lost, func(pointer string) bool { return list(pointer) == list(f.pointer) || pointer == list(f.pointer) })
+}

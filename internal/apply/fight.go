@@ -1,0 +1,56 @@
+package apply
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// freeRepairs are made at once. After them, the gap doubles up to longestTruce.
+	freeRepairs  = 8
+	longestTruce = 5 * time.Minute
+	// A repair that lasts for peace ends a fight.
+	peace = 30 * time.Second
+)
+
+// fight is a run of repairs that were all soon undone, by whomever.
+type fight struct {
+	drift   drift
+	repairs int
+	last    time.Time
+	// waiting is true if the last repair is known to have been undone.
+	waiting bool
+}
+
+// next returns the fight after d was seen, and how long to wait before d is repaired.
+func (f *fight) next(d drift, now time.Time) (*fight, time.Duration) {
+	if f == nil || !f.waiting && now.Sub(f.last) > peace {
+		return &fight{drift: d, repairs: 1, last: now}, 0
+	}
+	if d.resembles(f.drift) {
+		d.fields = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.fields, f.drift.fields))))
+	}
+	if f.repairs >= freeRepairs {
+		truce := min(time.Second<<min(f.repairs-freeRepairs, 16), longestTruce)
+		if wait := f.last.Add(truce).Sub(now); wait > 0 {
+			return &fight{drift: d, repairs: f.repairs, last: f.last, waiting: true}, wait
+		}
+	}
+	return &fight{drift: d, repairs: f.repairs + 1, last: now}, 0
+}
+
+// raging reports whether we have backed off, and the last repair is too recent to call it over.
+func (f *fight) raging(now time.Time) bool {
+	return f != nil && f.repairs > freeRepairs && now.Sub(f.last) < peace/3
+}
+
+func (f *fight) String() string {
+	if f.drift.isDeletion() {
+		return "someone deletes the copy after each repair; stop that controller, or set drift: Report"
+	}
+	pointers := slices.Concat(f.drift.fields, f.drift.added)
+	return fmt.Sprintf("%s after each repair; stop that controller, or add ignore: [%s] to the resource",
+		f.drift, strings.Join(pointers[:min(len(pointers), 5)], ", "))
+}
