@@ -240,6 +240,7 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 		v.warn(want, outcome.Health, refused(outcome.Message))
 	} else {
 		outcome.Retry = !v.rejudge(ctx, want, target)
+		v.askForConsumers(ctx, want, target.Endpoint)
 		if outcome.Left != "" && want.Dispute == "" && v.result.copy.verdict.Health.Severity() <= v1alpha1.Degraded.Severity() {
 			v.fail(want, v1alpha1.Degraded, outcome.Left)
 		} else {

@@ -54,7 +54,7 @@ func (l *lane) observe(obj *unstructured.Unstructured, resource watch.From) *obs
 	}
 	_, o.expires, _ = unstructured.NestedFieldNoCopy(obj.Object, "spec", "ttlSecondsAfterFinished")
 	o.finalized = len(obj.GetFinalizers()) > 0
-	o.verdict = judge.Judge(obj, resource.HasStatus)
+	o.verdict = judge.JudgeAfter(l.lastVerdict(obj), obj, resource.HasStatus)
 	if o.verdict.Health != v1alpha1.Healthy {
 		o.workload = podstate.WorkloadOf(obj)
 		if self := podstate.Decode(*obj); self != nil {
@@ -66,6 +66,14 @@ func (l *lane) observe(obj *unstructured.Unstructured, resource watch.From) *obs
 		o.status, o.truncated = string(encoded), truncated
 	}
 	return o
+}
+
+// lastVerdict is the zero verdict for an object that has not been seen before.
+func (l *lane) lastVerdict(obj *unstructured.Unstructured) health.Verdict {
+	if last, ok := l.copies.Objects.Get(inventory.IDOf(obj)); ok && last.UID == obj.GetUID() {
+		return last.verdict
+	}
+	return health.Verdict{}
 }
 
 func (l *lane) relatedTo(obj *unstructured.Unstructured, sets []string) (ids []inventory.ID) {

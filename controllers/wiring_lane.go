@@ -40,6 +40,7 @@ func (l *lane) wire(ctx context.Context) {
 		if c.Had && c.Has && c.Old.verdict.Health != c.New.verdict.Health && podOwners[c.Key.GroupKind()] != nil {
 			l.wakeLeftoversIn(c.Key.Namespace) // its rollout may have ended
 		}
+		l.wakeWaitingClaims(cmp.Or(c.New, c.Old).needs)
 		if source := cmp.Or(c.New, c.Old).Source; !c.Had || !c.Has || c.Old.Source != source {
 			h.wakeFinalizer(source)
 			if p, ok := h.rendered.Get(source); ok && len(p.Returns) > 0 {
