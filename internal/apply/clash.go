@@ -16,9 +16,6 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// mostSuspects bounds the dry runs that one refusal leads to.
-const mostSuspects = 12
-
 // clashError says that the server takes the entry only without fields that are not ours to remove.
 type clashError struct {
 	fields  []field
@@ -91,13 +88,13 @@ func unowned(live any, held fieldSet, entry any) fieldSet {
 			keys = append(keys, "f:"+name)
 		}
 	}
-	found := fieldSet{}
+	found, stored, wanted := fieldSet{}, open(live), open(entry)
 	for _, key := range keys {
 		child, isHeld := held.child(key)
-		stated := descend(entry, key)
+		stated := wanted.at(key)
 		if !isHeld && stated == nil {
 			found[key] = map[string]any{}
-		} else if below := unowned(descend(live, key), child, stated); len(below) > 0 && (stated != nil || len(child) > 0) {
+		} else if below := unowned(stored.at(key), child, stated); len(below) > 0 && (stated != nil || len(child) > 0) {
 			found[key] = map[string]any(below)
 		}
 	}
@@ -136,12 +133,15 @@ func fewest(suspects []field, try func([]field) error) ([]field, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	for i := min(len(suspects), mostSuspects) - 1; i >= 0 && len(suspects) > 1; i-- {
-		rest := slices.Delete(slices.Clone(suspects), i, i+1)
-		if err := try(rest); err == nil {
-			suspects = rest
-		} else if !isRefusal(err) {
-			return nil, err
+	for size := len(suspects); size > 1; {
+		size = (size + 1) / 2
+		for i := 0; i < len(suspects) && size < len(suspects); {
+			rest := slices.Delete(slices.Clone(suspects), i, min(i+size, len(suspects)))
+			if err := try(rest); err == nil {
+				suspects = rest
+			} else if i += size; !isRefusal(err) {
+				return nil, err
+			}
 		}
 	}
 	return suspects, nil

@@ -29,6 +29,8 @@ type Memory struct {
 	refused string
 	// irreversible are the additions that the server does not let us undo, under digest.
 	irreversible []string
+	// replacing are the list items that were reported to stand where the entry's should.
+	replacing []string
 	// taken is true if the name was someone else's at the last try.
 	taken bool
 	fight *fight
@@ -61,23 +63,17 @@ func (h Hub) Converged(entry *inventory.Entry, c *Copy, m Memory) bool {
 		return false
 	}
 	g := goal{h, entry}
-	if undo, _ := m.reversible(g, c); len(undo) > 0 {
+	if len(m.additions(g, c).undo) > 0 {
 		return false
 	}
 	return m.digest == entry.Digest() && m.enough == c.fields && slices.Equal(m.ignore, entry.Policy.Ignore) || len(g.lost(c)) == 0
 }
 
-// reversible parts the additions to a copy into those that are to be undone, and those that are known to resist.
-func (m Memory) reversible(g goal, c *Copy) (undo, stuck []field) {
-	added, _ := g.additions(c)
-	for _, f := range added {
-		if m.uid == c.UID && m.digest == g.entry.Digest() && slices.Contains(m.irreversible, f.pointer) {
-			stuck = append(stuck, f)
-		} else {
-			undo = append(undo, f)
-		}
-	}
-	return undo, stuck
+// additions returns those of a copy, with what earlier tries have learnt about them.
+func (m Memory) additions(g goal, c *Copy) additions {
+	return g.additions(c).leaving(func(f field) bool {
+		return m.uid == c.UID && m.digest == g.entry.Digest() && slices.Contains(m.irreversible, f.pointer)
+	})
 }
 
 // Converge makes the entry's copy equal to it. c is the copy as the watch has it, or nil.
@@ -133,8 +129,7 @@ func (a *attempt) run(ctx context.Context, c *Copy, m Memory) error {
 
 // isPlainUpdate reports whether the entry has changed, and one apply brings the copy in line with it.
 func (a *attempt) isPlainUpdate(c *Copy) bool {
-	undo, _ := a.additions(c)
-	return c.Marked && !c.Terminating && c.Digest != a.entry.Digest() && len(a.entry.Policy.Ignore) == 0 && !c.inherited && len(undo) == 0
+	return c.Marked && !c.Terminating && c.Digest != a.entry.Digest() && len(a.entry.Policy.Ignore) == 0 && !c.inherited && len(a.additions(c).undo) == 0
 }
 
 func (a *attempt) inspect(ctx context.Context) error {
@@ -163,8 +158,8 @@ func (a *attempt) inspect(ctx context.Context) error {
 	case a.Hub.Converged(a.entry, &c, a.Memory):
 		return a.wrote(live, nil) // the watch is behind
 	}
-	lost := a.lost(&c)
-	undo, _ := a.additions(&c)
+	lost, added := a.lost(&c), a.additions(&c)
+	undo := added.undo
 	unchanged := c.Digest == a.entry.Digest() || a.Memory.uid == c.UID && a.Memory.digest == a.entry.Digest()
 	drifted := unchanged && !a.adopting && len(lost)+len(undo) > 0
 	switch {
@@ -173,7 +168,7 @@ func (a *attempt) inspect(ctx context.Context) error {
 	case drifted && !a.mayRepair(a.Hub.driftOf(a.object(), live, lost, undo)):
 		return nil
 	case a.entry.Policy.ReportDrift: // a new entry brings its own items back, and they must not be there twice
-		undo = slices.DeleteFunc(undo, func(f field) bool { return !replaces(f, lost) })
+		undo = slices.DeleteFunc(undo, func(f field) bool { return !slices.Contains(a.Memory.replacing, f.path()) })
 	}
 	obj, err := a.rewrite(ctx, live, undo)
 	if drifted && len(a.stuck) > 0 {
@@ -182,6 +177,9 @@ func (a *attempt) inspect(ctx context.Context) error {
 		}
 	}
 	if isImmutable(err) && a.entry.Policy.Recreate && c.Marked {
+		if len(added.keys) > 0 {
+			return fmt.Errorf("it is not replaced, since %s, which may be the only copy; add it to the source, or remove it from the copy", addition(added.keys))
+		}
 		return a.recreate(ctx, &c)
 	}
 	return a.wrote(obj, err)
@@ -245,21 +243,12 @@ func (a *attempt) remember(c *Copy) {
 	m.irreversible = append(slices.Clip(m.irreversible), pointersTo(a.stuck)...)
 	m.uid, m.digest, m.enough, m.ignore = c.UID, a.entry.Digest(), c.fields, a.entry.Policy.Ignore
 
-	undo, stuck := m.reversible(a.goal, c)
-	switch {
-	case len(undo) > 0 && a.entry.Policy.ReportDrift:
-		a.Left = addition(undo).reported()
-	case len(undo) > 0: // it was edited during the write
+	switch added := m.additions(a.goal, c); {
+	case len(added.undo) == 0:
+		a.Left, m.replacing = added.left(), nil
+	case a.entry.Policy.ReportDrift:
+		a.Left = addition(added.undo).reported()
+	default: // it was edited during the write
 		a.Health, a.Message, a.Retry = v1alpha1.Progressing, changedMeanwhile, true
-	case len(stuck) > 0:
-		a.Left = fmt.Sprintf("drifted: %s, which the target does not let us undo; add it to the source, or delete the copy", addition(stuck))
-	default:
-		a.noteKeys(c)
-	}
-}
-
-func (a *attempt) noteKeys(c *Copy) {
-	if _, keys := a.additions(c); len(keys) > 0 {
-		a.Left = fmt.Sprintf("drifted: %s, which stays since it may be the only copy; add it to the source or to ignore, or remove it from the copy", addition(keys))
 	}
 }

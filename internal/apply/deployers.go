@@ -29,15 +29,8 @@ func (h Hub) isDeployer(m manager) bool {
 // shares reports whether a deployer holds content that we hold too. The server would keep that after it has left the entry.
 func (h Hub) shares(m manager, ours fieldSet) bool {
 	return h.isDeployer(m) && slices.ContainsFunc(m.members(nil, ours), func(f field) bool {
-		return f.held && isContent(f) && !hasChildren(ours, f.keys)
+		return f.held && isContent(f) && f.leaf
 	})
-}
-
-func hasChildren(set fieldSet, keys []string) bool {
-	for _, key := range keys {
-		set, _ = set.child(key)
-	}
-	return len(set) > 0
 }
 
 // isContent leaves out what controllers are known to write on others' objects.
@@ -54,7 +47,7 @@ func (g goal) inheritance(live *unstructured.Unstructured, adopting bool) (inher
 	for i, m := range others {
 		fields[i] = m.members(desired, ours)
 		for _, f := range fields[i] {
-			if f.stated && isContent(f) && !hasChildren(m.fields, f.keys) {
+			if f.stated && isContent(f) && f.leaf {
 				counts[i]++
 				stated[f.pointer] = true
 			}

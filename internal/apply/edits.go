@@ -2,6 +2,7 @@ package apply
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -57,11 +58,18 @@ func isLabel(f field) bool {
 	return i >= 0 && i+1 < len(f.keys) && (f.keys[i+1] == "f:labels" || f.keys[i+1] == "f:annotations")
 }
 
-// additions returns what people have added to the copy. undo is drift. keys are those of a Secret or a
-// ConfigMap, which stay, since their values may be nowhere else.
-func (g goal) additions(c *Copy) (undo, keys []field) {
+// additions is what people have added to a copy.
+type additions struct {
+	undo []field
+	// stuck cannot be undone. One kind is a value in a controller's list item, which may have had another before.
+	stuck []field
+	// keys are a Secret's or a ConfigMap's. They stay, since their values may be nowhere else.
+	keys []field
+}
+
+func (g goal) additions(c *Copy) (added additions) {
 	if c.edits == (unique.Handle[string]{}) {
-		return nil, nil
+		return added
 	}
 	var sets map[string]fieldSet
 	_ = json.Unmarshal([]byte(c.edits.Value()), &sets) // editsOf wrote it
@@ -69,10 +77,28 @@ func (g goal) additions(c *Copy) (undo, keys []field) {
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
 		fields := sparing(manager{name: name, fields: sets[name]}.members(desired, ours), g.leaves)
 		isKey := func(f field) bool { return g.isAddedKey(f, desired) }
-		keys = append(keys, slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return !isKey(f) })...)
-		undo = append(undo, extras(sparing(fields, isKey))...)
+		added.keys = append(added.keys, slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return !isKey(f) })...)
+		added.undo = append(added.undo, extras(sparing(fields, isKey))...)
 	}
-	return undo, keys
+	return added.leaving(func(f field) bool { return f.foreign && f.leaf && !f.isItem() })
+}
+
+// leaving moves what is known to be irreversible from undo to stuck.
+func (a additions) leaving(isStuck func(field) bool) additions {
+	a.stuck = slices.Concat(a.stuck, slices.DeleteFunc(slices.Clone(a.undo), func(f field) bool { return !isStuck(f) }))
+	a.undo = slices.DeleteFunc(a.undo, isStuck)
+	return a
+}
+
+// left words the additions that stay on a copy which has its entry, if there are any.
+func (a additions) left() string {
+	switch {
+	case len(a.stuck) > 0:
+		return fmt.Sprintf("drifted: %s, which cannot be undone; add it to the source or to ignore, or delete the copy", addition(a.stuck))
+	case len(a.keys) > 0:
+		return fmt.Sprintf("drifted: %s, which stays since it may be the only copy; add it to the source or to ignore, or remove it from the copy", addition(a.keys))
+	}
+	return ""
 }
 
 func (g goal) isAddedKey(f field, desired map[string]any) bool {

@@ -1,10 +1,14 @@
 package apply
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"pgregory.net/rapid"
 )
 
@@ -22,6 +26,7 @@ func TestWhatAPersonAdded(t *testing.T) {
 		"into an empty list": {kind: widget, ours: `spec: {a: []}`, theirs: `spec: {a: [1]}`, undo: "/spec/a"},
 		"a first container":  {kind: pod, ours: `spec: {containers: [` + app + `]}`, theirs: `spec: {containers: [{name: b}, ` + app + `]}`, ignore: "/spec/containers/0", undo: "/spec/containers/1"},
 		"another protocol":   {kind: service, ours: `spec: {ports: [{port: 53}]}`, theirs: `spec: {ports: [{port: 53, protocol: UDP}]}`, undo: "/spec/ports/1"},
+		"around the ignored": {kind: pod, theirs: `spec: {nodeSelector: {disk: ssd}}`, ignore: "/spec/nodeSelector/disk"},
 		"a key":              {kind: configMap, ours: `data: {a: x}`, theirs: `data: {a: x, b: x}`, keys: "/data/b"},
 		"a first key":        {kind: configMap, theirs: `binaryData: {b: eA==}`, keys: "/binaryData/b"},
 		"an ignored key":     {kind: configMap, theirs: `data: {b: x}`, ignore: "/data/b"},
@@ -36,13 +41,13 @@ func TestWhatAPersonAdded(t *testing.T) {
 				s.replace(manager, tc.theirs)
 				c := hub.Observe(s.live())
 
-				undo, keys := g.additions(&c)
+				added := g.additions(&c)
 
 				want := [][]string{strings.Fields(tc.undo), strings.Fields(tc.keys)}
 				if manager == "operator" {
 					want = [][]string{nil, nil}
 				}
-				expect(t, "what is undone, and the keys", [][]string{pointersTo(undo), pointersTo(keys)}, want)
+				expect(t, "what is undone, and the keys", [][]string{pointersTo(added.undo), pointersTo(added.keys)}, want)
 			})
 		}
 	}
@@ -50,7 +55,8 @@ func TestWhatAPersonAdded(t *testing.T) {
 
 func TestReorderedItemsAreLost(t *testing.T) {
 	for theirs, want := range map[string]string{`{name: b}, {name: a}`: "/spec/initContainers", `{name: a}, {name: proxy}, {name: b}`: ""} {
-		s, g := store(t, pod), goal{hub, entryOf(t, object(pod, parse(t, `spec: {initContainers: [{name: a}, {name: b}]}`)))}
+		s, g := store(t, pod), goal{hub, entryOf(t, object(pod, parse(t, `spec: {priority: 1, initContainers: [{name: a}, {name: b}]}`)))}
+		g.entry.Policy.Ignore = []string{"/spec/priority"}
 		applied(s, g.object())
 		s.replace("rival", `spec: {initContainers: [`+theirs+`]}`)
 		c := hub.Observe(s.live())
@@ -90,6 +96,7 @@ func TestATransferAndAnApplyUndoAnyEdit(t *testing.T) {
 			return object(kind, map[string]any{"spec": tree(t, 2)})
 		}
 		s, g := store(t, kind), goal{hub, entryOf(t, draw())}
+		g.entry.Policy.Ignore = []string{"/metadata/labels"}
 		applied(s, g.object())
 		want, edit := s.body(), draw()
 		if rapid.Bool().Draw(t, "by apply") {
@@ -98,9 +105,8 @@ func TestATransferAndAnApplyUndoAnyEdit(t *testing.T) {
 			s.update("kubectl-edit", func(obj *unstructured.Unstructured) { obj.Object["spec"] = edit.Object["spec"] })
 		}
 		c := hub.Observe(s.live())
-		undo, _ := g.additions(&c)
 
-		staged := hub.transferred(s.live(), transfer{take: undo})
+		staged := hub.transferred(s.live(), transfer{take: g.additions(&c).undo})
 		s.update(hub.manager(), func(obj *unstructured.Unstructured) { obj.SetManagedFields(staged.GetManagedFields()) })
 		c = hub.Observe(s.live())
 		expect(t, "converged before the apply", hub.Converged(g.entry, &c, Memory{}), false)
@@ -135,4 +141,48 @@ func TestWhoseFieldsAdoptionTakes(t *testing.T) {
 			expect(t, "what goes", pointersTo(extras(g.inheritance(s.live(), true))), strings.Fields(tc.takes))
 		})
 	}
+}
+
+func TestAValueInAControllersItemIsReportedAndNotRemoved(t *testing.T) {
+	s, g := store(t, pod), goal{hub, entryOf(t, object(pod, parse(t, `spec: {containers: [{name: app}]}`)))}
+	applied(s, g.object())
+	s.replace("mesh", `spec: {containers: [{name: app}, {name: proxy, image: a}]}`)
+	s.replace("kubectl-set", `spec: {containers: [{name: app}, {name: proxy, image: b, env: [{name: DEBUG}]}]}`)
+	c := hub.Observe(s.live())
+
+	added := g.additions(&c)
+
+	expect(t, "undone", pointersTo(added.undo), []string{"/spec/containers/1/env"})
+	expect(t, "left", pointersTo(added.stuck), []string{"/spec/containers/1/image"})
+}
+
+func TestARehearsalMergesAnItemThatNobodyHolds(t *testing.T) {
+	s := store(t, pod)
+	applied(s, object(pod, parse(t, `spec: {volumes: [{name: a}]}`)))
+	live := s.live()
+	live.Object["spec"] = parse(t, `volumes: [{name: a}, {name: certs, emptyDir: {}}]`)
+
+	merged := hub.merged(live, object(pod, parse(t, `spec: {volumes: [{name: a}, {name: certs}]}`)))
+
+	expect(t, "the spec", merged["spec"], live.Object["spec"])
+}
+
+func TestFewestFindsExactlyTheCulprits(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		suspects := make([]field, rapid.IntRange(1, 40).Draw(t, "suspects"))
+		for i := range suspects {
+			suspects[i].pointer = strconv.Itoa(100 + i)
+		}
+		culprits := rapid.SliceOfNDistinct(rapid.SampledFrom(pointersTo(suspects)), 1, min(3, len(suspects)), rapid.ID).Draw(t, "culprits")
+
+		found, err := fewest(suspects, func(removed []field) error {
+			if sets.New(pointersTo(removed)...).HasAll(culprits...) {
+				return nil
+			}
+			return apierrors.NewInvalid(serviceKind, "web", nil)
+		})
+
+		check(t, err)
+		expect(t, "the culprits", pointersTo(found), slices.Sorted(slices.Values(culprits)))
+	})
 }

@@ -24,6 +24,8 @@ var (
 	immutable = regexp.MustCompile(`(?i)immutable|(may not|cannot|can't|can not)( be)? (change|update)|updates .* are forbidden`)
 	// gatekeeper matches the name of the webhook or policy that refused a request.
 	gatekeeper = regexp.MustCompile(`(admission webhook "[-.\w]+"|failed calling webhook "[-.\w]+"|ValidatingAdmissionPolicy '[-.\w]+')`)
+	// vetoed matches the verdict of a webhook or a policy, as opposed to a failure to get one.
+	vetoed = regexp.MustCompile(`denied (the )?request`)
 	// outdated matches the field manager's failures to take an object to the version of some manager's fields.
 	outdated = regexp.MustCompile(`failed to (prune fields|convert (old|new) object)|invalid group/version`)
 	// denied matches an authorizer's refusal, which comes before the body is read.
@@ -47,7 +49,7 @@ func isStale(err error) bool {
 // isRefusal reports whether the server found fault with the object that a write would have led to.
 func isRefusal(err error) bool {
 	_, answered := errors.AsType[*apierrors.StatusError](err)
-	return answered && !isStale(err) && (apierrors.IsInvalid(err) || strings.Contains(err.Error(), "denied the request"))
+	return answered && !isStale(err) && (apierrors.IsInvalid(err) || vetoed.MatchString(err.Error()))
 }
 
 // isOutdated reports whether an apply failed because fields are recorded under another version of the kind.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // fieldSet is one manager's fields, in the FieldsV1 format. Whoever changes or removes a field takes
@@ -34,9 +33,9 @@ func (s fieldSet) has(path ...string) bool {
 }
 
 type manager struct {
-	name, subresource, version string
-	applied                    bool
-	fields                     fieldSet
+	name, subresource string
+	applied           bool
+	fields            fieldSet
 	// time is that of its last change, in RFC 3339.
 	time string
 }
@@ -57,7 +56,7 @@ func managerOf(entry map[string]any) manager {
 	text := func(name string) string { value, _ := entry[name].(string); return value }
 	fields, _ := entry["fieldsV1"].(map[string]any)
 	return manager{
-		name: text("manager"), subresource: text("subresource"), version: text("apiVersion"),
+		name: text("manager"), subresource: text("subresource"),
 		applied: text("operation") == "Apply", fields: fields, time: text("time"),
 	}
 }
@@ -112,7 +111,7 @@ func (s fieldSet) markHollow(live any, others []fieldSet) fieldSet {
 		}
 		return s
 	}
-	marked := make(fieldSet, len(s))
+	marked, node := make(fieldSet, len(s)), open(live)
 	for key := range s {
 		var below []fieldSet
 		for _, other := range others {
@@ -121,36 +120,9 @@ func (s fieldSet) markHollow(live any, others []fieldSet) fieldSet {
 			}
 		}
 		child, _ := s.child(key)
-		marked[key] = map[string]any(child.markHollow(descend(live, key), below))
+		marked[key] = map[string]any(child.markHollow(node.at(key), below))
 	}
 	return marked
-}
-
-// selects returns a test for the list items that a key of a set may stand for. An item may leave out
-// a part of its key, such as a port's protocol, that the server defaults.
-func selects(key string) func(item any) bool { return matcher(key, false) }
-
-// spells is like selects, for the items that have every part of the key.
-func spells(key string) func(item any) bool { return matcher(key, true) }
-
-func matcher(key string, complete bool) func(item any) bool {
-	var want any
-	if len(key) < 2 || kjson.Unmarshal([]byte(key[2:]), &want) != nil {
-		return func(any) bool { return false }
-	}
-	parts, keyed := want.(map[string]any)
-	return func(item any) bool {
-		if !keyed || key[0] == 'v' {
-			return sameJSON(item, want)
-		}
-		object, _ := item.(map[string]any)
-		for name, part := range parts {
-			if value, ok := object[name]; ok && !sameJSON(value, part) || !ok && complete {
-				return false
-			}
-		}
-		return object != nil
-	}
 }
 
 func sameJSON(a, b any) bool {
@@ -189,7 +161,7 @@ func (s fieldSet) reach(value any, path []string) int {
 			i, _ := strconv.Atoi(segment) // the path came from lacks
 			value = node[i]
 			for candidate := range s {
-				if selects(candidate)(value) {
+				if len(open([]any{value}).find(candidate, true)) > 0 {
 					key = max(key, candidate)
 				}
 			}
@@ -213,16 +185,14 @@ func (s fieldSet) lacksBelow(pointer string, value any) []string {
 			missing = append(missing, s.lacksField(pointer+"/"+escape(name), "f:"+name, field)...)
 		}
 	case []any:
-		tests := map[string]func(any) bool{}
+		keys, list := map[int][]string{}, open(value)
 		for key := range s {
-			tests[key] = selects(key)
-			// A key that one item spells out cannot also stand for another, which leaves a part of it out.
-			if spelled := spells(key); slices.ContainsFunc(value, spelled) {
-				tests[key] = spelled
+			for _, i := range list.find(key, true) {
+				keys[i] = append(keys[i], key)
 			}
 		}
 		for i, item := range value {
-			missing = append(missing, s.lacksItem(pointer+"/"+strconv.Itoa(i), item, tests)...)
+			missing = append(missing, s.lacksItem(pointer+"/"+strconv.Itoa(i), item, keys[i])...)
 		}
 	}
 	return missing
@@ -241,15 +211,12 @@ func (s fieldSet) lacksField(pointer, key string, value any) []string {
 	return []string{pointer}
 }
 
-func (s fieldSet) lacksItem(pointer string, item any, tests map[string]func(any) bool) []string {
-	fewest, found := []string{pointer}, false
-	for key, selected := range tests {
-		if !selected(item) {
-			continue
-		}
+func (s fieldSet) lacksItem(pointer string, item any, keys []string) []string {
+	fewest := []string{pointer}
+	for n, key := range keys {
 		child, _ := s.child(key)
-		if missing := child.lacksBelow(pointer, item); !found || len(missing) < len(fewest) {
-			fewest, found = missing, true
+		if missing := child.lacksBelow(pointer, item); n == 0 || len(missing) < len(fewest) {
+			fewest = missing
 		}
 	}
 	return fewest

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"slices"
+	"strings"
 
 	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,15 +30,17 @@ func (g goal) ignores(pointer string) bool { return within(pointer, g.entry.Poli
 
 // leaves reports whether f is for others to decide, whoever holds it.
 func (g goal) leaves(f field) bool {
-	return g.ignores(f.pointer) || f.pointer == replicas && !f.stated || f.keys[0] == "f:status"
+	holdsIgnored := func(pointer string) bool { return strings.HasPrefix(pointer, f.pointer+"/") } // an atomic value cannot be parted
+	return f.leaf && !f.stated && slices.ContainsFunc(g.entry.Policy.Ignore, holdsIgnored) ||
+		g.ignores(f.pointer) || f.pointer == replicas && !f.stated || f.keys[0] == "f:status"
 }
 
 // lost returns the fields of the entry that we no longer hold, and the lists whose items have changed places.
 func (g goal) lost(c *Copy) []string {
 	desired, ours := g.object(), c.own()
-	lost := ours.Fields.lacks(desired)
+	lost := slices.DeleteFunc(ours.Fields.lacks(desired), func(pointer string) bool { return g.ignores(pointer) && pointer != unfinished })
 	if len(lost) == 0 {
-		lost = ours.reordered(desired)
+		return slices.DeleteFunc(ours.reordered(desired), g.ignores)
 	}
-	return slices.DeleteFunc(lost, g.ignores)
+	return lost
 }

@@ -17,9 +17,15 @@ type field struct {
 	pointer string
 	// stated is true if the entry has it, and held if we have applied it too.
 	stated, held bool
+	// leaf is true if the set has nothing below it.
+	leaf bool
+	// foreign is true if it lies in a list item that is neither the entry's nor ours.
+	foreign bool
 }
 
-func (f field) isItem() bool { return !strings.HasPrefix(f.keys[len(f.keys)-1], "f:") }
+func (f field) isItem() bool { return isItemKey(f.keys[len(f.keys)-1]) }
+
+func (f field) path() string { return strings.Join(f.keys, "\n") }
 
 func (f field) isBelow(other field) bool {
 	return f.manager == other.manager && len(f.keys) > len(other.keys) && slices.Equal(f.keys[:len(other.keys)], other.keys)
@@ -29,9 +35,8 @@ func (f field) isBelow(other field) bool {
 func (m manager) members(entry map[string]any, ours fieldSet) (all []field) {
 	var walk func(parent field, set, ours fieldSet, value any)
 	walk = func(parent field, set, ours fieldSet, value any) {
-		object, _ := value.(map[string]any)
-		list, _ := value.([]any)
-		next := len(list)
+		node := open(value)
+		next := len(node.items())
 		for _, key := range slices.Sorted(maps.Keys(set)) {
 			if key == "." {
 				continue
@@ -40,15 +45,16 @@ func (m manager) members(entry map[string]any, ours fieldSet) (all []field) {
 			mine, held := ours.child(key)
 			var below any
 			if name, ok := strings.CutPrefix(key, "f:"); ok {
-				f.pointer, below = parent.pointer+"/"+escape(name), object[name]
-			} else if i := find(list, key, held); i >= 0 {
-				f.pointer, below = parent.pointer+"/"+strconv.Itoa(i), list[i]
+				f.pointer, below = parent.pointer+"/"+escape(name), node.at(key)
+			} else if found := node.find(key, held); len(found) > 0 { // only a key of ours tells what the entry's defaults are
+				f.pointer, below = parent.pointer+"/"+strconv.Itoa(found[0]), node.items()[found[0]]
 			} else {
 				f.pointer = parent.pointer + "/" + strconv.Itoa(next)
 				next++
 			}
-			f.stated, f.held = !isVoid(below), held
 			child, _ := set.child(key)
+			f.stated, f.held, f.leaf = !isVoid(below), held, len(child) == 0
+			f.foreign = parent.foreign || parent.keys != nil && parent.isItem() && !parent.stated && !parent.held
 			if child.isMember() {
 				all = append(all, f)
 			}
@@ -57,15 +63,6 @@ func (m manager) members(entry map[string]any, ours fieldSet) (all []field) {
 	}
 	walk(field{}, m.fields, ours, entry)
 	return all
-}
-
-// find returns the index of the item that a key stands for. An item that leaves out a part of the key
-// stands for the part's default, which is known only if the server has given us that key.
-func find(list []any, key string, ours bool) int {
-	if i := slices.IndexFunc(list, spells(key)); i >= 0 || !ours {
-		return i
-	}
-	return slices.IndexFunc(list, selects(key))
 }
 
 // isVoid reports whether a value says nothing, so that the server may record nothing for it.
@@ -144,24 +141,4 @@ func managersOf(fields []field) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// lookup follows a field's keys through an object that the server sent.
-func lookup(value any, keys []string) any {
-	for _, key := range keys {
-		value = descend(value, key)
-	}
-	return value
-}
-
-func descend(value any, key string) any {
-	if name, ok := strings.CutPrefix(key, "f:"); ok {
-		object, _ := value.(map[string]any)
-		return object[name]
-	}
-	list, _ := value.([]any)
-	if i := slices.IndexFunc(list, selects(key)); i >= 0 {
-		return list[i]
-	}
-	return nil
 }

@@ -3,7 +3,6 @@ package apply
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -88,6 +87,5 @@ func (t Target) Occupant(ctx context.Context, namespace string, generated func(*
 }
 
 func (h Hub) lingers(obj *unstructured.Unstructured) bool {
-	return obj.GetDeletionTimestamp() != nil || len(obj.GetOwnerReferences()) > 0 || obj.GetLabels()[labelHub] == string(h) ||
-		obj.GetKind() == "Endpoints" && slices.ContainsFunc(managers(obj), func(m manager) bool { return m.name == "kube-controller-manager" })
+	return obj.GetDeletionTimestamp() != nil || len(obj.GetOwnerReferences()) > 0 || obj.GetLabels()[labelHub] == string(h)
 }

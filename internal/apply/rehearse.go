@@ -1,11 +1,11 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,30 +77,28 @@ func mergeMaps(live, body map[string]any, ours, others fieldSet) map[string]any 
 
 func itemKeys(ours, others fieldSet) []string {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(ours)), maps.Keys(others))
-	return slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, "k:") && !strings.HasPrefix(key, "v:") })
+	return slices.DeleteFunc(keys, func(key string) bool { return !isItemKey(key) })
 }
 
 // mergeLists puts the body's items, in its order, into the places of the live items that they stand for.
 func mergeLists(live, body []any, keys []string, ours, others fieldSet) []any {
-	keyAt := map[int]string{}
+	keyAt, stored, wanted := map[int]string{}, open(live), open(body)
 	for _, key := range keys {
-		spelled := spells(key)
-		for i, item := range live {
-			if spelled(item) {
-				keyAt[i] = key
-			}
+		for _, i := range stored.find(key, false) {
+			keyAt[i] = key
 		}
 	}
 	sent, placed, list := slices.Clone(body), map[int]bool{}, []any{}
 	var places []int
 	for i, item := range live {
-		mine, held := ours.child(keyAt[i])
-		theirs, _ := others.child(keyAt[i])
-		switch j := find(body, keyAt[i], held); {
-		case j >= 0 && !placed[j]:
-			sent[j], placed[j] = merge(item, body[j], mine, theirs), true
+		key := cmp.Or(keyAt[i], stored.keyOf(item)) // nobody holds what a webhook added
+		mine, held := ours.child(key)
+		theirs, _ := others.child(key)
+		switch found := wanted.find(key, held); {
+		case len(found) > 0 && !placed[found[0]]:
+			sent[found[0]], placed[found[0]] = merge(item, body[found[0]], mine, theirs), true
 			places, list = append(places, len(list)), append(list, nil)
-		case j < 0 && (!mine.isMember() || theirs.isMember()):
+		case len(found) == 0 && (!mine.isMember() || theirs.isMember()):
 			list = append(list, merge(item, nil, mine, theirs))
 		}
 	}

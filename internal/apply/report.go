@@ -12,8 +12,14 @@ import (
 // report leaves drift as it is and says so. It still brings the marks up to date, since they decide about the copy's removal.
 func (a *attempt) report(ctx context.Context, live *unstructured.Unstructured, c *Copy, lost []string, added []field) (err error) {
 	d := a.Hub.driftOf(a.object(), live, lost, added)
+	a.Memory.replacing = nil
+	for _, f := range added {
+		if replaces(f, lost) {
+			a.Memory.replacing = append(a.Memory.replacing, f.path())
+		}
+	}
 	if c.Marked && !d.moved && a.isUndone(ctx, live, lost, added) {
-		a.noteKeys(c)
+		a.Left = a.additions(c).left()
 	} else {
 		a.mayRepair(d)
 	}

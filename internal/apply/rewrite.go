@@ -13,8 +13,9 @@ func (a *attempt) rewrite(ctx context.Context, live *unstructured.Unstructured, 
 	if err != nil {
 		return nil, err
 	}
-	t := transfer{take: a.inheritance(live, a.adopting), yield: a.handover(live)}
+	t := transfer{take: a.inheritance(live, a.adopting)}
 	staged := a.Hub.transferred(live, t)
+	t.yield = a.handover(staged)
 	if err := staysHeadless(a.body(staged), live, a.Hub.ownFields(staged)); err != nil {
 		return nil, err
 	}

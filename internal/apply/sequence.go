@@ -26,17 +26,14 @@ func (s fieldSet) sequences(obj *unstructured.Unstructured) map[string]sequence 
 	found := map[string]sequence{}
 	var walk func(path, pointer string, set fieldSet, value any)
 	walk = func(path, pointer string, set fieldSet, value any) {
-		list, _ := value.([]any)
-		places := map[int]string{}
+		node, places := open(value), map[int]string{}
 		for key := range set {
 			child, _ := set.child(key)
 			if name, ok := strings.CutPrefix(key, "f:"); ok && len(child) > 0 {
-				walk(path+key, pointer+"/"+escape(name), child, descend(value, key))
-			} else if !strings.HasPrefix(key, "k:") {
-				continue
-			} else if i := find(list, key, true); i >= 0 {
-				places[i] = key
-				walk(path+key, pointer+"/"+strconv.Itoa(i), child, list[i])
+				walk(path+key, pointer+"/"+escape(name), child, node.at(key))
+			} else if found := node.find(key, true); len(found) > 0 && key[0] == 'k' {
+				places[found[0]] = key
+				walk(path+key, pointer+"/"+strconv.Itoa(found[0]), child, node.items()[found[0]])
 			}
 		}
 		if len(places) > 1 {
@@ -62,8 +59,7 @@ func (o ownership) reordered(desired *unstructured.Unstructured) (pointers []str
 		return nil
 	}
 	for path, want := range o.Fields.sequences(desired) {
-		live := slices.DeleteFunc(slices.Clone(o.Order[path]), func(key string) bool { return !slices.Contains(want.keys, key) })
-		if len(live) == len(want.keys) && !slices.Equal(live, want.keys) {
+		if live := o.Order[path]; len(live) == len(want.keys) && !slices.Equal(live, want.keys) {
 			pointers = append(pointers, want.pointer)
 		}
 	}

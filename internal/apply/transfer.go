@@ -31,7 +31,7 @@ func (t transfer) and(fields []field) transfer {
 
 // unfinished is a mark that a transfer takes from us and that the apply gives back. Should the apply
 // never come, the copy shows as drifted, and the next repair removes what was taken.
-var unfinished = []string{"f:metadata", "f:labels", "f:" + labelHubNamespace}
+var unfinished = "/metadata/labels/" + escape(labelHubNamespace)
 
 // transferred returns live with the managed fields that t leads to.
 func (h Hub) transferred(live *unstructured.Unstructured, t transfer) *unstructured.Unstructured {
@@ -62,7 +62,7 @@ func (h Hub) transferred(live *unstructured.Unstructured, t transfer) *unstructu
 			entries = append(entries, entry)
 		}
 	}
-	ours = slices.DeleteFunc(ours, func(f field) bool { return slices.Equal(f.keys, unfinished) || slices.Contains(t.yield, f.pointer) })
+	ours = slices.DeleteFunc(ours, func(f field) bool { return f.pointer == unfinished || slices.Contains(t.yield, f.pointer) })
 	if len(ours) > 0 {
 		own["fieldsV1"] = map[string]any(setOf(ours))
 		entries = append(entries, own)

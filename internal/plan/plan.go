@@ -139,8 +139,7 @@ func (c Claim) Kind() schema.GroupVersionKind {
 func (c Claim) Equal(other Claim) bool {
 	a, b := c.Entry, other.Entry
 	c.Entry, other.Entry = nil, nil
-	return c == other && (a == b || a != nil && b != nil && a.Digest() == b.Digest() &&
-		a.Policy.Prune == b.Policy.Prune && a.Policy.Recreate == b.Policy.Recreate)
+	return c == other && a.Equal(b)
 }
 
 // Equal reports whether both say the same.

@@ -114,6 +114,21 @@ var _ = editing.Describe("what a person added", func() {
 		Eventually(hub.Object(set)).Should(BeReady())
 	})
 
+	It("keeps a Secret from being replaced if it is a key", func(ctx SpecContext) {
+		login := Secret("login", "user", "app").Annotated("syncset.dev/recreate", "enabled")
+		hub.Sync(ctx, set, login)
+		handEdit(ctx, login, "data.password", []byte("hunter2"))
+		before := eu.Get(ctx, login)
+
+		hub.Stop(ctx)
+		hub.Delete(ctx, login)
+		hub.Apply(ctx, login.With("type", "example.com/login"))
+		hub.Start(ctx)
+
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(login, "Failed", "it is not replaced", "data.password"))
+		Expect(eu.Get(ctx, login)).To(BeUntouchedSince(before))
+	})
+
 	It("stays and is Degraded if it cannot be undone, and holds up no change from the hub", func(ctx SpecContext) {
 		claim := Claim("data")
 		hub.Apply(ctx, SyncSet(Unique("claims"), Claims), claim)
@@ -134,8 +149,10 @@ var _ = editing.Describe("what a person added", func() {
 		Eventually(hub.Object(web)).Should(HaveHealthOn(eu, "Degraded", "kubectl-edit added spec.template.spec.containers.1"))
 		Expect(eu.Requests(lab.Writes, lab.In(ns))()).To(BeEmpty())
 
-		hub.Set(ctx, web, Image, "app:2")
-		Eventually(eu.Object(web)).Should(SatisfyAll(HaveValueAt(Image, "app:2"), HaveValueAt(containers, HaveLen(2))))
+		hub.Apply(ctx, web.With(containers+"[1]", YAML(`{name: logs, image: "logs:1"}`)))
+		Eventually(eu.Object(web)).Should(HaveValueAt(containers, HaveLen(3)))
+		hub.Apply(ctx, web)
+		Eventually(eu.Object(web)).Should(HaveValueAt(containers, HaveLen(2)))
 
 		handEdit(ctx, web, containers+"[0].imagePullPolicy", "Always")
 		handEdit(ctx, web, containers, eu.Get(ctx, web).At(containers).([]any)[:1])
