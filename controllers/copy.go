@@ -182,6 +182,10 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 		v.warn(want, v1alpha1.Held, v.held(want.Hold))
 		return nil
 	}
+	if target.Resource.Namespaced != (v.id.Namespace != "") {
+		v.warn(want, v1alpha1.Held, public("its kind has namespaces on only one of the hub and the target; use as to name a kind of the same scope"))
+		return nil
+	}
 	var c *apply.Copy
 	if last := v.spent(want, v.result.copy); last != nil {
 		v.result.copy = last

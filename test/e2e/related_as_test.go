@@ -104,6 +104,12 @@ func specifyRelatedAs(k *relatedKinds) {
 		Eventually(eu.Object(before)).ShouldNot(Exist())
 	})
 
+	It("is not sent as a kind of another scope", func(ctx SpecContext) {
+		hub.Apply(ctx, k.parts.New("a"), k.set(relationAs("Hub", k.parts, ClusterRoles)), web)
+
+		Eventually(hub.Object(web)).Should(HaveHealth("Held", "the same scope"))
+	})
+
 	It("is not returned as a kind of another scope", func(ctx SpecContext) {
 		eu.Apply(ctx, k.parts.New("a"))
 
