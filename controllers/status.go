@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -170,6 +171,7 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 	in := summary.Input{Source: source, Filtered: r.filtersOnStatus(obj.Source), Now: time.Now()}
 	if p != nil {
 		in.Rules, in.Fault = p.Summary(source)
+		in.Fault = cmp.Or(in.Fault, p.Circular())
 	} else if len(views) > 0 {
 		in.ConditionsOnly = true // without its rules, we would give away the fields that they keep from it
 	}

@@ -62,6 +62,9 @@ func (r *renderer) name(transformed inventory.ID, t *Target) (inventory.ID, conf
 	transformed.Group, transformed.Kind = kind.Group, kind.Kind
 	id, own := defaultID(workspace, transformed), confines{workspace: workspace}
 	vars := r.vars(r.source, t)
+	if rule.namespace != nil || rule.name != nil {
+		vars = r.source.steadily(vars)
+	}
 	err := screenNames(t, vars, rule.namespace, rule.name)
 	if err != nil {
 		return id, own, err

@@ -45,7 +45,7 @@ func compilePlacements(obj *v1alpha1.SyncSet) ([]*Placement, error) {
 			return nil, err
 		}
 		if spec.Filter != "" {
-			if p.filter, err = expr.Compile(path+".filter", spec.Filter, expr.Bool, expr.Object, expr.Target, expr.Workspace); err != nil {
+			if p.filter, err = compileFilter(path+".filter", spec.Filter, expr.Object, expr.Target, expr.Workspace); err != nil {
 				return nil, err
 			}
 		}
@@ -202,7 +202,7 @@ func (m *maker) weigh(p *Placement, v *version) (weighed []placement.Target, mis
 	for i, t := range m.Targets {
 		w := p.Weigh(t)
 		if w.Unfit == "" && p.filter != nil {
-			if fits, err := p.filter.Bool(m.vars(v, t)); err != nil {
+			if fits, err := v.passes(p.filter, m.vars(v, t)); err != nil {
 				misfits = append(misfits, Misfit{p.Name, t.Name, err.Error()})
 			} else if !fits {
 				w.Unfit, misfits = Filtered, append(misfits, Misfit{p.Name, t.Name, ""})

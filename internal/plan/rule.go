@@ -40,7 +40,7 @@ func compileRule(path string, resource v1alpha1.Resource, defaults selection) (*
 		return nil, err
 	}
 	if resource.Filter != "" {
-		if rule.filter, err = expr.Compile(path+".filter", resource.Filter, expr.Bool, expr.Object, expr.Workspace); err != nil {
+		if rule.filter, err = compileFilter(path+".filter", resource.Filter, expr.Object, expr.Workspace); err != nil {
 			return nil, err
 		}
 	}

@@ -34,6 +34,8 @@ type version struct {
 	*Object
 	whole, clean *unstructured.Unstructured
 	annotations  map[string]string
+	// steady is whole without what we have written, once an expression has needed it.
+	steady map[string]any
 	// decoy is a Secret with other values, once a target with git has needed it.
 	decoy *version
 }
@@ -153,7 +155,7 @@ func (m *maker) selects(found *match) (bool, error) {
 	switch {
 	case found.doubt != nil:
 	case rule.filter != nil:
-		selected, found.doubt = rule.filter.Bool(expr.Vars{expr.Object: found.whole.Object, expr.Workspace: found.workspace})
+		selected, found.doubt = found.passes(rule.filter, expr.Vars{expr.Workspace: found.workspace})
 	case found.Source.Namespace == "": // only the object tells that a custom kind is cluster-scoped
 		found.doubt = rule.checkNarrowed()
 	}
