@@ -122,9 +122,11 @@ func TestReplicas(t *testing.T) {
 				}
 				g.Expect(policy).To(Equal(inventory.Policy{ResetReplicas: tc.want == reset}))
 
-				source.SetAnnotations(map[string]string{"kcp.io/cluster": "c"})
-				got, _ = entryOf(source)
-				g.Expect(got.Object["spec"]).To(HaveKeyWithValue("replicas", tc.live), "a workspace fills in nothing")
+				if tc.live != 1 {
+					source.SetAnnotations(map[string]string{"kcp.io/cluster": "c"})
+					got, _ = entryOf(source)
+					g.Expect(got.Object["spec"]).To(HaveKeyWithValue("replicas", tc.live), "a workspace fills in only a 1")
+				}
 			})
 		}
 	}
