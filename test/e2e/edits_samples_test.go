@@ -76,7 +76,8 @@ func editableDeployment() editable {
 }
 
 func editableStatefulSet() editable {
-	return editable{statefulSets.New("web").With("spec", editableDeployment().object.At("spec")), podEdits("spec.template.spec", map[string][]string{
+	set := statefulSets.New("web").With("spec", editableDeployment().object.At("spec"))
+	return editable{set.With("spec.updateStrategy.type", "RollingUpdate"), podEdits("spec.template.spec", map[string][]string{
 		"another strategy": {"spec.updateStrategy", "{type: OnDelete}"},
 		"a partition":      {"spec.updateStrategy", "{type: RollingUpdate, rollingUpdate: {partition: 2}}"},
 	})}
