@@ -46,12 +46,10 @@ func define(kind served, from crdVersion) (*apiextensionsv1.CustomResourceDefini
 	if kind.resource.Namespaced {
 		scope = apiextensionsv1.NamespaceScoped
 	}
-	setReplicasDefault(kind.gvk.GroupKind(), root, nil) // a target that is a workspace may have it or not, which is no disagreement
 	sum, err := digest(kind, root)
 	if err != nil {
 		return nil, err
 	}
-	setReplicasDefault(kind.gvk.GroupKind(), root, oneReplica)
 
 	// What the server would default is spelled out, so that Publish can compare.
 	return &apiextensionsv1.CustomResourceDefinition{

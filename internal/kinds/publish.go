@@ -85,9 +85,6 @@ func Merge(live, imported *apiextensionsv1.CustomResourceDefinition) (*apiextens
 	version := imported.Spec.Versions[0].DeepCopy()
 	if previous := versionOf(next, version.Name); previous != nil {
 		keepFields(rootOf(version), rootOf(previous))
-		// To add the default would change what expressions read in the objects that are stored.
-		setReplicasDefault(schema.GroupKind{Group: live.Spec.Group, Kind: live.Spec.Names.Kind}, rootOf(version),
-			rootOf(previous).Properties["spec"].Properties["replicas"].Default)
 		version.Storage = previous.Storage
 		version.Subresources = keepSubresources(version.Subresources, previous.Subresources)
 		*previous = *version

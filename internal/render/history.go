@@ -46,7 +46,7 @@ type history struct {
 func historyOf(obj *unstructured.Unstructured) *history {
 	h := &history{object: obj.Object, kind: kindOf(obj), allocates: onCluster(obj), writers: writersOf(obj.Object)}
 	var last unstructured.Unstructured
-	if text, _ := valueAt(obj.Object, lastApplied...).(string); obj.GetUID() == "" || json.Unmarshal([]byte(text), &last.Object) != nil {
+	if text, _ := valueAt(obj.Object, lastApplied...).(string); !h.allocates || json.Unmarshal([]byte(text), &last.Object) != nil {
 		return h
 	}
 	// kubectl replaces the annotation with the export that it is given, whether to create or to apply.
@@ -110,7 +110,7 @@ func (h *history) judge(row hubField, pattern path, at place, value any) (travel
 // reinstateClusterIP gives back the address that the author pinned. Velero clears it, and the hub allocates another.
 func (h *history) reinstateClusterIP(fields map[string]any) {
 	spec, ok := fields["spec"].(map[string]any)
-	if !ok || h.kind != "Service" || !h.allocates || !byVelero(h.object) {
+	if !ok || h.kind != "Service" || !byVelero(h.object) {
 		return
 	}
 	for _, name := range []string{"clusterIP", "clusterIPs"} {

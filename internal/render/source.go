@@ -26,9 +26,7 @@ type Source struct {
 func Prepare(obj *unstructured.Unstructured) *Source {
 	h := historyOf(obj)
 	s := h.clean()
-	// In a workspace nothing scales a source, but an imported kind has the default.
-	if spec, _ := s.Object.Object["spec"].(map[string]any); h.allocates && spec["replicas"] != nil ||
-		spec["replicas"] == int64(1) && obj.GetUID() != "" && slices.Contains(scalable, h.kind) {
+	if spec, _ := s.Object.Object["spec"].(map[string]any); h.allocates && spec["replicas"] != nil {
 		if spec["replicas"], s.doubtfulReplicas = h.replicas(spec["replicas"]); spec["replicas"] == nil {
 			delete(spec, "replicas")
 		}

@@ -122,11 +122,9 @@ func TestReplicas(t *testing.T) {
 				}
 				g.Expect(policy).To(Equal(inventory.Policy{ResetReplicas: tc.want == reset}))
 
-				if tc.live != 1 {
-					source.SetAnnotations(map[string]string{"kcp.io/cluster": "c"})
-					got, _ = entryOf(source)
-					g.Expect(got.Object["spec"]).To(HaveKeyWithValue("replicas", tc.live), "a workspace fills in only a 1")
-				}
+				source.SetAnnotations(map[string]string{"kcp.io/cluster": "c"})
+				got, _ = entryOf(source)
+				g.Expect(got.Object["spec"]).To(HaveKeyWithValue("replicas", tc.live), "a workspace fills in nothing")
 			})
 		}
 	}
