@@ -138,10 +138,10 @@ func (h *hub) obstacle(b barrier, members []*plan.Plan, gone sets.Set[inventory.
 			placed = true
 			continue
 		}
-		if m := p.MemberOf(set); m != nil && m.Short && !slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Set == set && c.Via&there.Bit != 0 }) {
+		if m := p.MemberOf(set); m != nil && m.Short && !slices.ContainsFunc(p.Outputs, func(c plan.Output) bool { return c.Set == set && c.Via&there.Bit != 0 }) {
 			obstacle = max(obstacle, fmt.Sprintf("%s has no target in placement %s", p.Source, there.Name))
 		}
-		for _, claim := range p.Claims {
+		for _, claim := range p.Outputs {
 			l, ok := h.lanes.Get(claim.Target)
 			if !ok || claim.Set != set || claim.Via&there.Bit == 0 || (claim.Target == b.leaving) != b.renamed {
 				continue

@@ -250,7 +250,7 @@ func (g *gathering) replacements(id inventory.ID, c *apply.Copy, noted bool) []p
 		return nil
 	}
 	if !noted && slices.ContainsFunc(c.SyncSets, g.moving.Has) {
-		return plan.PlacesOf(p.Claims, func(plan.Claim) bool { return true })
+		return plan.PlacesOf(p.Outputs, func(plan.Output) bool { return true })
 	}
 	return p.Renames(g.name, id, c.SyncSets)
 }

@@ -56,7 +56,7 @@ func (v *visit) stillNeeded(c *apply.Copy, world plan.World) (first string, err 
 		if err != nil {
 			return "", err
 		}
-		for _, claim := range p.Claims {
+		for _, claim := range p.Outputs {
 			if v.id.Namespace == "" && claim.Rule.Passive && claim.Entry == nil {
 				claim.ID.Namespace = "" // an unseen kind is taken to have namespaces
 			}
@@ -111,7 +111,7 @@ func (v *visit) refersTo(id inventory.ID) bool {
 }
 
 // sendStatus gives a copy the status of its origin, where that travels.
-func (v *visit) sendStatus(ctx context.Context, want *plan.Want, target apply.Target) error {
+func (v *visit) sendStatus(ctx context.Context, want *plan.Item, target apply.Target) error {
 	c := v.result.copy
 	if want.Status == "" || v.hold(want) != "" {
 		return nil

@@ -26,7 +26,7 @@ var storageClasses = kube.Resource{GroupVersionKind: storagev1.SchemeGroupVersio
 
 // askForConsumers completes the verdict on a pending claim. One whose class binds on first use looks
 // just like one that is stuck, and may rightly stay so for good.
-func (v *visit) askForConsumers(ctx context.Context, want *plan.Want, endpoint *kube.Endpoint) {
+func (v *visit) askForConsumers(ctx context.Context, want *plan.Item, endpoint *kube.Endpoint) {
 	if v.result.copy.verdict.Class == "" || want.Rule.Passive {
 		return
 	}

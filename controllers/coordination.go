@@ -28,7 +28,7 @@ func (h *hub) wireCoordination(ctx context.Context) {
 	h.leases = watch.NewPool(watch.Options[string, *coordinationv1.Lease]{
 		Key: watch.ByName, Value: watch.Decode[coordinationv1.Lease], LabelSelector: v1alpha1.LabelCoordinator,
 	})
-	h.claimants = table.New[string](table.Same[plan.Claimant])
+	h.claimants = table.New[string](table.Same[plan.LeaseHolder])
 	h.loops.lease = loop.New(ctx, loop.Options[string]{Name: "lease"}, h.reconcileLease)
 	replan := func() {
 		for _, set := range h.rules.Values() {
@@ -40,7 +40,7 @@ func (h *hub) wireCoordination(ctx context.Context) {
 	}
 	h.leases.Objects.Subscribe(ctx, func(c table.Change[string, *coordinationv1.Lease]) { h.loops.lease.Add(c.Key) })
 	h.leases.States.Subscribe(ctx, func(table.Change[watch.Query, watch.State]) { replan() })
-	h.claimants.Subscribe(ctx, func(table.Change[string, plan.Claimant]) { replan() })
+	h.claimants.Subscribe(ctx, func(table.Change[string, plan.LeaseHolder]) { replan() })
 	h.sources.States.Subscribe(ctx, func(table.Change[watch.Query, watch.State]) { replan() })
 	h.rules.Subscribe(ctx, func(table.Change[string, *plan.Set]) { replan() }) // one may be another's rival
 	h.views.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncView]) {
@@ -89,7 +89,7 @@ func (h *hub) reconcileLease(_ context.Context, name string) error {
 		h.claimants.Delete(name)
 		return nil
 	}
-	claimant := plan.Claimant{Name: lease.Labels[v1alpha1.LabelCoordinator], Epoch: ptr.Deref(lease.Spec.LeaseTransitions, 0)}
+	claimant := plan.LeaseHolder{Name: lease.Labels[v1alpha1.LabelCoordinator], Epoch: ptr.Deref(lease.Spec.LeaseTransitions, 0)}
 	if left := kube.LeaseLeft(lease, time.Now()); left > 0 {
 		claimant.Alive = true
 		h.loops.lease.Remind(name, left)
@@ -99,7 +99,7 @@ func (h *hub) reconcileLease(_ context.Context, name string) error {
 }
 
 // coordination is the plan.Coordination over the caches.
-func (h *hub) coordination(key plan.Key) (*v1alpha1.Instructions, plan.Claimant, error) {
+func (h *hub) coordination(key plan.Key) (*v1alpha1.Instructions, plan.LeaseHolder, error) {
 	state, _ := h.leases.States.Get(leasesQuery)
 	resource := h.siteOf(key).Resource
 	name := v1alpha1.CoordinatorLease(key.Export, resource.GroupResource())

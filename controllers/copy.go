@@ -112,7 +112,7 @@ func (l *lane) reconcile(ctx context.Context, id inventory.ID) error {
 	return err
 }
 
-func versionOf(want *plan.Want, watched kube.Resource) string {
+func versionOf(want *plan.Item, watched kube.Resource) string {
 	if want.Entry == nil {
 		return watched.Version
 	}
@@ -120,7 +120,7 @@ func versionOf(want *plan.Want, watched kube.Resource) string {
 }
 
 // want weighs the claims on an ID. It returns nil if there is none.
-func (l *lane) want(id inventory.ID) *plan.Want {
+func (l *lane) want(id inventory.ID) *plan.Item {
 	// A tenant keeps the name that its copy has, whichever other tenant asks for it.
 	c, taken := l.copies.Objects.Get(id)
 	taken = taken && c.Marked && id.GroupKind() != apply.NamespaceKind.GroupKind()
@@ -134,7 +134,7 @@ func (l *lane) want(id inventory.ID) *plan.Want {
 }
 
 // begin fills in whom the result concerns, and reports whether the ID concerns us at all.
-func (v *visit) begin(want *plan.Want) bool {
+func (v *visit) begin(want *plan.Item) bool {
 	r, c := &v.result, v.result.copy
 	if want == nil {
 		if c == nil || !c.Managed || v.housing(c) {
@@ -161,14 +161,14 @@ func (v *visit) begin(want *plan.Want) bool {
 }
 
 // digestOf is empty where there is no entry.
-func digestOf(want *plan.Want) string {
+func digestOf(want *plan.Item) string {
 	if want == nil || want.Entry == nil {
 		return ""
 	}
 	return want.Entry.Digest()
 }
 
-func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) error {
+func (v *visit) sync(ctx context.Context, want *plan.Item, target apply.Target) error {
 	if want.Entry == nil && want.Unsure {
 		v.say(v1alpha1.Progressing, "")
 		v.result.pending = true
@@ -258,7 +258,7 @@ func (v *visit) sync(ctx context.Context, want *plan.Want, target apply.Target) 
 	return nil
 }
 
-func (v *visit) hold(want *plan.Want) string {
+func (v *visit) hold(want *plan.Item) string {
 	return cmp.Or(v.standstill(), want.Hold)
 }
 
@@ -275,7 +275,7 @@ func (l *lane) standstill() string {
 }
 
 // keepInvalidSets leaves a set's name on a shared copy for as long as that set cannot speak for itself.
-func (v *visit) keepInvalidSets(want *plan.Want, c *apply.Copy) {
+func (v *visit) keepInvalidSets(want *plan.Item, c *apply.Copy) {
 	for _, name := range c.SyncSets {
 		if set, ok := v.hub.rules.Get(name); ok && set.Err != nil && !set.Deleting() && v.gitMode() != v1alpha1.GitReview {
 			if want.Share(set, false); set.Compare(want.Set) < 0 && c.Digest != want.Entry.Digest() {
@@ -286,7 +286,7 @@ func (v *visit) keepInvalidSets(want *plan.Want, c *apply.Copy) {
 }
 
 // rejudge reads the copy again if its verdict came from other expressions, and reports whether it is now right.
-func (v *visit) rejudge(ctx context.Context, want *plan.Want, target apply.Target) bool {
+func (v *visit) rejudge(ctx context.Context, want *plan.Item, target apply.Target) bool {
 	if v.result.copy.judgedBy == expressionsOf(want) {
 		return true
 	}

@@ -15,7 +15,7 @@ import (
 // patience bounds how long a copy waits for those of other stages.
 const patience = 30 * time.Second
 
-func (v *visit) earlierStagePending(want *plan.Want) bool {
+func (v *visit) earlierStagePending(want *plan.Item) bool {
 	for stage := range apply.Stage(v.id) {
 		if v.loop.Busy(stage) {
 			return true

@@ -16,7 +16,7 @@ import (
 )
 
 // judge reports on a copy that equals its entry.
-func (v *visit) judge(want *plan.Want) {
+func (v *visit) judge(want *plan.Item) {
 	verdict := v.result.copy.verdict
 	if want.Dispute != "" {
 		v.fail(want, v1alpha1.Conflict, want.Dispute)
@@ -43,7 +43,7 @@ func (v *visit) judge(want *plan.Want) {
 	v.result.current, v.memory.warned = verdict.Seen, ""
 }
 
-func (v *visit) unwatched(want *plan.Want, err error) {
+func (v *visit) unwatched(want *plan.Item, err error) {
 	switch {
 	case errors.Is(err, kube.ErrNotServed):
 		v.fail(want, v1alpha1.Failed, fmt.Sprintf("the target does not serve %s; install its CRD there, or place it elsewhere", v.id.GroupKind()))
@@ -74,12 +74,12 @@ func (v *visit) tell(health v1alpha1.Health, w words) {
 }
 
 // fail is warn for a message that is for operators alone.
-func (v *visit) fail(want *plan.Want, health v1alpha1.Health, message string) {
+func (v *visit) fail(want *plan.Item, health v1alpha1.Health, message string) {
 	v.warn(want, health, private(message))
 }
 
 // warn is like tell, and adds one Warning for each new failure.
-func (v *visit) warn(want *plan.Want, health v1alpha1.Health, w words) {
+func (v *visit) warn(want *plan.Item, health v1alpha1.Health, w words) {
 	v.tell(health, w)
 	if health == v1alpha1.Progressing || health == v1alpha1.Unreachable || v.memory.warned == w.whole {
 		return

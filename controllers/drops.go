@@ -77,8 +77,8 @@ func (h *hub) noteDrops(now *plan.Plan, world plan.World) {
 
 // passOn lets a source's new copies replace those that left earlier: for a target that it has now left in turn,
 // or while it had no place to go. What is held by then stays so.
-func (h *hub) passOn(source inventory.Source, gained []plan.Claim, wasUnplaced bool) {
-	to := plan.PlacesOf(gained, func(claim plan.Claim) bool {
+func (h *hub) passOn(source inventory.Source, gained []plan.Output, wasUnplaced bool) {
+	to := plan.PlacesOf(gained, func(claim plan.Output) bool {
 		l, ok := h.lanes.Get(claim.Target)
 		return ok && !l.has(source) // a source is unplaced while a choice is made, which may fall where it was anyway
 	})
@@ -94,7 +94,7 @@ func (h *hub) passOn(source inventory.Source, gained []plan.Claim, wasUnplaced b
 
 // noteFiled is for a copy that is about to be made for an approved file alone, as after a revert.
 // The hub has not counted it, and that is no sign of a restore.
-func (v *visit) noteFiled(want *plan.Want) {
+func (v *visit) noteFiled(want *plan.Item) {
 	if _, noted := v.drops.Get(v.id); !noted && len(want.SyncSets) > 0 && v.warm.Load() {
 		v.drops.Set(v.id, drop{by: want.Plan.Source, set: want.SyncSets[0]})
 	}

@@ -63,7 +63,7 @@ func (v *visit) ask(ctx context.Context, c *apply.Copy) (prune.Answer, error) {
 		return prune.Answer{}, err
 	}
 	if err := p.Doubt(v.name, v.id, c.SyncSets, v.targetLeaving()); err != nil {
-		if slices.ContainsFunc(p.Claims, func(claim plan.Claim) bool { return claim.Target == v.name && claim.ID == v.id && claim.Entry != nil }) {
+		if slices.ContainsFunc(p.Outputs, func(claim plan.Output) bool { return claim.Target == v.name && claim.ID == v.id && claim.Entry != nil }) {
 			v.hub.loops.source.Add(c.Source) // a cordoned target keeps what it turns out to have
 		}
 		return prune.Answer{}, err

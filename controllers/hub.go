@@ -94,7 +94,7 @@ type hub struct {
 	warnings *table.Table[inventory.Source, []string]
 	leases   *watch.Pool[string, *coordinationv1.Lease]
 	// Written by the lease reconciler.
-	claimants *table.Table[string, plan.Claimant]
+	claimants *table.Table[string, plan.LeaseHolder]
 	// Written by the barrier reconciler.
 	clearances *table.Table[barrier, *clearance]
 	// Written by the import reconciler.

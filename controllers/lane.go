@@ -65,7 +65,7 @@ type lane struct {
 	diagnoses *diagnoses
 
 	// ledger is in git while the target asks for that. wished is true once it has all wishes.
-	ledger *review.Ledger
+	ledger *review.GitState
 	wished atomic.Bool
 
 	// Written by the copy reconciler.
@@ -113,7 +113,7 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 		found:     map[string]int{},
 		sending:   loop.Throttle[inventory.ID]{Min: 100 * time.Millisecond, Max: 10 * time.Second},
 		results:   newResults(),
-		ledger:    review.NewLedger(),
+		ledger:    review.NewGitState(),
 	}
 	ctx, l.stop = context.WithCancel(log.IntoContext(ctx, log.FromContext(ctx).WithValues("target", l.name)))
 	l.ctx = ctx

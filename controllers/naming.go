@@ -39,11 +39,11 @@ func (h *hub) existing(target, set string, source inventory.Source, wanted inven
 // misnamed reports whether the source turns out to have a copy under another name, which it then keeps.
 // Plans are made before the copies are known, so this is asked before one is created.
 // What comes along with a source is named after that copy, and so has to wait for the same answer.
-func (v *visit) misnamed(ctx context.Context, want *plan.Want, target apply.Target) (bool, error) {
+func (v *visit) misnamed(ctx context.Context, want *plan.Item, target apply.Target) (bool, error) {
 	if want.Set == nil || v.gate != nil {
 		return false, nil
 	}
-	source, main := want.Plan.Source, want.Plan.Main(want.Claim)
+	source, main := want.Plan.Source, want.Plan.Main(want.Output)
 	if v.watchOf(main.ID.GroupKind()).Starting() {
 		return true, nil
 	}

@@ -92,7 +92,7 @@ type expressions struct {
 	relations string
 }
 
-func expressionsOf(want *plan.Want) unique.Handle[expressions] {
+func expressionsOf(want *plan.Item) unique.Handle[expressions] {
 	return unique.Make(expressions{ptr.Deref(want.Rule.Health, v1alpha1.HealthExpressions{}), want.Rule.Relations})
 }
 
@@ -123,7 +123,7 @@ func describes(view *v1alpha1.SyncView, source types.UID, created time.Time) boo
 
 // spent returns the last state of a copy that must not be created again, because it has run or may have.
 // present is the copy, if there still is one.
-func (l *lane) spent(want *plan.Want, present *observed) *observed {
+func (l *lane) spent(want *plan.Item, present *observed) *observed {
 	if !runsOnce(want.ID) {
 		return nil
 	}

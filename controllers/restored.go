@@ -111,7 +111,7 @@ func (l *lane) entriesBefore(set *plan.Set, before int64) int {
 	ids := sets.New[inventory.ID]()
 	for _, source := range l.hub.sourcesOf.Keys(set) {
 		if p, ok := l.hub.rendered.Get(source); ok && p.Created.Unix() < before {
-			for _, claim := range p.Claims {
+			for _, claim := range p.Outputs {
 				if claim.Set == set && claim.Target == l.name && !claim.Rule.Passive {
 					ids.Insert(claim.ID)
 				}

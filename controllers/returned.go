@@ -71,7 +71,7 @@ func (r *returning) choose(present *plan.Object, offers []offered) (chosen offer
 				r.complain(chosen.Return, v1alpha1.Conflict, "%s exists on the hub and is not this source's; delete it, or choose another name", present.Source.ID)
 			}
 			return chosen, false
-		case slices.ContainsFunc(r.plan.Claims, func(c plan.Claim) bool { return r.originMark(c.Target) == from }):
+		case slices.ContainsFunc(r.plan.Outputs, func(c plan.Output) bool { return r.originMark(c.Target) == from }):
 			i := slices.IndexFunc(offers, func(o offered) bool { return r.originMark(o.On) == from })
 			if ok, agreed = i >= 0, render.Clean(obj); ok {
 				chosen, agreed = offers[i], offers[i].clean

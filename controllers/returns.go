@@ -200,7 +200,7 @@ func (r *returning) read(ctx context.Context, endpoint *kube.Endpoint, resource 
 }
 
 // returnTrouble returns what keeps the copy's related objects from coming back. After a start, that is not known at once.
-func (v *visit) returnTrouble(want *plan.Want) (t trouble, known bool) {
+func (v *visit) returnTrouble(want *plan.Item) (t trouble, known bool) {
 	if want.Rule.Passive {
 		return t, true
 	}

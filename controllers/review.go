@@ -98,7 +98,7 @@ var unread = &review.State{Message: "the approved branch has not been read yet"}
 type gate struct {
 	*review.State
 	// claimed is what was rendered, and file what was approved. Either may be nil.
-	claimed *plan.Want
+	claimed *plan.Item
 	file    *inventory.Entry
 	// sealed is a file that cannot be applied for lack of its values, which its removal does not need.
 	sealed *inventory.Entry
@@ -109,7 +109,7 @@ type gate struct {
 }
 
 // throughGit tells git what was rendered, and returns what is to be applied: under Review, what was approved.
-func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
+func (v *visit) throughGit(claimed *plan.Item) *plan.Item {
 	t, _ := v.hub.targets.Get(v.name) // once, so that the whole decision rests on one state of it
 	mode := gitModeOf(t)
 	switch {
@@ -125,11 +125,11 @@ func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
 	}
 	state, file, filed := v.ledger.Look(v.id)
 	state = cmp.Or(state, unread)
-	switch wish, _ := v.ledger.Wishes.Get(v.id); {
+	switch wish, _ := v.ledger.Proposed.Get(v.id); {
 	case mode != "" && claimed != nil && claimed.Entry != nil && claimed.Hold == "":
-		v.ledger.Wishes.Set(v.id, review.Wish{Entry: claimed.Entry})
+		v.ledger.Proposed.Set(v.id, review.ProposedChange{Entry: claimed.Entry})
 	case mode == "", claimed != nil, !filed, wish.Entry != nil:
-		v.ledger.Wishes.Delete(v.id)
+		v.ledger.Proposed.Delete(v.id)
 	}
 	if mode != v1alpha1.GitReview || claimed != nil && state.Read && claimed.Entry != nil && claimed.Entry.Equal(file.Entry) {
 		return claimed
@@ -154,9 +154,9 @@ func (v *visit) throughGit(claimed *plan.Want) *plan.Want {
 }
 
 // approved puts the approved entry in the place of the rendered one.
-func (v *visit) approved(file *inventory.Entry, claimed *plan.Want) *plan.Want {
-	want := plan.Want{
-		Claim:    plan.Claim{ID: v.id, Rule: &plan.Rule{}},
+func (v *visit) approved(file *inventory.Entry, claimed *plan.Item) *plan.Item {
+	want := plan.Item{
+		Output:   plan.Output{ID: v.id, Rule: &plan.Rule{}},
 		Plan:     &plan.Plan{Key: plan.Key{Source: file.Source, Version: file.GroupVersionKind().Version}},
 		SyncSets: file.SyncSets,
 		Sources:  []inventory.Source{file.Source},
@@ -224,5 +224,5 @@ func (v *visit) mirrorAbsence() {
 		v.loop.Remind(v.id, time.Second)
 		return
 	}
-	v.ledger.Wishes.Set(v.id, review.Wish{Reason: "no SyncSet wants it here"})
+	v.ledger.Proposed.Set(v.id, review.ProposedChange{Reason: "no SyncSet wants it here"})
 }

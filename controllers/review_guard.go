@@ -13,7 +13,7 @@ func reviews(obj *v1alpha1.SyncTarget) bool {
 
 // unlessReviewed holds a change for a target that is not under Review by its row t, while that may be out of date.
 // The sources come by other watches than the SyncTargets, and so can overtake the edit that closes the gate.
-func (v *visit) unlessReviewed(t *plan.Target, want *plan.Want) *plan.Want {
+func (v *visit) unlessReviewed(t *plan.Target, want *plan.Item) *plan.Item {
 	if want == nil || want.Entry == nil || want.Hold != "" {
 		return want
 	}
@@ -35,7 +35,7 @@ func (v *visit) unlessReviewed(t *plan.Target, want *plan.Want) *plan.Want {
 }
 
 // withoutStatus keeps a status from travelling under Review. No file has one, so nobody can have approved it.
-func (v *visit) withoutStatus(want *plan.Want) {
+func (v *visit) withoutStatus(want *plan.Item) {
 	if want == nil || want.Status == "" {
 		return
 	}

@@ -30,12 +30,12 @@ func (v *visit) proposeRemoval(ctx context.Context) (hold string, err error) {
 	v.note(decision, c)
 	switch decision.Action {
 	case prune.Delete, prune.Release:
-		v.ledger.Wishes.Set(v.id, review.Wish{SyncSets: file.SyncSets, Reason: decision.Reason})
+		v.ledger.Proposed.Set(v.id, review.ProposedChange{SyncSets: file.SyncSets, Reason: decision.Reason})
 		return "its removal is " + v.gate.awaiting(v.name, file.SyncSets), nil
 	case prune.Wait, prune.Retry:
 		return decision.Reason, loop.ErrRetry
 	default:
-		v.ledger.Wishes.Delete(v.id)
+		v.ledger.Proposed.Delete(v.id)
 		return decision.Reason, nil
 	}
 }

@@ -29,7 +29,7 @@ func (v *visit) pass(b barrier, p *plan.Plan) (obstacle string, open bool) {
 }
 
 // inTurn holds a change until the placements that come first have had it. A repair is no change.
-func (v *visit) inTurn(want *plan.Want) *plan.Want {
+func (v *visit) inTurn(want *plan.Item) *plan.Item {
 	if want == nil || want.Entry == nil || want.Hold != "" {
 		return want
 	}
@@ -60,7 +60,7 @@ func (v *visit) decide(c *apply.Copy, evidence prune.Case) prune.Decision {
 	if p != nil && p.Undecided() { // the evidence saw a choice that the plan has yet to, so its barriers are unknown
 		return prune.Decision{Action: prune.Wait, Reason: prune.ErrBehind.Error()}
 	}
-	if p != nil && !slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Target == v.name }) {
+	if p != nil && !slices.ContainsFunc(p.Outputs, func(c plan.Output) bool { return c.Target == v.name }) {
 		for _, m := range p.Members {
 			if reason := m.Retains(v.name); reason != "" {
 				v.result.retained = true
@@ -110,7 +110,7 @@ func (v *visit) barriers(c *apply.Copy, p *plan.Plan, t *plan.Target) []barrier 
 	}
 	for _, m := range p.Members {
 		var elsewhere uint32
-		for _, claim := range p.Claims {
+		for _, claim := range p.Outputs {
 			if claim.Set == m.Set && claim.Target != v.name {
 				elsewhere |= claim.Via
 			} else if claim.Set == m.Set {

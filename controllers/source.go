@@ -28,7 +28,7 @@ func (h *hub) reconcileSource(_ context.Context, source inventory.Source) error 
 	}
 	h.inputs.Set(source, inputs)
 	for _, m := range p.Members {
-		selects := m.Undecided || slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Set == m.Set })
+		selects := m.Undecided || slices.ContainsFunc(p.Outputs, func(c plan.Output) bool { return c.Set == m.Set })
 		if current, _ := h.rules.Get(m.Set.Name); selects && current == m.Set {
 			h.selections.Set(m.Set.Name, m.Set)
 		}
@@ -54,7 +54,7 @@ func (h *hub) readCached(key plan.Key) (*plan.Object, error) {
 
 // hasSource reports whether a target has a copy of a source, or was to have one at the last planning.
 func (h *hub) hasSource(target string, source inventory.Source) bool {
-	if p, ok := h.rendered.Get(source); ok && slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Target == target }) {
+	if p, ok := h.rendered.Get(source); ok && slices.ContainsFunc(p.Outputs, func(c plan.Output) bool { return c.Target == target }) {
 		return true
 	}
 	l, ok := h.lanes.Get(target)

@@ -122,7 +122,7 @@ func (r *statusReconciler) hasStatus(resource kube.Resource) bool {
 }
 
 func (r *statusReconciler) offersStatus(p *plan.Plan) bool {
-	return slices.ContainsFunc(p.Claims, func(claim plan.Claim) bool {
+	return slices.ContainsFunc(p.Outputs, func(claim plan.Output) bool {
 		l, ok := r.lanes.Get(claim.Target)
 		if !ok || claim.Rule.Passive {
 			return false

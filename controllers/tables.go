@@ -79,11 +79,11 @@ func (h *hub) makeTables() {
 	h.rendered = table.New[inventory.Source]((*plan.Plan).Equal)
 	h.inputs = table.New[inventory.Source, plan.Inputs](nil)
 	h.claimsOn = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []inventory.ID {
-		return distinct(p.Claims, func(c plan.Claim) inventory.ID { return c.ID })
+		return distinct(p.Outputs, func(c plan.Output) inventory.ID { return c.ID })
 	})
 	h.lodgers = table.NewIndex(h.rendered, func(_ inventory.Source, p *plan.Plan) []lodging {
-		lodgings := make([]lodging, len(p.Claims))
-		for i, c := range p.Claims {
+		lodgings := make([]lodging, len(p.Outputs))
+		for i, c := range p.Outputs {
 			lodgings[i] = lodging{c.Target, c.ID.Namespace}
 		}
 		return lodgings

@@ -103,7 +103,7 @@ func (h *hub) reportClaims(set *plan.Set, status *v1alpha1.SyncSetStatus) {
 const nameTaken = "its name on the target is taken; choose another"
 
 // taken reports whether another tenant has what a claim asks for.
-func (l *lane) taken(claim plan.Claim, p *plan.Plan) bool {
+func (l *lane) taken(claim plan.Output, p *plan.Plan) bool {
 	if claim.Shared() {
 		return false
 	}
@@ -113,7 +113,7 @@ func (l *lane) taken(claim plan.Claim, p *plan.Plan) bool {
 
 // warnOfTakenNames is for a source that has no status to say so in.
 func (h *hub) warnOfTakenNames(p *plan.Plan) {
-	for _, claim := range p.Claims {
+	for _, claim := range p.Outputs {
 		l, ok := h.lanes.Get(claim.Target)
 		if !ok || onHub(p.Source) || !l.taken(claim, p) {
 			continue

@@ -106,7 +106,7 @@ func (h *hub) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.Sy
 		was := viewOn(stored, l.name)
 		if v, ok := l.viewOf(source, p, was); ok {
 			v.Name, v.State = l.name, v1alpha1.ViewLeaving
-			if p != nil && slices.ContainsFunc(p.Claims, func(c plan.Claim) bool { return c.Target == l.name }) {
+			if p != nil && slices.ContainsFunc(p.Outputs, func(c plan.Output) bool { return c.Target == l.name }) {
 				if v.State = v1alpha1.ViewActive; v.Message == "" {
 					v.say(v.Health, public(p.Members[0].Note))
 				}
@@ -142,7 +142,7 @@ func (l *lane) mayBePlaced(source inventory.Source, p *plan.Plan) bool {
 func (l *lane) viewOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.TargetView) (view, bool) {
 	var views, company []view
 	if p != nil {
-		for _, claim := range p.Claims {
+		for _, claim := range p.Outputs {
 			switch {
 			case claim.Target != l.name:
 			case claim.Rule.Passive:
@@ -191,7 +191,7 @@ func byHealth(a, b view) int {
 }
 
 // viewOfClaim shows nothing of a copy that is another tenant's.
-func (l *lane) viewOfClaim(claim plan.Claim, p *plan.Plan, stored *v1alpha1.TargetView) view {
+func (l *lane) viewOfClaim(claim plan.Output, p *plan.Plan, stored *v1alpha1.TargetView) view {
 	if l.taken(claim, p) {
 		return view{TargetView: v1alpha1.TargetView{Health: v1alpha1.Conflict, Message: nameTaken}, forTenant: nameTaken}
 	}

@@ -136,7 +136,7 @@ func (h *hub) wireTables(ctx context.Context) {
 		}
 		h.loops.watches.Add(struct{}{})
 		for _, p := range h.rendered.Values() { // they stay equal if a SyncTarget is replaced in an instant
-			for _, claim := range p.Claims {
+			for _, claim := range p.Outputs {
 				if c.Has && claim.Target == c.Key {
 					c.New.loop.AddBulk(claim.ID)
 				}
@@ -161,8 +161,8 @@ func (h *hub) planChanged(c table.Change[inventory.Source, *plan.Plan]) {
 		}
 	}
 	h.companyChanged(c.Key, old, now)
-	before, after := old.Claims, now.Claims
-	wake := func(claims, unless []plan.Claim) {
+	before, after := old.Outputs, now.Outputs
+	wake := func(claims, unless []plan.Output) {
 		for i, claim := range claims {
 			l, ok := h.lanes.Get(claim.Target)
 			switch {

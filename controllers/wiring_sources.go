@@ -38,7 +38,7 @@ func (h *hub) wireSources(ctx context.Context) {
 	h.watched.Subscribe(ctx, func(c table.Change[kindAt, bool]) { h.loops.imports.Add(c.Key) })
 	h.troubles.Subscribe(ctx, func(c table.Change[inventory.Source, map[string]trouble]) {
 		if p, ok := h.rendered.Get(c.Key); ok {
-			for _, claim := range p.Claims {
+			for _, claim := range p.Outputs {
 				if l, ok := h.lanes.Get(claim.Target); ok && !claim.Rule.Passive {
 					l.loop.Add(claim.ID)
 				}

@@ -97,7 +97,7 @@ func (r *trial) accept(edits ...edit) (obstacle string) {
 }
 
 func obstacleIn(p *plan.Plan) string {
-	for _, claim := range slices.Backward(p.Claims) {
+	for _, claim := range slices.Backward(p.Outputs) {
 		switch {
 		case claim.Hold == "":
 		case claim.Rule.Passive:
@@ -129,8 +129,8 @@ func cause(hold string) string {
 func (r *trial) collides() bool {
 	a, errA := r.sample.plan(r.spec, someWorkspace)
 	b, errB := r.sample.plan(r.spec, otherWorkspace)
-	return cmp.Or(errA, errB) == nil && slices.ContainsFunc(a.Claims, func(ours plan.Claim) bool {
-		return slices.ContainsFunc(b.Claims, func(theirs plan.Claim) bool { return ours.ID == theirs.ID })
+	return cmp.Or(errA, errB) == nil && slices.ContainsFunc(a.Outputs, func(ours plan.Output) bool {
+		return slices.ContainsFunc(b.Outputs, func(theirs plan.Output) bool { return ours.ID == theirs.ID })
 	})
 }
 
@@ -144,7 +144,7 @@ func (r *trial) strands(naming v1alpha1.Naming) bool {
 		return false
 	}
 	adopted := r.sample
-	adopted.kept = before.Claims[0].ID
+	adopted.kept = before.Outputs[0].ID
 	after, err := adopted.plan(r.spec, someWorkspace)
 	return err == nil && obstacleIn(after) != ""
 }

@@ -81,7 +81,7 @@ func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads Reads, now t
 	for _, member := range p.Members {
 		branch := Branch{Name: member.Set.Name, Message: member.Note, Copies: []Copy{}}
 		var related []Related
-		for _, claim := range p.Claims { // a source's own claim follows those that come along
+		for _, claim := range p.Outputs { // a source's own claim follows those that come along
 			switch {
 			case claim.Set != member.Set:
 			case claim.Rule.Passive:
@@ -98,7 +98,7 @@ func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads Reads, now t
 		tree.SyncSets = append(tree.SyncSets, branch)
 	}
 	for _, c := range cmp.Or(viewed, &Source{}).Copies {
-		if !slices.ContainsFunc(p.Claims, func(claim plan.Claim) bool { return claim.Target == c.Target }) {
+		if !slices.ContainsFunc(p.Outputs, func(claim plan.Output) bool { return claim.Target == c.Target }) {
 			tree.Leaving = append(tree.Leaving, Copy{Target: c.Target, Node: Node{tree.Source, c.Health, c.Message}})
 		}
 	}
@@ -124,7 +124,7 @@ func worldOf(hub Hub, viewed *Source, reads Reads, now time.Time) plan.World {
 }
 
 // judge finds a copy's health in its source's view or among its target's problems, or else infers it from the counts.
-func (h Hub) judge(claim plan.Claim, viewed *Source) Node {
+func (h Hub) judge(claim plan.Output, viewed *Source) Node {
 	node := Node{Object: claim.ID.String(), Health: Unknown}
 	own, isViewed := viewed.On(claim.Target)
 	if isViewed && !claim.Rule.Passive {
@@ -153,7 +153,7 @@ func (h Hub) judge(claim plan.Claim, viewed *Source) Node {
 }
 
 // returns lists what has come back with a copy, and what is yet to.
-func returns(p *plan.Plan, main plan.Claim, find plan.Finder) []Related {
+func returns(p *plan.Plan, main plan.Output, find plan.Finder) []Related {
 	var all []Related
 	for _, back := range p.Returns {
 		if back.On != main.Target || back.Set != main.Set {

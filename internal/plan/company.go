@@ -25,10 +25,10 @@ type Finder func(key Key, selector string) ([]*Object, error)
 // company gathers what travels with one claim: dependencies, related objects, and a tenant's namespace.
 type company struct {
 	*renderer
-	main    Claim
+	main    Output
 	target  *Target
 	own     confines
-	claims  []Claim
+	claims  []Output
 	returns []Return
 }
 
@@ -108,7 +108,7 @@ func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 		return fmt.Errorf("related %s objects cannot be found: %w", pair.Hub.Source.Kind, err)
 	}
 	if err != nil {
-		c.add(Claim{ID: pair.Target, Rule: rule, Hold: fmt.Sprintf("%s: %v", pair.Hub.Source.ID, err), Unsure: errors.Is(err, ErrNotYet)})
+		c.add(Output{ID: pair.Target, Rule: rule, Hold: fmt.Sprintf("%s: %v", pair.Hub.Source.ID, err), Unsure: errors.Is(err, ErrNotYet)})
 	}
 	for _, obj := range found {
 		id := pair.Target
@@ -127,7 +127,7 @@ func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 		if c.own.contain(inventory.ID{Namespace: id.Namespace}) {
 			c.labelNamespace(id.Namespace)
 		}
-		claim, v := Claim{ID: id, Rule: rule, Unscreened: unscreened(obj.Source.ID, c.target)}, c.decode(obj)
+		claim, v := Output{ID: id, Rule: rule, Unscreened: unscreened(obj.Source.ID, c.target)}, c.decode(obj)
 		rendered, err := c.instructed(v, rule)
 		if err == nil {
 			rendered = relocate(rendered, id, rule.TargetKind().Version)
@@ -179,10 +179,10 @@ func statusOf(obj *unstructured.Unstructured) string {
 }
 
 func (c *company) has(id inventory.ID) bool {
-	return id == c.main.ID || slices.ContainsFunc(c.claims, func(claim Claim) bool { return claim.ID == id })
+	return id == c.main.ID || slices.ContainsFunc(c.claims, func(claim Output) bool { return claim.ID == id })
 }
 
-func (c *company) add(claim Claim) {
+func (c *company) add(claim Output) {
 	claim.Target, claim.Set, claim.Via = c.main.Target, c.main.Set, c.main.Via
 	claim.Unscreened = claim.Unscreened || c.main.Unscreened
 	if claim.Hold == "" {
@@ -209,15 +209,15 @@ func (c *company) labelNamespace(name string) {
 	obj.SetName(name)
 	obj.SetLabels(set.Spec.Tenants.NamespaceLabels)
 	content, _ := inventory.NewContent(obj) // it holds only strings
-	c.add(Claim{ID: content.ID(), Rule: dependencyRules[NamespaceKind.Kind], Entry: &inventory.Entry{
+	c.add(Output{ID: content.ID(), Rule: dependencyRules[NamespaceKind.Kind], Entry: &inventory.Entry{
 		Content: content, Source: inventory.Source{ID: content.ID()}, SyncSets: []string{set.Name},
 		Policy: inventory.Policy{Prune: inventory.PruneAuto, Adopt: set.Spec.Adopt},
 	}})
 }
 
 // Main returns the source's own claim, with which one of the plan's claims came along.
-func (p *Plan) Main(of Claim) Claim {
-	return p.Claims[slices.IndexFunc(p.Claims, func(c Claim) bool { return c.Target == of.Target && c.Set == of.Set && !c.Rule.Passive })]
+func (p *Plan) Main(of Output) Output {
+	return p.Outputs[slices.IndexFunc(p.Outputs, func(c Output) bool { return c.Target == of.Target && c.Set == of.Set && !c.Rule.Passive })]
 }
 
 // sought notes that the plan depends on what is at a key.

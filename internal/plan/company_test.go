@@ -59,7 +59,7 @@ func withCompany(h *hub) *unstructured.Unstructured {
 func journeys(p *plan.Plan) string {
 	path := func(id inventory.ID) string { return id.Namespace + "/" + id.Name }
 	var words []string
-	for _, claim := range p.Claims {
+	for _, claim := range p.Outputs {
 		switch {
 		case claim.Entry == nil:
 			words = append(words, path(claim.ID)+"!")
@@ -111,7 +111,7 @@ func TestCompany(t *testing.T) {
 
 			g.Expect(journeys(p)).To(Equal(tc.want))
 			var faults string
-			for _, claim := range p.Claims {
+			for _, claim := range p.Outputs {
 				faults += claim.Hold
 			}
 			for _, back := range p.Returns {
@@ -129,7 +129,7 @@ func TestWhatAReleasedCopyNeedsIsReleasedToo(t *testing.T) {
 	h := newHub(t, pods(``))
 	pod := withCompany(h)
 	pod.SetAnnotations(map[string]string{"syncset.dev/prune": "disabled"})
-	NewWithT(t).Expect(h.plan(pod).Claims).To(SatisfyAll(HaveLen(3), HaveEach(HaveField("Entry.Policy.Prune", inventory.PruneDisabled))))
+	NewWithT(t).Expect(h.plan(pod).Outputs).To(SatisfyAll(HaveLen(3), HaveEach(HaveField("Entry.Policy.Prune", inventory.PruneDisabled))))
 }
 
 func TestStatusTravelsApartFromTheDigestUnlessItsObjectIsASource(t *testing.T) {

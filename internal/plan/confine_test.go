@@ -159,12 +159,12 @@ func TestTenantsAreConfined(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := planIn(t, "alice", tc.source, tc.spec)
-			claim := p.Claims[len(p.Claims)-1]
+			claim := p.Outputs[len(p.Outputs)-1]
 			if (tc.hold == "") != (claim.Entry != nil) || !strings.Contains(claim.Hold, tc.hold) {
 				t.Fatalf("%s is held for %q, want %q", claim.ID, claim.Hold, tc.hold)
 			}
 			var touched []string
-			for _, claim := range p.Claims {
+			for _, claim := range p.Outputs {
 				if claim.Entry != nil {
 					touched = append(touched, claim.ID.Namespace+"/"+claim.ID.Name)
 				}
@@ -185,7 +185,7 @@ func TestASecretsValueThatIsNoNameIsNotQuoted(t *testing.T) {
 	p := planIn(t, "alice", `apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: a}, data: {id: aHVu/GVy}`,
 		`resources: [{apiVersion: v1, kind: Secret, naming: {name: object.data.id}}]`)
 
-	if hold := p.Claims[0].Hold; !strings.Contains(hold, "cannot be a name") || strings.Contains(hold, "aHVu") {
+	if hold := p.Outputs[0].Hold; !strings.Contains(hold, "cannot be a name") || strings.Contains(hold, "aHVu") {
 		t.Errorf("it is held for %q", hold)
 	}
 }

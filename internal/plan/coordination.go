@@ -14,7 +14,7 @@ import (
 )
 
 // Claimant is who holds the Lease for a source's resource. Without a Lease, it has no name.
-type Claimant struct {
+type LeaseHolder struct {
 	Name  string
 	Epoch int32
 	// Alive is true until the Lease lapses.
@@ -22,7 +22,7 @@ type Claimant struct {
 }
 
 // Coordination returns a source's instructions, which may be nil, and the claimant. It fails with ErrNotYet at first.
-type Coordination func(Key) (*v1alpha1.Instructions, Claimant, error)
+type Coordination func(Key) (*v1alpha1.Instructions, LeaseHolder, error)
 
 // ErrAwaited is a hold that a running coordinator is about to end.
 var ErrAwaited = errors.New("its instructions are on their way")

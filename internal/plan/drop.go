@@ -74,7 +74,7 @@ func (o *Object) answers(key Key, selector string) bool {
 
 // Drop is a claim that a source's plan has lost, and why.
 type Drop struct {
-	Claim
+	Output
 	Cause prune.Cause
 	// To has the places of what replaces it.
 	To []Place
@@ -86,10 +86,10 @@ type Place struct {
 	ID     inventory.ID
 }
 
-func (c Claim) place() Place { return Place{c.Target, c.ID} }
+func (c Output) place() Place { return Place{c.Target, c.ID} }
 
 // PlacesOf returns where the accepted claims put the source's own copies.
-func PlacesOf(claims []Claim, accept func(Claim) bool) (places []Place) {
+func PlacesOf(claims []Output, accept func(Output) bool) (places []Place) {
 	for _, claim := range claims {
 		if !claim.Rule.Passive && accept(claim) {
 			places = append(places, claim.place())
@@ -100,19 +100,19 @@ func PlacesOf(claims []Claim, accept func(Claim) bool) (places []Place) {
 
 // Has reports whether the plan has a claim at one of the places.
 func (p *Plan) Has(places []Place) bool {
-	return slices.ContainsFunc(p.Claims, func(c Claim) bool { return slices.Contains(places, c.place()) })
+	return slices.ContainsFunc(p.Outputs, func(c Output) bool { return slices.Contains(places, c.place()) })
 }
 
 func (p *Plan) places() sets.Set[Place] {
 	places := sets.New[Place]()
-	for _, claim := range p.Claims {
+	for _, claim := range p.Outputs {
 		places.Insert(claim.place())
 	}
 	return places
 }
 
 // Origin returns the object on the hub that one of the plan's claims is rendered from, as far as that is known.
-func (p *Plan) Origin(claim Claim) inventory.Source {
+func (p *Plan) Origin(claim Output) inventory.Source {
 	switch {
 	case claim.Entry != nil:
 		return claim.Entry.Source
@@ -125,15 +125,15 @@ func (p *Plan) Origin(claim Claim) inventory.Source {
 // Changes returns the claims that a source's plan has gained, and those that it has lost. undone makes the new plan
 // as it would be had the source, and what travels with it, not been edited or deleted. What that keeps was dropped
 // on request. Only a claim that is gained replaces another: a copy that some target had anyway does not.
-func Changes(old, now *Plan, undone func() *Plan) (gained []Claim, lost []Drop) {
-	if len(old.Claims) == 0 {
-		return now.Claims, nil
+func Changes(old, now *Plan, undone func() *Plan) (gained []Output, lost []Drop) {
+	if len(old.Outputs) == 0 {
+		return now.Outputs, nil
 	}
-	if slices.EqualFunc(old.Claims, now.Claims, func(a, b Claim) bool { return a.place() == b.place() }) {
+	if slices.EqualFunc(old.Outputs, now.Outputs, func(a, b Output) bool { return a.place() == b.place() }) {
 		return nil, nil
 	}
 	had, has, arrived := old.places(), now.places(), map[inventory.Source][]Place{}
-	for _, claim := range now.Claims {
+	for _, claim := range now.Outputs {
 		if !had.Has(claim.place()) {
 			gained = append(gained, claim)
 			arrived[now.Origin(claim)] = append(arrived[now.Origin(claim)], claim.place())
@@ -141,11 +141,11 @@ func Changes(old, now *Plan, undone func() *Plan) (gained []Claim, lost []Drop) 
 	}
 	delete(arrived, inventory.Source{})
 	var kept sets.Set[Place]
-	for _, claim := range old.Claims {
+	for _, claim := range old.Outputs {
 		if has.Has(claim.place()) {
 			continue
 		}
-		drop := Drop{Claim: claim, Cause: prune.Replaced, To: arrived[old.Origin(claim)]}
+		drop := Drop{Output: claim, Cause: prune.Replaced, To: arrived[old.Origin(claim)]}
 		if claim.Shared() { // a tenant's namespace goes where its contents go
 			drop.To = arrived[now.Source]
 		}
@@ -169,5 +169,5 @@ func (p *Plan) Unplaced() bool {
 
 // Renames returns the other IDs that the named sets give the source's own copy on a target.
 func (p *Plan) Renames(target string, id inventory.ID, sets []string) []Place {
-	return PlacesOf(p.Claims, func(c Claim) bool { return c.Target == target && c.ID != id && slices.Contains(sets, c.Set.Name) })
+	return PlacesOf(p.Outputs, func(c Output) bool { return c.Target == target && c.ID != id && slices.Contains(sets, c.Set.Name) })
 }

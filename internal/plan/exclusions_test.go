@@ -36,7 +36,7 @@ func TestAClusterScopedKindBesideNamespacesMustBeNarrowed(t *testing.T) {
 			spec := func(kind string) string {
 				return fmt.Sprintf(onUS+`source: {%s}, resources: [{%s, %s}]`, tc.source, kind, tc.resource)
 			}
-			known, custom := newHub(t, spec(roles)).Sets[0], newHub(t, spec(issuers)).plan(object(t, "example.com/v1 Issuer /ca", "")).Claims[0]
+			known, custom := newHub(t, spec(roles)).Sets[0], newHub(t, spec(issuers)).plan(object(t, "example.com/v1 Issuer /ca", "")).Outputs[0]
 
 			if tc.refused {
 				g.Expect(known.Err).To(MatchError(HavePrefix("spec.resources[0]: ClusterRole is cluster-scoped")))
@@ -150,7 +150,7 @@ func TestAnObjectWhoseOwnerTravelsIsNoSource(t *testing.T) {
 
 			g.Expect(journeys(p)).To(Equal(tc.want))
 			if tc.hold != "" {
-				g.Expect(p.Claims[0].Hold).To(ContainSubstring(tc.hold))
+				g.Expect(p.Outputs[0].Hold).To(ContainSubstring(tc.hold))
 			}
 		})
 	}
@@ -173,14 +173,14 @@ func TestInstructionsBindAnObjectHoweverItTravels(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, h := NewWithT(t), newHub(t, pods(``), onUS+accounts+`}]`, tc.coordinated)
-			h.Coordination = func(plan.Key) (*v1alpha1.Instructions, plan.Claimant, error) {
-				return tc.given, plan.Claimant{Name: "c", Alive: true}, nil
+			h.Coordination = func(plan.Key) (*v1alpha1.Instructions, plan.LeaseHolder, error) {
+				return tc.given, plan.LeaseHolder{Name: "c", Alive: true}, nil
 			}
 			pod := withCompany(h)
 			account := h.objects[slices.IndexFunc(h.objects, func(obj *unstructured.Unstructured) bool { return obj.GetName() == "runner" })]
 
 			own := h.plan(account)
-			for _, claim := range []plan.Claim{own.Claims[0], h.plan(pod).Claims[0]} {
+			for _, claim := range []plan.Output{own.Outputs[0], h.plan(pod).Outputs[0]} {
 				g.Expect(claim.ID.Name).To(Equal("runner"))
 				if tc.hold == "" {
 					g.Expect(claim.Entry.Object().GetLabels()).To(HaveKeyWithValue("share", "3"))

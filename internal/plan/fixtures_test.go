@@ -98,7 +98,7 @@ func (h *hub) plan(source *unstructured.Unstructured) *plan.Plan {
 }
 
 // want plans the sources, and weighs the claims on the ConfigMap shop/web on eu-1.
-func (h *hub) want(sources ...*unstructured.Unstructured) *plan.Want {
+func (h *hub) want(sources ...*unstructured.Unstructured) *plan.Item {
 	h.t.Helper()
 	var plans []*plan.Plan
 	for _, source := range sources {
@@ -110,7 +110,7 @@ func (h *hub) want(sources ...*unstructured.Unstructured) *plan.Want {
 // claims words a plan, as in "a:eu-1 a:eu-2".
 func claims(p *plan.Plan) string {
 	var words []string
-	for _, claim := range p.Claims {
+	for _, claim := range p.Outputs {
 		words = append(words, claim.Set.Name+":"+claim.Target)
 	}
 	return strings.Join(words, " ")

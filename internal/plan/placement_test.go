@@ -65,7 +65,7 @@ func TestAFilterThatFailsHoldsOnlyItsOwnTargets(t *testing.T) {
 		{name: eu, targetSelector: {matchLabels: {region: eu}}, filter: 'target.metadata.name == "eu-2" || object.missing'},
 		{name: us, targetSelector: {matchLabels: {region: us}}}]`)
 	var held []bool
-	for _, claim := range h.plan(web(t, "")).Claims {
+	for _, claim := range h.plan(web(t, "")).Outputs {
 		held = append(held, claim.Entry == nil && strings.Contains(claim.Hold, "spec.placements[0].filter"))
 	}
 	if !slices.Equal(held, []bool{true, false, false}) {
@@ -93,7 +93,7 @@ func TestATargetTakesTheTurnOfItsEarliestPlacement(t *testing.T) {
 		{name: second, targetSelector: {matchLabels: {region: eu}}, after: first},
 		{name: first, targetSelector: {}, filter: 'target.metadata.name == "eu-2"'}]`)
 	var turns []string
-	for _, claim := range h.plan(web(t, "")).Claims {
+	for _, claim := range h.plan(web(t, "")).Outputs {
 		turns = append(turns, claim.Set.Earliest(claim.Via).Name)
 	}
 	if want := []string{"second", "first", "last"}; !slices.Equal(turns, want) {

@@ -52,7 +52,7 @@ type Plan struct {
 	// Members has one item for each set that selects it, the oldest first.
 	Members []Member
 	// Claims is in the order of the sets, and then of the targets.
-	Claims []Claim
+	Outputs []Output
 	// Returns are what comes back from the targets.
 	Returns []Return
 	// Sought is what was looked for on the hub, besides the source.
@@ -108,7 +108,7 @@ func (p *Plan) Groups(chosenOnly bool) []Group {
 }
 
 // Claim is one set's wish for one object on one target.
-type Claim struct {
+type Output struct {
 	Target string
 	ID     inventory.ID
 	// Entry is nil if it could not be rendered. ID is then a guess.
@@ -128,7 +128,7 @@ type Claim struct {
 }
 
 // Kind returns the kind of the copy.
-func (c Claim) Kind() schema.GroupVersionKind {
+func (c Output) Kind() schema.GroupVersionKind {
 	if c.Entry != nil {
 		return c.Entry.GroupVersionKind()
 	}
@@ -136,7 +136,7 @@ func (c Claim) Kind() schema.GroupVersionKind {
 }
 
 // Equal reports whether both ask for the same.
-func (c Claim) Equal(other Claim) bool {
+func (c Output) Equal(other Output) bool {
 	a, b := c.Entry, other.Entry
 	c.Entry, other.Entry = nil, nil
 	return c == other && a.Equal(b)
@@ -145,7 +145,7 @@ func (c Claim) Equal(other Claim) bool {
 // Equal reports whether both say the same.
 func (p *Plan) Equal(other *Plan) bool {
 	return p.Key == other.Key && p.UID == other.UID && p.Generation == other.Generation &&
-		slices.EqualFunc(p.Members, other.Members, Member.Equal) && slices.EqualFunc(p.Claims, other.Claims, Claim.Equal) &&
+		slices.EqualFunc(p.Members, other.Members, Member.Equal) && slices.EqualFunc(p.Outputs, other.Outputs, Output.Equal) &&
 		slices.Equal(p.Returns, other.Returns) && slices.Equal(p.Sought, other.Sought)
 }
 

@@ -31,7 +31,7 @@ func TestSelection(t *testing.T) {
 		var got []string
 		for _, source := range []string{"shop/web", "shop/db", "shop/kube-root-ca.crt", "blog/web", "kube-system/dns"} {
 			_, tier, _ := strings.Cut(source, "/")
-			if len(h.plan(object(t, "v1 ConfigMap "+source, "labels: {tier: "+tier+"}")).Claims) > 0 {
+			if len(h.plan(object(t, "v1 ConfigMap "+source, "labels: {tier: "+tier+"}")).Outputs) > 0 {
 				got = append(got, source)
 			}
 		}
@@ -44,7 +44,7 @@ func TestSelection(t *testing.T) {
 func TestNamespacesNarrowNoOtherClusterScopedKind(t *testing.T) {
 	h := newHub(t, everywhere+`source: {namespaces: [shop]}, resources: [{apiVersion: v1, kind: Namespace}, {apiVersion: v1, kind: Node, selector: {}}]`)
 	for source, want := range map[string]bool{"v1 Namespace /shop": true, "v1 Namespace /blog": false, "v1 Node /blog": true, "v1 Secret shop/web": false} {
-		if got := len(h.plan(object(t, source, "")).Claims) > 0; got != want {
+		if got := len(h.plan(object(t, source, "")).Outputs) > 0; got != want {
 			t.Errorf("%s is selected: %v", source, got)
 		}
 	}
@@ -74,13 +74,13 @@ func TestWhatIsBeingDeletedHasNoClaims(t *testing.T) {
 func TestTheFirstRuleThatSelectsApplies(t *testing.T) {
 	p := newHub(t, everywhere+`resources: [{apiVersion: v1, kind: ConfigMap, filter: "false"},
 		{apiVersion: v1, kind: ConfigMap, ignore: [/data]}, {apiVersion: v1, kind: ConfigMap}]`).plan(web(t, ""))
-	if len(p.Claims) != 3 || !slices.Equal(p.Claims[0].Entry.Policy.Ignore, []string{"/data"}) {
-		t.Errorf("got %+v", p.Claims)
+	if len(p.Outputs) != 3 || !slices.Equal(p.Outputs[0].Entry.Policy.Ignore, []string{"/data"}) {
+		t.Errorf("got %+v", p.Outputs)
 	}
 }
 
 func TestTargetsThatRenderAlikeShareAnEntry(t *testing.T) {
-	c := newHub(t, configMaps+everywhere+`transforms: [{targetSelector: {matchLabels: {region: eu}}, namespace: shop-eu}]`).plan(web(t, "")).Claims
+	c := newHub(t, configMaps+everywhere+`transforms: [{targetSelector: {matchLabels: {region: eu}}, namespace: shop-eu}]`).plan(web(t, "")).Outputs
 	if c[0].Entry != c[1].Entry || c[0].ID.Namespace != "shop-eu" || c[0].Entry.Source.Namespace != "shop" || c[2].ID.Namespace != "shop" {
 		t.Errorf("got %+v", c)
 	}
@@ -122,7 +122,7 @@ func TestGoneMeansLookedForAndFoundAtNoVersion(t *testing.T) {
 	const v1, v2 = `{apiVersion: example.com/v1, kind: Widget}, `, `{apiVersion: example.com/v2, kind: Widget, filter: "false"}, `
 	for resources, want := range map[string]bool{v1: true, v2: false, v1 + v2: false, v2 + v1: false, `{apiVersion: v1, kind: Secret}`: false} {
 		p := newHub(t, everywhere+`resources: [`+resources+`]`).plan(object(t, "example.com/v2 Widget shop/web", ""))
-		if p.Gone != want || len(p.Claims) > 0 {
+		if p.Gone != want || len(p.Outputs) > 0 {
 			t.Errorf("[%s]: got %+v", resources, p)
 		}
 	}
@@ -152,7 +152,7 @@ func TestPolicy(t *testing.T) {
 	} {
 		h := newHub(t, everywhere+`resources: [{apiVersion: v1, kind: `+tc.kind+`}], `+tc.spec)
 		p := h.plan(object(t, "v1 "+tc.kind+" shop/web", "annotations: {"+tc.annotations+"}"))
-		if got := p.Claims[0].Entry.Policy; !reflect.DeepEqual(got, tc.want) {
+		if got := p.Outputs[0].Entry.Policy; !reflect.DeepEqual(got, tc.want) {
 			t.Errorf("%+v: got %+v", tc, got)
 		}
 	}

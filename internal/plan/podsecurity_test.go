@@ -49,11 +49,11 @@ func TestATenantsPodsMustMeetTheBaseline(t *testing.T) {
 			source := fmt.Sprintf(`apiVersion: v1, kind: %s, metadata: {namespace: shop, name: a, annotations: {patch.syncset.dev/us-1: "[%s]"}}, %s`, tc.kind, tc.patch, tc.fields)
 			spec := fmt.Sprintf(`allowAnnotations: true, resources: [{apiVersion: v1, kind: %s}]`, tc.kind)
 
-			claim := planIn(t, "alice", source, spec).Claims[0]
+			claim := planIn(t, "alice", source, spec).Outputs[0]
 
 			g.Expect(claim.Hold).To(ContainSubstring(tc.hold))
 			g.Expect(claim.Entry == nil).To(Equal(tc.hold != ""), claim.Hold)
-			g.Expect(planIn(t, "alice", source, spec+`, tenants: {allowPrivileged: true}`).Claims[0].Hold).To(BeEmpty())
+			g.Expect(planIn(t, "alice", source, spec+`, tenants: {allowPrivileged: true}`).Outputs[0].Hold).To(BeEmpty())
 		})
 	}
 }

@@ -56,7 +56,7 @@ func (m *maker) claim(found match, orders Orders) {
 		if via[target.Name] == 0 || target.Deleting() {
 			continue
 		}
-		c := &company{renderer: r, target: target, main: Claim{Target: target.Name, Set: set, Rule: rule, Via: via[target.Name]}}
+		c := &company{renderer: r, target: target, main: Output{Target: target.Name, Set: set, Rule: rule, Via: via[target.Name]}}
 		c.main.Unscreened = unscreened(v.Source.ID, target)
 		if set.Spec.Suspend {
 			c.main.Hold = fmt.Sprintf("SyncSet %s is suspended", set.Name)
@@ -74,7 +74,7 @@ func (m *maker) claim(found match, orders Orders) {
 			c.await(orders.lacking)
 		}
 		// The source's own claim comes last, so that what it needs is applied first.
-		m.plan.Claims = append(append(m.plan.Claims, c.claims...), c.main)
+		m.plan.Outputs = append(append(m.plan.Outputs, c.claims...), c.main)
 		m.plan.Returns = append(m.plan.Returns, c.returns...)
 	}
 	m.plan.Members = append(m.plan.Members, member)
@@ -197,7 +197,7 @@ func (p *Plan) Summary(source *unstructured.Unstructured) (rules []summary.Field
 	switch {
 	case err != nil:
 		fault = err.Error()
-	case len(p.Claims) == 0 && m.Short && !m.Undecided:
+	case len(p.Outputs) == 0 && m.Short && !m.Undecided:
 		fault = m.Note
 	}
 	if m.Instructions != nil {

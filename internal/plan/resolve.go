@@ -9,9 +9,9 @@ import (
 )
 
 // Want is what one target should have under one ID, when all claims on it are weighed.
-type Want struct {
+type Item struct {
 	// Claim is the oldest. Its entry names every set that renders it alike.
-	Claim
+	Output
 	// Plan is that of the claim's source.
 	Plan *Plan
 	// SyncSets and Sources are those of all claims, the losing ones too.
@@ -22,23 +22,23 @@ type Want struct {
 }
 
 // Resolve weighs the claims of plans on one ID on one target. It returns nil if there is none.
-func Resolve(plans []*Plan, target string, id inventory.ID) *Want {
-	var wants []Want
+func Resolve(plans []*Plan, target string, id inventory.ID) *Item {
+	var wants []Item
 	for _, p := range plans {
-		for _, claim := range p.Claims {
+		for _, claim := range p.Outputs {
 			if claim.Target == target && claim.ID == id {
-				wants = append(wants, Want{Claim: claim, Plan: p})
+				wants = append(wants, Item{Output: claim, Plan: p})
 			}
 		}
 	}
 	if len(wants) == 0 {
 		return nil
 	}
-	slices.SortFunc(wants, func(a, b Want) int {
+	slices.SortFunc(wants, func(a, b Item) int {
 		return cmp.Or(a.Set.Compare(b.Set), cmp.Compare(a.rank(), b.rank()), a.Plan.Created.Compare(b.Plan.Created), cmp.Compare(a.Plan.Source.Ref(), b.Plan.Source.Ref()))
 	})
 	// An object that is a source too is judged, and applied, by its own rule.
-	if i := slices.IndexFunc(wants, func(w Want) bool { return !w.Rule.Passive && w.alike(wants[0]) }); i > 0 {
+	if i := slices.IndexFunc(wants, func(w Item) bool { return !w.Rule.Passive && w.alike(wants[0]) }); i > 0 {
 		wants[0], wants[i] = wants[i], wants[0]
 	}
 	winner := wants[0]
@@ -53,21 +53,21 @@ func Resolve(plans []*Plan, target string, id inventory.ID) *Want {
 }
 
 // rank puts an object that is a source itself before the same as a dependency.
-func (c Claim) rank() int {
+func (c Output) rank() int {
 	if c.Rule.Passive {
 		return 1
 	}
 	return 0
 }
 
-func (w *Want) alike(other Want) bool {
+func (w *Item) alike(other Item) bool {
 	return w.Entry != nil && other.Entry != nil && w.Entry.Source == other.Entry.Source && w.Entry.Digest() == other.Entry.Digest()
 }
 
 // Shared reports whether the claim is for the namespace that a tenant's copy is in.
-func (c Claim) Shared() bool { return c.Rule == dependencyRules[NamespaceKind.Kind] }
+func (c Output) Shared() bool { return c.Rule == dependencyRules[NamespaceKind.Kind] }
 
-func (w *Want) weigh(other Want) {
+func (w *Item) weigh(other Item) {
 	w.SyncSets = appendNew(w.SyncSets, other.Set.Name)
 	if w.Sources[len(w.Sources)-1] != other.Plan.Source { // thousands may share a namespace, so there is no search
 		w.Sources = append(w.Sources, other.Plan.Source)
@@ -91,7 +91,7 @@ func (w *Want) weigh(other Want) {
 }
 
 // Share adds a set to those that the copy names. Keeping wins over deleting.
-func (w *Want) Share(set *Set, keep bool) {
+func (w *Item) Share(set *Set, keep bool) {
 	shared := *w.Entry
 	shared.SyncSets = appendNew(slices.Clip(shared.SyncSets), set.Name)
 	if keep || !set.Prunes() && shared.Policy.Prune == inventory.PruneAuto {

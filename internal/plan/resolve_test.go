@@ -68,11 +68,11 @@ func TestResolveIgnoresOrderAndChangesNoPlan(t *testing.T) {
 		}
 		h := newHub(t, specs...)
 		a, b := h.want(sources...), h.want(rapid.Permutation(sources).Draw(t, "order")...)
-		if !a.Equal(b.Claim) || a.Entry.Source != b.Entry.Source || a.Dispute != b.Dispute ||
+		if !a.Equal(b.Output) || a.Entry.Source != b.Entry.Source || a.Dispute != b.Dispute ||
 			!slices.Equal(a.Entry.SyncSets, b.Entry.SyncSets) || !slices.Equal(a.Sources, b.Sources) {
 			t.Errorf("got %+v, and then %+v", a, b)
 		}
-		for _, claim := range a.Plan.Claims {
+		for _, claim := range a.Plan.Outputs {
 			if len(claim.Entry.SyncSets) != 1 || (claim.Entry.Policy.Prune == inventory.PruneAuto) != claim.Set.Prunes() {
 				t.Errorf("the plan's own entry became %+v", claim.Entry)
 			}

@@ -76,8 +76,8 @@ func TestGitGetsNoValueOfASecret(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
 			p := planSecret(t, c.spec)
-			on := func(target string) plan.Claim {
-				return p.Claims[slices.IndexFunc(p.Claims, func(c plan.Claim) bool { return c.Target == target })]
+			on := func(target string) plan.Output {
+				return p.Outputs[slices.IndexFunc(p.Outputs, func(c plan.Output) bool { return c.Target == target })]
 			}
 			with, without := on("eu-1"), on("eu-2")
 			g.Expect(without).To(And(HaveField("Hold", ""), HaveField("Unscreened", true)))
@@ -97,7 +97,7 @@ func TestGitGetsNoValueOfASecret(t *testing.T) {
 func TestGitGetsNoRelatedSecretAsAnotherKind(t *testing.T) {
 	g := NewWithT(t)
 	p := planSecret(t, `resources: [{apiVersion: v1, kind: Pod, dependencies: false, related: [{`+fromHub+`name: "'db'"`+asConfigMap+`}]}], `)
-	with, without := p.Claims[0], p.Claims[2]
+	with, without := p.Outputs[0], p.Outputs[2]
 	g.Expect(with).To(And(HaveField("Entry", BeNil()), HaveField("Hold", ContainSubstring("related[0].as: "+plan.ErrExposed.Error()))))
 	g.Expect(without).To(And(HaveField("ID.Kind", "ConfigMap"), HaveField("Hold", ""), HaveField("Unscreened", true)))
 }
@@ -108,7 +108,7 @@ func TestNoMessageQuotesASecretThatIsSentAsAnotherKind(t *testing.T) {
 		"targetName: what it yields for this Secret":      `name: "'a'", targetName: "object.data.password + '/'"`,
 		"targetNamespace: what it yields for this Secret": `name: "'a'", targetNamespace: object.data.password`,
 	} {
-		claims := planSecret(t, secrets(asConfigMap+relatedBy(fields))).Claims
+		claims := planSecret(t, secrets(asConfigMap+relatedBy(fields))).Outputs
 		NewWithT(t).Expect(claims[len(claims)-1].Hold).To(And(ContainSubstring(want), Not(ContainSubstring("aHVudGVy"))))
 	}
 }

@@ -64,8 +64,8 @@ func (v *version) passes(filter *expr.Program, vars expr.Vars) (bool, error) {
 // Circular returns the hold of a source that passes a filter only by the status that we have written, if any.
 // That status must then stay as it is, or the hold would undo its own cause.
 func (p *Plan) Circular() string {
-	if i := slices.IndexFunc(p.Claims, func(c Claim) bool { return strings.HasSuffix(c.Hold, errCircular.Error()) }); i >= 0 {
-		return p.Claims[i].Hold
+	if i := slices.IndexFunc(p.Outputs, func(c Output) bool { return strings.HasSuffix(c.Hold, errCircular.Error()) }); i >= 0 {
+		return p.Outputs[i].Hold
 	}
 	return ""
 }

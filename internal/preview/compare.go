@@ -127,7 +127,7 @@ func (c *comparison) suspension(id inventory.ID) string {
 	return ""
 }
 
-func (c *comparison) converge(ctx context.Context, want *plan.Want) outcome {
+func (c *comparison) converge(ctx context.Context, want *plan.Item) outcome {
 	switch {
 	case want.Entry == nil && (want.Awaited || want.Unsure):
 		return outcome{action: Hold, reason: want.Hold}

@@ -195,8 +195,8 @@ func (s *snapshot) lastInstructions() (plan.Coordination, error) {
 	for _, view := range views {
 		instructions[plan.ViewKey(view).Source] = view.Spec.Instructions
 	}
-	return func(key plan.Key) (*v1alpha1.Instructions, plan.Claimant, error) {
-		claimant := plan.Claimant{Alive: true}
+	return func(key plan.Key) (*v1alpha1.Instructions, plan.LeaseHolder, error) {
+		claimant := plan.LeaseHolder{Alive: true}
 		for _, set := range s.Sets {
 			for _, r := range set.Spec.Resources {
 				if set.Export() == key.Export && plan.GVK(r.Kind).GroupKind() == key.Source.GroupKind() {

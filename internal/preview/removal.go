@@ -64,7 +64,7 @@ func (c *comparison) decideRemovals() {
 func (s *snapshot) selecting() sets.Set[*plan.Set] {
 	found := sets.New[*plan.Set]()
 	for _, p := range s.plans {
-		for _, claim := range p.Claims {
+		for _, claim := range p.Outputs {
 			found.Insert(claim.Set)
 		}
 	}

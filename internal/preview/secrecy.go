@@ -80,7 +80,7 @@ func (q inquiry) examine(s *snapshot) error {
 	world := q.blinded(s.World)
 	for source, p := range s.plans {
 		involved := false
-		for _, claim := range p.Claims {
+		for _, claim := range p.Outputs {
 			if !vault.Covers(source.ID) && !vault.Covers(claim.ID) && !claim.Rule.OfSecrets() {
 				q.public.Insert(claim.ID.Namespace, claim.ID.Name)
 				continue
@@ -99,7 +99,7 @@ func (q inquiry) examine(s *snapshot) error {
 		if err != nil {
 			return err
 		}
-		for _, claim := range blind.Claims {
+		for _, claim := range blind.Outputs {
 			q.public.Insert(claim.Hold).Insert(wordsOf(claim)...)
 			q.blind[placed{claim.Target, claim.ID}] = claim.Entry
 		}
@@ -150,7 +150,7 @@ func (q inquiry) empty(obj *plan.Object) (*plan.Object, error) {
 }
 
 // wordsOf returns what is printed of a claim even when all its values are masked.
-func wordsOf(claim plan.Claim) []string {
+func wordsOf(claim plan.Output) []string {
 	words := []string{claim.ID.Namespace, claim.ID.Name}
 	if claim.Entry == nil {
 		return words

@@ -199,7 +199,7 @@ func (s *snapshot) plan() error {
 			}
 			s.plans[p.Source] = p
 		}
-		for _, claim := range p.Claims {
+		for _, claim := range p.Outputs {
 			if s.claims[claim.Target] == nil {
 				s.claims[claim.Target] = map[inventory.ID][]*plan.Plan{}
 			}
@@ -217,7 +217,7 @@ func (s *snapshot) sortedPlans() []*plan.Plan {
 }
 
 // want returns what a target should have under an ID, or nil. A tenant keeps the name that its copy has.
-func (s *snapshot) want(target string, id inventory.ID) *plan.Want {
+func (s *snapshot) want(target string, id inventory.ID) *plan.Item {
 	plans := s.claims[target][id]
 	if c := s.clusters[target].copyAt(id); c != nil && c.Marked && id.GroupKind() != plan.NamespaceKind.GroupKind() {
 		plans = slices.DeleteFunc(slices.Clone(plans), func(p *plan.Plan) bool { return p.Source.Workspace != c.Source.Workspace })

@@ -29,7 +29,7 @@ type directory struct {
 
 	// writing keeps the ledger from being written to once the directory is closed.
 	writing     sync.Mutex
-	ledger      *Ledger
+	ledger      *GitState
 	closed      bool
 	unsubscribe context.CancelFunc
 
@@ -51,13 +51,13 @@ type directory struct {
 	unreachable, unwritable *fault
 }
 
-func newDirectory(ctx context.Context, ledger *Ledger, config Config, r *repository) *directory {
+func newDirectory(ctx context.Context, ledger *GitState, config Config, r *repository) *directory {
 	d := &directory{
 		repository: r, location: locationOf(config.Target), target: config.Target.Name, created: config.Target.CreationTimestamp.Time,
 		ledger: ledger, touched: sets.New[inventory.ID](), pending: map[inventory.ID]change{}, tree: newTree(),
 	}
 	ctx, d.unsubscribe = context.WithCancel(ctx)
-	ledger.Wishes.Subscribe(ctx, func(c table.Change[inventory.ID, Wish]) {
+	ledger.Proposed.Subscribe(ctx, func(c table.Change[inventory.ID, ProposedChange]) {
 		d.touch(c.Key)
 		r.wake()
 	})
@@ -66,7 +66,7 @@ func newDirectory(ctx context.Context, ledger *Ledger, config Config, r *reposit
 
 func (d *directory) close() {
 	d.unsubscribe()
-	d.update(func(l *Ledger) {
+	d.update(func(l *GitState) {
 		d.closed = true
 		l.State.Delete(struct{}{})
 		for _, id := range l.Files.Keys() {
@@ -75,7 +75,7 @@ func (d *directory) close() {
 	})
 }
 
-func (d *directory) update(write func(*Ledger)) {
+func (d *directory) update(write func(*GitState)) {
 	d.writing.Lock()
 	defer d.writing.Unlock()
 	if !d.closed {
@@ -143,7 +143,7 @@ func (d *directory) publish() {
 	} else if !d.marked() {
 		state.Message = fmt.Sprintf("branch %s has no directory /%s yet", d.branch, d.dir)
 	}
-	d.update(func(l *Ledger) {
+	d.update(func(l *GitState) {
 		if before := l.Current(); before != nil && before.Read {
 			l.State.Set(struct{}{}, state)
 		}

@@ -13,9 +13,9 @@ import (
 
 // Ledger is where one target's copies and its directory in git meet. It lasts as long as the target,
 // whatever becomes of its git settings.
-type Ledger struct {
+type GitState struct {
 	// Wishes says what the files should be, and is written by the caller. A file without a wish stays as it is.
-	Wishes *table.Table[inventory.ID, Wish]
+	Proposed *table.Table[inventory.ID, ProposedChange]
 	// Files has the files on the branch. They stay while it cannot be read.
 	Files *table.Table[inventory.ID, File]
 	// Kinds finds the files of a kind. Those that do not parse have none.
@@ -25,9 +25,9 @@ type Ledger struct {
 }
 
 // NewLedger returns an empty ledger.
-func NewLedger() *Ledger {
-	l := &Ledger{
-		Wishes: table.New[inventory.ID](func(a, b Wish) bool { return a.Entry.Equal(b.Entry) && a.Reason == b.Reason }),
+func NewGitState() *GitState {
+	l := &GitState{
+		Proposed: table.New[inventory.ID](func(a, b ProposedChange) bool { return a.Entry.Equal(b.Entry) && a.Reason == b.Reason }),
 		Files: table.New[inventory.ID](func(a, b File) bool {
 			return a.Entry.Equal(b.Entry) && a.Sealed.Equal(b.Sealed) && a.Problem == b.Problem
 		}),
@@ -43,13 +43,13 @@ func NewLedger() *Ledger {
 }
 
 // Current returns the state, or nil while nothing is known.
-func (l *Ledger) Current() *State {
+func (l *GitState) Current() *State {
 	state, _ := l.State.Get(struct{}{})
 	return state
 }
 
 // Look returns an object's file, and the state that held while it was read.
-func (l *Ledger) Look(id inventory.ID) (state *State, file File, filed bool) {
+func (l *GitState) Look(id inventory.ID) (state *State, file File, filed bool) {
 	for {
 		state = l.Current()
 		if file, filed = l.Files.Get(id); state == l.Current() {
@@ -59,7 +59,7 @@ func (l *Ledger) Look(id inventory.ID) (state *State, file File, filed bool) {
 }
 
 // Wish is what one file should be.
-type Wish struct {
+type ProposedChange struct {
 	// Entry is nil if the file should go.
 	Entry *inventory.Entry
 	// SyncSets and Reason explain a removal.

@@ -36,7 +36,7 @@ type Manager struct {
 	running sync.WaitGroup
 
 	mu           sync.Mutex
-	directories  map[*Ledger]*directory
+	directories  map[*GitState]*directory
 	repositories map[access]*repository
 }
 
@@ -54,7 +54,7 @@ func accessOf(target *v1alpha1.SyncTarget) access {
 func NewManager(ctx context.Context, options Options) *Manager {
 	return &Manager{
 		options: options, vault: vault.New(options.Hub, options.Namespace), ctx: ctx, begun: make(chan struct{}),
-		directories: map[*Ledger]*directory{}, repositories: map[access]*repository{},
+		directories: map[*GitState]*directory{}, repositories: map[access]*repository{},
 	}
 }
 
@@ -70,7 +70,7 @@ func (m *Manager) Run(ctx context.Context) {
 
 // Configure starts to keep a ledger in git, or takes in new settings. It does no I/O, and an equal
 // config changes nothing. For a new location it deletes the state, and then the files, before it returns.
-func (m *Manager) Configure(ledger *Ledger, config Config) {
+func (m *Manager) Configure(ledger *GitState, config Config) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	d := m.directories[ledger]
@@ -106,7 +106,7 @@ func (c *Config) equal(other Config) bool {
 }
 
 // Remove stops keeping a ledger in git, and deletes its state and files. It does nothing for an unknown one.
-func (m *Manager) Remove(ledger *Ledger) {
+func (m *Manager) Remove(ledger *GitState) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if d := m.directories[ledger]; d != nil {

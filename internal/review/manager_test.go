@@ -31,23 +31,23 @@ func configFor(access lab.GitAccess, spec v1alpha1.Git) Config {
 	}
 }
 
-func wishFor(tb testing.TB, ledger *Ledger, namespace, name, value string) {
+func wishFor(tb testing.TB, ledger *GitState, namespace, name, value string) {
 	content, err := inventory.NewContent(&unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"namespace": namespace, "name": name}, "data": map[string]any{"value": value},
 	}})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	ledger.Wishes.Set(content.ID(), Wish{Entry: &inventory.Entry{
+	ledger.Proposed.Set(content.ID(), ProposedChange{Entry: &inventory.Entry{
 		Content: content, Source: inventory.Source{ID: content.ID()}, SyncSets: []string{"shop"}, Policy: inventory.Policy{Prune: inventory.PruneAuto},
 	}})
 }
 
 // run keeps one wish in git until the test ends.
-func run(t *testing.T, options Options, config Config) *Ledger {
+func run(t *testing.T, options Options, config Config) *GitState {
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
-	m, ledger := NewManager(t.Context(), options), NewLedger()
+	m, ledger := NewManager(t.Context(), options), NewGitState()
 	wishFor(t, ledger, "shop", "settings", options.HubID)
 	m.Configure(ledger, config)
 	running.Go(func() { m.Run(t.Context()) })
@@ -83,7 +83,7 @@ func BenchmarkOneChange(b *testing.B) {
 				ctx, stop := context.WithCancel(b.Context())
 				defer stop()
 				// Without Run, the repository's goroutine leaves the passes to us.
-				m, ledger := NewManager(ctx, Options{}), NewLedger()
+				m, ledger := NewManager(ctx, Options{}), NewGitState()
 				m.Configure(ledger, configFor(remote.Token, v1alpha1.Git{Mode: v1alpha1.GitMirror}))
 				r := m.directories[ledger].repository
 				defer r.discard(ctx)

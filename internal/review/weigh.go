@@ -59,7 +59,7 @@ func (d *directory) inUse(id inventory.ID) bool {
 }
 
 func (d *directory) weighOne(ctx context.Context, id inventory.ID) error {
-	wish, wished := d.ledger.Wishes.Get(id)
+	wish, wished := d.ledger.Proposed.Get(id)
 	name := id.Path()
 	present := d.blobs[name]
 	if problem, ok := d.broken[name]; ok && wished {
