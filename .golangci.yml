@@ -37,11 +37,11 @@ linters:
           allow:
             - syncset.dev/syncset/api
             - syncset.dev/syncset/coordinator
-            - syncset.dev/syncset/internal/kube
-            - syncset.dev/syncset/internal/loop
-            - syncset.dev/syncset/internal/table
-            - syncset.dev/syncset/internal/tenant
-            - syncset.dev/syncset/internal/watch
+            - syncset.dev/syncset/internal/infra/kube
+            - syncset.dev/syncset/internal/infra/loop
+            - syncset.dev/syncset/internal/infra/table
+            - syncset.dev/syncset/internal/infra/tenant
+            - syncset.dev/syncset/internal/infra/watch
           deny:
             - {pkg: syncset.dev/syncset, desc: "the library shares the plumbing, and none of the steps"}
         splitter:

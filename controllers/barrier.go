@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/prune"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/inventory"
 )
 

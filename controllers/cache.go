@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/table"
-	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/internal/infra/watch"
 )
 
 // cache mirrors one of our own kinds, and reads its own writes. Never change what it returns.

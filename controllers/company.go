@@ -14,10 +14,10 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/loop"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/prune"
-	"syncset.dev/syncset/internal/summary"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/internal/core/summary"
+	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/text"
+	"syncset.dev/syncset/internal/core/text"
 )
 
 const reasonInvalidSpec = "InvalidSpec"

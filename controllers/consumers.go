@@ -13,9 +13,9 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/render"
+	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
 

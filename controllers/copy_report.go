@@ -9,10 +9,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/health"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/text"
+	"syncset.dev/syncset/internal/core/health"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/text"
+	"syncset.dev/syncset/internal/infra/kube"
 )
 
 // judge reports on a copy that equals its entry.

@@ -10,10 +10,10 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/loop"
-	"syncset.dev/syncset/internal/podstate"
-	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/core/podstate"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/prune"
-	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/text"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/text"
+	"syncset.dev/syncset/internal/infra/kube"
 )
 
 // annotationTenant routes an event to a tenant, as export/workspace.

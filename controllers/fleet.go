@@ -13,14 +13,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/leader"
-	"syncset.dev/syncset/internal/loop"
-	"syncset.dev/syncset/internal/provider"
-	"syncset.dev/syncset/internal/table"
-	"syncset.dev/syncset/internal/target"
-	"syncset.dev/syncset/internal/tenant"
-	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/leader"
+	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/internal/infra/target"
+	"syncset.dev/syncset/internal/infra/tenant"
+	"syncset.dev/syncset/internal/infra/watch"
+	"syncset.dev/syncset/internal/kcp/provider"
 )
 
 // FleetOptions configure the hubs of a provider.

@@ -3,7 +3,7 @@ package controllers
 import (
 	"testing"
 
-	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/infra/table"
 )
 
 func TestHubTrustsOnlyItsOwnExports(t *testing.T) {

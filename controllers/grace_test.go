@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/inventory"
 )
 

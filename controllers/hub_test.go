@@ -3,7 +3,7 @@ package controllers
 import (
 	"testing"
 
-	"syncset.dev/syncset/internal/tenant"
+	"syncset.dev/syncset/internal/infra/tenant"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -14,10 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/prune"
-	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/watch"
 )
 
 // liveReads are shared by the workers that prune at the same time.

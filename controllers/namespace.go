@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/prune"
-	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/internal/core/render"
 )
 
 func (v *visit) isNamespace() bool { return v.id == apply.NamespaceID(v.id.Name) }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -11,13 +11,13 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/health"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/podstate"
-	"syncset.dev/syncset/internal/render"
-	"syncset.dev/syncset/internal/summary"
-	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/internal/core/health"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/podstate"
+	"syncset.dev/syncset/internal/core/render"
+	"syncset.dev/syncset/internal/core/summary"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/watch"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -15,9 +15,9 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/prune"
-	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/internal/core/render"
+	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/placement"
-	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/core/placement"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -8,9 +8,9 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"syncset.dev/syncset/internal/export"
-	"syncset.dev/syncset/internal/kinds"
-	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/kcp/export"
+	"syncset.dev/syncset/internal/kcp/kinds"
 )
 
 // +kubebuilder:rbac:groups=apis.kcp.io,resources=apiexports,verbs=get;create;update;patch;bind

@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/prune"
-	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/prune"
+	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/inventory"
 )
 

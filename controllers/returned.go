@@ -19,10 +19,10 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/render"
-	"syncset.dev/syncset/internal/tenant"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/render"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/tenant"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/review"
-	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/gitops/review"
+	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/inventory"
 )
 

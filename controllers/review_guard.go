@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/core/plan"
 )
 
 func reviews(obj *v1alpha1.SyncTarget) bool {

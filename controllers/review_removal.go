@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/loop"
-	"syncset.dev/syncset/internal/prune"
-	"syncset.dev/syncset/internal/review"
+	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/internal/gitops/review"
+	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/prune"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/prune"
 )
 
 // pass reports whether a barrier is open to a plan, which is nil for a source that has none.

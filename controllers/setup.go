@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/leader"
-	"syncset.dev/syncset/internal/target"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/leader"
+	"syncset.dev/syncset/internal/infra/target"
 )
 
 // The kinds that SyncSets name need get, list and watch besides, and update on their status.

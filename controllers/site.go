@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/tenant"
-	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/tenant"
+	"syncset.dev/syncset/internal/infra/watch"
 	"syncset.dev/syncset/inventory"
 )
 

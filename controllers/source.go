@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"syncset.dev/syncset/internal/health"
-	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/core/health"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/inventory"
 )
 

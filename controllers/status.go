@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/loop"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/summary"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/summary"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"syncset.dev/syncset/internal/summary"
-	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/core/summary"
+	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"syncset.dev/syncset/internal/summary"
+	"syncset.dev/syncset/internal/core/summary"
 	"syncset.dev/syncset/inventory"
 )
 

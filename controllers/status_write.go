@@ -16,10 +16,10 @@ import (
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/loop"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/summary"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/summary"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/loop"
 )
 
 // writeSource writes the fullest status that the hub takes, down to our conditions alone.

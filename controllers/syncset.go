@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/plan"
+	"syncset.dev/syncset/internal/core/plan"
 )
 
 // reconcileSyncSet compiles a SyncSet into rules.

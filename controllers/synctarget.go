@@ -14,11 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/table"
-	"syncset.dev/syncset/internal/target"
-	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/internal/infra/target"
+	"syncset.dev/syncset/internal/infra/watch"
 )
 
 // targetReconciler gives each SyncTarget a lane, and connects it while the right cluster answers.

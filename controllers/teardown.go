@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/table"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/table"
 )
 
 // +kubebuilder:rbac:groups=apis.kcp.io,resources=apibindings,verbs=list

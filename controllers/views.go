@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/summary"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/summary"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/infra/watch"
 )
 
 // reconcileWatches watches exactly what the rules and the plans depend on: one watch per kind on the hub,

@@ -10,11 +10,11 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/loop"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/table"
-	"syncset.dev/syncset/internal/tenant"
-	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/internal/infra/tenant"
+	"syncset.dev/syncset/internal/infra/watch"
 	"syncset.dev/syncset/inventory"
 )
 

@@ -10,10 +10,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"syncset.dev/syncset/internal/apply"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/render"
-	"syncset.dev/syncset/internal/table"
-	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/internal/core/render"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/internal/infra/watch"
 	"syncset.dev/syncset/inventory"
 )
 

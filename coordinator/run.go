@@ -20,11 +20,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/loop"
-	"syncset.dev/syncset/internal/table"
-	"syncset.dev/syncset/internal/tenant"
-	"syncset.dev/syncset/internal/watch"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/internal/infra/tenant"
+	"syncset.dev/syncset/internal/infra/watch"
 )
 
 // Run coordinates on the hub at cfg until ctx ends. While another process holds a claim, it logs who does,

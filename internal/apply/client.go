@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/infra/kube"
 )
 
 // Target writes one hub's copies of one kind to one target.

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/pager"
 
-	"syncset.dev/syncset/internal/health"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/internal/core/health"
+	"syncset.dev/syncset/internal/core/render"
+	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
 

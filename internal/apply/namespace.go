@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
 

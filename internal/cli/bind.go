@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"syncset.dev/syncset/internal/provider"
+	"syncset.dev/syncset/internal/kcp/provider"
 )
 
 var workspacePath = regexp.MustCompile(`^[a-z0-9][-a-z0-9]*(:[a-z0-9][-a-z0-9]*)*$`)

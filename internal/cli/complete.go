@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/infra/kube"
 )
 
 // completionTimeout keeps a hub that does not answer from freezing the shell.

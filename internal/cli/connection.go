@@ -10,8 +10,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/overview"
+	"syncset.dev/syncset/internal/cli/overview"
+	"syncset.dev/syncset/internal/infra/kube"
 )
 
 // connection is kubectl's flags, which say where the hub is.

@@ -10,8 +10,8 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 	"sigs.k8s.io/yaml"
 
-	"syncset.dev/syncset/internal/convert"
-	"syncset.dev/syncset/internal/manifest"
+	"syncset.dev/syncset/internal/cli/convert"
+	"syncset.dev/syncset/internal/cli/manifest"
 )
 
 type convertOptions struct {

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/preview"
-	"syncset.dev/syncset/internal/tenant"
+	"syncset.dev/syncset/internal/cli/preview"
+	"syncset.dev/syncset/internal/infra/tenant"
 )
 
 // The exit codes of `kubectl diff`.

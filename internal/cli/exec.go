@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"syncset.dev/syncset/internal/target"
+	"syncset.dev/syncset/internal/infra/target"
 )
 
 // addExecFlags adds the flags of a command that connects with the targets' stored kubeconfigs.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/provider"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/kcp/provider"
 )
 
 func newInstall(c connection) *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	mountsv1alpha1 "syncset.dev/syncset/api/mounts/v1alpha1"
-	"syncset.dev/syncset/internal/mount"
+	"syncset.dev/syncset/internal/kcp/mount"
 )
 
 func newMount(c connection) *cobra.Command {

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/overview"
+	"syncset.dev/syncset/internal/cli/overview"
 )
 
 // outputFormat is the flag -o.

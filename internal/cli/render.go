@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
-	"syncset.dev/syncset/internal/manifest"
-	"syncset.dev/syncset/internal/preview"
+	"syncset.dev/syncset/internal/cli/manifest"
+	"syncset.dev/syncset/internal/cli/preview"
 	"syncset.dev/syncset/inventory"
 )
 

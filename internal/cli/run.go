@@ -22,9 +22,9 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/leader"
-	"syncset.dev/syncset/internal/provider"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/leader"
+	"syncset.dev/syncset/internal/kcp/provider"
 )
 
 // maxVerbosity keeps client-go from logging the bodies of requests, Secrets among them.

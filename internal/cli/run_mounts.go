@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/pflag"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/mount"
-	"syncset.dev/syncset/internal/provider"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/kcp/mount"
+	"syncset.dev/syncset/internal/kcp/provider"
 )
 
 // mountOptions are the flags of run that concern the mount proxy.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"syncset.dev/syncset/internal/tenant"
+	"syncset.dev/syncset/internal/infra/tenant"
 )
 
 // knownShards is the flag --shard-address of a command that reads tenants. A hub's owner can write

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/overview"
+	"syncset.dev/syncset/internal/cli/overview"
 )
 
 // These bound what is shown without -o wide.

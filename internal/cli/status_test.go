@@ -7,8 +7,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/overview"
-	"syncset.dev/syncset/internal/overview/overviewtest"
+	"syncset.dev/syncset/internal/cli/overview"
+	"syncset.dev/syncset/internal/cli/overview/overviewtest"
 )
 
 func statusOn(s *screen, h *overviewtest.Hub) string {

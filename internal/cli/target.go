@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"syncset.dev/syncset/internal/enroll"
+	"syncset.dev/syncset/internal/cli/enroll"
 )
 
 func newTarget(c connection) *cobra.Command {

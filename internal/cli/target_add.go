@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/util/cert"
 
-	"syncset.dev/syncset/internal/enroll"
+	"syncset.dev/syncset/internal/cli/enroll"
 )
 
 func newTargetAdd(c connection) *cobra.Command {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"syncset.dev/syncset/internal/enroll"
+	"syncset.dev/syncset/internal/cli/enroll"
 )
 
 func newTargetCordon(c connection) *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/overview"
+	"syncset.dev/syncset/internal/cli/overview"
 )
 
 // listedTarget is a row of `target list`. Its JSON is a promise.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/enroll"
+	"syncset.dev/syncset/internal/cli/enroll"
 )
 
 func newTargetRemove(c connection) *cobra.Command {

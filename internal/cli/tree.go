@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/overview"
+	"syncset.dev/syncset/internal/cli/overview"
 	"syncset.dev/syncset/inventory"
 )
 

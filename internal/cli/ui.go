@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"syncset.dev/syncset/internal/overview"
-	"syncset.dev/syncset/internal/ui"
+	"syncset.dev/syncset/internal/cli/overview"
+	"syncset.dev/syncset/internal/cli/ui"
 )
 
 func newUI(c connection) *cobra.Command {

@@ -20,10 +20,10 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers"
-	"syncset.dev/syncset/internal/enroll"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/provider"
-	"syncset.dev/syncset/internal/tenant"
+	"syncset.dev/syncset/internal/cli/enroll"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/tenant"
+	"syncset.dev/syncset/internal/kcp/provider"
 )
 
 type uninstallOptions struct {

@@ -13,7 +13,7 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/overview"
+	"syncset.dev/syncset/internal/cli/overview"
 )
 
 type waitOptions struct {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/infra/kube"
 )
 
 func (w *world) backUp(read func(Gomega) []*unstructured.Unstructured) (saved []*unstructured.Unstructured) {

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/plan"
-	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/render"
 	"syncset.dev/syncset/test/lab"
 )
 

@@ -4,7 +4,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/test/lab"
 )
 

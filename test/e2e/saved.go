@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"syncset.dev/syncset/internal/render"
+	"syncset.dev/syncset/internal/core/render"
 )
 
 // ReadSaved returns the objects in a file that `kubectl get -o yaml` could have written.

@@ -13,8 +13,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/overview/overviewtest"
-	"syncset.dev/syncset/internal/ui"
+	"syncset.dev/syncset/internal/cli/overview/overviewtest"
+	"syncset.dev/syncset/internal/cli/ui"
 )
 
 func healthyOn(targets []string) (views []v1alpha1.TargetView) {

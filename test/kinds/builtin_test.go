@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/kinds"
-	"syncset.dev/syncset/internal/kube"
-	"syncset.dev/syncset/internal/summary"
+	"syncset.dev/syncset/internal/core/summary"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/kcp/kinds"
 	"syncset.dev/syncset/test/lab"
 )
 

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"syncset.dev/syncset/internal/export"
-	"syncset.dev/syncset/internal/kinds"
+	"syncset.dev/syncset/internal/kcp/export"
+	"syncset.dev/syncset/internal/kcp/kinds"
 	"syncset.dev/syncset/test/lab"
 )
 

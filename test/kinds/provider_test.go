@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"syncset.dev/syncset/internal/export"
-	"syncset.dev/syncset/internal/kube"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/kcp/export"
 	"syncset.dev/syncset/test/lab"
 )
 

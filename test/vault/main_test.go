@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"syncset.dev/syncset/internal/vault"
+	"syncset.dev/syncset/internal/gitops/vault"
 	"syncset.dev/syncset/inventory"
 	"syncset.dev/syncset/test/lab"
 )

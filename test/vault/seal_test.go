@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"syncset.dev/syncset/internal/render"
-	"syncset.dev/syncset/internal/vault"
+	"syncset.dev/syncset/internal/core/render"
+	"syncset.dev/syncset/internal/gitops/vault"
 	"syncset.dev/syncset/inventory"
 	"syncset.dev/syncset/test/lab"
 )

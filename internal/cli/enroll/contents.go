@@ -1,0 +1,61 @@
+package enroll
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/infra/kube"
+)
+
+// labelHolds is "values" on the Secrets in which the vault keeps what git has only digests of.
+const labelHolds = "vault.syncset.dev/holds"
+
+// Contents names what a hub has of ours.
+type Contents struct {
+	SyncSets, SyncTargets, Inventories []string
+	// StoredValues are the system namespace's Secrets that hold values for git, and Secrets its others.
+	StoredValues, Secrets []string
+	// Accounts are those that Add has created on targets, and whose tokens are among the Secrets.
+	Accounts []string
+}
+
+// ContentsOf reads no Secret's values.
+func ContentsOf(ctx context.Context, hub *kube.Endpoint) (Contents, error) {
+	var c Contents
+	for kind, names := range map[ourKind]*[]string{syncSets: &c.SyncSets, syncTargets: &c.SyncTargets, inventories: &c.Inventories} {
+		objects, err := kind.list(ctx, hub)
+		if err != nil {
+			return c, err
+		}
+		for _, obj := range objects {
+			*names = append(*names, obj.GetName())
+		}
+	}
+	var secrets metav1.PartialObjectMetadataList
+	secrets.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	if err := hub.Client.List(ctx, &secrets, client.InNamespace(v1alpha1.SystemNamespace)); err != nil {
+		return c, fmt.Errorf("listing the Secrets in %s: %w", v1alpha1.SystemNamespace, err)
+	}
+	for _, secret := range secrets.Items {
+		switch {
+		case secret.Labels[labelHolds] == "values":
+			c.StoredValues = append(c.StoredValues, secret.Name)
+		case secret.Annotations[corev1.ServiceAccountNameKey] == "": // a workspace makes such tokens by itself
+			c.Secrets = append(c.Secrets, secret.Name)
+		}
+		if account := secret.Labels[labelAccount]; account != "" {
+			c.Accounts = append(c.Accounts, account)
+		}
+	}
+	return c, nil
+}
+
+// RevokeCommand returns the command that deletes an account from its target, for when the hub no longer can.
+func RevokeCommand(account string) string {
+	return fmt.Sprintf("kubectl delete serviceaccounts,secrets,clusterrolebindings -A -l %s=%s", labelAccount, account)
+}

@@ -1,0 +1,136 @@
+package overview_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/cli/overview"
+	"syncset.dev/syncset/internal/cli/overview/overviewtest"
+)
+
+func shop() *overviewtest.Hub { return overviewtest.New("us", "eu").Place("shop", 30, "us", "eu") }
+
+func TestProblems(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(*overviewtest.Hub)
+		want   []string
+	}{
+		"none": {change: func(*overviewtest.Hub) {}},
+		"alike on two targets, with the controller's mend": {
+			change: func(h *overviewtest.Hub) {
+				h.Spoil("shop", "us", "Job a/b", v1alpha1.Conflict, "it is taken; delete it, or set adopt: true")
+				h.Spoil("shop", "eu", "Job a/b", v1alpha1.Conflict, "it is taken; delete it, or set adopt: true")
+			},
+			want: []string{"Conflict|Job a/b|[eu us]|it is taken|delete it, or set adopt: true"},
+		},
+		"the worst first, with a mend where the message has none": {
+			change: func(h *overviewtest.Hub) {
+				h.Spoil("shop", "eu", "Job a/a", v1alpha1.Degraded, "slow; very slow").Spoil("shop", "us", "Job a/b", v1alpha1.Failed, "refused")
+			},
+			want: []string{"Failed|Job a/b|[us]|refused|correct the source", "Degraded|Job a/a|[eu]|slow; very slow|look at the copy"},
+		},
+		"a status of an earlier generation": {
+			change: func(h *overviewtest.Hub) { h.SyncSets["shop"].Generation = 2 },
+			want:   []string{"Pending|SyncSet shop|[]|the controller has not reported on its present spec|if this lasts"},
+		},
+		"one cause in two conditions": {
+			change: func(h *overviewtest.Hub) {
+				placed := metav1.Condition{Type: v1alpha1.ConditionPlaced, Status: metav1.ConditionFalse, Reason: "Unschedulable", Message: "too few"}
+				h.SyncSets["shop"].Status.Conditions = append(overviewtest.Ready("Unschedulable", "too few"), placed)
+			},
+			want: []string{"Unschedulable|SyncSet shop|[]|too few|add or uncordon"},
+		},
+		"a target and its git": {
+			change: func(h *overviewtest.Hub) {
+				git := metav1.Condition{Type: v1alpha1.ConditionGitReady, Status: metav1.ConditionFalse, Reason: "PushRefused", Message: "no"}
+				h.SyncTargets["eu"].Status.Conditions = append(overviewtest.Ready("Unreachable", "silent"), git)
+			},
+			want: []string{"PushRefused|SyncTarget eu|[eu]|git: no|check spec.git", "Unreachable|SyncTarget eu|[eu]|silent|mend the network"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, h := NewWithT(t), shop()
+			c.change(h)
+			o := overview.Of(h.Hub(), overview.Scope{})
+			g.Expect(o.Ready).To(Equal(len(c.want) == 0))
+			g.Expect(o.Problems).To(HaveLen(len(c.want)))
+			for i, p := range o.Problems {
+				g.Expect(fmt.Sprintf("%s|%s|%v|%s|%s", p.Reason, p.Object, p.Targets, p.Message, p.Mend)).To(HavePrefix(c.want[i]))
+			}
+		})
+	}
+}
+
+func TestProblemsThatAnInventoryOnlyCounts(t *testing.T) {
+	h := shop()
+	for i := range 23 {
+		h.Spoil("shop", "eu", fmt.Sprint("Job a/", i), v1alpha1.Failed, "refused")
+	}
+	NewWithT(t).Expect(overview.Of(h.Hub(), overview.Scope{}).Problems[20:]).To(ConsistOf(HaveField("Message", ContainSubstring("3 more"))))
+}
+
+func TestReviewsAndHoldsAreNotProblemsToo(t *testing.T) {
+	g := NewWithT(t)
+	o := overview.Of(shop().Hold("shop", "us", "Job a/old").Propose("shop", "eu", "Job a/new", "next").Hub(), overview.Scope{})
+	g.Expect(o.Ready).To(BeFalse())
+	g.Expect(o.Problems).To(BeEmpty())
+	g.Expect(o.Reviews).To(ConsistOf(overview.Review{
+		Target: "eu", Repository: "https://git.example.com/fleet.git", Branch: "next", Commit: "4be1c9a07d", Changes: 1,
+		Mend: "review branch next, and merge it into main",
+	}))
+	g.Expect(o.Holds).To(ConsistOf(SatisfyAll(
+		HaveField("Objects", ConsistOf("Job a/old")), HaveField("Mend", ContainSubstring("`syncset prune us --syncset shop --reason NothingSelected --confirm`")),
+	)))
+}
+
+func TestScope(t *testing.T) {
+	g := NewWithT(t)
+	hub := shop().Place("db", 2, "eu").Spoil("shop", "eu", "Job a/b", v1alpha1.Failed, "refused").Hold("shop", "eu", "Job a/old").Hub()
+
+	db := overview.Of(hub, overview.Scope{SyncSets: []string{"db"}})
+	g.Expect(db.Ready).To(BeTrue())
+	g.Expect(db.Targets).To(ConsistOf(HaveField("Name", "eu")))
+
+	us := overview.Of(hub, overview.Scope{Targets: []string{"us"}})
+	g.Expect(us.SyncSets).To(ConsistOf(HaveField("Targets", ConsistOf(HaveField("Health", v1alpha1.Healthy)))))
+	g.Expect(us.Problems).To(BeEmpty())
+
+	g.Expect(overview.Scope{Targets: []string{"ap"}}.Check(hub)).To(MatchError(ContainSubstring(`no SyncTarget "ap"`)))
+}
+
+func TestReached(t *testing.T) {
+	healthy, leaving := overviewtest.On("eu", v1alpha1.Healthy, "", ""), overviewtest.On("us", v1alpha1.Unreachable, "silent", "")
+	leaving.State = v1alpha1.ViewLeaving
+	for name, c := range map[string]struct {
+		views      []v1alpha1.TargetView
+		generation int64
+		reason     string
+	}{
+		"healthy":                      {[]v1alpha1.TargetView{healthy}, 1, "Healthy"},
+		"healthy on earlier content":   {[]v1alpha1.TargetView{healthy}, 2, "Progressing"},
+		"away from a dead target":      {[]v1alpha1.TargetView{healthy, leaving}, 1, "Healthy"},
+		"placed nowhere":               {[]v1alpha1.TargetView{leaving}, 1, "Progressing"},
+		"failed on one of its targets": {[]v1alpha1.TargetView{healthy, overviewtest.On("us", v1alpha1.Failed, "", "")}, 1, "Failed"},
+	} {
+		got := overview.SourceOf(shop().View("a/b", c.views...)).Reached("web", c.generation)
+		NewWithT(t).Expect(got).To(SatisfyAll(HaveField("Reason", c.reason), HaveField("Ready", c.reason == "Healthy")), name)
+	}
+}
+
+func TestCompare(t *testing.T) {
+	view := shop().View("a/b",
+		overviewtest.On("eu", v1alpha1.Healthy, "", `{"n": 9007199254740993, "conditions": [{"type": "A", "status": "True", "lastUpdateTime": "1"}, {"type": "B", "status": "True"}]}`),
+		overviewtest.On("us", v1alpha1.Failed, "", `{"lb": [{"ip": "`+strings.Repeat("x", 301)+`"}], "conditions": [{"type": "B", "status": "False", "reason": "Why"}, {"type": "A", "status": "True"}]}`),
+	)
+	NewWithT(t).Expect(overview.Compare(view).Fields).To(Equal([]overview.Field{
+		{Path: "conditions[A]", Values: []string{"True", "True"}},
+		{Path: "conditions[B]", Values: []string{"False (Why)", "True"}, Differs: true},
+		{Path: "lb[0].ip", Values: []string{strings.Repeat("x", 297) + "…", ""}, Differs: true},
+		{Path: "n", Values: []string{"", "9007199254740993"}, Differs: true},
+	}))
+}

@@ -1,0 +1,147 @@
+package preview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/target"
+	"syncset.dev/syncset/inventory"
+)
+
+// cluster is what a target has of the hub's.
+type cluster struct {
+	*api
+	// err says why that is not known.
+	err error
+	// unregistered is true if only the files have its SyncTarget. It is then taken to be empty, and has no api.
+	unregistered bool
+	record       *v1alpha1.Inventory
+	copies       map[inventory.ID]*observed
+	of           map[inventory.Source][]inventory.ID
+	served       sets.Set[schema.GroupKind]
+}
+
+type observed struct {
+	apply.Copy
+	object *unstructured.Unstructured
+}
+
+// observe lists the copies of the kinds that the Inventory records, and of those that the sets name.
+// Only the hub says where a target is: a server that the files chose would get the hub's Secrets as dry runs.
+func (h *hub) observe(ctx context.Context, t *plan.Target, record *v1alpha1.Inventory, before, after *snapshot) *cluster {
+	c := &cluster{record: record, copies: map[inventory.ID]*observed{}, of: map[inventory.Source][]inventory.ID{}, served: sets.New[schema.GroupKind]()}
+	stored := before.targetNamed(t.Name)
+	if c.unregistered = stored == nil; c.unregistered {
+		return c
+	}
+	if c.api, c.err = h.connect(ctx, stored); c.err != nil {
+		return c
+	}
+	kinds := []schema.GroupVersionKind{apply.NamespaceKind}
+	for _, set := range after.Sets {
+		if set.Matches(t) {
+			kinds = append(kinds, set.TargetKinds()...)
+		}
+	}
+	for _, kind := range record.Status.Kinds {
+		kinds = append(kinds, plan.GVK(kind))
+	}
+	for _, gvk := range kinds {
+		if c.served.Has(gvk.GroupKind()) {
+			continue
+		}
+		resource, err := c.ResolveAny(ctx, gvk)
+		if err == nil {
+			c.served.Insert(gvk.GroupKind())
+			err = eachObject(ctx, c.Endpoint, resource, apply.Hub(h.HubID).Selector(), func(obj *unstructured.Unstructured) {
+				if o, id := (&observed{apply.Hub(h.HubID).Observe(obj), obj}), inventory.IDOf(obj); o.Managed {
+					c.copies[id], c.of[o.Source] = o, append(c.of[o.Source], id)
+				}
+			})
+		}
+		if err != nil && !errors.Is(err, kube.ErrNotServed) {
+			c.err = fmt.Errorf("%s cannot be listed: %s", gvk.GroupKind(), kube.Describe(err))
+			break
+		}
+	}
+	return c
+}
+
+func secretID(ref v1alpha1.KubeconfigSecretRef) inventory.ID {
+	return inventory.ID{Kind: "Secret", Namespace: ref.Namespace, Name: ref.Name}
+}
+
+func (h *hub) connect(ctx context.Context, t *plan.Target) (*api, error) {
+	ref := t.Spec.Kubeconfig.SecretRef
+	id := secretID(ref)
+	var secret corev1.Secret
+	if err := h.Client.Get(ctx, types.NamespacedName(ref.SecretRef), &secret); err != nil {
+		return nil, fmt.Errorf("its kubeconfig, %s, cannot be read: %s", id, kube.Describe(err))
+	}
+	cfg, err := target.ParseKubeconfig(secret.Data[ref.Key], &h.Exec)
+	if err != nil {
+		return nil, fmt.Errorf("key %s of %s: %w", ref.Key, id, err)
+	}
+	cfg.Timeout = 3 * h.Patience // for one that stalls after its first answer
+	a, err := dial(ctx, cfg, h.Patience)
+	switch pinned := t.Status.ClusterID; {
+	case err != nil:
+		return nil, fmt.Errorf("it does not answer: %s", kube.Describe(err))
+	case pinned != "" && pinned != a.ID:
+		return nil, fmt.Errorf("cluster %s answers instead of %s; restore spec.kubeconfig", a.ID, pinned)
+	case a.ID == h.ID:
+		return nil, errors.New("spec.kubeconfig reaches the hub itself; point it at another cluster or workspace")
+	}
+	return a, nil
+}
+
+// copyAt returns nil if there is no copy, or no cluster.
+func (c *cluster) copyAt(id inventory.ID) *observed {
+	if c == nil {
+		return nil
+	}
+	return c.copies[id]
+}
+
+func (c *cluster) has(source inventory.Source) bool { return c != nil && len(c.of[source]) > 0 }
+
+// existing lets a copy keep its name, as plan.World's Existing does.
+func (c *cluster) existing(set string, source inventory.Source, wanted inventory.ID, anyNamespace bool) inventory.ID {
+	ids := slices.DeleteFunc(slices.Clone(c.of[source]), func(id inventory.ID) bool {
+		o := c.copies[id]
+		return !o.Marked || o.Terminating || !slices.Contains(o.SyncSets, set) ||
+			id.GroupKind() != wanted.GroupKind() || id.Namespace != wanted.Namespace && !anyNamespace
+	})
+	if len(ids) == 0 || slices.Contains(ids, wanted) {
+		return wanted
+	}
+	return slices.MinFunc(ids, inventory.ID.Compare)
+}
+
+// unable says why the target cannot take objects of these kinds now. Without a cluster, it serves all.
+func (c *cluster) unable(t *plan.Target, kinds sets.Set[schema.GroupKind]) (reason string) {
+	switch {
+	case t.Spec.Suspend:
+		return "is suspended"
+	case c != nil && c.err != nil:
+		return "is not Ready"
+	case c == nil, c.unregistered, kinds.Has(kube.CRDKind.GroupKind()): // the group may bring the kinds itself
+		return ""
+	}
+	for kind := range kinds.Difference(c.served) {
+		reason = max(reason, fmt.Sprintf("does not serve %s", kind))
+	}
+	return reason
+}

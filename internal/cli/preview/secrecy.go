@@ -1,0 +1,185 @@
+package preview
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/gitops/vault"
+	"syncset.dev/syncset/inventory"
+)
+
+// withheldCause ends a message in place of words that a server or an expression chose.
+const withheldCause = "the cause is withheld, since it may quote a Secret's value"
+
+// failedAt matches the start of a plan's message, which says which part of a SyncSet has failed.
+var failedAt = regexp.MustCompile(`^SyncSet \S+: (spec\.\S+: )?`)
+
+// secrecy knows where the values of Secrets have gone. Patches and expressions can put one anywhere and
+// in any encoding, so searching for it would not do. Instead each plan is made again with empty Secrets:
+// what comes out the same cannot hold a value.
+type secrecy struct {
+	// emptied has the Secrets without their values, and blind what is rendered from those.
+	emptied map[inventory.Source]*unstructured.Unstructured
+	blind   map[placed]*inventory.Entry
+	// standIns has what is printed for each name, field name and message that depends on a value.
+	standIns map[string]string
+	replacer *strings.Replacer
+}
+
+type placed struct {
+	target string
+	id     inventory.ID
+}
+
+// inquiry gathers the names and field names, and the messages, of plans with and without the values.
+type inquiry struct {
+	*secrecy
+	words, messages, public sets.Set[string]
+}
+
+// newSecrecy takes snapshots that have been planned.
+func newSecrecy(snapshots ...*snapshot) (*secrecy, error) {
+	s := &secrecy{emptied: map[inventory.Source]*unstructured.Unstructured{}, blind: map[placed]*inventory.Entry{}, standIns: map[string]string{}}
+	q := inquiry{secrecy: s, words: sets.New[string](), messages: sets.New[string](), public: sets.New("")}
+	var specs strings.Builder
+	for _, snapshot := range snapshots {
+		if err := q.examine(snapshot); err != nil {
+			return nil, err
+		}
+		for _, set := range snapshot.Sets {
+			spec, _ := json.Marshal(set.Spec) // it was decoded from JSON
+			specs.Write(spec)
+		}
+	}
+	for _, word := range sets.List(q.words.Difference(q.public)) {
+		if !strings.Contains(specs.String(), word) { // an expression that needs a value has no blind result to vouch for its path
+			s.standIns[word] = fmt.Sprintf("withheld-%d", len(s.standIns)+1)
+		}
+	}
+	for message := range q.messages.Difference(q.public) {
+		s.standIns[message] = failedAt.FindString(message) + withheldCause
+	}
+	var pairs []string
+	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
+	for _, text := range slices.SortedStableFunc(slices.Values(sets.List(sets.KeySet(s.standIns))), longestFirst) {
+		pairs = append(pairs, text, s.standIns[text])
+	}
+	s.replacer = strings.NewReplacer(pairs...)
+	return s, nil
+}
+
+func (q inquiry) examine(s *snapshot) error {
+	world := q.blinded(s.World)
+	for source, p := range s.plans {
+		involved := false
+		for _, claim := range p.Outputs {
+			if !vault.Covers(source.ID) && !vault.Covers(claim.ID) && !claim.Rule.OfSecrets() {
+				q.public.Insert(claim.ID.Namespace, claim.ID.Name)
+				continue
+			}
+			involved = true
+			q.words.Insert(wordsOf(claim)...)
+			// Empty Secrets have nothing to keep from git, so they cannot vouch for that message. It quotes no value.
+			if claim.Entry == nil && !strings.Contains(claim.Hold, plan.ErrExposed.Error()) {
+				q.messages.Insert(claim.Hold)
+			}
+		}
+		if !involved {
+			continue
+		}
+		blind, err := plan.Make(source, world)
+		if err != nil {
+			return err
+		}
+		for _, claim := range blind.Outputs {
+			q.public.Insert(claim.Hold).Insert(wordsOf(claim)...)
+			q.blind[placed{claim.Target, claim.ID}] = claim.Entry
+		}
+	}
+	for _, cluster := range s.clusters {
+		for id, o := range cluster.copies {
+			if vault.Covers(o.Source.ID) {
+				q.words.Insert(id.Namespace, id.Name)
+				q.public.Insert(o.Source.Namespace, o.Source.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// blinded returns a world whose Secrets are empty, and in which no copy has a name to keep.
+func (q inquiry) blinded(seeing plan.World) plan.World {
+	w := seeing
+	w.Existing = nil
+	w.Read = func(key plan.Key) (*plan.Object, error) {
+		obj, err := seeing.Read(key)
+		if obj == nil || err != nil {
+			return nil, err
+		}
+		return q.empty(obj)
+	}
+	w.Find = func(key plan.Key, selector string) ([]*plan.Object, error) {
+		found, err := seeing.Find(key, selector)
+		for i := 0; i < len(found) && err == nil; i++ {
+			found[i], err = q.empty(found[i])
+		}
+		return found, err
+	}
+	return w
+}
+
+func (q inquiry) empty(obj *plan.Object) (*plan.Object, error) {
+	if !vault.Covers(obj.Source.ID) {
+		return obj, nil
+	}
+	emptied, err := withoutValues(obj.Unstructured())
+	if err != nil {
+		return nil, err
+	}
+	q.emptied[obj.Source] = emptied
+	q.public.Insert(obj.Source.Namespace, obj.Source.Name, obj.Version).Insert(fieldNames(emptied.Object)...)
+	return plan.NewObjectIn(obj.Export, emptied), nil
+}
+
+// wordsOf returns what is printed of a claim even when all its values are masked.
+func wordsOf(claim plan.Output) []string {
+	words := []string{claim.ID.Namespace, claim.ID.Name}
+	if claim.Entry == nil {
+		return words
+	}
+	return append(append(words, claim.Entry.GroupVersionKind().Version), fieldNames(claim.Entry.Object().Object)...)
+}
+
+func fieldNames(node any) (names []string) {
+	switch node := node.(type) {
+	case map[string]any:
+		for name, child := range node {
+			names = append(append(names, name), fieldNames(child)...)
+		}
+	case []any:
+		for _, item := range node {
+			names = append(names, fieldNames(item)...)
+		}
+	}
+	return names
+}
+
+// word returns a name or a field name as it may be printed.
+func (s *secrecy) word(word string) string { return cmp.Or(s.standIns[word], word) }
+
+// id returns an ID as it may be printed.
+func (s *secrecy) id(id inventory.ID) inventory.ID {
+	id.Namespace, id.Name = s.word(id.Namespace), s.word(id.Name)
+	return id
+}
+
+// text returns a message as it may be printed.
+func (s *secrecy) text(message string) string { return s.replacer.Replace(message) }

@@ -1,0 +1,226 @@
+package preview
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/inventory"
+)
+
+// kindAt is a kind on the hub, or in the tenants of an export.
+type kindAt struct {
+	export string
+	schema.GroupVersionKind
+}
+
+// listing is all objects of a kind.
+type listing map[inventory.Source]*plan.Object
+
+// lister fails if objects may be missing from its answer.
+type lister func(kindAt) (listing, error)
+
+// remembered asks for each kind once.
+func (list lister) remembered() lister {
+	listings, failures := map[kindAt]listing{}, map[kindAt]error{}
+	return func(kind kindAt) (listing, error) {
+		if _, asked := listings[kind]; !asked {
+			listings[kind], failures[kind] = list(kind)
+		}
+		return listings[kind], failures[kind]
+	}
+}
+
+// under lays the documents that belong at a kind over the objects that list has there.
+func (list lister) under(documents []*document, place func(kindAt, *document) *plan.Object) lister {
+	return lister(func(kind kindAt) (listing, error) {
+		below, err := list(kind)
+		if err != nil {
+			return nil, err
+		}
+		objects := listing{}
+		maps.Copy(objects, below)
+		for _, d := range documents {
+			if d.GroupVersionKind().GroupKind() != kind.GroupKind() {
+				continue
+			}
+			if obj := place(kind, d); obj != nil && obj.Version != kind.Version {
+				return nil, fmt.Errorf("%s: a SyncSet reads %s as %s, and a preview converts nothing; write it in that version", d.At("apiVersion"), obj.Source, kind.GroupVersion())
+			} else if obj != nil {
+				objects[obj.Source] = obj
+			}
+		}
+		return objects, nil
+	}).remembered()
+}
+
+// snapshot is one state of a hub.
+type snapshot struct {
+	plan.World
+	list    lister
+	choices map[plan.Group]*v1alpha1.SyncChoiceStatus
+	// clusters has what is known of the targets themselves, which offline is nothing.
+	clusters map[string]*cluster
+
+	plans map[inventory.Source]*plan.Plan
+	// claims has the plans that claim an ID, by target.
+	claims map[string]map[inventory.ID][]*plan.Plan
+}
+
+func newSnapshot(list lister, workspace map[string]any) (*snapshot, error) {
+	sets, setsErr := listOurs[v1alpha1.SyncSet](list, "SyncSet")
+	targets, targetsErr := listOurs[v1alpha1.SyncTarget](list, "SyncTarget")
+	choices, choicesErr := listOurs[v1alpha1.SyncChoice](list, "SyncChoice")
+	s := &snapshot{World: plan.WorldAt(time.Now(), sets, targets), list: list, choices: map[plan.Group]*v1alpha1.SyncChoiceStatus{}}
+	for _, obj := range choices {
+		s.choices[plan.ChoiceGroup(obj)] = &obj.Status
+	}
+	s.Workspace, s.Read, s.Find = workspace, s.read, s.find
+	s.Binds = func(string, string) (bool, error) { return true, nil } // or its objects would not be listed
+	s.Chosen = func(g plan.Group) *v1alpha1.SyncChoiceStatus { return s.choices[g] }
+	return s, cmp.Or(setsErr, targetsErr, choicesErr)
+}
+
+// listOurs returns the objects of one of our own kinds, by name.
+func listOurs[T any](list lister, kind string) ([]*T, error) {
+	objects, err := list(kindAt{GroupVersionKind: v1alpha1.GroupVersion.WithKind(kind)})
+	var all []*T
+	for _, source := range slices.SortedFunc(maps.Keys(objects), compareSources) {
+		typed := new(T)
+		if err := kube.Decode(objects[source].Unstructured().Object, typed); err != nil {
+			return nil, fmt.Errorf("%s: %w", source.ID, err)
+		}
+		all = append(all, typed)
+	}
+	return all, err
+}
+
+func compareSources(a, b inventory.Source) int {
+	return cmp.Or(cmp.Compare(a.Workspace, b.Workspace), a.Compare(b.ID))
+}
+
+func (s *snapshot) read(key plan.Key) (*plan.Object, error) {
+	objects, err := s.list(kindAt{key.Export, key.GroupVersionKind()})
+	return objects[key.Source], err
+}
+
+func (s *snapshot) find(key plan.Key, selector string) ([]*plan.Object, error) {
+	objects, err := s.list(kindAt{key.Export, key.GroupVersionKind()})
+	if err != nil {
+		return nil, err
+	}
+	unscoped := key.Source
+	unscoped.Namespace = ""
+	if key.Source.Name != "" {
+		if obj := cmp.Or(objects[key.Source], objects[unscoped]); obj != nil {
+			return []*plan.Object{obj}, nil
+		}
+		return nil, nil
+	}
+	matching, err := labels.Parse(selector)
+	if err != nil {
+		return nil, err
+	}
+	var found []*plan.Object
+	for source, obj := range objects {
+		if source.Name = ""; (source == key.Source || source == unscoped) && matching.Matches(obj.Labels) {
+			found = append(found, obj)
+		}
+	}
+	slices.SortFunc(found, func(a, b *plan.Object) int { return compareSources(a.Source, b.Source) })
+	return found, nil
+}
+
+func (s *snapshot) set(name string) *plan.Set {
+	if i := slices.IndexFunc(s.Sets, func(set *plan.Set) bool { return set.Name == name }); i >= 0 {
+		return s.Sets[i]
+	}
+	return nil
+}
+
+func (s *snapshot) targetNamed(name string) *plan.Target {
+	if i := slices.IndexFunc(s.Targets, func(t *plan.Target) bool { return t.Name == name }); i >= 0 {
+		return s.Targets[i]
+	}
+	return nil
+}
+
+// checkSets fails for the invalid SyncSets and SyncTargets among the documents.
+func (s *snapshot) checkSets(documents []*document) error {
+	var faults []error
+	for _, d := range documents {
+		if set := s.set(d.GetName()); d.GroupVersionKind() == v1alpha1.GroupVersion.WithKind("SyncSet") && set.Err != nil {
+			faults = append(faults, fmt.Errorf("%s: SyncSet %s: %w", d.At(set.Err.Error()), set.Name, set.Err))
+		}
+		for _, t := range s.Targets {
+			if err := kube.Unreadable(t); err != nil && d.GroupVersionKind() == t.GroupVersionKind() && d.GetName() == t.Name {
+				faults = append(faults, fmt.Errorf("%s: SyncTarget %s: %w", d.At(err.Error()), t.Name, err))
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// plan plans every source. A placement with a count chooses from the first plans, which are then made again.
+func (s *snapshot) plan() error {
+	s.plans = map[inventory.Source]*plan.Plan{}
+	for _, set := range s.Sets {
+		for _, gvk := range set.Kinds {
+			objects, err := s.list(kindAt{set.Export(), gvk})
+			if err != nil {
+				return err
+			}
+			for source := range objects {
+				if s.plans[source] != nil {
+					continue
+				}
+				if s.plans[source], err = plan.Make(source, s.World); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	s.choose()
+	s.claims = map[string]map[inventory.ID][]*plan.Plan{}
+	for _, p := range s.sortedPlans() {
+		if len(p.Groups(true)) > 0 {
+			var err error
+			if p, err = plan.Make(p.Source, s.World); err != nil {
+				return err
+			}
+			s.plans[p.Source] = p
+		}
+		for _, claim := range p.Outputs {
+			if s.claims[claim.Target] == nil {
+				s.claims[claim.Target] = map[inventory.ID][]*plan.Plan{}
+			}
+			// Resolve takes all of a plan's claims at once.
+			if plans := s.claims[claim.Target][claim.ID]; len(plans) == 0 || plans[len(plans)-1] != p {
+				s.claims[claim.Target][claim.ID] = append(plans, p)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *snapshot) sortedPlans() []*plan.Plan {
+	return slices.SortedFunc(maps.Values(s.plans), func(a, b *plan.Plan) int { return compareSources(a.Source, b.Source) })
+}
+
+// want returns what a target should have under an ID, or nil. A tenant keeps the name that its copy has.
+func (s *snapshot) want(target string, id inventory.ID) *plan.Item {
+	plans := s.claims[target][id]
+	if c := s.clusters[target].copyAt(id); c != nil && c.Marked && id.GroupKind() != plan.NamespaceKind.GroupKind() {
+		plans = slices.DeleteFunc(slices.Clone(plans), func(p *plan.Plan) bool { return p.Source.Workspace != c.Source.Workspace })
+	}
+	return plan.Resolve(plans, target, id)
+}

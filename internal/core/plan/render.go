@@ -1,0 +1,208 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/render"
+	"syncset.dev/syncset/internal/core/summary"
+	"syncset.dev/syncset/inventory"
+)
+
+func (m *maker) vars(v *version, t *Target) expr.Vars {
+	return expr.Vars{expr.Object: v.whole.Object, expr.Target: t.variable, expr.Workspace: m.workspace}
+}
+
+// renderer renders one source for one set. Targets that get the same share one entry.
+type renderer struct {
+	*maker
+	member    *Member
+	source    *version
+	decoded   map[*Object]*version
+	prepared  map[*version]*render.Source
+	pipelines map[rendering]rendered
+	entries   map[*unstructured.Unstructured]*inventory.Entry
+	digests   map[string]*inventory.Entry
+}
+
+type rendering struct {
+	*version
+	pipeline string
+}
+
+type rendered struct {
+	obj *unstructured.Unstructured
+	err error
+}
+
+// claim adds the claims of one set.
+func (m *maker) claim(found match, orders Orders) {
+	set, rule, v := found.set, found.rule, found.version
+	member := Member{Set: set, Rule: rule, Orders: orders}
+	m.workspace = found.workspace
+	via, doubts := m.place(&member, v)
+	r := &renderer{
+		maker: m, member: &member, source: v, decoded: map[*Object]*version{}, pipelines: map[rendering]rendered{},
+		prepared: map[*version]*render.Source{},
+		entries:  map[*unstructured.Unstructured]*inventory.Entry{}, digests: map[string]*inventory.Entry{},
+	}
+	for _, target := range m.Targets {
+		if via[target.Name] == 0 || target.Deleting() {
+			continue
+		}
+		c := &company{renderer: r, target: target, main: Output{Target: target.Name, Set: set, Rule: rule, Via: via[target.Name]}}
+		c.main.Unscreened = unscreened(v.Source.ID, target)
+		if set.Spec.Suspend {
+			c.main.Hold = fmt.Sprintf("SyncSet %s is suspended", set.Name)
+		}
+		err := found.doubt
+		if text, ok := doubts[target.Name]; ok && err == nil {
+			err = errors.New(text)
+		}
+		if err == nil {
+			err = c.render()
+		}
+		if err != nil {
+			c.hold(err)
+		} else if orders.lacking != nil {
+			c.await(orders.lacking)
+		}
+		// The source's own claim comes last, so that what it needs is applied first.
+		m.plan.Outputs = append(append(m.plan.Outputs, c.claims...), c.main)
+		m.plan.Returns = append(m.plan.Returns, c.returns...)
+	}
+	m.plan.Members = append(m.plan.Members, member)
+}
+
+func (c *company) render() error {
+	obj, err := c.transform(c.source, c.target, c.member.Orders)
+	if err != nil {
+		return err
+	}
+	id, own, err := c.name(inventory.IDOf(obj), c.target)
+	if err != nil {
+		return err
+	}
+	version := obj.GroupVersionKind().Version
+	if c.member.Rule.As != nil {
+		version = c.member.Rule.TargetKind().Version
+	}
+	own.shared = id.Namespace
+	c.main.ID, c.own = id, own
+	if err := c.screen(c.source, c.member.Orders, obj, id); err != nil {
+		return err
+	}
+	obj = relocate(obj, id, version)
+	if c.main.Entry, err = c.freeze(c.source, c.member.Rule, obj); err != nil {
+		return err
+	}
+	return c.gather(obj)
+}
+
+// hold leaves the copy as it is. What it needs then stays too, for as long as it refers to that.
+func (c *company) hold(err error) {
+	if c.main.ID == (inventory.ID{}) {
+		guess, kind := c.source.Source.ID, c.member.Rule.TargetKind()
+		guess.Group, guess.Kind = kind.Group, kind.Kind
+		c.main.ID = c.keptName(defaultID(c.source.Source.Workspace, guess), c.target)
+	}
+	c.main.Entry, c.claims, c.returns = nil, nil, nil
+	c.main.Hold, c.main.Unsure = fmt.Sprintf("SyncSet %s: %v", c.member.Set.Name, err), errors.Is(err, ErrNotYet)
+	c.main.Awaited = errors.Is(err, ErrAwaited)
+}
+
+// await is like hold, but keeps what comes along in the plan, since every change of the source passes this way.
+func (c *company) await(err error) {
+	claims, returns := c.claims, c.returns
+	c.hold(err)
+	for i := range claims {
+		claims[i].Hold = cmp.Or(claims[i].Hold, c.main.Hold)
+	}
+	c.claims, c.returns = claims, returns
+}
+
+func (r *renderer) decode(obj *Object) *version {
+	if r.decoded[obj] == nil {
+		r.decoded[obj] = (&version{Object: obj}).decode()
+	}
+	return r.decoded[obj]
+}
+
+func (r *renderer) prepare(v *version) *render.Source {
+	if r.prepared[v] == nil {
+		r.prepared[v] = render.Prepare(v.whole)
+		v.clean = r.prepared[v].Object
+	}
+	return r.prepared[v]
+}
+
+// transform returns what the transforms, the object's own patch and then its coordinator make of it for a target.
+func (r *renderer) transform(v *version, target *Target, orders Orders) (*unstructured.Unstructured, error) {
+	pipeline := r.member.Set.transforms.For(target.SyncTarget).With(r.vars(v, target))
+	name := v1alpha1.AnnotationPatchPrefix + target.Name
+	if patch, ok := r.member.Set.heeds(v.annotations)[name]; ok {
+		var err error
+		if pipeline, err = pipeline.Then("the annotation "+name, patch); err != nil {
+			return nil, err
+		}
+	}
+	patch, err := orders.patchFor(target.Name)
+	if patch != "" {
+		pipeline, err = pipeline.Then("the patch of coordinator "+orders.coordinator, patch)
+	}
+	if err != nil {
+		return nil, err
+	}
+	key := rendering{v, pipeline.Key()}
+	done, ok := r.pipelines[key]
+	if !ok {
+		done.obj, done.err = pipeline.Apply(r.prepare(v).Object)
+		r.pipelines[key] = done
+	}
+	return done.obj, done.err
+}
+
+// freeze makes the entry of an object that has its final name.
+func (r *renderer) freeze(v *version, rule *Rule, obj *unstructured.Unstructured) (*inventory.Entry, error) {
+	if entry, ok := r.entries[obj]; ok {
+		return entry, nil
+	}
+	set := r.member.Set
+	policy, err := policyOf(set, rule, set.heeds(v.annotations))
+	if err = cmp.Or(err, admit(set, v.Source.Workspace, obj)); err != nil {
+		return nil, err
+	}
+	final, policy := r.prepare(v).Finish(obj, policy)
+	content, err := inventory.NewContent(withOwnSubjects(withNamespaceLabels(set, final), v.Source.Workspace, v.Source.Namespace))
+	if err != nil {
+		return nil, err
+	}
+	if r.digests[content.Digest()] == nil {
+		r.digests[content.Digest()] = &inventory.Entry{Content: content, Source: v.Source, SyncSets: set.alone, Policy: policy}
+	}
+	r.entries[obj] = r.digests[content.Digest()]
+	return r.entries[obj], nil
+}
+
+// Summary returns the rules for the source's status, and what is wrong with it that no target can tell.
+func (p *Plan) Summary(source *unstructured.Unstructured) (rules []summary.FieldRule, fault string) {
+	m := p.Members[0]
+	own, err := summary.Parse(m.Set.heeds(source.GetAnnotations()))
+	switch {
+	case err != nil:
+		fault = err.Error()
+	case len(p.Outputs) == 0 && m.Short && !m.Undecided:
+		fault = m.Note
+	}
+	if m.Instructions != nil {
+		instructed, _ := summary.Compile("instructions.summarize", m.Instructions.Summarize) // it counts only if they compile
+		own = slices.Concat(own, instructed)
+	}
+	return slices.Concat(m.Rule.Summary, own), fault
+}

@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/gitops/vault"
+	"syncset.dev/syncset/inventory"
+)
+
+// The vault seals only the places where a Secret has its values. Patches and expressions can put one anywhere
+// else and in any encoding, so searching would not do. Instead they run again on a decoy, which is the Secret
+// with other values: what comes out the same holds none.
+
+// ErrExposed is the cause of a hold that keeps a Secret's values out of git. Such a message quotes no value.
+var ErrExposed = errors.New("git could get a Secret's value in plain text")
+
+func screened(id inventory.ID, t *Target) bool   { return vault.Covers(id) && t.Spec.Git != nil }
+func unscreened(id inventory.ID, t *Target) bool { return vault.Covers(id) && t.Spec.Git == nil }
+
+// screen fails if the target's git would get a value of v, which the transforms have made into obj, in the file of id.
+func (c *company) screen(v *version, orders Orders, obj *unstructured.Unstructured, id inventory.ID) error {
+	switch {
+	case !screened(v.Source.ID, c.target):
+		return nil
+	case !vault.Covers(id):
+		return screenKind(c.member.Rule, c.target)
+	case obj == v.clean:
+		return nil
+	}
+	if v.decoy == nil {
+		whole, err := vault.Replace(v.whole, scramble)
+		if err != nil {
+			return err
+		}
+		v.decoy = &version{Object: v.Object, whole: whole, annotations: v.annotations}
+	}
+	other, err := c.transform(v.decoy, c.target, orders)
+	if err != nil { // it may quote the decoy, which is easily turned back
+		return fmt.Errorf("%w, since the transforms work only for certain values and so cannot be checked; make them work for any", ErrExposed)
+	}
+	blank := func(string) string { return "" }
+	obj, err = vault.Replace(obj, blank)
+	other, otherErr := vault.Replace(other, blank)
+	if err != nil || otherErr != nil {
+		return errors.New("a transform or patch leaves something other than strings in data or stringData; correct it")
+	}
+	if !reflect.DeepEqual(obj.Object, other.Object) {
+		return fmt.Errorf("%w, since a transform or patch makes /%s from one; use values only as values of data or stringData",
+			ErrExposed, strings.Join(divergence(obj.Object, other.Object), "/"))
+	}
+	return nil
+}
+
+// screenKind fails if the target's git would get a rule's Secrets under a kind that the vault does not seal.
+func screenKind(rule *Rule, t *Target) error {
+	kind := rule.TargetKind()
+	if !rule.OfSecrets() || t.Spec.Git == nil || kind.GroupKind() == rule.gvk.GroupKind() {
+		return nil
+	}
+	return fmt.Errorf("%s.as: %w, since the copy is a %s; remove as, or place it on a target without git", rule.path, ErrExposed, kind.Kind)
+}
+
+// screenNames fails if the target's git would get a name that one of the programs, which may be nil, makes from a value.
+func screenNames(t *Target, vars expr.Vars, programs ...*expr.Program) error {
+	object := &unstructured.Unstructured{Object: vars[expr.Object].(map[string]any)}
+	for _, program := range programs {
+		if program == nil || !program.Uses(expr.Object) || !screened(inventory.IDOf(object), t) {
+			continue
+		}
+		name, err := program.Value(vars)
+		decoy, decoyErr := vault.Replace(object, scramble)
+		if err = cmp.Or(err, decoyErr); err != nil {
+			return err
+		}
+		fork := maps.Clone(vars)
+		fork[expr.Object] = decoy.Object
+		if other, err := program.Value(fork); err != nil || !reflect.DeepEqual(name, other) {
+			return fmt.Errorf("%s: %w, since the name is made from one; make it from the Secret's metadata", program.Path(), ErrExposed)
+		}
+	}
+	return nil
+}
+
+// scramble changes every character of base64 into another of its class. An expression that cuts a value up would fail
+// on an empty one, but works on this.
+func scramble(value string) string {
+	return strings.Map(func(r rune) rune {
+		for _, class := range []string{"abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789", "+/"} {
+			if i := strings.IndexRune(class, r); i >= 0 {
+				return rune(class[(i+1)%len(class)])
+			}
+		}
+		return r
+	}, value)
+}
+
+// divergence returns the path to a field that differs. It has only keys that both sides have, since others may be values.
+func divergence(a, b any) []string {
+	left, _ := a.(map[string]any)
+	right, _ := b.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(left)) {
+		if other, shared := right[key]; shared && !reflect.DeepEqual(left[key], other) {
+			return append([]string{key}, divergence(left[key], other)...)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,196 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/gitops/git"
+	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/inventory"
+)
+
+// directory is one target's part of a repository. Only the repository's goroutine uses what no lock guards.
+type directory struct {
+	*repository
+	location
+	target  string
+	created time.Time
+	config  atomic.Pointer[Config]
+
+	// writing keeps the ledger from being written to once the directory is closed.
+	writing     sync.Mutex
+	ledger      *GitState
+	closed      bool
+	unsubscribe context.CancelFunc
+
+	touching sync.Mutex
+	// touched has the IDs whose wish or file has changed since they were weighed.
+	touched sets.Set[inventory.ID]
+
+	branches template
+	proposes *regexp.Regexp
+	status   v1alpha1.GitStatus
+	tree
+
+	// complete is true if pending accounts for every wish.
+	complete bool
+	pending  map[inventory.ID]change
+	// sweepDue is true if some stored values may have lost their use.
+	sweepDue bool
+	// unreachable says why the branch was not read at the last try, and unwritable why it was not written.
+	unreachable, unwritable *fault
+}
+
+func newDirectory(ctx context.Context, ledger *GitState, config Config, r *repository) *directory {
+	d := &directory{
+		repository: r, location: locationOf(config.Target), target: config.Target.Name, created: config.Target.CreationTimestamp.Time,
+		ledger: ledger, touched: sets.New[inventory.ID](), pending: map[inventory.ID]change{}, tree: newTree(),
+	}
+	ctx, d.unsubscribe = context.WithCancel(ctx)
+	ledger.Proposed.Subscribe(ctx, func(c table.Change[inventory.ID, ProposedChange]) {
+		d.touch(c.Key)
+		r.wake()
+	})
+	return d
+}
+
+func (d *directory) close() {
+	d.unsubscribe()
+	d.update(func(l *GitState) {
+		d.closed = true
+		l.State.Delete(struct{}{})
+		for _, id := range l.Files.Keys() {
+			l.Files.Delete(id)
+		}
+	})
+}
+
+func (d *directory) update(write func(*GitState)) {
+	d.writing.Lock()
+	defer d.writing.Unlock()
+	if !d.closed {
+		write(d.ledger)
+	}
+}
+
+func (d *directory) touch(id inventory.ID) {
+	d.touching.Lock()
+	defer d.touching.Unlock()
+	d.touched.Insert(id)
+}
+
+func (d *directory) takeTouched() sets.Set[inventory.ID] {
+	d.touching.Lock()
+	defer d.touching.Unlock()
+	touched := d.touched
+	d.touched = sets.New[inventory.ID]()
+	return touched
+}
+
+// follow takes in the settings that can change within a location.
+func (d *directory) follow(config *Config) {
+	if branches := template(config.Target.Spec.Git.ProposalBranch); d.proposes == nil || branches != d.branches {
+		d.branches, d.proposes = branches, branches.pattern(d.target)
+	}
+	if d.status.Location == "" {
+		if d.status = config.Recorded(); d.status.Location != d.String() {
+			d.status = v1alpha1.GitStatus{Location: d.String()}
+		}
+	}
+}
+
+func (d *directory) interval() time.Duration {
+	if interval := d.config.Load().Target.Spec.Git.Interval; interval != nil {
+		return interval.Duration
+	}
+	return 30 * time.Second
+}
+
+func (d *directory) reviewed() bool { return d.mode == v1alpha1.GitReview }
+
+func (d *directory) awaitsWishes() bool { return d.unreachable == nil && !d.complete }
+
+// proposesOn reports whether a branch may be, or was, one of the target's proposals.
+func (d *directory) proposesOn(branch string) bool {
+	return d.reviewed() && (d.proposes.MatchString(branch) || d.hasProposal(branch))
+}
+
+func (d *directory) hasProposal(branch string) bool {
+	return slices.ContainsFunc(d.status.Proposals, func(p v1alpha1.Proposal) bool { return p.Branch == branch })
+}
+
+// publish writes the state, between the files that have come and those that have gone, so that no
+// reader sees a file missing without knowing why.
+func (d *directory) publish() {
+	read := !d.tip.IsZero() && !d.status.Rewritten && d.stranger == nil
+	state := &State{
+		Status: *d.status.DeepCopy(), Branches: string(d.branches), removed: d.removed,
+		Read: read, Whole: read && d.unreachable == nil && d.marked() && len(d.broken) == 0,
+		Ready: true, Reason: "Fetched", Message: fmt.Sprintf("branch %s has been read", d.branch),
+	}
+	if f := cmp.Or(d.unreachable, d.flaw(), d.unwritable); f != nil {
+		state.Ready, state.Reason, state.Message = false, f.reason, f.message
+	} else if !d.marked() {
+		state.Message = fmt.Sprintf("branch %s has no directory /%s yet", d.branch, d.dir)
+	}
+	d.update(func(l *GitState) {
+		if before := l.Current(); before != nil && before.Read {
+			l.State.Set(struct{}{}, state)
+		}
+		for id := range d.gone {
+			l.Files.Delete(id)
+		}
+		l.State.Set(struct{}{}, state)
+	})
+	clear(d.gone)
+}
+
+// flaw says what is wrong with the approved branch itself.
+func (d *directory) flaw() *fault {
+	switch {
+	case !d.reviewed():
+		return nil
+	case d.status.Rewritten:
+		return faultf("ForcePushed", "branch %s was force-pushed, so nothing is applied from it; check it, and push any commit on top to accept it", d.branch)
+	case len(d.broken) > 0:
+		return faultf("InvalidFile", "%s", d.broken[slices.Min(slices.Collect(maps.Keys(d.broken)))])
+	case len(d.unopened) > 0:
+		return faultf("InvalidFile", "%s", d.unopened[slices.Min(slices.Collect(maps.Keys(d.unopened)))])
+	case !d.marked() && d.status.Since != "":
+		return faultf("DirectoryMissing", "branch %s has lost %s, so nothing is pruned; revert the commit that removed it", d.branch, d.file(inventory.MarkerPath))
+	}
+	return nil
+}
+
+// tree is the directory as it is on the branch. Its paths are relative.
+type tree struct {
+	tip   git.Hash
+	blobs map[string]git.Hash
+	ids   map[string]inventory.ID
+	// broken has the files that do not parse, and unopened the Secrets whose values are not to be had.
+	broken, unopened map[string]string
+	// gone has the files that are still to be taken out of the ledger.
+	gone    sets.Set[inventory.ID]
+	removed *paths
+	// stranger is set if the marker is not this target's.
+	stranger *fault
+}
+
+func newTree() tree {
+	return tree{
+		blobs: map[string]git.Hash{}, ids: map[string]inventory.ID{},
+		broken: map[string]string{}, unopened: map[string]string{}, gone: sets.New[inventory.ID](),
+	}
+}
+
+func (t *tree) marked() bool { return !t.blobs[inventory.MarkerPath].IsZero() }

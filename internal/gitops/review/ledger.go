@@ -1,0 +1,132 @@
+// Package review keeps each target's inventory in git: it mirrors it, or proposes it and reads what was approved.
+package review
+
+import (
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/inventory"
+)
+
+// Ledger is where one target's copies and its directory in git meet. It lasts as long as the target,
+// whatever becomes of its git settings.
+type GitState struct {
+	// Wishes says what the files should be, and is written by the caller. A file without a wish stays as it is.
+	Proposed *table.Table[inventory.ID, ProposedChange]
+	// Files has the files on the branch. They stay while it cannot be read.
+	Files *table.Table[inventory.ID, File]
+	// Kinds finds the files of a kind. Those that do not parse have none.
+	Kinds *table.Index[schema.GroupVersionKind, inventory.ID]
+	// State has one row, which is written after the files that it speaks of. Until then nothing is known.
+	State *table.Table[struct{}, *State]
+}
+
+// NewLedger returns an empty ledger.
+func NewGitState() *GitState {
+	l := &GitState{
+		Proposed: table.New[inventory.ID](func(a, b ProposedChange) bool { return a.Entry.Equal(b.Entry) && a.Reason == b.Reason }),
+		Files: table.New[inventory.ID](func(a, b File) bool {
+			return a.Entry.Equal(b.Entry) && a.Sealed.Equal(b.Sealed) && a.Problem == b.Problem
+		}),
+		State: table.New[struct{}]((*State).equal),
+	}
+	l.Kinds = table.NewIndex(l.Files, func(_ inventory.ID, file File) []schema.GroupVersionKind {
+		if file.Entry == nil {
+			return nil
+		}
+		return []schema.GroupVersionKind{file.Entry.GroupVersionKind()}
+	})
+	return l
+}
+
+// Current returns the state, or nil while nothing is known.
+func (l *GitState) Current() *State {
+	state, _ := l.State.Get(struct{}{})
+	return state
+}
+
+// Look returns an object's file, and the state that held while it was read.
+func (l *GitState) Look(id inventory.ID) (state *State, file File, filed bool) {
+	for {
+		state = l.Current()
+		if file, filed = l.Files.Get(id); state == l.Current() {
+			return state, file, filed
+		}
+	}
+}
+
+// Wish is what one file should be.
+type ProposedChange struct {
+	// Entry is nil if the file should go.
+	Entry *inventory.Entry
+	// SyncSets and Reason explain a removal.
+	SyncSets []string
+	Reason   string
+}
+
+// File is one file on the branch.
+type File struct {
+	// Entry is set under Review, unless there is a problem. A Secret has its values.
+	Entry *inventory.Entry
+	// Problem says why the file cannot be applied, and the mend.
+	Problem string
+	// Sealed is a Secret whose values the hub lacks, as the file has it. It is never applied, but can be removed.
+	Sealed *inventory.Entry
+}
+
+// State is the condition of a target's directory. It never changes.
+type State struct {
+	Status v1alpha1.GitStatus
+	// Reason and Message are those of the GitReady condition, which holds if Ready does.
+	Ready           bool
+	Reason, Message string
+	// Read is true if Files is what was last approved at this location, and may be applied.
+	Read bool
+	// Whole is true if, besides, the last fetch worked, the marker is there and every file parsed.
+	// Only then does a missing file mean anything.
+	Whole bool
+	// Branches is the template of the proposal branches.
+	Branches string
+
+	removed *paths
+}
+
+// paths is a set that never changes.
+type paths struct{ set sets.Set[string] }
+
+func (p *paths) has(path string) bool { return p != nil && p.set.Has(path) }
+
+// Removed reports whether an object's file is known to have been taken away by a commit after Status.Since.
+func (s *State) Removed(id inventory.ID) bool { return s.Whole && s.removed.has(id.Path()) }
+
+func (s *State) equal(other *State) bool {
+	return s.Ready == other.Ready && s.Reason == other.Reason && s.Message == other.Message && s.Read == other.Read &&
+		s.Whole == other.Whole && s.Branches == other.Branches && s.removed == other.removed && equality.Semantic.DeepEqual(s.Status, other.Status)
+}
+
+// Proposal returns the open proposal that has the changes of a SyncSet on a target, if there is one.
+func (s *State) Proposal(target, syncSet string) (v1alpha1.Proposal, bool) {
+	branch := template(s.Branches).expand(target, syncSet)
+	for _, proposal := range s.Status.Proposals {
+		if proposal.Branch == branch {
+			return proposal, true
+		}
+	}
+	return v1alpha1.Proposal{}, false
+}
+
+// Config is all that a target's directory depends on.
+type Config struct {
+	// Target has spec.git. It is not to be changed.
+	Target *v1alpha1.SyncTarget
+	// Credentials is the data of spec.git.secretRef, or CredentialsErr says why there is none.
+	Credentials    map[string][]byte
+	CredentialsErr error
+	// Recorded is what the Inventory says. It is read when the location is first fetched.
+	Recorded func() v1alpha1.GitStatus
+	// Complete reports whether every wish has been made. Nothing is pushed before, so that a restart makes no commit.
+	Complete func() bool
+}

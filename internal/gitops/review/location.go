@@ -1,0 +1,76 @@
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/gitops/git"
+)
+
+// location is where and how a target's inventory is kept. What was read at one says nothing about another.
+type location struct {
+	mode        v1alpha1.GitMode
+	url, branch string
+	// dir is empty for the root.
+	dir string
+}
+
+func locationOf(target *v1alpha1.SyncTarget) location {
+	spec := target.Spec.Git
+	return location{mode: spec.Mode, url: spec.URL, branch: spec.Branch, dir: path.Clean("/" + cmp.Or(spec.Path, target.Name))[1:]}
+}
+
+func (l location) String() string { return fmt.Sprintf("%s %s %s /%s", l.mode, l.url, l.branch, l.dir) }
+
+func (l location) file(name string) string { return path.Join(l.dir, name) }
+
+// overlaps ignores case, as some file systems do. The marker catches other spellings of a URL.
+func (l location) overlaps(other location) bool {
+	repository := func(url string) string { return strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git") }
+	within := func(a, b string) bool {
+		return b == "" || strings.HasPrefix(strings.ToLower(a)+"/", strings.ToLower(b)+"/")
+	}
+	return repository(l.url) == repository(other.url) && l.branch == other.branch && (within(l.dir, other.dir) || within(other.dir, l.dir))
+}
+
+// fault is why GitReady is false.
+type fault struct{ reason, message string }
+
+func (f *fault) Error() string { return f.message }
+
+func faultf(reason, format string, args ...any) *fault {
+	return &fault{reason, fmt.Sprintf(format, args...)}
+}
+
+// validate finds what the schema cannot.
+func validate(config Config) *fault {
+	const invalid = git.ReasonInvalidSettings
+	target, at := config.Target, locationOf(config.Target)
+	branches := template(target.Spec.Git.ProposalBranch)
+	if config.CredentialsErr != nil {
+		return faultf("SecretMissing", "spec.git.secretRef: %v", config.CredentialsErr)
+	}
+	if err := git.ValidBranch(at.branch); err != nil {
+		return faultf(invalid, "spec.git.branch: %v", err)
+	}
+	if strings.Contains(strings.ToLower("/"+at.dir+"/"), "/.git/") || strings.ContainsFunc(at.dir, func(r rune) bool { return r < ' ' || r == '\\' }) {
+		return faultf(invalid, "spec.git.path: git cannot check it out; leave out .git, backslashes and control characters")
+	}
+	if at.mode != v1alpha1.GitReview {
+		return nil
+	}
+	example := branches.expand(target.Name, "")
+	if strings.ContainsAny(example, "{}") {
+		return faultf(invalid, "spec.git.proposalBranch: only {target} and {syncset} can stand in braces")
+	}
+	if err := git.ValidBranch(example); err != nil {
+		return faultf(invalid, "spec.git.proposalBranch: %v", err)
+	}
+	if branches.pattern(target.Name).MatchString(at.branch) {
+		return faultf(invalid, "spec.git.proposalBranch can name the approved branch, which would go around the review; give it a prefix")
+	}
+	return nil
+}

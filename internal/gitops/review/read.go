@@ -1,0 +1,228 @@
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"syncset.dev/syncset/internal/gitops/git"
+	"syncset.dev/syncset/internal/gitops/vault"
+	"syncset.dev/syncset/inventory"
+)
+
+// read takes in what has changed on the branch.
+func (d *directory) read(ctx context.Context) error {
+	tip := d.tips[d.branch]
+	if tip.IsZero() && d.reviewed() {
+		return faultf("BranchMissing", "the repository has no branch %s; create it, or correct spec.git.branch", d.branch)
+	}
+	if tip != d.tip || d.stranger != nil {
+		if err := d.advance(ctx, tip); err != nil {
+			return err
+		}
+	}
+	if d.stranger != nil {
+		return d.stranger
+	}
+	return nil
+}
+
+func (d *directory) advance(ctx context.Context, tip git.Hash) error {
+	last, onward := plumbing.NewHash(d.status.Approved), false
+	var err error
+	if !last.IsZero() && !tip.IsZero() {
+		if onward, err = d.clone.Descends(tip, last); err != nil {
+			return err
+		}
+	}
+	changes, err := d.changes(tip, onward)
+	if err != nil {
+		return err
+	}
+	if d.reviewed() {
+		if err := d.trace(tip, onward, len(changes) > 0 || d.tip.IsZero()); err != nil {
+			return err
+		}
+	}
+	if d.status.Rewritten { // before the files, none of which may be applied
+		d.publish()
+	}
+	// The marker goes first, since the files of another target must not be taken for ours.
+	if i := slices.IndexFunc(changes, func(c git.Change) bool { return c.Path == inventory.MarkerPath }); i >= 0 {
+		d.readMarker(changes[i])
+		changes = slices.Delete(changes, i, i+1)
+	}
+	if d.stranger != nil {
+		return nil
+	}
+	for _, change := range changes {
+		d.readFile(ctx, change)
+	}
+	d.tip, d.status.Approved = tip, tip.String()
+	// Removals count from when the marker first appears, and afresh while it is gone: files that went
+	// with their directory were not removed on purpose.
+	if begun := d.status.Since != ""; d.reviewed() && (d.marked() != begun || begun && !onward) {
+		d.status.Since, d.removed = tip.String(), nil
+	}
+	return nil
+}
+
+// changes compares a commit with what was read, which need not be in the clone any more.
+func (d *directory) changes(tip git.Hash, onward bool) ([]git.Change, error) {
+	if onward && d.stranger == nil {
+		return d.clone.Diff(d.tip, tip, d.dir)
+	}
+	all, err := d.clone.Diff(git.Hash{}, tip, d.dir)
+	missing := maps.Clone(d.blobs)
+	changes := slices.DeleteFunc(all, func(c git.Change) bool {
+		delete(missing, c.Path)
+		return d.blobs[c.Path] == c.New
+	})
+	for name := range missing {
+		changes = append(changes, git.Change{Path: name})
+	}
+	return changes, err
+}
+
+// trace follows the history up to tip, for the files that were removed and for force-pushes.
+func (d *directory) trace(tip git.Hash, onward, differs bool) error {
+	if !onward {
+		d.status.Rewritten = d.status.Approved != "" && (differs || d.status.Rewritten)
+		return nil
+	}
+	d.status.Rewritten = d.status.Rewritten && tip.String() == d.status.Approved
+	if d.status.Since == "" {
+		return nil
+	}
+	since := d.tip
+	if since.IsZero() {
+		since = plumbing.NewHash(d.status.Since)
+	}
+	removed, err := d.clone.Removed(since, tip, d.dir)
+	if err != nil {
+		return err
+	}
+	if len(removed) > 0 {
+		all := sets.New(removed...)
+		if d.removed != nil {
+			all = all.Union(d.removed.set)
+		}
+		d.removed = &paths{all}
+	}
+	return nil
+}
+
+func (d *directory) load(change git.Change) ([]byte, error) {
+	if change.Irregular {
+		return nil, errors.New("it is a symlink or a submodule; replace it with a plain file")
+	}
+	data, err := d.clone.Read(change.New, inventory.MaxFileSize)
+	if errors.Is(err, git.ErrTooLarge) {
+		return nil, fmt.Errorf("it is larger than %d MiB, which no object is; shorten it", inventory.MaxFileSize>>20)
+	}
+	return data, err
+}
+
+// blame starts an error with the file's path from the root, in place of the relative one that it may have.
+func (d *directory) blame(name string, err error) string {
+	return plain(d.file(name) + ": " + strings.TrimPrefix(err.Error(), name+": "))
+}
+
+func (d *directory) readMarker(change git.Change) {
+	d.blobs[change.Path], d.stranger = change.New, nil
+	if change.New.IsZero() {
+		delete(d.blobs, change.Path)
+		return
+	}
+	data, err := d.load(change)
+	var owner string
+	if err == nil {
+		owner, err = inventory.ParseMarker(data)
+	}
+	switch name := d.file(change.Path); {
+	case err != nil:
+		d.stranger = faultf("InvalidFile", "%s", d.blame(change.Path, err))
+	case owner != d.target:
+		d.stranger = faultf("PathOverlap", "%s says that the directory belongs to target %q; choose another spec.git.path, or correct that file", name, owner)
+	}
+}
+
+// isManifest leaves room for a README, an OWNERS file or a kustomization. A manifest in the wrong place
+// is an error, lest moving a file pass for removing it.
+func isManifest(change git.Change) bool {
+	extension := path.Ext(change.Path)
+	return change.Irregular || change.Path != "kustomization.yaml" && (extension == ".yaml" || extension == ".yml" || extension == ".json")
+}
+
+func (d *directory) readFile(ctx context.Context, change git.Change) {
+	name := change.Path
+	delete(d.broken, name)
+	delete(d.unopened, name)
+	id, known := d.ids[name]
+	if known {
+		d.touch(id)
+	}
+	if change.New.IsZero() {
+		delete(d.blobs, name)
+		if delete(d.ids, name); known {
+			d.gone.Insert(id)
+			d.sweepDue = d.sweepDue || vault.Covers(id)
+		}
+		return
+	}
+	if d.blobs[name] = change.New; !isManifest(change) {
+		return
+	}
+	data, err := d.load(change)
+	var entry *inventory.Entry
+	if err == nil {
+		entry, err = inventory.ParseFile(name, data)
+	}
+	if err != nil {
+		if d.broken[name] = d.blame(name, err); known {
+			d.setFile(id, File{Problem: d.broken[name]})
+		}
+		return
+	}
+	d.touch(entry.ID())
+	d.setFile(entry.ID(), d.open(ctx, name, entry))
+}
+
+func (d *directory) open(ctx context.Context, name string, entry *inventory.Entry) File {
+	d.manager.vault.Notice(entry)
+	if !d.reviewed() {
+		return File{}
+	}
+	if vault.Covers(entry.ID()) {
+		opened, err := d.manager.vault.Open(ctx, d.target, entry)
+		if err != nil {
+			d.unopened[name] = d.blame(name, err)
+			return File{Problem: d.unopened[name], Sealed: entry}
+		}
+		entry = opened
+	}
+	if wish, _ := d.ledger.Proposed.Get(entry.ID()); entry.Equal(wish.Entry) {
+		entry = wish.Entry // one of them in memory will do
+	}
+	return File{Entry: entry}
+}
+
+// reopen tries again for the values of Secrets, which may have been stored since.
+func (d *directory) reopen(ctx context.Context) {
+	for _, name := range slices.Collect(maps.Keys(d.unopened)) {
+		d.readFile(ctx, git.Change{Path: name, New: d.blobs[name]})
+	}
+}
+
+func (d *directory) setFile(id inventory.ID, file File) {
+	d.ids[id.Path()] = id
+	d.gone.Delete(id)
+	d.update(func(l *GitState) { l.Files.Set(id, file) })
+}

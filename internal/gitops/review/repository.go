@@ -1,0 +1,178 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"syncset.dev/syncset/internal/gitops/git"
+)
+
+const (
+	// A burst has ended after quiet without a wish, and is cut off after longestBurst.
+	quiet        = 250 * time.Millisecond
+	longestBurst = 5 * time.Second
+	passTimeout  = 3 * time.Minute
+)
+
+// repository is one clone and the goroutine that alone uses it, so a dead remote delays no other.
+type repository struct {
+	manager *Manager
+	access  access
+	stop    context.CancelFunc
+	woken   chan struct{}
+
+	clone  git.Repository
+	remote git.Remote
+	// tips are the remote's branches, as last seen.
+	tips map[string]git.Hash
+}
+
+func startRepository(m *Manager, key access) *repository {
+	ctx, stop := context.WithCancel(m.ctx)
+	r := &repository{manager: m, access: key, stop: stop, woken: make(chan struct{}, 1)}
+	m.running.Go(func() {
+		select {
+		case <-m.begun:
+			r.run(ctx)
+		case <-ctx.Done():
+		}
+	})
+	return r
+}
+
+func (r *repository) wake() {
+	select {
+	case r.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (r *repository) run(ctx context.Context) {
+	defer r.discard(ctx)
+	for backoff := quiet; ctx.Err() == nil; {
+		directories, wait := r.admit(), time.Hour
+		for _, d := range directories {
+			wait = min(wait, d.interval())
+		}
+		if r.pass(ctx, directories) {
+			backoff = quiet
+		} else {
+			wait, backoff = min(wait, backoff), min(2*backoff, time.Hour)
+		}
+		if r.clone.Bloated() {
+			r.discard(ctx)
+		}
+		r.rest(ctx, wait, directories)
+	}
+}
+
+func (r *repository) discard(ctx context.Context) {
+	if err := r.clone.Close(); err != nil {
+		log.FromContext(ctx).Error(err, "Cannot remove a clone")
+	}
+	for _, d := range r.manager.all() {
+		if d.repository == r {
+			for id := range d.pending { // their blobs were in the clone
+				d.touch(id)
+			}
+		}
+	}
+}
+
+// rest returns when the next pass is due: after wait, after a burst, or once a directory has all of its wishes.
+func (r *repository) rest(ctx context.Context, wait time.Duration, directories []*directory) {
+	due, woken := time.After(wait), false
+	for {
+		var calm <-chan time.Time
+		if woken || slices.ContainsFunc(directories, (*directory).awaitsWishes) {
+			calm = time.After(quiet)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-due:
+			return
+		case <-r.woken:
+			if !woken {
+				due, woken = time.After(longestBurst), true
+			}
+		case <-calm:
+			if woken || slices.ContainsFunc(directories, func(d *directory) bool { return d.awaitsWishes() && d.config.Load().Complete() }) {
+				return
+			}
+		}
+	}
+}
+
+// admit returns the repository's directories whose settings are sound, and reports on the others.
+func (r *repository) admit() []*directory {
+	var admitted []*directory
+	all := r.manager.all()
+	for i, d := range all {
+		if d.repository != r {
+			continue
+		}
+		config := d.config.Load()
+		refusal := validate(*config)
+		if j := slices.IndexFunc(all[:i], func(older *directory) bool { return older.overlaps(d.location) }); j >= 0 {
+			refusal = faultf("PathOverlap", "spec.git.path overlaps that of SyncTarget %s; give each its own directory", all[j].target)
+		}
+		if d.unreachable = refusal; refusal != nil {
+			d.publish()
+			continue
+		}
+		d.follow(config)
+		r.remote = git.Remote{URL: r.access.url, Credentials: config.Credentials, AllowFile: r.manager.options.AllowFile}
+		admitted = append(admitted, d)
+	}
+	return admitted
+}
+
+// pass fetches, reads what is new, and pushes what is wished for. It reports whether all of that worked.
+func (r *repository) pass(lifetime context.Context, directories []*directory) bool {
+	if len(directories) == 0 {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(lifetime, passTimeout)
+	defer cancel()
+	var err error
+	r.tips, err = r.clone.Fetch(ctx, r.remote, func(branch string) bool {
+		return slices.ContainsFunc(directories, func(d *directory) bool { return d.branch == branch || d.proposesOn(branch) })
+	})
+	if err == nil && len(r.tips) == 0 {
+		err = r.found(ctx, directories)
+	}
+	if lifetime.Err() != nil || errors.Is(err, git.ErrMoved) {
+		return false
+	}
+	for _, d := range directories {
+		if d.unreachable = faultOf(err); err == nil {
+			d.unreachable = faultOf(d.read(ctx))
+		}
+		d.publish()
+	}
+	if err != nil {
+		return false
+	}
+	settled := r.write(ctx, directories)
+	if lifetime.Err() != nil {
+		return false
+	}
+	for _, d := range directories {
+		d.publish()
+		settled = settled && cmp.Or(d.unreachable, d.unwritable) == nil
+	}
+	return settled
+}
+
+func faultOf(err error) *fault {
+	if f, ok := errors.AsType[*fault](err); ok || err == nil {
+		return f
+	}
+	return &fault{git.Reason(err), err.Error()}
+}

@@ -1,0 +1,155 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/gitops/git"
+	"syncset.dev/syncset/inventory"
+)
+
+// batch is what goes onto one branch in one commit.
+type batch struct {
+	branch      string
+	directories []*directory
+	changes     []change
+}
+
+// write mirrors and proposes. It reports false if somebody else's push came between.
+func (r *repository) write(ctx context.Context, directories []*directory) bool {
+	mirrors, proposals := map[string]*batch{}, map[string]*batch{}
+	for _, d := range directories {
+		d.unwritable = nil
+		if d.complete = d.unreachable == nil && d.config.Load().Complete(); !d.complete {
+			continue
+		}
+		d.unwritable = faultOf(d.weigh(ctx))
+		if !d.reviewed() {
+			b := join(mirrors, d.branch, d)
+			b.changes = slices.AppendSeq(b.changes, maps.Values(d.pending))
+			continue
+		}
+		for _, c := range d.pending {
+			b := join(proposals, d.branches.expand(d.target, cmp.Or(c.syncSets...)), d)
+			b.changes = append(b.changes, c)
+		}
+		for branch := range r.tips {
+			if d.proposesOn(branch) {
+				join(proposals, branch, nil)
+			}
+		}
+		d.status.Proposals = slices.DeleteFunc(d.status.Proposals, func(p v1alpha1.Proposal) bool { return r.tips[p.Branch].IsZero() })
+	}
+
+	undisturbed := true
+	settle := func(b *batch, err error) {
+		if errors.Is(err, git.ErrMoved) {
+			undisturbed = false
+			return
+		}
+		for _, d := range directories {
+			if slices.Contains(b.directories, d) || len(b.directories) == 0 && d.proposesOn(b.branch) {
+				d.unwritable = cmp.Or(d.unwritable, faultOf(err))
+			}
+		}
+	}
+	for _, branch := range slices.Sorted(maps.Keys(mirrors)) {
+		settle(mirrors[branch], r.mirror(ctx, mirrors[branch]))
+	}
+	for _, branch := range slices.Sorted(maps.Keys(proposals)) {
+		// Rebuilding a joint proposal without one of its targets would drop that target's part.
+		if !slices.ContainsFunc(directories, func(d *directory) bool { return d.awaitsWishes() && d.proposesOn(branch) }) {
+			settle(proposals[branch], r.propose(ctx, proposals[branch], directories))
+		}
+	}
+	return undisturbed
+}
+
+func join(batches map[string]*batch, branch string, d *directory) *batch {
+	b := batches[branch]
+	if b == nil {
+		b = &batch{branch: branch}
+		batches[branch] = b
+	}
+	if d != nil && !slices.Contains(b.directories, d) {
+		b.directories = append(b.directories, d)
+	}
+	return b
+}
+
+// files returns the batch's changes, and the markers that are missing.
+func (r *repository) files(b *batch) (map[string]git.Hash, error) {
+	files := make(map[string]git.Hash, len(b.changes))
+	for _, c := range b.changes {
+		files[c.path] = c.blob
+	}
+	for _, d := range b.directories {
+		if !d.marked() {
+			var err error
+			if files[d.file(inventory.MarkerPath)], err = r.clone.Store(inventory.Marker(d.target)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return files, nil
+}
+
+func (r *repository) commit(ctx context.Context, b *batch, parent git.Hash, files map[string]git.Hash) error {
+	var targets []string
+	for _, d := range b.directories {
+		targets = append(targets, d.target)
+	}
+	commit, err := r.clone.Commit(parent, files, message(r.manager.options.HubID, targets, b.changes))
+	if err != nil {
+		return err
+	}
+	return r.push(ctx, b.branch, commit)
+}
+
+func (r *repository) push(ctx context.Context, branch string, commit git.Hash) error {
+	err := r.clone.Push(ctx, r.remote, branch, r.tips[branch], commit)
+	if err == nil {
+		r.tips[branch] = commit
+	}
+	return err
+}
+
+// found gives an empty repository the branches that proposals can be merged into. They hold only markers.
+func (r *repository) found(ctx context.Context, directories []*directory) error {
+	r.tips = map[string]git.Hash{}
+	batches := map[string]*batch{}
+	for _, d := range directories {
+		if d.reviewed() && d.status.Approved == "" {
+			join(batches, d.branch, d)
+		}
+	}
+	for _, b := range batches {
+		files, err := r.files(b)
+		if err == nil {
+			err = r.commit(ctx, b, git.Hash{}, files)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *repository) mirror(ctx context.Context, b *batch) error {
+	files, err := r.files(b)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	if err := r.commit(ctx, b, r.tips[b.branch], files); err != nil {
+		return err
+	}
+	for _, d := range b.directories {
+		d.unreachable = faultOf(d.read(ctx))
+		clear(d.pending)
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+package loop_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-logr/logr/funcr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"syncset.dev/syncset/internal/infra/loop"
+)
+
+// stepped is a loop on a fake clock, whose reconciles end when the test says. A key's class is its length.
+type stepped struct {
+	*loop.Loop[string]
+	t       *testing.T
+	run     func()
+	began   chan string
+	results chan error
+	logged  []string
+}
+
+func step(t *testing.T, test func(*stepped)) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &stepped{t: t, began: make(chan string), results: make(chan error)}
+		ctx := log.IntoContext(t.Context(), funcr.New(func(_, line string) { s.logged = append(s.logged, line) }, funcr.Options{}))
+		s.Loop = loop.New(ctx, loop.Options[string]{Name: "test", Class: func(key string) int { return len(key) }}, func(_ context.Context, key string) error {
+			s.began <- key
+			return <-s.results
+		})
+		s.run = func() { go s.Run(ctx) }
+		test(s)
+	})
+}
+
+func (s *stepped) begin(want string) {
+	s.t.Helper()
+	select {
+	case key := <-s.began:
+		if key != want {
+			s.t.Errorf("reconciling %q, want %q", key, want)
+		}
+	case <-time.After(time.Hour):
+		s.t.Fatalf("%q is not reconciled", want)
+	}
+}
+
+func (s *stepped) end(err error) {
+	s.results <- err
+	synctest.Wait()
+}
+
+func (s *stepped) expectBusy(classes ...int) {
+	s.t.Helper()
+	busy := slices.DeleteFunc([]int{1, 2}, func(class int) bool { return !s.Busy(class) })
+	if !slices.Equal(busy, classes) || s.Idle() != (len(classes) == 0) {
+		s.t.Errorf("busy with %v and idle %v, want busy with %v", busy, s.Idle(), classes)
+	}
+}
+
+func TestLoneKeysOvertakeBulk(t *testing.T) {
+	step(t, func(s *stepped) {
+		s.AddBulk("a", "b", "a")
+		s.Add("cc")
+		s.expectBusy(1, 2)
+		s.run()
+		for _, key := range []string{"cc", "a", "b"} {
+			s.begin(key)
+			s.end(nil)
+			if key != "b" {
+				s.expectBusy(1)
+			}
+		}
+		s.expectBusy()
+	})
+}
+
+func TestKeyAddedDuringItsReconcileIsReconciledAgain(t *testing.T) {
+	step(t, func(s *stepped) {
+		s.run()
+		s.Add("a")
+		s.begin("a")
+		s.expectBusy(1)
+		s.Add("a")
+		s.end(nil)
+		s.expectBusy(1)
+		s.begin("a")
+		s.end(nil)
+		s.expectBusy()
+	})
+}
+
+func TestPostponedKeysAreBusyAndRemindersAreNot(t *testing.T) {
+	step(t, func(s *stepped) {
+		s.run()
+		s.Postpone("a", time.Second)
+		s.Remind("bb", time.Minute)
+		s.expectBusy(1)
+		for _, key := range []string{"a", "bb"} {
+			s.begin(key)
+			s.end(nil)
+			s.expectBusy()
+		}
+	})
+}
+
+func TestFailuresAreRetriedAndOnlySurprisesLogged(t *testing.T) {
+	for name, tc := range map[string]struct {
+		err    error
+		logged int
+	}{
+		"reported already": {loop.ErrRetry, 0},
+		"a conflict":       {apierrors.NewConflict(schema.GroupResource{}, "a", errors.New("stale")), 0},
+		"a lost race":      {apierrors.NewAlreadyExists(schema.GroupResource{}, "a"), 0},
+		"a surprise":       {errors.New("broken"), 30},
+	} {
+		t.Run(name, func(t *testing.T) {
+			step(t, func(s *stepped) {
+				s.run()
+				s.Add("a")
+				for range 30 { // an unbounded backoff would outlast begin
+					s.begin("a")
+					s.end(tc.err)
+					s.expectBusy()
+				}
+				if len(s.logged) != tc.logged {
+					s.t.Errorf("logged %q, want %d lines", s.logged, tc.logged)
+				}
+			})
+		})
+	}
+}
+
+func TestAddingAgainCanOnlyHastenAKey(t *testing.T) {
+	step(t, func(s *stepped) {
+		start := time.Now()
+		s.Postpone("a", time.Minute)
+		s.Postpone("a", time.Second)
+		s.Postpone("a", time.Hour)
+		s.AddBulk("b", "c")
+		s.Postpone("b", time.Minute)
+		s.Add("c")
+		s.Postpone("d", time.Minute)
+		s.AddBulk("d")
+		s.run()
+		for _, key := range []string{"c", "b", "d", "a"} {
+			s.begin(key)
+			s.end(nil)
+		}
+		if s.expectBusy(); time.Since(start) != time.Second {
+			s.t.Errorf("the last key waited for %v, want a second", time.Since(start))
+		}
+	})
+}
+
+func TestABusyLoopEndsWithItsContext(t *testing.T) {
+	for range 500 {
+		ctx, stop := context.WithCancel(t.Context())
+		var l *loop.Loop[int]
+		var done atomic.Int32
+		l = loop.New(ctx, loop.Options[int]{Name: "busy", Workers: 8}, func(_ context.Context, key int) error {
+			if l.Add(key); done.Add(1) == 50 {
+				stop()
+			}
+			return nil
+		})
+		l.Add(1, 2, 3, 4)
+		ended := make(chan struct{})
+		go func() { l.Run(ctx); close(ended) }()
+		select {
+		case <-ended:
+		case <-time.After(time.Minute):
+			t.Fatal("a worker is stuck")
+		}
+		stop()
+	}
+}

@@ -1,0 +1,134 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
+
+	"syncset.dev/syncset/internal/infra/kube"
+)
+
+const (
+	probeInterval = 10 * time.Second
+	probeTimeout  = 10 * time.Second
+	firstRetry    = 250 * time.Millisecond
+)
+
+// Probe is what a target last answered.
+type Probe struct {
+	// Endpoint is the same for as long as one cluster keeps answering, and nil while none does.
+	Endpoint  *kube.Endpoint
+	ClusterID string
+	Version   string
+	// Failure says why there is no endpoint.
+	Failure string
+}
+
+// Prober keeps asking one target who it is.
+type Prober struct {
+	config *rest.Config
+	dialer *connrotation.Dialer
+	now    chan struct{}
+}
+
+// NewProber checks a kubeconfig. It may run only what exec allows.
+func NewProber(kubeconfig []byte, exec *ExecPolicy) (*Prober, error) {
+	cfg, err := ParseKubeconfig(kubeconfig, exec)
+	if err != nil {
+		return nil, err
+	}
+	dialer := connrotation.NewDialer((&net.Dialer{Timeout: probeTimeout, KeepAlive: 30 * time.Second}).DialContext)
+	cfg.Dial = dialer.DialContext
+	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return patientTransport{next} })
+	if _, err := kube.NewEndpoint(cfg); err != nil {
+		return nil, errors.New("its server, certificates or key cannot be used; `kubectl --kubeconfig FILE version` shows why")
+	}
+	return &Prober{config: cfg, dialer: dialer, now: make(chan struct{}, 1)}, nil
+}
+
+// Run reports each probe until ctx ends.
+func (p *Prober) Run(ctx context.Context, report func(Probe)) {
+	defer p.dialer.CloseAll()
+	for retry := firstRetry; ; retry = min(2*retry, probeInterval/2) {
+		connected, err := p.session(ctx, report)
+		if ctx.Err() != nil {
+			return
+		}
+		if connected {
+			retry = firstRetry
+		}
+		p.dialer.CloseAll() // frees the workers that a stalled connection holds
+		report(Probe{Failure: kube.Describe(err)})
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(retry):
+		}
+	}
+}
+
+// session connects, and then probes until that fails or another cluster answers.
+func (p *Prober) session(ctx context.Context, report func(Probe)) (connected bool, err error) {
+	c, err := p.connect(ctx)
+	if err != nil {
+		return false, err
+	}
+	for {
+		version, err := patiently(ctx, c.endpoint.Version)
+		if err != nil {
+			return connected, err
+		}
+		connected = true
+		report(Probe{Endpoint: c.endpoint, ClusterID: c.ID, Version: version})
+		select {
+		case <-ctx.Done():
+		case <-p.now:
+		case <-time.After(probeInterval):
+		}
+		if err := c.verify(ctx); err != nil {
+			return true, err
+		}
+	}
+}
+
+func (p *Prober) connect(ctx context.Context) (*connection, error) {
+	endpoint, err := kube.NewEndpoint(p.config)
+	if err != nil {
+		return nil, err
+	}
+	c := &connection{endpoint: endpoint}
+	if c.Identity, err = patiently(ctx, endpoint.Identify); err != nil {
+		return nil, err
+	}
+	// A watch that breaks is the first sign of an outage, and of another cluster at the same address.
+	endpoint.Verify = func(ctx context.Context) error {
+		err := c.verify(ctx)
+		if err != nil {
+			select {
+			case p.now <- struct{}{}:
+			default:
+			}
+		}
+		return err
+	}
+	return c, nil
+}
+
+// connection is an endpoint, and the cluster that first answered there.
+type connection struct {
+	endpoint *kube.Endpoint
+	kube.Identity
+}
+
+func (c *connection) verify(ctx context.Context) error {
+	id, err := patiently(ctx, func(ctx context.Context) (string, error) { return c.endpoint.ClusterID(ctx, c.Workspace) })
+	if err == nil && id != c.ID {
+		return errors.New("another cluster answers")
+	}
+	return err
+}

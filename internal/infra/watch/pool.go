@@ -1,0 +1,178 @@
+// Package watch mirrors the objects of an endpoint into a table.
+//
+// It differs from an informer cache in what pruning needs: each watch stops when nobody wants it,
+// fails alone, says whether it is live, and tells a deletion that it saw from one that it inferred.
+package watch
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"unique"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/table"
+)
+
+// Query is what one watch covers: a kind, or one object of it.
+type Query struct {
+	schema.GroupVersionKind
+	Namespace, Name string
+	// At is the shard to watch. The default is the pool's endpoint.
+	At *kube.Endpoint
+}
+
+// From is where an object was read.
+type From struct {
+	kube.Resource
+	At *kube.Endpoint
+}
+
+// ByName is the key of a cluster-scoped object.
+func ByName(obj *unstructured.Unstructured, _ Query) string { return obj.GetName() }
+
+// State is the condition of one watch.
+type State struct {
+	// Resource is known once the watch has been live.
+	Resource kube.Resource
+	// Live is true while the table is complete and follows the server.
+	Live bool
+	// Err says why it is not. Without either, the watch is starting.
+	Err error
+}
+
+// Starting reports whether the watch has neither succeeded nor failed yet.
+func (s State) Starting() bool { return !s.Live && s.Err == nil }
+
+func (s State) equal(other State) bool {
+	if s.Err != nil && other.Err != nil {
+		return s.Err.Error() == other.Err.Error()
+	}
+	return s == other
+}
+
+// Options say what a pool keeps of an object.
+type Options[K comparable, V any] struct {
+	// Key and Value make the row. Value may change obj.
+	Key   func(obj *unstructured.Unstructured, query Query) K
+	Value func(obj *unstructured.Unstructured, from From) V
+	// Equal, if set, keeps a row that has not changed from waking anybody.
+	Equal func(a, b V) bool
+	// LabelSelector narrows every watch.
+	LabelSelector string
+	// AnyVersion reads a kind at another version when the one asked for is not served.
+	AnyVersion bool
+	// Deleted, if set, is told of an object that was seen being deleted, before its row goes.
+	Deleted func(key K, obj *unstructured.Unstructured)
+}
+
+// Pool runs the watches that its owners want, all into one table. Their queries must not overlap.
+type Pool[K comparable, V any] struct {
+	// Objects keeps its rows while a watch is broken.
+	Objects *table.Table[K, V]
+	// States has a row for each query that is wanted.
+	States *table.Table[Query, State]
+
+	options Options[K, V]
+	// changing serializes Want and Connect, which wait for watches to end.
+	changing sync.Mutex
+	wanted   map[string][]Query
+	ctx      context.Context //nolint:containedctx // bounds the watches that later calls start
+	endpoint *kube.Endpoint
+	watches  *table.Table[Query, *watch[K, V]]
+}
+
+// NewPool returns a pool that is not connected yet.
+func NewPool[K comparable, V any](options Options[K, V]) *Pool[K, V] {
+	return &Pool[K, V]{
+		Objects: table.New[K](options.Equal),
+		States:  table.New[Query](State.equal),
+		options: options,
+		wanted:  map[string][]Query{},
+		watches: table.New[Query, *watch[K, V]](nil),
+	}
+}
+
+// Connect moves every watch to endpoint until ctx ends. A nil endpoint pauses them.
+func (p *Pool[K, V]) Connect(ctx context.Context, endpoint *kube.Endpoint) {
+	p.changing.Lock()
+	defer p.changing.Unlock()
+	if p.endpoint == endpoint {
+		return
+	}
+	p.ctx, p.endpoint = ctx, endpoint
+	for _, w := range p.watches.Values() {
+		w.stop()
+		w.start(p.ctx, endpoint)
+	}
+}
+
+// Want replaces the queries of one owner.
+func (p *Pool[K, V]) Want(owner string, queries ...Query) {
+	p.changing.Lock()
+	defer p.changing.Unlock()
+	previous := p.wanted[owner]
+	p.wanted[owner] = queries
+	if len(queries) == 0 {
+		delete(p.wanted, owner)
+	}
+	for _, query := range previous {
+		if w, ok := p.watches.Get(query); ok && !p.isWanted(query) {
+			w.stop()
+			p.watches.Delete(query)
+			p.States.Delete(query)
+			w.replace(nil, "")
+		}
+	}
+	for _, query := range queries {
+		if _, ok := p.watches.Get(query); !ok {
+			w := &watch[K, V]{pool: p, query: query, retry: make(chan struct{}, 1), versions: map[unique.Handle[K]]string{}}
+			p.watches.Set(query, w)
+			w.start(p.ctx, p.endpoint)
+		}
+	}
+}
+
+func (p *Pool[K, V]) isWanted(query Query) bool {
+	for _, queries := range p.wanted {
+		if slices.Contains(queries, query) {
+			return true
+		}
+	}
+	return false
+}
+
+// State returns the state of the watch of a whole kind. One that nobody wants is starting.
+func (p *Pool[K, V]) State(gvk schema.GroupVersionKind) State {
+	state, _ := p.States.Get(Query{GroupVersionKind: gvk})
+	return state
+}
+
+// Started reports whether every watch has succeeded or failed.
+func (p *Pool[K, V]) Started() bool {
+	return !slices.ContainsFunc(p.States.Values(), State.Starting)
+}
+
+// Retry cuts short the backoff of failing watches, for when their cause may have gone.
+func (p *Pool[K, V]) Retry() {
+	for _, w := range p.watches.Values() {
+		select {
+		case w.retry <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Observe takes in the server's answer to a write ahead of the watch of its kind, so that a
+// reconciler reads its own writes. It may change obj.
+func (p *Pool[K, V]) Observe(obj *unstructured.Unstructured) { p.ObserveAt(nil, obj) }
+
+// ObserveAt is Observe for an object of a shard.
+func (p *Pool[K, V]) ObserveAt(shard *kube.Endpoint, obj *unstructured.Unstructured) {
+	if w, ok := p.watches.Get(Query{GroupVersionKind: obj.GroupVersionKind(), At: shard}); ok {
+		w.observe(obj)
+	}
+}

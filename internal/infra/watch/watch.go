@@ -1,0 +1,204 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+	"unique"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/wait"
+	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/utils/ptr"
+
+	"syncset.dev/syncset/internal/infra/kube"
+)
+
+const (
+	pageSize    = 250
+	pageTimeout = time.Minute
+	// shardTimeout bounds how long a silent shard delays the start of the others' work.
+	shardTimeout = 10 * time.Second
+	watchTimeout = 8 * time.Minute
+	minBackoff   = 100 * time.Millisecond
+	maxBackoff   = 10 * time.Second
+)
+
+// watch lists and then follows one query.
+type watch[K comparable, V any] struct {
+	pool    *Pool[K, V]
+	query   Query
+	retry   chan struct{}
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+
+	mu       sync.Mutex
+	versions map[unique.Handle[K]]string // the resourceVersion of each of our rows
+	reached  string                      // how far the server's stream has been read
+}
+
+func (w *watch[K, V]) start(ctx context.Context, endpoint *kube.Endpoint) {
+	w.pool.States.Set(w.query, State{})
+	if endpoint == nil {
+		return
+	}
+	ctx, w.cancel = context.WithCancel(ctx)
+	w.running.Go(func() { w.run(ctx, cmp.Or(w.query.At, endpoint)) })
+}
+
+func (w *watch[K, V]) stop() {
+	if w.cancel != nil {
+		w.cancel()
+	}
+	w.running.Wait()
+}
+
+// run lists again after every failure, rather than resume: the server may have been restored.
+func (w *watch[K, V]) run(ctx context.Context, endpoint *kube.Endpoint) {
+	for backoff := minBackoff; ; backoff = min(2*backoff, maxBackoff) {
+		began := time.Now()
+		err := w.listAndWatch(ctx, endpoint)
+		if ctx.Err() != nil {
+			return
+		}
+		if time.Since(began) > maxBackoff {
+			backoff = minBackoff
+		}
+		state, _ := w.pool.States.Get(w.query)
+		if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
+			err = nil // routine after a compaction
+		}
+		w.pool.States.Set(w.query, State{Resource: state.Resource, Err: err})
+		if errors.Is(err, kube.ErrNotServed) {
+			w.replace(nil, "")
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-w.retry:
+			backoff = minBackoff / 2
+		case <-time.After(wait.Jitter(backoff, 0.2)):
+		}
+	}
+}
+
+func (w *watch[K, V]) listAndWatch(ctx context.Context, endpoint *kube.Endpoint) error {
+	resource, err := w.resolve(ctx, endpoint)
+	if err != nil {
+		return err
+	}
+	if state, _ := w.pool.States.Get(w.query); errors.Is(state.Err, kube.ErrNotServed) {
+		w.pool.States.Set(w.query, State{Resource: state.Resource}) // no row may appear while its kind is said not to exist
+	}
+	rows, version, err := w.list(ctx, endpoint.Objects(resource, w.query.Namespace), resource)
+	if err != nil {
+		return err
+	}
+	w.replace(rows, version)
+	for resumed := false; ; resumed = true {
+		began := time.Now()
+		if version, err = w.follow(ctx, endpoint, resource, version, resumed); err != nil {
+			return err
+		}
+		if time.Since(began) < time.Second {
+			return errors.New("the server keeps closing the watch")
+		}
+		if err := verify(ctx, endpoint); err != nil {
+			return err
+		}
+	}
+}
+
+func verify(ctx context.Context, endpoint *kube.Endpoint) error {
+	if endpoint.Verify == nil {
+		return ctx.Err()
+	}
+	return endpoint.Verify(ctx)
+}
+
+func (w *watch[K, V]) resolve(ctx context.Context, endpoint *kube.Endpoint) (kube.Resource, error) {
+	timeout := pageTimeout
+	if w.query.At != nil {
+		timeout = shardTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if err := verify(ctx, endpoint); err != nil {
+		return kube.Resource{}, err
+	}
+	if w.pool.options.AnyVersion {
+		return endpoint.ResolveAny(ctx, w.query.GroupVersionKind)
+	}
+	return endpoint.Resolve(ctx, w.query.GroupVersionKind)
+}
+
+func (w *watch[K, V]) listOptions() metav1.ListOptions {
+	options := metav1.ListOptions{LabelSelector: w.pool.options.LabelSelector}
+	if w.query.Name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", w.query.Name).String()
+	}
+	return options
+}
+
+// list reads a consistent snapshot, and keeps only the rows of each page.
+func (w *watch[K, V]) list(ctx context.Context, objects dynamic.ResourceInterface, resource kube.Resource) (map[K]row[V], string, error) {
+	rows := map[K]row[V]{}
+	options := w.listOptions()
+	options.Limit = pageSize
+	for {
+		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
+		page, err := objects.List(pageCtx, options)
+		cancel()
+		if err != nil {
+			return nil, "", err
+		}
+		for i := range page.Items {
+			key, row := w.convert(&page.Items[i], resource)
+			rows[key] = row
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return rows, page.GetResourceVersion(), nil
+		}
+	}
+}
+
+// follow reads one stream to its end, and returns the version that it reached.
+func (w *watch[K, V]) follow(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource, version string, resumed bool) (string, error) {
+	timeout := wait.Jitter(watchTimeout, 0.5)
+	ctx, cancel := context.WithTimeout(ctx, timeout+pageTimeout)
+	defer cancel()
+	options := w.listOptions()
+	options.ResourceVersion = version
+	options.AllowWatchBookmarks = true
+	options.TimeoutSeconds = ptr.To(int64(timeout.Seconds()))
+	stream, err := endpoint.Objects(resource, w.query.Namespace).Watch(ctx, options)
+	if err != nil {
+		return "", err
+	}
+	defer stream.Stop()
+	// A server ends its watches when a CRD changes. Discovery is asked only now, since its retries would hide an outage.
+	if resumed {
+		if now, err := w.resolve(ctx, endpoint); err != nil || now.HasStatus != resource.HasStatus {
+			return "", cmp.Or[error](err, apierrors.NewResourceExpired("the status subresource has come or gone"))
+		}
+	}
+	w.pool.States.Set(w.query, State{Resource: resource, Live: true})
+
+	for event := range stream.ResultChan() {
+		obj, ok := event.Object.(*unstructured.Unstructured)
+		if !ok || event.Type == apiwatch.Error {
+			return "", apierrors.FromObject(event.Object)
+		}
+		version = obj.GetResourceVersion()
+		if event.Type != apiwatch.Bookmark {
+			w.receive(obj, resource, event.Type == apiwatch.Deleted)
+		}
+	}
+	return version, nil
+}
