@@ -1,0 +1,96 @@
+// Package problem says what is wrong as a value, so that no code has to parse a sentence.
+package problem
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Audience is who may read a problem's words.
+type Audience int
+
+// The values of Audience.
+const (
+	// Operators is the default, since any cause may name a repository, an account or an address.
+	Operators Audience = iota
+	// Tenants is for our own text, and what is the tenant's anyway.
+	Tenants
+)
+
+// Problem is why something is not as it should be. The zero value is no problem.
+type Problem struct {
+	// Reason names the cause for programs, in CamelCase, as a condition's does.
+	Reason string
+	// Message gives the cause, and Hint says what to do about it, if anything.
+	Message, Hint string
+	Audience      Audience
+	// Summary is what a tenant reads in place of a problem for operators. It may be empty.
+	Summary string
+}
+
+// New returns a problem for operators.
+func New(reason, format string, args ...any) Problem {
+	return Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Of returns the problem that an error stands for. If it wraps one, it keeps that one's reason, hint and audience.
+func Of(reason string, err error) Problem {
+	if err == nil {
+		return Problem{}
+	}
+	p, wrapped := errors.AsType[Problem](err)
+	if !wrapped {
+		return Problem{Reason: reason, Message: err.Error()}
+	}
+	context, _, _ := strings.Cut(err.Error(), p.Error())
+	if p.Reason == "" {
+		p.Reason = reason
+	}
+	return p.Within(context)
+}
+
+// WithHint says what to do.
+func (p Problem) WithHint(format string, args ...any) Problem {
+	p.Hint = fmt.Sprintf(format, args...)
+	return p
+}
+
+// Public lets tenants read the problem.
+func (p Problem) Public() Problem {
+	p.Audience = Tenants
+	return p
+}
+
+// Summarized gives tenants words of their own.
+func (p Problem) Summarized(summary string) Problem {
+	p.Audience, p.Summary = Operators, summary
+	return p
+}
+
+// Within puts the same context, which a tenant may read, before the message and the summary.
+func (p Problem) Within(context string) Problem {
+	if p.Message = context + p.Message; p.Summary != "" {
+		p.Summary = context + p.Summary
+	}
+	return p
+}
+
+// IsZero reports whether there is no problem.
+func (p Problem) IsZero() bool { return p.Message == "" }
+
+// Error returns the message and the hint.
+func (p Problem) Error() string {
+	if p.Hint == "" {
+		return p.Message
+	}
+	return p.Message + "; " + p.Hint
+}
+
+// ForTenant returns what a tenant may read, which may be nothing.
+func (p Problem) ForTenant() string {
+	if p.Audience == Tenants {
+		return p.Error()
+	}
+	return p.Summary
+}
