@@ -27,14 +27,14 @@ type directory struct {
 	created time.Time
 	config  atomic.Pointer[Config]
 
-	// writing keeps the ledger from being written to once the directory is closed.
+	// writing keeps gitState from being written to once the directory is closed.
 	writing     sync.Mutex
-	ledger      *GitState
+	gitState    *GitState
 	closed      bool
 	unsubscribe context.CancelFunc
 
 	touching sync.Mutex
-	// touched has the IDs whose wish or file has changed since they were weighed.
+	// touched has the IDs whose proposed change or file has changed since they were weighed.
 	touched sets.Set[inventory.ID]
 
 	branches template
@@ -42,7 +42,7 @@ type directory struct {
 	status   v1alpha1.GitStatus
 	tree
 
-	// complete is true if pending accounts for every wish.
+	// complete is true if pending accounts for every proposed change.
 	complete bool
 	pending  map[inventory.ID]change
 	// sweepDue is true if some stored values may have lost their use.
@@ -51,13 +51,13 @@ type directory struct {
 	unreachable, unwritable *fault
 }
 
-func newDirectory(ctx context.Context, ledger *GitState, config Config, r *repository) *directory {
+func newDirectory(ctx context.Context, gitState *GitState, config Config, r *repository) *directory {
 	d := &directory{
 		repository: r, location: locationOf(config.Target), target: config.Target.Name, created: config.Target.CreationTimestamp.Time,
-		ledger: ledger, touched: sets.New[inventory.ID](), pending: map[inventory.ID]change{}, tree: newTree(),
+		gitState: gitState, touched: sets.New[inventory.ID](), pending: map[inventory.ID]change{}, tree: newTree(),
 	}
 	ctx, d.unsubscribe = context.WithCancel(ctx)
-	ledger.Proposed.Subscribe(ctx, func(c table.Change[inventory.ID, ProposedChange]) {
+	gitState.Proposed.Subscribe(ctx, func(c table.Change[inventory.ID, ProposedChange]) {
 		d.touch(c.Key)
 		r.wake()
 	})
@@ -66,11 +66,11 @@ func newDirectory(ctx context.Context, ledger *GitState, config Config, r *repos
 
 func (d *directory) close() {
 	d.unsubscribe()
-	d.update(func(l *GitState) {
+	d.update(func(g *GitState) {
 		d.closed = true
-		l.State.Delete(struct{}{})
-		for _, id := range l.Files.Keys() {
-			l.Files.Delete(id)
+		g.State.Delete(struct{}{})
+		for _, id := range g.Files.Keys() {
+			g.Files.Delete(id)
 		}
 	})
 }
@@ -79,7 +79,7 @@ func (d *directory) update(write func(*GitState)) {
 	d.writing.Lock()
 	defer d.writing.Unlock()
 	if !d.closed {
-		write(d.ledger)
+		write(d.gitState)
 	}
 }
 
@@ -118,7 +118,7 @@ func (d *directory) interval() time.Duration {
 
 func (d *directory) reviewed() bool { return d.mode == v1alpha1.GitReview }
 
-func (d *directory) awaitsWishes() bool { return d.unreachable == nil && !d.complete }
+func (d *directory) awaitsChanges() bool { return d.unreachable == nil && !d.complete }
 
 // proposesOn reports whether a branch may be, or was, one of the target's proposals.
 func (d *directory) proposesOn(branch string) bool {
@@ -143,14 +143,14 @@ func (d *directory) publish() {
 	} else if !d.marked() {
 		state.Message = fmt.Sprintf("branch %s has no directory /%s yet", d.branch, d.dir)
 	}
-	d.update(func(l *GitState) {
-		if before := l.Current(); before != nil && before.Read {
-			l.State.Set(struct{}{}, state)
+	d.update(func(g *GitState) {
+		if before := g.Current(); before != nil && before.Read {
+			g.State.Set(struct{}{}, state)
 		}
 		for id := range d.gone {
-			l.Files.Delete(id)
+			g.Files.Delete(id)
 		}
-		l.State.Set(struct{}{}, state)
+		g.State.Set(struct{}{}, state)
 	})
 	clear(d.gone)
 }
@@ -179,7 +179,7 @@ type tree struct {
 	ids   map[string]inventory.ID
 	// broken has the files that do not parse, and unopened the Secrets whose values are not to be had.
 	broken, unopened map[string]string
-	// gone has the files that are still to be taken out of the ledger.
+	// gone has the files that are still to be taken out of GitState.Files.
 	gone    sets.Set[inventory.ID]
 	removed *paths
 	// stranger is set if the marker is not this target's.

@@ -68,12 +68,12 @@ func (m *Manager) Run(ctx context.Context) {
 	m.running.Wait()
 }
 
-// Configure starts to keep a ledger in git, or takes in new settings. It does no I/O, and an equal
+// Configure starts to keep a GitState in git, or takes in new settings. It does no I/O, and an equal
 // config changes nothing. For a new location it deletes the state, and then the files, before it returns.
-func (m *Manager) Configure(ledger *GitState, config Config) {
+func (m *Manager) Configure(gitState *GitState, config Config) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	d := m.directories[ledger]
+	d := m.directories[gitState]
 	if m.ctx.Err() != nil || d != nil && d.config.Load().equal(config) {
 		return
 	}
@@ -86,8 +86,8 @@ func (m *Manager) Configure(ledger *GitState, config Config) {
 		if m.repositories[key] == nil {
 			m.repositories[key] = startRepository(m, key)
 		}
-		d = newDirectory(m.ctx, ledger, config, m.repositories[key])
-		m.directories[ledger] = d
+		d = newDirectory(m.ctx, gitState, config, m.repositories[key])
+		m.directories[gitState] = d
 	}
 	d.config.Store(&config)
 	m.wakeRivals(d)
@@ -105,11 +105,11 @@ func (c *Config) equal(other Config) bool {
 		describe(c.CredentialsErr) == describe(other.CredentialsErr)
 }
 
-// Remove stops keeping a ledger in git, and deletes its state and files. It does nothing for an unknown one.
-func (m *Manager) Remove(ledger *GitState) {
+// Remove stops keeping a GitState in git, and deletes its state and files. It does nothing for an unknown one.
+func (m *Manager) Remove(gitState *GitState) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if d := m.directories[ledger]; d != nil {
+	if d := m.directories[gitState]; d != nil {
 		m.remove(d)
 	}
 }
@@ -120,7 +120,7 @@ func (m *Manager) Forget(ctx context.Context, target string) error {
 }
 
 func (m *Manager) remove(d *directory) {
-	delete(m.directories, d.ledger)
+	delete(m.directories, d.gitState)
 	d.close()
 	m.wakeRivals(d)
 	if !slices.ContainsFunc(slices.Collect(maps.Values(m.directories)), func(other *directory) bool { return other.repository == d.repository }) {

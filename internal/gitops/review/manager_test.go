@@ -31,35 +31,35 @@ func configFor(access lab.GitAccess, spec v1alpha1.Git) Config {
 	}
 }
 
-func wishFor(tb testing.TB, ledger *GitState, namespace, name, value string) {
+func proposeConfigMap(tb testing.TB, gitState *GitState, namespace, name, value string) {
 	content, err := inventory.NewContent(&unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"namespace": namespace, "name": name}, "data": map[string]any{"value": value},
 	}})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	ledger.Proposed.Set(content.ID(), ProposedChange{Entry: &inventory.Entry{
+	gitState.Proposed.Set(content.ID(), ProposedChange{Entry: &inventory.Entry{
 		Content: content, Source: inventory.Source{ID: content.ID()}, SyncSets: []string{"shop"}, Policy: inventory.Policy{Prune: inventory.PruneAuto},
 	}})
 }
 
-// run keeps one wish in git until the test ends.
+// run keeps one object in git until the test ends.
 func run(t *testing.T, options Options, config Config) *GitState {
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
-	m, ledger := NewManager(t.Context(), options), NewGitState()
-	wishFor(t, ledger, "shop", "settings", options.HubID)
-	m.Configure(ledger, config)
+	m, gitState := NewManager(t.Context(), options), NewGitState()
+	proposeConfigMap(t, gitState, "shop", "settings", options.HubID)
+	m.Configure(gitState, config)
 	running.Go(func() { m.Run(t.Context()) })
-	return ledger
+	return gitState
 }
 
 func TestASharedControllerRefusesFileURLs(t *testing.T) {
 	g, remote := NewWithT(t), newRemote(t)
-	ledger := run(t, Options{AllowFile: false}, configFor(remote.File, v1alpha1.Git{}))
+	gitState := run(t, Options{AllowFile: false}, configFor(remote.File, v1alpha1.Git{}))
 
-	g.Eventually(ledger.Current, time.Minute).ShouldNot(BeNil())
-	g.Expect(ledger.Current()).To(SatisfyAll(HaveField("Reason", "InvalidSettings"), HaveField("Message", ContainSubstring("file://"))))
+	g.Eventually(gitState.Current, time.Minute).ShouldNot(BeNil())
+	g.Expect(gitState.Current()).To(SatisfyAll(HaveField("Reason", "InvalidSettings"), HaveField("Message", ContainSubstring("file://"))))
 	g.Expect(remote.Git(t.Context(), "branch")).To(BeEmpty())
 }
 
@@ -73,7 +73,7 @@ func TestTwoHubsDoNotOverwriteEachOthersProposal(t *testing.T) {
 	g.Expect(remote.Git(t.Context(), "rev-parse", "syncset/eu")).To(Equal(first.Current().Status.Proposals[0].Commit))
 }
 
-// BenchmarkOneChange times all that follows a wish but the wait for its burst to end: the fetch, the
+// BenchmarkOneChange times all that follows a proposed change but the wait for its burst to end: the fetch, the
 // commit and the push, to git's own server over HTTPS.
 func BenchmarkOneChange(b *testing.B) {
 	for _, namespaces := range []int{1, 100} {
@@ -83,13 +83,13 @@ func BenchmarkOneChange(b *testing.B) {
 				ctx, stop := context.WithCancel(b.Context())
 				defer stop()
 				// Without Run, the repository's goroutine leaves the passes to us.
-				m, ledger := NewManager(ctx, Options{}), NewGitState()
-				m.Configure(ledger, configFor(remote.Token, v1alpha1.Git{Mode: v1alpha1.GitMirror}))
-				r := m.directories[ledger].repository
+				m, gitState := NewManager(ctx, Options{}), NewGitState()
+				m.Configure(gitState, configFor(remote.Token, v1alpha1.Git{Mode: v1alpha1.GitMirror}))
+				r := m.directories[gitState].repository
 				defer r.discard(ctx)
-				pass := func() { g.Expect(r.pass(ctx, r.admit())).To(BeTrue(), "%+v", ledger.Current()) }
+				pass := func() { g.Expect(r.pass(ctx, r.admit())).To(BeTrue(), "%+v", gitState.Current()) }
 				for i := range entries {
-					wishFor(b, ledger, fmt.Sprint("shop-", i%namespaces), fmt.Sprint("settings-", i), "first")
+					proposeConfigMap(b, gitState, fmt.Sprint("shop-", i%namespaces), fmt.Sprint("settings-", i), "first")
 				}
 				pass()
 				pass() // weighs the files that the first has read back
@@ -97,7 +97,7 @@ func BenchmarkOneChange(b *testing.B) {
 				commits := 1
 				for b.Loop() {
 					commits++
-					wishFor(b, ledger, "shop-0", "settings-0", strconv.Itoa(commits))
+					proposeConfigMap(b, gitState, "shop-0", "settings-0", strconv.Itoa(commits))
 					pass()
 				}
 				g.Expect(remote.Git(ctx, "rev-list", "--count", "main")).To(Equal(strconv.Itoa(commits)))

@@ -208,8 +208,8 @@ func (d *directory) open(ctx context.Context, name string, entry *inventory.Entr
 		}
 		entry = opened
 	}
-	if wish, _ := d.ledger.Proposed.Get(entry.ID()); entry.Equal(wish.Entry) {
-		entry = wish.Entry // one of them in memory will do
+	if proposed, _ := d.gitState.Proposed.Get(entry.ID()); entry.Equal(proposed.Entry) {
+		entry = proposed.Entry // one of them in memory will do
 	}
 	return File{Entry: entry}
 }
@@ -224,5 +224,5 @@ func (d *directory) reopen(ctx context.Context) {
 func (d *directory) setFile(id inventory.ID, file File) {
 	d.ids[id.Path()] = id
 	d.gone.Delete(id)
-	d.update(func(l *GitState) { l.Files.Set(id, file) })
+	d.update(func(g *GitState) { g.Files.Set(id, file) })
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// A burst has ended after quiet without a wish, and is cut off after longestBurst.
+	// A burst has ended after quiet without a proposed change, and is cut off after longestBurst.
 	quiet        = 250 * time.Millisecond
 	longestBurst = 5 * time.Second
 	passTimeout  = 3 * time.Minute
@@ -84,12 +84,12 @@ func (r *repository) discard(ctx context.Context) {
 	}
 }
 
-// rest returns when the next pass is due: after wait, after a burst, or once a directory has all of its wishes.
+// rest returns when the next pass is due: after wait, after a burst, or once a directory has all of its proposed changes.
 func (r *repository) rest(ctx context.Context, wait time.Duration, directories []*directory) {
 	due, woken := time.After(wait), false
 	for {
 		var calm <-chan time.Time
-		if woken || slices.ContainsFunc(directories, (*directory).awaitsWishes) {
+		if woken || slices.ContainsFunc(directories, (*directory).awaitsChanges) {
 			calm = time.After(quiet)
 		}
 		select {
@@ -102,7 +102,7 @@ func (r *repository) rest(ctx context.Context, wait time.Duration, directories [
 				due, woken = time.After(longestBurst), true
 			}
 		case <-calm:
-			if woken || slices.ContainsFunc(directories, func(d *directory) bool { return d.awaitsWishes() && d.config.Load().Complete() }) {
+			if woken || slices.ContainsFunc(directories, func(d *directory) bool { return d.awaitsChanges() && d.config.Load().Complete() }) {
 				return
 			}
 		}
@@ -133,7 +133,7 @@ func (r *repository) admit() []*directory {
 	return admitted
 }
 
-// pass fetches, reads what is new, and pushes what is wished for. It reports whether all of that worked.
+// pass fetches, reads what is new, and pushes what is proposed. It reports whether all of that worked.
 func (r *repository) pass(lifetime context.Context, directories []*directory) bool {
 	if len(directories) == 0 {
 		return true

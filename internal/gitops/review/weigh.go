@@ -13,7 +13,7 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// change is a wish that the branch does not meet.
+// change is a ProposedChange that the branch lacks.
 type change struct {
 	target string
 	id     inventory.ID
@@ -59,28 +59,28 @@ func (d *directory) inUse(id inventory.ID) bool {
 }
 
 func (d *directory) weighOne(ctx context.Context, id inventory.ID) error {
-	wish, wished := d.ledger.Proposed.Get(id)
+	proposed, isProposed := d.gitState.Proposed.Get(id)
 	name := id.Path()
 	present := d.blobs[name]
-	if problem, ok := d.broken[name]; ok && wished {
+	if problem, ok := d.broken[name]; ok && isProposed {
 		d.setFile(id, File{Problem: problem}) // a path alone does not tell its ID
 	}
-	file, _ := d.ledger.Files.Get(id)
+	file, _ := d.gitState.Files.Get(id)
 	switch {
-	case !wished, wish.Entry == nil && present.IsZero():
+	case !isProposed, proposed.Entry == nil && present.IsZero():
 		_, was := d.pending[id]
 		d.sweepDue = d.sweepDue || was && vault.Covers(id)
 		delete(d.pending, id)
-	case wish.Entry == nil:
-		d.pending[id] = change{target: d.target, id: id, verb: remove, path: d.file(name), syncSets: wish.SyncSets, why: wish.Reason}
-	case wish.Entry.Equal(file.Entry): // however someone has laid the file out
+	case proposed.Entry == nil:
+		d.pending[id] = change{target: d.target, id: id, verb: remove, path: d.file(name), syncSets: proposed.SyncSets, why: proposed.Reason}
+	case proposed.Entry.Equal(file.Entry): // however someone has laid the file out
 		delete(d.pending, id)
 	default:
-		data, err := d.render(ctx, wish.Entry)
+		data, err := d.render(ctx, proposed.Entry)
 		if delete(d.pending, id); err != nil || git.BlobHash(data) == present {
 			return err
 		}
-		c := change{target: d.target, id: id, verb: update, path: d.file(name), syncSets: wish.Entry.SyncSets, why: origin(wish.Entry)}
+		c := change{target: d.target, id: id, verb: update, path: d.file(name), syncSets: proposed.Entry.SyncSets, why: origin(proposed.Entry)}
 		if present.IsZero() {
 			c.verb = add
 		}

@@ -62,7 +62,7 @@ func (r *repository) write(ctx context.Context, directories []*directory) bool {
 	}
 	for _, branch := range slices.Sorted(maps.Keys(proposals)) {
 		// Rebuilding a joint proposal without one of its targets would drop that target's part.
-		if !slices.ContainsFunc(directories, func(d *directory) bool { return d.awaitsWishes() && d.proposesOn(branch) }) {
+		if !slices.ContainsFunc(directories, func(d *directory) bool { return d.awaitsChanges() && d.proposesOn(branch) }) {
 			settle(proposals[branch], r.propose(ctx, proposals[branch], directories))
 		}
 	}

@@ -11,10 +11,10 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// Ledger is where one target's copies and its directory in git meet. It lasts as long as the target,
+// GitState is where one target's copies and its directory in git meet. It lasts as long as the target,
 // whatever becomes of its git settings.
 type GitState struct {
-	// Wishes says what the files should be, and is written by the caller. A file without a wish stays as it is.
+	// Proposed says what the files should be, and is written by the caller. A file without a row stays as it is.
 	Proposed *table.Table[inventory.ID, ProposedChange]
 	// Files has the files on the branch. They stay while it cannot be read.
 	Files *table.Table[inventory.ID, File]
@@ -24,41 +24,41 @@ type GitState struct {
 	State *table.Table[struct{}, *State]
 }
 
-// NewLedger returns an empty ledger.
+// NewGitState returns an empty GitState.
 func NewGitState() *GitState {
-	l := &GitState{
+	g := &GitState{
 		Proposed: table.New[inventory.ID](func(a, b ProposedChange) bool { return a.Entry.Equal(b.Entry) && a.Reason == b.Reason }),
 		Files: table.New[inventory.ID](func(a, b File) bool {
 			return a.Entry.Equal(b.Entry) && a.Sealed.Equal(b.Sealed) && a.Problem == b.Problem
 		}),
 		State: table.New[struct{}]((*State).equal),
 	}
-	l.Kinds = table.NewIndex(l.Files, func(_ inventory.ID, file File) []schema.GroupVersionKind {
+	g.Kinds = table.NewIndex(g.Files, func(_ inventory.ID, file File) []schema.GroupVersionKind {
 		if file.Entry == nil {
 			return nil
 		}
 		return []schema.GroupVersionKind{file.Entry.GroupVersionKind()}
 	})
-	return l
+	return g
 }
 
 // Current returns the state, or nil while nothing is known.
-func (l *GitState) Current() *State {
-	state, _ := l.State.Get(struct{}{})
+func (g *GitState) Current() *State {
+	state, _ := g.State.Get(struct{}{})
 	return state
 }
 
 // Look returns an object's file, and the state that held while it was read.
-func (l *GitState) Look(id inventory.ID) (state *State, file File, filed bool) {
+func (g *GitState) Look(id inventory.ID) (state *State, file File, filed bool) {
 	for {
-		state = l.Current()
-		if file, filed = l.Files.Get(id); state == l.Current() {
+		state = g.Current()
+		if file, filed = g.Files.Get(id); state == g.Current() {
 			return state, file, filed
 		}
 	}
 }
 
-// Wish is what one file should be.
+// ProposedChange is what one file should be.
 type ProposedChange struct {
 	// Entry is nil if the file should go.
 	Entry *inventory.Entry
@@ -127,6 +127,6 @@ type Config struct {
 	CredentialsErr error
 	// Recorded is what the Inventory says. It is read when the location is first fetched.
 	Recorded func() v1alpha1.GitStatus
-	// Complete reports whether every wish has been made. Nothing is pushed before, so that a restart makes no commit.
+	// Complete reports whether every change has been proposed. Nothing is pushed before, so that a restart makes no commit.
 	Complete func() bool
 }
