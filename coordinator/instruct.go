@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/infra/kube"
 )
 
 // rewordEvery bounds how often one error replaces another. Each write calls the function again, so an
@@ -59,7 +58,7 @@ func (r *runner) instruct(ctx context.Context, name string) error {
 		switch {
 		case source.GetGeneration() != 0:
 		case held.resource.HasStatus: // a write of the status changes its resourceVersion in turn
-			next.SourceDigest = kube.ContentDigest(source)
+			next.SourceDigest = v1alpha1.ContentDigest(source)
 		default:
 			next.SourceResourceVersion = source.GetResourceVersion()
 		}

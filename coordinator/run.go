@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kcp-dev/logicalcluster/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/cache"
@@ -93,7 +94,7 @@ type runner struct {
 func refOf(obj *unstructured.Unstructured, query watch.Query) v1alpha1.SourceRef {
 	ref := v1alpha1.SourceRef{Kind: v1alpha1.Kind{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind()}, Namespace: obj.GetNamespace(), Name: obj.GetName()}
 	if query.At != nil {
-		ref.APIExport, ref.Workspace = query.At.Export, obj.GetAnnotations()[kube.AnnotationCluster]
+		ref.APIExport, ref.Workspace = query.At.Export, obj.GetAnnotations()[logicalcluster.AnnotationKey]
 	}
 	return ref
 }

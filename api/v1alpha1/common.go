@@ -13,6 +13,8 @@ const (
 	AnnotationPatchPrefix = "patch.syncset.dev/"
 	// AnnotationSummarize holds summary rules as JSON, which come after those of the SyncSet.
 	AnnotationSummarize = "syncset.dev/summarize"
+	// LabelCredential keeps a Secret on the hub, whatever its value.
+	LabelCredential = "syncset.dev/credential"
 )
 
 // Values of the annotations that are switches.

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/gitops/vault"
+	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
@@ -104,7 +104,7 @@ func explain(err error, id inventory.ID) (v1alpha1.Health, string) {
 
 // Subject returns the ID by which to describe an error about a copy. A Secret stays one under any kind.
 func Subject(id inventory.ID, source inventory.Source) inventory.ID {
-	if vault.Covers(source.ID) {
+	if redact.Covers(source.ID) {
 		return source.ID
 	}
 	return id
@@ -114,7 +114,7 @@ func Subject(id inventory.ID, source inventory.Source) inventory.ID {
 // values in any encoding, so only the parts that cannot are kept.
 func Describe(err error, id inventory.ID) string {
 	var status apierrors.APIStatus
-	if !vault.Covers(id) || !errors.As(err, &status) {
+	if !redact.Covers(id) || !errors.As(err, &status) {
 		return shorten(kube.Describe(err))
 	}
 	parts := []string{fmt.Sprintf("the target refused the Secret (%d %s)", status.Status().Code, status.Status().Reason)}

@@ -4,7 +4,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/test/lab"
 )
 
@@ -87,8 +87,8 @@ var _ = Describe("What must not travel", Ordered, ContinueOnFailure, func() {
 			hub.Apply(ctx, spare.With("spec.git", YAML(`{url: "file:///nowhere", secretRef: {namespace: $ns, name: git}}`)))
 			Eventually(eu.Names(Secrets)).Should(ConsistOf("plain"))
 
-			Eventually(hub.Object(kubeconfig)).Should(HaveLabel(kube.LabelCredential, "true"))
-			Eventually(hub.Object(git)).Should(HaveLabel(kube.LabelCredential, "true"))
+			Eventually(hub.Object(kubeconfig)).Should(HaveLabel(v1alpha1.LabelCredential, "true"))
+			Eventually(hub.Object(git)).Should(HaveLabel(v1alpha1.LabelCredential, "true"))
 			hub.Apply(ctx, spare.With("spec.kubeconfig.secretRef.name", "another"))
 			Eventually(hub.Object(spare)).Should(BeUnready("SecretMissing", "there is no Secret"))
 			hub.Unset(ctx, git, "metadata.labels")
@@ -222,7 +222,7 @@ var _ = Describe("A hand-written kubeconfig", func() {
 
 		ExitsWith(0, Launch(hub.CLI(), args...))
 
-		Expect(hub.Object(kubeconfig)()).To(HaveLabel(kube.LabelCredential, "true"))
+		Expect(hub.Object(kubeconfig)()).To(HaveLabel(v1alpha1.LabelCredential, "true"))
 	},
 		Entry("target remove", "target", "remove", "eu"),
 		Entry("uninstall", "uninstall", "--release-copies"),
@@ -235,7 +235,7 @@ var _ = Describe("A hand-written kubeconfig", func() {
 
 		hub.Apply(ctx, SyncSet("system", Secrets).With("spec.source.namespaces", []string{systemNamespace}))
 
-		Eventually(hub.Object(KubeconfigSecret("eu", ""))).Should(HaveLabel(kube.LabelCredential, "true"))
+		Eventually(hub.Object(KubeconfigSecret("eu", ""))).Should(HaveLabel(v1alpha1.LabelCredential, "true"))
 	})
 })
 

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/kcp-dev/logicalcluster/v3"
+	"github.com/kcp-dev/sdk/apis/core"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/plan"
-	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -59,7 +60,7 @@ func (s sample) plan(spec *v1alpha1.SyncSetSpec, workspace string) (*plan.Plan, 
 }
 
 func objectAt(key plan.Key, fields []path) *plan.Object {
-	annotations := map[string]any{kube.AnnotationCluster: key.Source.Workspace, kube.AnnotationPath: somePath}
+	annotations := map[string]any{logicalcluster.AnnotationKey: key.Source.Workspace, core.LogicalClusterPathAnnotationKey: somePath}
 	obj := &unstructured.Unstructured{Object: map[string]any{"metadata": map[string]any{"annotations": annotations}}}
 	for _, field := range slices.SortedFunc(slices.Values(fields), func(a, b path) int { return len(b) - len(a) }) {
 		fill(obj.Object, field)

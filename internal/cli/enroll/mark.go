@@ -19,7 +19,7 @@ func (h *Hub) markCredentials(ctx context.Context, targets ...*v1alpha1.SyncTarg
 				continue
 			}
 			if err := kube.MarkCredential(ctx, h.client, types.NamespacedName{Namespace: id.Namespace, Name: id.Name}); err != nil {
-				h.say("%s cannot be labelled: %s; unless it has the label %s, a SyncSet may now copy it", id, kube.Describe(err), kube.LabelCredential)
+				h.say("%s cannot be labelled: %s; unless it has the label %s, a SyncSet may now copy it", id, kube.Describe(err), v1alpha1.LabelCredential)
 			}
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/core/plan"
-	"syncset.dev/syncset/internal/gitops/vault"
+	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
@@ -113,8 +113,8 @@ func (c *comparison) run(ctx context.Context) TargetReport {
 // secret reports whether an object is a Secret, is to be rendered from one, or was. live may be nil.
 func (c *comparison) secret(id inventory.ID, live *unstructured.Unstructured) bool {
 	want := c.after.want(c.target.Name, id)
-	return vault.Covers(id) || want != nil && want.Entry != nil && vault.Covers(want.Entry.Source.ID) ||
-		live != nil && vault.Covers(apply.Hub(c.hub.HubID).Observe(live).Source.ID)
+	return redact.Covers(id) || want != nil && want.Entry != nil && redact.Covers(want.Entry.Source.ID) ||
+		live != nil && redact.Covers(apply.Hub(c.hub.HubID).Observe(live).Source.ID)
 }
 
 func (c *comparison) suspension(id inventory.ID) string {
@@ -185,7 +185,7 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 		return outcome{action: Conflict, reason: result.Message}, nil
 	case result.Health == v1alpha1.Degraded, result.Health == v1alpha1.Progressing:
 		return outcome{action: Hold, reason: result.Message}, nil
-	case result.Health != "" && !vault.Covers(id) && c.secret(id, live): // a server quotes every other kind freely
+	case result.Health != "" && !redact.Covers(id) && c.secret(id, live): // a server quotes every other kind freely
 		return outcome{action: Fail, reason: "the target refuses it; " + withheldCause}, nil
 	case result.Health != "":
 		return outcome{action: Fail, reason: result.Message}, nil

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/gitops/vault"
 	"syncset.dev/syncset/inventory"
 )
@@ -34,7 +35,7 @@ func withoutValues(secret *unstructured.Unstructured) (*unstructured.Unstructure
 
 // sealedFile returns an entry's file as git has it, but the same at each run.
 func sealedFile(entry *inventory.Entry) ([]byte, error) {
-	if !vault.Covers(entry.ID()) {
+	if !redact.Covers(entry.ID()) {
 		return entry.File()
 	}
 	sealed, err := vault.NewMask().Seal(entry)
@@ -48,7 +49,7 @@ func sealedFile(entry *inventory.Entry) ([]byte, error) {
 // file returns an entry's file without all that depends on a Secret's values. exact is true if git has no more.
 func (s *secrecy) file(target string, entry *inventory.Entry) (data []byte, exact bool, err error) {
 	whole, err := sealedFile(entry)
-	if !vault.Covers(entry.Source.ID) && s.id(entry.ID()) == entry.ID() {
+	if !redact.Covers(entry.Source.ID) && s.id(entry.ID()) == entry.ID() {
 		return whole, true, err
 	}
 	var harmless []any

@@ -8,13 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kcp-dev/logicalcluster/v3"
+	"github.com/kcp-dev/sdk/apis/core"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/plan"
-	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -123,7 +124,7 @@ func (o RenderOptions) place(kind kindAt, d *document) *plan.Object {
 		return plan.NewObject(d.stored)
 	}
 	obj := d.stored.DeepCopy()
-	_ = unstructured.SetNestedField(obj.Object, o.Tenant, "metadata", "annotations", kube.AnnotationCluster) // admit has checked the metadata
+	_ = unstructured.SetNestedField(obj.Object, o.Tenant, "metadata", "annotations", logicalcluster.AnnotationKey) // admit has checked the metadata
 	return plan.NewObjectIn(kind.export, obj)
 }
 
@@ -142,7 +143,7 @@ func (o RenderOptions) implied(documents []*document) []*document {
 		add("v1", "Namespace", map[string]any{"name": name, "labels": map[string]any{"kubernetes.io/metadata.name": name}})
 	}
 	if o.WorkspacePath != "" {
-		add("core.kcp.io/v1alpha1", "LogicalCluster", map[string]any{"name": "cluster", "annotations": map[string]any{kube.AnnotationPath: o.WorkspacePath}})
+		add("core.kcp.io/v1alpha1", "LogicalCluster", map[string]any{"name": "cluster", "annotations": map[string]any{core.LogicalClusterPathAnnotationKey: o.WorkspacePath}})
 	}
 	return implied
 }

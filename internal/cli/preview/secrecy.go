@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/internal/core/plan"
-	"syncset.dev/syncset/internal/gitops/vault"
+	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -81,7 +81,7 @@ func (q inquiry) examine(s *snapshot) error {
 	for source, p := range s.plans {
 		involved := false
 		for _, claim := range p.Outputs {
-			if !vault.Covers(source.ID) && !vault.Covers(claim.ID) && !claim.Rule.OfSecrets() {
+			if !redact.Covers(source.ID) && !redact.Covers(claim.ID) && !claim.Rule.OfSecrets() {
 				q.public.Insert(claim.ID.Namespace, claim.ID.Name)
 				continue
 			}
@@ -106,7 +106,7 @@ func (q inquiry) examine(s *snapshot) error {
 	}
 	for _, cluster := range s.clusters {
 		for id, o := range cluster.copies {
-			if vault.Covers(o.Source.ID) {
+			if redact.Covers(o.Source.ID) {
 				q.words.Insert(id.Namespace, id.Name)
 				q.public.Insert(o.Source.Namespace, o.Source.Name)
 			}
@@ -137,7 +137,7 @@ func (q inquiry) blinded(seeing plan.World) plan.World {
 }
 
 func (q inquiry) empty(obj *plan.Object) (*plan.Object, error) {
-	if !vault.Covers(obj.Source.ID) {
+	if !redact.Covers(obj.Source.ID) {
 		return obj, nil
 	}
 	emptied, err := withoutValues(obj.Unstructured())

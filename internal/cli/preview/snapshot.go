@@ -13,6 +13,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/unreadable"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
@@ -162,7 +163,7 @@ func (s *snapshot) checkSets(documents []*document) error {
 			faults = append(faults, fmt.Errorf("%s: SyncSet %s: %w", d.At(set.Err.Error()), set.Name, set.Err))
 		}
 		for _, t := range s.Targets {
-			if err := kube.Unreadable(t); err != nil && d.GroupVersionKind() == t.GroupVersionKind() && d.GetName() == t.Name {
+			if err := unreadable.Err(t); err != nil && d.GroupVersionKind() == t.GroupVersionKind() && d.GetName() == t.Name {
 				faults = append(faults, fmt.Errorf("%s: SyncTarget %s: %w", d.At(err.Error()), t.Name, err))
 			}
 		}

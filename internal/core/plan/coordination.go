@@ -9,7 +9,6 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/summary"
-	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -129,7 +128,7 @@ func (m *maker) instruct(orders *Orders, v match) error {
 	given, claimant, err := m.Coordination(v.Key)
 	current := given != nil && given.SourceUID == v.UID && given.SourceGeneration == v.Generation && given.Epoch == claimant.Epoch &&
 		(given.SourceResourceVersion == "" || given.SourceResourceVersion == v.ResourceVersion) &&
-		(given.SourceDigest == "" || given.SourceDigest == kube.ContentDigest(v.whole))
+		(given.SourceDigest == "" || given.SourceDigest == v1alpha1.ContentDigest(v.whole))
 	switch {
 	case err != nil:
 		return err

@@ -6,7 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -23,7 +22,7 @@ func Credentials(t *v1alpha1.SyncTarget) []inventory.ID {
 	return ids
 }
 
-// Exposed reports whether credentials in a namespace need kube.LabelCredential. Those in our own are
+// Exposed reports whether credentials in a namespace need v1alpha1.LabelCredential. Those in our own are
 // left unwritten until a SyncSet could read there.
 func Exposed(namespace string, syncSets []*v1alpha1.SyncSet) bool {
 	computed := func(r v1alpha1.Related) bool {
@@ -48,7 +47,7 @@ func (m *maker) isCredential(obj *Object) bool {
 		return false
 	}
 	onHub := source.Workspace == "" || source.Workspace == m.Workspace["name"] // a hub can bind its own export
-	return obj.Labels.Has(kube.LabelCredential) || onHub && m.namedSecrets().Has(source.ID)
+	return obj.Labels.Has(v1alpha1.LabelCredential) || onHub && m.namedSecrets().Has(source.ID)
 }
 
 // namedSecrets gathers the SyncTargets' Secrets when a plan first meets a Secret.

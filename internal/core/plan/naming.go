@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"syncset.dev/syncset/internal/core/expr"
-	"syncset.dev/syncset/internal/gitops/vault"
+	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -172,7 +172,7 @@ func relocate(obj *unstructured.Unstructured, id inventory.ID, version string) *
 		return obj
 	}
 	obj = obj.DeepCopy()
-	if vault.Covers(inventory.IDOf(obj)) && id.GroupKind() == dependencyRules["ConfigMap"].gvk.GroupKind() {
+	if redact.Covers(inventory.IDOf(obj)) && id.GroupKind() == dependencyRules["ConfigMap"].gvk.GroupKind() {
 		delete(obj.Object, "type") // every Secret has one, and no ConfigMap can
 	}
 	obj.SetGroupVersionKind(id.GroupKind().WithVersion(version))

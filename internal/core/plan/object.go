@@ -4,14 +4,15 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/kcp-dev/logicalcluster/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/render"
-	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -27,7 +28,7 @@ type Key struct {
 func KeyIn(export string, obj *unstructured.Unstructured) Key {
 	key := KeyOf(obj)
 	if key.Export = export; export != "" {
-		key.Source.Workspace = obj.GetAnnotations()[kube.AnnotationCluster]
+		key.Source.Workspace = obj.GetAnnotations()[logicalcluster.AnnotationKey]
 	}
 	return key
 }
@@ -102,6 +103,7 @@ func Keeps(source *unstructured.Unstructured) bool {
 
 // Unstructured returns the object, for the caller to keep or change.
 func (o *Object) Unstructured() *unstructured.Unstructured {
-	fields, _ := kube.DecodeObject(o.json) // NewObject wrote it
+	var fields map[string]any
+	_ = utiljson.Unmarshal(o.json, &fields) // NewObject wrote it
 	return &unstructured.Unstructured{Object: fields}
 }

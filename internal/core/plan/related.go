@@ -16,8 +16,8 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/core/render"
-	"syncset.dev/syncset/internal/gitops/vault"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -113,7 +113,7 @@ func (r Return) OnHub(found *unstructured.Unstructured) (Key, *unstructured.Unst
 		key.Source.Namespace = ""
 	}
 	obj := relocate(render.Clean(found), key.Source.ID, key.Version)
-	if vault.Covers(key.Source.ID) && obj.Object["type"] == nil { // the hub fills it in, and the two would never be equal
+	if redact.Covers(key.Source.ID) && obj.Object["type"] == nil { // the hub fills it in, and the two would never be equal
 		obj.Object["type"] = string(corev1.SecretTypeOpaque)
 	}
 	return key, obj

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"syncset.dev/syncset/internal/core/expr"
-	"syncset.dev/syncset/internal/gitops/vault"
+	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -23,21 +23,21 @@ import (
 // ErrExposed is the cause of a hold that keeps a Secret's values out of git. Such a message quotes no value.
 var ErrExposed = errors.New("git could get a Secret's value in plain text")
 
-func screened(id inventory.ID, t *Target) bool   { return vault.Covers(id) && t.Spec.Git != nil }
-func unscreened(id inventory.ID, t *Target) bool { return vault.Covers(id) && t.Spec.Git == nil }
+func screened(id inventory.ID, t *Target) bool   { return redact.Covers(id) && t.Spec.Git != nil }
+func unscreened(id inventory.ID, t *Target) bool { return redact.Covers(id) && t.Spec.Git == nil }
 
 // screen fails if the target's git would get a value of v, which the transforms have made into obj, in the file of id.
 func (c *company) screen(v *version, orders Orders, obj *unstructured.Unstructured, id inventory.ID) error {
 	switch {
 	case !screened(v.Source.ID, c.target):
 		return nil
-	case !vault.Covers(id):
+	case !redact.Covers(id):
 		return screenKind(c.member.Rule, c.target)
 	case obj == v.clean:
 		return nil
 	}
 	if v.decoy == nil {
-		whole, err := vault.Replace(v.whole, scramble)
+		whole, err := redact.Replace(v.whole, scramble)
 		if err != nil {
 			return err
 		}
@@ -48,8 +48,8 @@ func (c *company) screen(v *version, orders Orders, obj *unstructured.Unstructur
 		return fmt.Errorf("%w, since the transforms work only for certain values and so cannot be checked; make them work for any", ErrExposed)
 	}
 	blank := func(string) string { return "" }
-	obj, err = vault.Replace(obj, blank)
-	other, otherErr := vault.Replace(other, blank)
+	obj, err = redact.Replace(obj, blank)
+	other, otherErr := redact.Replace(other, blank)
 	if err != nil || otherErr != nil {
 		return errors.New("a transform or patch leaves something other than strings in data or stringData; correct it")
 	}
@@ -77,7 +77,7 @@ func screenNames(t *Target, vars expr.Vars, programs ...*expr.Program) error {
 			continue
 		}
 		name, err := program.Value(vars)
-		decoy, decoyErr := vault.Replace(object, scramble)
+		decoy, decoyErr := redact.Replace(object, scramble)
 		if err = cmp.Or(err, decoyErr); err != nil {
 			return err
 		}

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kcp-dev/sdk/apis/core"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/internal/core/expr"
-	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -180,7 +180,7 @@ func (m *maker) enter(set *Set) (map[string]any, error) {
 	if err != nil {
 		return workspace, fmt.Errorf("the workspace's path cannot be read: %w", err)
 	}
-	workspace["path"] = cluster.decode().annotations[kube.AnnotationPath]
+	workspace["path"] = cluster.decode().annotations[core.LogicalClusterPathAnnotationKey]
 	return workspace, nil
 }
 

@@ -17,7 +17,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/render"
-	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/core/unreadable"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -47,7 +47,7 @@ func Compile(obj *v1alpha1.SyncSet) *Set {
 			s.Kinds = append(s.Kinds, gvk)
 		}
 	}
-	if s.Err = cmp.Or(kube.Unreadable(obj), s.compile()); s.Err != nil {
+	if s.Err = cmp.Or(unreadable.Err(obj), s.compile()); s.Err != nil {
 		s.rules, s.Placements = nil, nil
 	}
 	return s

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kcp-dev/logicalcluster/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/infra/kube"
 )
 
 const (
@@ -99,7 +99,7 @@ func native(obj *unstructured.Unstructured) bool {
 }
 
 func inWorkspace(obj *unstructured.Unstructured) bool {
-	return obj.GetAnnotations()[kube.AnnotationCluster] != ""
+	return obj.GetAnnotations()[logicalcluster.AnnotationKey] != ""
 }
 
 func (s source) allCurrent() bool {

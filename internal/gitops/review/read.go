@@ -12,6 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/gitops/git"
 	"syncset.dev/syncset/internal/gitops/vault"
 	"syncset.dev/syncset/inventory"
@@ -173,7 +174,7 @@ func (d *directory) readFile(ctx context.Context, change git.Change) {
 		delete(d.blobs, name)
 		if delete(d.ids, name); known {
 			d.gone.Insert(id)
-			d.sweepDue = d.sweepDue || vault.Covers(id)
+			d.sweepDue = d.sweepDue || redact.Covers(id)
 		}
 		return
 	}
@@ -200,7 +201,7 @@ func (d *directory) open(ctx context.Context, name string, entry *inventory.Entr
 	if !d.reviewed() {
 		return File{}
 	}
-	if vault.Covers(entry.ID()) {
+	if redact.Covers(entry.ID()) {
 		opened, err := d.manager.vault.Open(ctx, d.target, entry)
 		if err != nil {
 			d.unopened[name] = d.blame(name, err)

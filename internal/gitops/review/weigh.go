@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/gitops/git"
 	"syncset.dev/syncset/internal/gitops/vault"
 	"syncset.dev/syncset/inventory"
@@ -69,7 +70,7 @@ func (d *directory) weighOne(ctx context.Context, id inventory.ID) error {
 	switch {
 	case !isProposed, proposed.Entry == nil && present.IsZero():
 		_, was := d.pending[id]
-		d.sweepDue = d.sweepDue || was && vault.Covers(id)
+		d.sweepDue = d.sweepDue || was && redact.Covers(id)
 		delete(d.pending, id)
 	case proposed.Entry == nil:
 		d.pending[id] = change{target: d.target, id: id, verb: remove, path: d.file(name), syncSets: proposed.SyncSets, why: proposed.Reason}
@@ -94,7 +95,7 @@ func (d *directory) weighOne(ctx context.Context, id inventory.ID) error {
 
 // render stores a Secret's values before their digests can be approved.
 func (d *directory) render(ctx context.Context, entry *inventory.Entry) ([]byte, error) {
-	if !vault.Covers(entry.ID()) {
+	if !redact.Covers(entry.ID()) {
 		return entry.File()
 	}
 	if d.reviewed() {

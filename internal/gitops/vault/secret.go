@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -22,84 +22,31 @@ const digestPrefix = "hmac-sha256:"
 
 var sealedValue = regexp.MustCompile(`^` + digestPrefix + `[0-9a-f]{32}$`)
 
-// revealing lists the annotations in which other tools repeat a Secret's values, or a plain hash of them.
-var revealing = []string{
-	corev1.LastAppliedConfigAnnotation,
-	"banzaicloud.com/last-applied",
-	"kapp.k14s.io/original",
-	"kapp.k14s.io/original-diff-md5",
-	"objectset.rio.cattle.io/applied",
-	"openshift.io/token-secret.value",
-	"reconcile.external-secrets.io/data-hash",
-}
-
 // secret is a private copy of an entry's object, with the places in it that hold values.
 type secret struct {
 	from   *inventory.Entry
 	object *unstructured.Unstructured
-	slots  []slot
+	slots  []redact.Slot
 }
-
-// slot is one place for a value. Its text is what the entry had there: the value or its digest.
-type slot struct {
-	id               inventory.ID
-	field, key, text string
-	parent           map[string]any
-}
-
-func (s slot) set(text string) { s.parent[s.key] = text }
-
-func (s slot) String() string { return fmt.Sprintf("%s: key %.253q of %s", s.id, s.key, s.field) }
 
 // shapeError says that an entry has something other than text where values belong.
 type shapeError struct{ error }
 
 func secretOf(entry *inventory.Entry) (*secret, error) {
-	if !Covers(entry.ID()) {
+	if !redact.Covers(entry.ID()) {
 		return &secret{from: entry}, nil
 	}
 	object := entry.Object()
-	slots, err := slotsOf(object)
+	slots, err := redact.Slots(object)
+	if err != nil {
+		err = shapeError{err}
+	}
 	return &secret{from: entry, object: object, slots: slots}, err
-}
-
-// Replace returns a copy of a Secret in which each value that Seal would hide is what change makes of it.
-func Replace(secret *unstructured.Unstructured, change func(string) string) (*unstructured.Unstructured, error) {
-	secret = secret.DeepCopy()
-	slots, err := slotsOf(secret)
-	for _, slot := range slots {
-		slot.set(change(slot.text))
-	}
-	return secret, err
-}
-
-func slotsOf(object *unstructured.Unstructured) ([]slot, error) {
-	var slots []slot
-	id := inventory.IDOf(object)
-	for _, field := range []string{"data", "stringData", "metadata.annotations"} {
-		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, strings.Split(field, ".")...)
-		pairs, isMap := value.(map[string]any)
-		if !isMap && value != nil {
-			return nil, shapeError{fmt.Errorf("%s: %s is not a mapping; set its keys on the source", id, field)}
-		}
-		for _, key := range slices.Sorted(maps.Keys(pairs)) {
-			if pairs[key] == nil || field == "metadata.annotations" && !slices.Contains(revealing, key) {
-				continue
-			}
-			text, isText := pairs[key].(string)
-			slot := slot{id: id, field: field, key: key, text: text, parent: pairs}
-			if !isText {
-				return nil, shapeError{fmt.Errorf("%s is not a string; set it to one on the source", slot)}
-			}
-			slots = append(slots, slot)
-		}
-	}
-	return slots, nil
 }
 
 func (s *secret) seal(key digestKey) (*inventory.Entry, error) {
 	for _, slot := range s.slots {
-		slot.set(digestPrefix + key.digest(slot, slot.text))
+		slot.Set(digestPrefix + key.digest(slot, slot.Text))
 	}
 	return s.entry()
 }
@@ -122,28 +69,28 @@ func (s *secret) entry() (*inventory.Entry, error) {
 func (s *secret) digests() ([]string, error) {
 	var digests []string
 	for _, slot := range s.slots {
-		if !sealedValue.MatchString(slot.text) {
+		if !sealedValue.MatchString(slot.Text) {
 			return nil, fmt.Errorf("%s is not a digest, so %w; set a new value on the source and merge its proposal, and treat one that was committed as leaked", slot, ErrUnknown)
 		}
-		digests = append(digests, slot.digest())
+		digests = append(digests, digestIn(slot))
 	}
 	return digests, nil
 }
 
-func (s slot) digest() string { return strings.TrimPrefix(s.text, digestPrefix) }
+func digestIn(s redact.Slot) string { return strings.TrimPrefix(s.Text, digestPrefix) }
 
 // fill replaces a sealed secret's digests with the values that match them, and returns those.
 func (s *secret) fill(key digestKey, known values) (values, error) {
 	used := values{}
 	for _, slot := range s.slots {
-		packed, found := known[slot.digest()]
+		packed, found := known[digestIn(slot)]
 		readings := unpack(packed)
-		i := slices.IndexFunc(readings, func(text string) bool { return key.digest(slot, text) == slot.digest() })
+		i := slices.IndexFunc(readings, func(text string) bool { return key.digest(slot, text) == digestIn(slot) })
 		if !found || i < 0 {
 			return nil, fmt.Errorf("%s: %w, as it keeps only the last %d approved and %[3]d proposed versions; set the value on the source and merge its proposal", slot, ErrUnknown, keptVersions)
 		}
-		slot.set(readings[i])
-		used[slot.digest()] = packed
+		slot.Set(readings[i])
+		used[digestIn(slot)] = packed
 	}
 	if used.size() > corev1.MaxSecretSize {
 		return nil, fmt.Errorf("%s: %w, as its keys together exceed the 1 MiB that a Secret can hold; remove one from the file", s.from.ID(), ErrUnknown)
@@ -156,9 +103,9 @@ type digestKey []byte
 
 // digest covers the value's place, so that equal values do not look equal, and so that a digest
 // which is pasted into another file does not bring its value along.
-func (k digestKey) digest(at slot, text string) string {
+func (k digestKey) digest(at redact.Slot, text string) string {
 	mac := hmac.New(sha256.New, k)
-	for _, part := range []string{at.id.Namespace, at.id.Name, at.field, at.key, text} {
+	for _, part := range []string{at.ID.Namespace, at.ID.Name, at.Field, at.Key, text} {
 		fmt.Fprintf(mac, "%d:%s", len(part), part)
 	}
 	return hex.EncodeToString(mac.Sum(nil)[:16])

@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -48,13 +49,10 @@ func New(hub client.Client, namespace string) *Vault {
 	return &Vault{store: store{hub: hub, namespace: namespace}, shelves: map[string]*shelf{}}
 }
 
-// Covers reports whether an object's values must stay out of git.
-func Covers(id inventory.ID) bool { return id.Group == "" && id.Kind == "Secret" }
-
 // Notice takes in a file from git. If that has digests, a missing key is no longer created: the hub may be
 // in the middle of a restore, and a new key would keep out the one that they were made with.
 func (v *Vault) Notice(filed *inventory.Entry) {
-	if secret, err := secretOf(filed); err == nil && slices.ContainsFunc(secret.slots, func(s slot) bool { return sealedValue.MatchString(s.text) }) {
+	if secret, err := secretOf(filed); err == nil && slices.ContainsFunc(secret.slots, func(s redact.Slot) bool { return sealedValue.MatchString(s.Text) }) {
 		v.keyUsed.Store(true)
 	}
 }
@@ -92,7 +90,7 @@ func (v *Vault) Propose(ctx context.Context, target string, entry *inventory.Ent
 	}
 	stored := values{}
 	for _, slot := range secret.slots {
-		stored[key.digest(slot, slot.text)] = pack(slot.text)
+		stored[key.digest(slot, slot.Text)] = pack(slot.Text)
 	}
 	if stored.size() > corev1.MaxSecretSize {
 		return fmt.Errorf("%s: its values exceed the 1 MiB that a Secret can hold; split it", entry.ID())

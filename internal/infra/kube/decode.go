@@ -2,7 +2,6 @@ package kube
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -15,15 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/unreadable"
 )
-
-// annotationUnreadable carries the answer of Unreadable. It exists only in memory, and no server would store its key.
-const annotationUnreadable = "syncset.dev/unreadable spec"
 
 // Decode converts the content of one of our objects, which it may change, into its Go type.
 //
 // A CRD accepts more than Go does, such as a time with a lower-case T or an integer of any size. Such a value
-// gives way to one that has no effect, so that the rest can be read. If it is in the spec, [Unreadable] says so
+// gives way to one that has no effect, so that the rest can be read. If it is in the spec, [unreadable.Err] says so
 // and the object is suspended or uninstructed: a caller that does not ask acts on no part of it either.
 func Decode(content map[string]any, into any) error {
 	var faults []string
@@ -51,22 +48,11 @@ func Decode(content map[string]any, into any) error {
 	}
 	if obj, ok := into.(metav1.ObjectMetaAccessor); ok {
 		if meta, ok := obj.GetObjectMeta().(*metav1.ObjectMeta); ok {
-			metav1.SetMetaDataAnnotation(meta, annotationUnreadable, slices.Min(faults))
+			metav1.SetMetaDataAnnotation(meta, unreadable.Annotation, slices.Min(faults))
 		}
 	}
 	return err
 }
-
-// Unreadable names a value in the spec that [Decode] could not read, if there was one.
-func Unreadable(obj metav1.Object) error {
-	if fault, ok := obj.GetAnnotations()[annotationUnreadable]; ok {
-		return errors.New(fault)
-	}
-	return nil
-}
-
-// ForgetUnreadable is for a caller that has replaced what could not be read, and is about to store the object.
-func ForgetUnreadable(obj metav1.Object) { delete(obj.GetAnnotations(), annotationUnreadable) }
 
 // texts are the types that parse a string, each with an example and a stand-in that never comes to pass.
 var texts = map[reflect.Type]struct{ example, never string }{

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/unreadable"
 )
 
 func decodeAs[T any](g Gomega, text string) *T {
@@ -23,7 +24,7 @@ func TestDecodeLeavesAGoodObjectAlone(t *testing.T) {
 
 	target := decodeAs[v1alpha1.SyncTarget](g, `{"spec": {"evictAfter": "2031-01-01T01:00:00+01:00", "git": {"interval": "90s"}}}`)
 
-	g.Expect(Unreadable(target)).To(Succeed())
+	g.Expect(unreadable.Err(target)).To(Succeed())
 	g.Expect(target.Spec.Suspend).To(BeFalse())
 	g.Expect(target.Spec.EvictAfter.Time).To(BeTemporally("==", time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC)))
 	g.Expect(target.Spec.Git.Interval.Duration).To(Equal(90 * time.Second))
@@ -35,7 +36,7 @@ func TestDecodeKeepsWhatIsBesideABadTime(t *testing.T) {
 
 		target := decodeAs[v1alpha1.SyncTarget](g, `{"spec": {"evictAfter": "`+bad+`", "git": {"mode": "Review"}}, "status": {"clusterID": "c1"}}`)
 
-		g.Expect(Unreadable(target)).To(MatchError(HavePrefix(`spec.evictAfter: "` + bad + `" cannot be read; write a time`)))
+		g.Expect(unreadable.Err(target)).To(MatchError(HavePrefix(`spec.evictAfter: "` + bad + `" cannot be read; write a time`)))
 		g.Expect(target.Spec.Suspend).To(BeTrue())
 		g.Expect(target.Spec.EvictAfter.Year()).To(BeNumerically(">", 9000))
 		g.Expect(target.Spec.Git.Mode).To(Equal(v1alpha1.GitReview))
@@ -48,7 +49,7 @@ func TestDecodeNamesABadDurationInAList(t *testing.T) {
 
 	set := decodeAs[v1alpha1.SyncSet](g, `{"spec": {"placements": [{"name": "a"}, {"name": "b", "failoverAfter": "1d"}]}}`)
 
-	g.Expect(Unreadable(set)).To(MatchError(HavePrefix("spec.placements[1].failoverAfter: ")))
+	g.Expect(unreadable.Err(set)).To(MatchError(HavePrefix("spec.placements[1].failoverAfter: ")))
 	g.Expect(set.Spec.Suspend).To(BeTrue())
 	g.Expect(set.Spec.Placements).To(HaveLen(2))
 }
@@ -59,7 +60,7 @@ func TestDecodeLetsNoIntegerWrapAround(t *testing.T) {
 
 		view := decodeAs[v1alpha1.SyncView](g, `{"spec": {"instructions": {"epoch": `+bad+`}}}`)
 
-		g.Expect(Unreadable(view)).To(MatchError(HavePrefix("spec.instructions.epoch: ")))
+		g.Expect(unreadable.Err(view)).To(MatchError(HavePrefix("spec.instructions.epoch: ")))
 		g.Expect(view.Spec.Instructions).To(BeNil())
 	}
 }
@@ -71,7 +72,7 @@ func TestDecodeKeepsTheRestOfABadStatus(t *testing.T) {
 		"conditions": [{"type": "Ready", "lastTransitionTime": "2001-01-01t00:00:00z"}, {"type": "GitReady", "lastTransitionTime": "2001-01-01T00:00:00Z"}],
 		"holds": [{"reason": "SourcesVanished", "count": 4294967296}]}}`)
 
-	g.Expect(Unreadable(inventory)).To(Succeed())
+	g.Expect(unreadable.Err(inventory)).To(Succeed())
 	g.Expect(inventory.Status.Conditions).To(ConsistOf(HaveField("Type", "GitReady")))
 	g.Expect(inventory.Status.Holds).To(ConsistOf(HaveField("Count", BeEquivalentTo(math.MaxInt32))))
 }

@@ -6,16 +6,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kcp-dev/logicalcluster/v3"
+	"github.com/kcp-dev/sdk/apis/core"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
 )
-
-// AnnotationCluster holds the logical cluster of an object in kcp.
-const AnnotationCluster = "kcp.io/cluster"
-
-// AnnotationPath holds the path of a workspace, on its LogicalCluster.
-const AnnotationPath = "kcp.io/path"
 
 // IsWorkspace reports whether the endpoint is a kcp workspace.
 func (e *Endpoint) IsWorkspace(ctx context.Context) (bool, error) {
@@ -53,7 +49,7 @@ func (e *Endpoint) ClusterID(ctx context.Context, workspace bool) (string, error
 	}
 	id := string(namespace.UID)
 	if workspace {
-		id = namespace.Annotations[AnnotationCluster]
+		id = namespace.Annotations[logicalcluster.AnnotationKey]
 	}
 	if id == "" {
 		return "", errors.New("the server does not say which cluster it is")
@@ -72,7 +68,7 @@ func (e *Endpoint) Version(ctx context.Context) (string, error) {
 func (e *Endpoint) ClaimedPath(ctx context.Context) (string, error) {
 	var cluster metav1.PartialObjectMetadata
 	err := e.GetJSON(ctx, "/apis/core.kcp.io/v1alpha1/logicalclusters/cluster", &cluster)
-	return cluster.Annotations[AnnotationPath], err
+	return cluster.Annotations[core.LogicalClusterPathAnnotationKey], err
 }
 
 // WorkspacePath is ClaimedPath. Without the right to read that, the address has to do.

@@ -14,6 +14,7 @@ import (
 
 	mountsv1alpha1 "syncset.dev/syncset/api/mounts/v1alpha1"
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/unreadable"
 )
 
 // IsOurs reports whether a kind is one of SyncSet's own.
@@ -46,7 +47,7 @@ func untyped(obj client.Object, send func(client.Object) error) error {
 	}
 	twin := &unstructured.Unstructured{Object: content}
 	twin.SetGroupVersionKind(gvk)
-	unstructured.RemoveNestedField(content, "metadata", "annotations", annotationUnreadable)
+	unstructured.RemoveNestedField(content, "metadata", "annotations", unreadable.Annotation)
 	if err := send(twin); err != nil {
 		return err
 	}

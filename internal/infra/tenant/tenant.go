@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kcp-dev/logicalcluster/v3"
 	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -39,7 +40,7 @@ type Tenant struct {
 }
 
 func keyOf(binding *unstructured.Unstructured, shard *kube.Endpoint) Key {
-	return Key{Export: shard.Export, Workspace: binding.GetAnnotations()[kube.AnnotationCluster]}
+	return Key{Export: shard.Export, Workspace: binding.GetAnnotations()[logicalcluster.AnnotationKey]}
 }
 
 func newTenant(obj *unstructured.Unstructured, shard *kube.Endpoint) *Tenant {

@@ -8,8 +8,8 @@ import (
 	"syncset.dev/syncset/internal/infra/kube"
 )
 
-// Decode is the Value of a typed object. One of our own kinds may be [kube.Unreadable]. The server
-// has passed any other through the same Go type.
+// Decode is the Value of a typed object. One of our own kinds may be unreadable, as [kube.Decode] says.
+// The server has passed any other through the same Go type.
 func Decode[T any](obj *unstructured.Unstructured, _ From) *T {
 	obj.SetManagedFields(nil)
 	typed, decode := new(T), runtime.DefaultUnstructuredConverter.FromUnstructured

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kcp-dev/logicalcluster/v3"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -37,7 +38,7 @@ var (
 type key struct{ workspace, name string }
 
 func keyOf(obj *unstructured.Unstructured, _ watch.Query) key {
-	return key{obj.GetAnnotations()[kube.AnnotationCluster], obj.GetName()}
+	return key{obj.GetAnnotations()[logicalcluster.AnnotationKey], obj.GetName()}
 }
 
 // Router knows where each Mount of a provider leads. Every replica has one, and it writes nothing.
