@@ -70,9 +70,7 @@ func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	dynamicCfg := dynamic.ConfigFor(cfg)
-	dynamicCfg.NegotiatedSerializer = quickJSON{dynamicCfg.NegotiatedSerializer}
-	dyn, err := rest.UnversionedRESTClientForConfigAndClient(dynamicCfg, httpClient)
+	dyn, err := dynamic.NewForConfigAndClient(cfg, httpClient)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +78,7 @@ func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Endpoint{Config: cfg, Client: tolerant{typed}, dynamic: dynamic.New(dyn), rest: disco.RESTClient()}, nil
+	return &Endpoint{Config: cfg, Client: tolerant{typed}, dynamic: dyn, rest: disco.RESTClient()}, nil
 }
 
 // Objects returns a client for the objects of a resource, in one namespace or in all.
