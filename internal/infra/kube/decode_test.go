@@ -6,14 +6,15 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/unreadable"
 )
 
 func decodeAs[T any](g Gomega, text string) *T {
-	content, err := DecodeObject([]byte(text))
-	g.Expect(err).NotTo(HaveOccurred())
+	var content map[string]any
+	g.Expect(utiljson.Unmarshal([]byte(text), &content)).To(Succeed())
 	obj := new(T)
 	g.Expect(Decode(content, obj)).To(Succeed())
 	return obj
