@@ -41,20 +41,19 @@ func utf16(order unicode.Endianness, mark unicode.BOMPolicy) string {
 }
 
 var forms = map[string]string{
-	"plain":              plain,
-	"CRLF":               strings.ReplaceAll(plain, "\n", "\r\n"),
-	"CR":                 strings.ReplaceAll(plain, "\n", "\r"),
-	"a byte-order mark":  "\uFEFF" + plain,
-	"joined with marks":  "\uFEFF" + strings.Replace(plain, "---\n", "---\n\uFEFF", 1),
-	"UTF-16LE":           utf16(unicode.LittleEndian, unicode.UseBOM),
-	"UTF-16BE":           utf16(unicode.BigEndian, unicode.UseBOM),
-	"UTF-16 with no BOM": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
-	"comments":           "# one\n" + strings.Replace(plain, "---", "--- # two", 1) + "# three",
-	"empty documents":    "---\n---\n# nothing\n---\n" + plain + "...\n---\nnull\n---\n",
-	"JSON values":        jsonA + "\n" + jsonB,
-	"a JSON array":       "[" + jsonA + "," + jsonB + "]",
-	"a List in a List":   `{"apiVersion": "v1", "kind": "List", "items": [` + jsonA + `, {"apiVersion": "v1", "kind": "List", "items": [` + jsonB + `]}]}`,
-	"a server's list":    `{apiVersion: v1, kind: SecretList, items: [{metadata: {name: a}, stringData: {text: "é/😀\n"}}, {metadata: {name: b}}]}`,
+	"plain":             plain,
+	"CRLF":              strings.ReplaceAll(plain, "\n", "\r\n"),
+	"CR":                strings.ReplaceAll(plain, "\n", "\r"),
+	"a byte-order mark": "\uFEFF" + plain,
+	"joined with marks": "\uFEFF" + strings.Replace(plain, "---\n", "---\n\uFEFF", 1),
+	"UTF-16LE":          utf16(unicode.LittleEndian, unicode.UseBOM),
+	"UTF-16BE":          utf16(unicode.BigEndian, unicode.UseBOM),
+	"comments":          "# one\n" + strings.Replace(plain, "---", "--- # two", 1) + "# three",
+	"empty documents":   "---\n---\n# nothing\n---\n" + plain + "...\n---\nnull\n---\n",
+	"JSON values":       jsonA + "\n" + jsonB,
+	"a JSON array":      "[" + jsonA + "," + jsonB + "]",
+	"a List in a List":  `{"apiVersion": "v1", "kind": "List", "items": [` + jsonA + `, {"apiVersion": "v1", "kind": "List", "items": [` + jsonB + `]}]}`,
+	"a server's list":   `{apiVersion: v1, kind: SecretList, items: [{metadata: {name: a}, stringData: {text: "é/😀\n"}}, {metadata: {name: b}}]}`,
 	"anchors": `apiVersion: &version v1
 kind: List
 secret: &secret {apiVersion: *version, kind: Secret, metadata: {name: b}}
@@ -125,6 +124,8 @@ var refused = map[string]struct{ text, want string }{
 	"a wrong tag":                  {head + "a: !!int hunter2\n", `:3: .*remove the tag`},
 	"a wrong merge":                {head + "<<: hunter2\n", `:3: << takes a map`},
 	"infinity":                     {head + "a: .inf\n", `:3: .*in quotes`},
+	"UTF-16LE with no mark":        {utf16(unicode.LittleEndian, unicode.IgnoreBOM), `:1: .*UTF-16 without a byte-order mark`},
+	"UTF-16BE with no mark":        {utf16(unicode.BigEndian, unicode.IgnoreBOM), `:1: .*UTF-16 without a byte-order mark`},
 	"Latin-1":                      {head + "a: hunter2\xe9\n", `:3: .*save the file as UTF-8`},
 	"a terminal's colours":         {head + "a: \x1b[1mhunter2\n", `:3: .*control character`},
 	"an alias bomb":                {aliasBomb(), `:\d+: the aliases expand to more than 16 MiB`},

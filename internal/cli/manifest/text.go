@@ -5,15 +5,14 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // toText returns UTF-8 with plain line ends and no byte-order mark.
 func toText(data []byte) (string, error) {
-	if order, ok := utf16Order(data); ok {
-		var err error
-		if data, err = unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err != nil {
-			return "", faultAt(1, "the file is not valid UTF-16; save it as UTF-8")
-		}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return "", faultAt(1, "the file is not valid UTF-16; save it as UTF-8")
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	// Files that were joined have a mark at the start of each.
@@ -23,6 +22,8 @@ func toText(data []byte) (string, error) {
 	for line := range strings.Lines(text) {
 		number++
 		switch {
+		case strings.ContainsRune(line, 0):
+			return "", faultAt(number, "there is a zero byte, as in UTF-16 without a byte-order mark; save the file as UTF-8")
 		case !utf8.ValidString(line):
 			return "", faultAt(number, "this is neither UTF-8 nor UTF-16; save the file as UTF-8")
 		case strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' }):
@@ -30,15 +31,4 @@ func toText(data []byte) (string, error) {
 		}
 	}
 	return text, nil
-}
-
-// utf16Order goes by the byte-order mark, or else by the zero in a first character that is ASCII.
-func utf16Order(data []byte) (order unicode.Endianness, ok bool) {
-	switch {
-	case len(data) < 2:
-		return order, false
-	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0:
-		return unicode.BigEndian, true
-	}
-	return unicode.LittleEndian, data[0] == 0xFF && data[1] == 0xFE || data[1] == 0
 }
