@@ -29,16 +29,6 @@ var (
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
 )
 
-// slips are what pasting from a page or an editor leaves in a file.
-var slips = []struct {
-	pattern *regexp.Regexp
-	text    string
-}{
-	{regexp.MustCompile("(?m)^```"), "this is a Markdown fence; remove the lines that start with ```"},
-	{regexp.MustCompile(`(?m)^[ \t]*//`), "neither YAML nor JSON has // comments; remove the line"},
-	{regexp.MustCompile(`[:-]\x{A0}`), "there is a no-break space (U+00A0); replace it with a plain space"},
-}
-
 // explain gives a syntax error its likely cause.
 func explain(err error, text string) error {
 	parts := syntaxError.FindStringSubmatch(err.Error())
@@ -56,14 +46,6 @@ func explain(err error, text string) error {
 	tab := tabbedLine(text, line)
 	if tab > 0 && strings.Contains(problem, "tab character") || tab == line && strings.Contains(problem, "cannot start any token") {
 		return faultAt(tab, "the line is indented with a tab, which YAML forbids; indent it with spaces")
-	}
-	for _, slip := range slips {
-		if at := slip.pattern.FindStringIndex(text); at != nil {
-			// A slip that is far from the error is likely to be inside a string.
-			if found := 1 + strings.Count(text[:at[0]], "\n"); found >= line-2 && found <= line+1 {
-				return faultAt(found, "%s", slip.text)
-			}
-		}
 	}
 	return faultAt(line, "%s; check the indentation, quotes and brackets from here on", problem)
 }
