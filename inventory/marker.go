@@ -19,7 +19,7 @@ func ParseMarker(data []byte) (target string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", MarkerPath, err)
 	}
-	version, _ := doc.fields["format"].(int)
+	version, _ := doc.fields["format"].(int64)
 	target, _ = doc.fields["target"].(string)
 	var problem *fieldError
 	switch {

@@ -8,6 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"syncset.dev/syncset/inventory"
 )
 
 const (
@@ -17,7 +19,7 @@ const (
 	maxDepth = 200
 )
 
-// fault is something wrong at a line. Its text ends in the mend.
+// fault is something wrong at a line. Its text ends in a hint.
 type fault struct {
 	line int
 	text string
@@ -30,7 +32,7 @@ func faultAt(line int, format string, args ...any) error {
 }
 
 func tooDeep(line int) error {
-	return faultAt(line, "this is nested more than %d deep; look for unclosed brackets, or an alias inside its own anchor", maxDepth)
+	return faultAt(line, "this is nested more than %d deep; look for unclosed brackets", maxDepth)
 }
 
 // Decode returns the objects in one file, with the items of a List in its place.
@@ -79,10 +81,12 @@ func eachDocument(text string, visit func(value any, node *yaml.Node) error) err
 	if err != nil {
 		return err
 	}
-	var values builder
+	converter := inventory.NewConverter(maxBytes)
 	for _, document := range documents {
-		value, err := values.build(document, 0, false)
-		if err != nil {
+		value, err := converter.Value(document)
+		if at, ok := errors.AsType[inventory.NodeError](err); ok {
+			return fault{at.Line, at.Message}
+		} else if err != nil {
 			return err
 		}
 		if err := visit(value, document); err != nil {

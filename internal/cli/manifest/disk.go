@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"syncset.dev/syncset/inventory"
 )
 
 // role is what kustomize reads a file for.
@@ -102,7 +104,7 @@ func (d *disk) screen(name, path string, data []byte) ([]byte, error) {
 // checkKustomization finds the line of what kustomize is going to refuse.
 func (d *disk) checkKustomization(name string, value any, node *yaml.Node) {
 	fields, _ := value.(map[string]any)
-	encoded, _ := json.Marshal(fields) // the builder yields only what JSON has
+	encoded, _ := json.Marshal(fields) // the converter yields only what JSON has
 	if d.fault == nil && fields != nil && new(types.Kustomization).Unmarshal(encoded) != nil {
 		obj := Object{Unstructured: &unstructured.Unstructured{Object: fields}, File: name, Line: node.Line, node: node}
 		obj.SetKind(cmp.Or(obj.GetKind(), types.KustomizationKind))
@@ -119,7 +121,7 @@ func (d *disk) follow(dir string, node *yaml.Node, as *role) error {
 		if as == nil {
 			return nil
 		}
-		value, _ := scalar(node) // the builder has taken it
+		value, _ := inventory.NewConverter(maxBytes).Value(node) // its document has been converted
 		text, _ := value.(string)
 		return d.note(dir, text, node.Line, *as)
 	}

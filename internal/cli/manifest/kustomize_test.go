@@ -72,7 +72,7 @@ func TestKustomizeFaults(t *testing.T) {
 		"namespace: a\nresouces: [a.yaml]":                  "kustomization.yaml:2: resouces is not a field of Kustomization; did you mean resources?",
 		"resources:\n- missing.yaml":                        "kustomization.yaml:2: there is no such file",
 		"resources: [tab.yaml]":                             "tab.yaml:4: the line is indented with a tab",
-		"resources: [bomb.yaml]":                            "the aliases expand",
+		"resources: [bomb.yaml]":                            "aliases expand",
 		"secretGenerator: [{name: a, literals: [hunter2]}]": "its message may quote a Secret",
 		"configMapGenerator: [{name: a, literals: [b]}]":    "invalid literal source",
 	} {
