@@ -21,7 +21,7 @@ BENCH := go test ./test/bench -run '^$$' -benchtime 1x -timeout 0 -bench
 
 CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 
-.PHONY: build dist generate check-generated lint test unit e2e test-ui test-sharded chaos bench bench-large servers serve demo dev help
+.PHONY: build dist generate check-generated lint test unit integration e2e test-ui test-sharded chaos bench bench-large servers serve demo dev help
 
 build: ## Build bin/syncset
 	@test -e bin/syncset || echo 'Building bin/syncset. A first build takes about 4 minutes on two cores.'
@@ -42,10 +42,13 @@ lint: ## Run go vet and golangci-lint
 	go vet ./...
 	hack/golangci-lint.sh run ./...
 
-test: unit e2e ## Run all tests
+test: unit integration e2e ## Run all tests
 
-unit: build servers ## Run all tests but the end-to-end suite
-	go test -count=1 $$(go list ./... | grep -v '/test/e2e$$')
+unit: ## Run the tests that need no server and no binary
+	go test -count=1 -vet=off $$(go list ./... | grep -v '/test/') ./test/docs
+
+integration: build servers ## Test imported kinds and the vault against real servers
+	go test -count=1 -vet=off ./test/kinds ./test/vault
 
 e2e: build servers ## Run the end-to-end suite, or with FOCUS='words' a part of it
 	go tool ginkgo --procs=$(PROCS) --randomize-all --fail-on-pending --fail-on-empty $${FOCUS:+--focus="$$FOCUS"} ./test/e2e
