@@ -18,7 +18,7 @@ const maxFaults = 10
 // envelope is what every object has, whatever its schema says.
 var envelope = SchemaOf(reflect.TypeFor[metav1.PartialObjectMetadata]()).Properties
 
-var typeMends = map[string]string{
+var typeHints = map[string]string{
 	"object":  `a map; write "key: value" below it, and check the indentation`,
 	"array":   "a list; start each item with -",
 	"string":  "a string; put it in quotes",
@@ -51,7 +51,7 @@ func (c *checker) value(path string, value any, s *Schema) {
 		return
 	}
 	if is := typeOf(value); s.Type != "" && s.Type != is && (s.Type != "number" || is != "integer") {
-		c.fault(path, "must be "+typeMends[s.Type])
+		c.fault(path, "must be "+typeHints[s.Type])
 		return
 	}
 	switch value := value.(type) {
@@ -85,12 +85,12 @@ func (c *checker) fields(path string, fields map[string]any, s *Schema) {
 		case s.AdditionalProperties != nil:
 			c.value(at, fields[name], s.AdditionalProperties.Structural)
 		case c.strict && !s.XPreserveUnknownFields && len(c.faults) < maxFaults:
-			c.fault(at, "is not a field of "+c.GetKind()+"; "+mendFor(name, known))
+			c.fault(at, "is not a field of "+c.GetKind()+"; "+hintFor(name, known))
 		}
 	}
 }
 
-func mendFor(name string, known map[string]Schema) string {
+func hintFor(name string, known map[string]Schema) string {
 	names := slices.Sorted(maps.Keys(known))
 	if near := Nearest(name, names); near != "" {
 		return fmt.Sprintf("did you mean %s?", near)

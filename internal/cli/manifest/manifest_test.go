@@ -136,7 +136,7 @@ var refused = map[string]struct{ text, want string }{
 	"deep and well-formed":         {strings.Repeat("- ", 300), `:1: .*nested more than`},
 }
 
-func TestAFaultGetsItsLineAndMendAndNoValue(t *testing.T) {
+func TestAFaultGetsItsLineAndHintAndNoValue(t *testing.T) {
 	for name, c := range refused {
 		t.Run(name, func(t *testing.T) {
 			_, err := manifest.Decode("in.yaml", strings.NewReader(c.text))
