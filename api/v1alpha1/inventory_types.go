@@ -46,6 +46,9 @@ type InventoryStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Hints says what to do about a condition, by its type. The condition's message ends in the same words.
+	// +optional
+	Hints map[string]string `json:"hints,omitempty"`
 	// ClusterID is the cluster that holds the copies.
 	// +optional
 	ClusterID string `json:"clusterID,omitempty"`
@@ -101,9 +104,18 @@ type Problem struct {
 	Object string `json:"object"`
 	// Health is the object's state.
 	Health Health `json:"health"`
-	// Message gives the cause and, where it is known, the mend.
+	// Message gives the cause and, where it is known, what to do.
 	Message string `json:"message"`
+	// Reason names the cause for programs, in CamelCase.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Hint says what to do, where that is known. The message ends in the same words.
+	// +optional
+	Hint string `json:"hint,omitempty"`
 }
+
+// ReasonAwaitingReview is the reason of a copy that a proposal would change.
+const ReasonAwaitingReview = "AwaitingReview"
 
 // HoldReason says why removals await confirmation.
 // +kubebuilder:validation:Enum=Deselected;NothingSelected;SourcesVanished;SyncSetMissing;NotReviewed

@@ -58,6 +58,9 @@ type SyncChoiceStatus struct {
 	// Message says why they are not what the placement asks for.
 	// +optional
 	Message string `json:"message,omitempty"`
+	// Hint says what to do, where that is known. The message ends in the same words.
+	// +optional
+	Hint string `json:"hint,omitempty"`
 	// Refusal says why the last move that was asked for was not made.
 	// +optional
 	Refusal string `json:"refusal,omitempty"`

@@ -204,6 +204,9 @@ type SyncSetStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Hints says what to do about a condition, by its type. The condition's message ends in the same words.
+	// +optional
+	Hints map[string]string `json:"hints,omitempty"`
 	// Targets counts this SyncSet's objects on each target.
 	// +listType=map
 	// +listMapKey=name

@@ -99,6 +99,9 @@ type SyncTargetStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Hints says what to do about a condition, by its type. The condition's message ends in the same words.
+	// +optional
+	Hints map[string]string `json:"hints,omitempty"`
 	// ClusterID is the UID of the cluster's kube-system namespace, or a workspace's logical
 	// cluster name. It is pinned on first contact: nothing is written while another cluster answers.
 	// +optional

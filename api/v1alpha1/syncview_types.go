@@ -88,6 +88,15 @@ type TargetView struct {
 	// Message explains the health.
 	// +optional
 	Message string `json:"message,omitempty"`
+	// Reason names the cause for programs, in CamelCase.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Hint says what to do, where that is known. The message ends in the same words.
+	// +optional
+	Hint string `json:"hint,omitempty"`
+	// Pod is the one that keeps the copy, a workload, from being healthy.
+	// +optional
+	Pod *PodFinding `json:"pod,omitempty"`
 	// SourceGeneration is the last generation of the source that the copy carried and its own
 	// controller had seen.
 	// +optional
@@ -108,6 +117,17 @@ type TargetView struct {
 	// Truncated is true when the largest fields were left out of status to bound its size.
 	// +optional
 	Truncated bool `json:"truncated,omitempty"`
+}
+
+// PodFinding is what is wrong with one Pod.
+type PodFinding struct {
+	// Name of the Pod.
+	Name string `json:"name"`
+	// Reason is one word, such as ImagePullBackOff.
+	Reason string `json:"reason"`
+	// Detail says more, and may name the cluster's nodes and registries.
+	// +optional
+	Detail string `json:"detail,omitempty"`
 }
 
 // ViewState says whether a copy is coming, there, or going.

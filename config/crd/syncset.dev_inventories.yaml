@@ -238,6 +238,12 @@ spec:
                       Only a file that is removed after it deletes a copy.
                     type: string
                 type: object
+              hints:
+                additionalProperties:
+                  type: string
+                description: Hints says what to do about a condition, by its type.
+                  The condition's message ends in the same words.
+                type: object
               holds:
                 description: Holds are removals that await `syncset prune --confirm`.
                 items:
@@ -352,12 +358,19 @@ spec:
                       - Held
                       - Unreachable
                       type: string
+                    hint:
+                      description: Hint says what to do, where that is known. The
+                        message ends in the same words.
+                      type: string
                     message:
                       description: Message gives the cause and, where it is known,
-                        the mend.
+                        what to do.
                       type: string
                     object:
                       description: Object is the kind, namespace and name on the target.
+                      type: string
+                    reason:
+                      description: Reason names the cause for programs, in CamelCase.
                       type: string
                   required:
                   - health

@@ -97,6 +97,10 @@ spec:
           status:
             description: Status has the choice.
             properties:
+              hint:
+                description: Hint says what to do, where that is known. The message
+                  ends in the same words.
+                type: string
               message:
                 description: Message says why they are not what the placement asks
                   for.

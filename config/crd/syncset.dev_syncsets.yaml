@@ -1063,6 +1063,12 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              hints:
+                additionalProperties:
+                  type: string
+                description: Hints says what to do about a condition, by its type.
+                  The condition's message ends in the same words.
+                type: object
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.

@@ -282,6 +282,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              hints:
+                additionalProperties:
+                  type: string
+                description: Hints says what to do about a condition, by its type.
+                  The condition's message ends in the same words.
+                type: object
               kubernetesVersion:
                 description: KubernetesVersion is the version that the target reports.
                 type: string

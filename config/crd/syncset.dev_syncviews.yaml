@@ -258,11 +258,36 @@ spec:
                       - Held
                       - Unreachable
                       type: string
+                    hint:
+                      description: Hint says what to do, where that is known. The
+                        message ends in the same words.
+                      type: string
                     message:
                       description: Message explains the health.
                       type: string
                     name:
                       description: Name of the SyncTarget.
+                      type: string
+                    pod:
+                      description: Pod is the one that keeps the copy, a workload,
+                        from being healthy.
+                      properties:
+                        detail:
+                          description: Detail says more, and may name the cluster's
+                            nodes and registries.
+                          type: string
+                        name:
+                          description: Name of the Pod.
+                          type: string
+                        reason:
+                          description: Reason is one word, such as ImagePullBackOff.
+                          type: string
+                      required:
+                      - name
+                      - reason
+                      type: object
+                    reason:
+                      description: Reason names the cause for programs, in CamelCase.
                       type: string
                     revision:
                       description: Revision is that of the last instructions which

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -22,13 +22,13 @@ type clashError struct {
 	refusal error
 }
 
-func (e *clashError) Error() string { return e.explain(inventory.ID{Kind: secretKind.Kind}) }
+func (e *clashError) Error() string { return e.explain(inventory.ID{Kind: secretKind.Kind}).Error() }
 
-func (e *clashError) explain(id inventory.ID) string {
+func (e *clashError) explain(id inventory.ID) problem.Problem {
 	who := managersOf(e.fields)
 	who[0] = cmp.Or(who[0], "a default or a webhook")
-	return fmt.Sprintf("%s set %s, which cannot stand beside the entry: %s; stop that controller and remove the field from the copy, or change the source",
-		strings.Join(who, " and "), listFields(pointersTo(e.fields)), Describe(e.refusal, id))
+	return problem.New(reasonContested, "%s set %s, which cannot stand beside the entry: %s", strings.Join(who, " and "), listFields(pointersTo(e.fields)), Describe(e.refusal, id)).
+		WithHint("stop that controller and remove the field from the copy, or change the source")
 }
 
 func isClash(err error) bool {

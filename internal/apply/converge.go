@@ -3,7 +3,6 @@ package apply
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 	"unique"
@@ -14,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -42,15 +42,15 @@ type Memory struct {
 type Outcome struct {
 	// Object is the copy, if the server sent it.
 	Object *unstructured.Unstructured
-	// Health and Message are set unless the copy is converged.
+	// Health and Problem are set unless the copy is converged.
 	Health  v1alpha1.Health
-	Message string
+	Problem problem.Problem
 	// Blocked is true if it is Progressing only once something on the target has gone.
 	Blocked bool
 	// Repaired says what drift was undone.
 	Repaired string
 	// Left says what drift stays on a copy that has its entry.
-	Left string
+	Left problem.Problem
 	// Retry asks for another try with backoff, and RetryAfter for one at a certain time.
 	Retry      bool
 	RetryAfter time.Duration
@@ -81,14 +81,14 @@ func (t Target) Converge(ctx context.Context, entry *inventory.Entry, c *Copy, m
 	a := &attempt{Target: t, goal: goal{t.Hub, entry}, now: time.Now(), Outcome: Outcome{Memory: m}}
 	a.Memory.taken, a.Memory.refused = false, ""
 	if err := a.run(ctx, c, m); err != nil {
-		a.Health, a.Message = explain(err, Subject(entry.ID(), entry.Source))
+		a.Health, a.Problem = explain(err, Subject(entry.ID(), entry.Source))
 		a.Retry, a.Repaired, a.Memory.fight = true, "", m.fight // a repair that failed was undone by nobody
 		a.Blocked = apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 		if isRefusal(err) {
 			a.Memory.refused = entry.Digest()
 		}
 	} else if f := a.Memory.fight; a.Health == "" && f.raging(a.now) {
-		a.Health, a.Message, a.Repaired, a.RetryAfter = v1alpha1.Conflict, f.String(), "", time.Second
+		a.Health, a.Problem, a.Repaired, a.RetryAfter = v1alpha1.Conflict, f.problem(), "", time.Second
 	}
 	return a.Outcome
 }
@@ -146,13 +146,13 @@ func (a *attempt) inspect(ctx context.Context) error {
 	}
 
 	c := a.Hub.Observe(live)
-	var obstacle string
+	var obstacle problem.Problem
 	switch obstacle, a.adopting = a.Hub.obstacle(live, &c, a.entry, a.Memory.uid); {
-	case obstacle != "":
-		a.Health, a.Message, a.Retry, a.Memory = v1alpha1.Conflict, obstacle, true, Memory{taken: true}
+	case !obstacle.IsZero():
+		a.Health, a.Problem, a.Retry, a.Memory = v1alpha1.Conflict, obstacle, true, Memory{taken: true}
 		return nil
 	case c.Terminating:
-		a.Health, a.Message, a.Retry = v1alpha1.Progressing, "it will be created again once it is gone; "+c.Departure(), true
+		a.Health, a.Problem, a.Retry = v1alpha1.Progressing, problem.New("Terminating", "it will be created again once it is gone; %s", c.Departure()), true
 		a.Blocked = true
 		return nil
 	case a.Hub.Converged(a.entry, &c, a.Memory):
@@ -178,7 +178,8 @@ func (a *attempt) inspect(ctx context.Context) error {
 	}
 	if isImmutable(err) && a.entry.Policy.Recreate && c.Marked {
 		if len(added.keys) > 0 {
-			return fmt.Errorf("it is not replaced, since %s, which may be the only copy; add it to the source, or remove it from the copy", addition(added.keys))
+			return problem.New("NotReplaced", "it is not replaced, since %s, which may be the only copy", addition(added.keys)).
+				WithHint("add it to the source, or remove it from the copy")
 		}
 		return a.recreate(ctx, &c)
 	}
@@ -188,11 +189,11 @@ func (a *attempt) inspect(ctx context.Context) error {
 // mayRepair reports whether d is to be undone now, and says why if it is not.
 func (a *attempt) mayRepair(d drift) bool {
 	if a.entry.Policy.ReportDrift {
-		a.Health, a.Message = v1alpha1.Degraded, d.reported()
+		a.Health, a.Problem = v1alpha1.Degraded, d.reported()
 		return false
 	}
 	if a.Memory.fight, a.RetryAfter = a.Memory.fight.next(d, a.now); a.RetryAfter > 0 {
-		a.Health, a.Message = v1alpha1.Conflict, a.Memory.fight.String()
+		a.Health, a.Problem = v1alpha1.Conflict, a.Memory.fight.problem()
 		return false
 	}
 	a.Repaired = d.String()
@@ -200,7 +201,8 @@ func (a *attempt) mayRepair(d drift) bool {
 }
 
 func (a *attempt) deface(at time.Time) {
-	a.Health, a.Message = v1alpha1.Conflict, "an admission webhook changes the copy's marks; have it leave syncset.dev labels and annotations alone"
+	a.Health = v1alpha1.Conflict
+	a.Problem = problem.New("MarksChanged", "an admission webhook changes the copy's marks").WithHint("have it leave syncset.dev labels and annotations alone")
 	a.Memory.defaced, a.RetryAfter = at, peace-a.now.Sub(at)
 }
 
@@ -214,7 +216,7 @@ func (a *attempt) recreate(ctx context.Context, c *Copy) error {
 	a.Repaired, a.Memory = "", Memory{}
 	obj, err := a.create(ctx, a.entry)
 	if apierrors.IsConflict(err) {
-		a.Health, a.Message, a.Retry = v1alpha1.Progressing, "the old copy is being deleted, to be replaced", true
+		a.Health, a.Problem, a.Retry = v1alpha1.Progressing, problem.New("Replacing", "the old copy is being deleted, to be replaced"), true
 		return nil
 	}
 	return a.wrote(obj, err)
@@ -249,6 +251,6 @@ func (a *attempt) remember(c *Copy) {
 	case a.entry.Policy.ReportDrift:
 		a.Left = addition(added.undo).reported()
 	default: // it was edited during the write
-		a.Health, a.Message, a.Retry = v1alpha1.Progressing, changedMeanwhile, true
+		a.Health, a.Problem, a.Retry = v1alpha1.Progressing, errChanged, true
 	}
 }

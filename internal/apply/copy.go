@@ -2,13 +2,13 @@ package apply
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -90,21 +90,21 @@ func (c *Copy) ownFields() fieldSet { return c.own().Fields }
 
 // obstacle says why the entry may not be applied over live, or nothing if it may. known is the UID
 // of the copy that we last wrote. adopting is true if live is not ours yet.
-func (h Hub) obstacle(live *unstructured.Unstructured, c *Copy, entry *inventory.Entry, known types.UID) (reason string, adopting bool) {
+func (h Hub) obstacle(live *unstructured.Unstructured, c *Copy, entry *inventory.Entry, known types.UID) (_ problem.Problem, adopting bool) {
 	hub, labelled := live.GetLabels()[labelHub]
 	released := !labelled && c.Digest == "" && c.Source != inventory.Source{}
 	switch {
 	case labelled && hub != string(h) && (!c.Managed || hasManager(live, Hub(hub).manager())):
-		return fmt.Sprintf("it is a copy of hub %q; remove it from one of the two hubs", hub), false
+		return problem.New(reasonTaken, "it is a copy of hub %q", hub).WithHint("remove it from one of the two hubs"), false
 	case released && c.Managed && c.Source == entry.Source, !released && (c.Managed || c.UID == known):
-		return "", false
+		return problem.Problem{}, false
 	case entry.Policy.Adopt && !belongsTo(entry.Source.Workspace, live):
-		return "it exists, and nothing shows that it is this workspace's, so it is not adopted; choose another name", false
+		return problem.New(reasonTaken, "it exists, and nothing shows that it is this workspace's, so it is not adopted").WithHint("choose another name"), false
 	case entry.Policy.Adopt:
-		return "", true
+		return problem.Problem{}, true
 	case released:
-		return fmt.Sprintf("it was released when %s went; delete it, or set adopt: true on the SyncSet", c.Source), false
+		return problem.New(reasonTaken, "it was released when %s went", c.Source).WithHint("delete it, or set adopt: true on the SyncSet"), false
 	default:
-		return "it exists and is not ours; delete it, or set adopt: true on the SyncSet", false
+		return problem.New(reasonTaken, "it exists and is not ours").WithHint("delete it, or set adopt: true on the SyncSet"), false
 	}
 }

@@ -91,12 +91,14 @@ func TestWhoseObjectItIs(t *testing.T) {
 			c := hub.Observe(live)
 			expect(t, "managed, marked, carries", []bool{c.Managed, c.Marked, c.Carries(entry)}, []bool{tc.managed, tc.marked, tc.marked})
 
-			reason, adopting := hub.obstacle(live, &c, entry, tc.known)
+			obstacle, adopting := hub.obstacle(live, &c, entry, tc.known)
+			reason := obstacle.Error()
 			if adopting || (reason == "") != (tc.obstacle == "") || !strings.Contains(reason, tc.obstacle) {
 				t.Errorf("obstacle = %q, %v; want %q", reason, adopting, tc.obstacle)
 			}
 			entry.Policy.Adopt = true
-			reason, adopting = hub.obstacle(live, &c, entry, tc.known)
+			obstacle, adopting = hub.obstacle(live, &c, entry, tc.known)
+			reason = obstacle.Error()
 			expect(t, "adopting, refused", []bool{adopting, reason != ""}, []bool{tc.adoptable, tc.obstacle != "" && !tc.adoptable})
 		})
 	}
@@ -121,7 +123,8 @@ func TestATenantAdoptsOnlyWhatIsItsOwn(t *testing.T) {
 		live.SetName(tc.name)
 		live.SetLabels(map[string]string{agentCluster: tc.label})
 		c := hub.Observe(live)
-		reason, adopting := hub.obstacle(live, &c, entry, "")
+		obstacle, adopting := hub.obstacle(live, &c, entry, "")
+		reason := obstacle.Error()
 		expect(t, name, []bool{adopting, reason == ""}, []bool{tc.adopted, tc.adopted})
 	}
 }

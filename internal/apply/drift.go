@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // drift is what someone did to a copy. It names fields, and never their values.
@@ -60,7 +62,9 @@ func (d drift) String() string {
 	}
 }
 
-func (d drift) reported() string { return fmt.Sprintf("drifted: %s; drift: Report leaves it so", d) }
+func (d drift) reported() problem.Problem {
+	return problem.New(reasonDrifted, "drifted: %s; drift: Report leaves it so", d)
+}
 
 // resembles reports whether both look like the work of one rival, which may take turns with fields.
 func (d drift) resembles(other drift) bool {

@@ -48,11 +48,11 @@ func TestFightBacksOffAndEnds(t *testing.T) {
 		expect(t, "the wait after the truce", wait, 0)
 		expect(t, "raging", f.raging(now), true)
 	}
-	expect(t, "the message", f.String(),
+	expect(t, "the message", f.problem().Error(),
 		"autoscaler changed spec.replicas after each repair; stop that controller, or add ignore: [/spec/replicas] to the resource")
 
 	other, _ := f.next(drift{}, now)
-	expect(t, "the mend for deletions is named", strings.Contains(other.String(), "drift: Report"), true)
+	expect(t, "the hint for deletions is named", strings.Contains(other.problem().Hint, "drift: Report"), true)
 
 	now = now.Add(peace + time.Second)
 	expect(t, "raging in peace", f.raging(now), false)

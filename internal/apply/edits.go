@@ -2,7 +2,6 @@ package apply
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 var (
@@ -91,14 +92,16 @@ func (a additions) leaving(isStuck func(field) bool) additions {
 }
 
 // left words the additions that stay on a copy which has its entry, if there are any.
-func (a additions) left() string {
+func (a additions) left() problem.Problem {
 	switch {
 	case len(a.stuck) > 0:
-		return fmt.Sprintf("drifted: %s, which cannot be undone; add it to the source or to ignore, or delete the copy", addition(a.stuck))
+		return problem.New(reasonDrifted, "drifted: %s, which cannot be undone", addition(a.stuck)).
+			WithHint("add it to the source or to ignore, or delete the copy")
 	case len(a.keys) > 0:
-		return fmt.Sprintf("drifted: %s, which stays since it may be the only copy; add it to the source or to ignore, or remove it from the copy", addition(a.keys))
+		return problem.New(reasonDrifted, "drifted: %s, which stays since it may be the only copy", addition(a.keys)).
+			WithHint("add it to the source or to ignore, or remove it from the copy")
 	}
-	return ""
+	return problem.Problem{}
 }
 
 func (g goal) isAddedKey(f field, desired map[string]any) bool {

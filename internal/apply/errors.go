@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
@@ -79,26 +80,32 @@ func immutableFields(err error) []string {
 	return slices.Compact(fields)
 }
 
-const changedMeanwhile = "the copy changed meanwhile; trying again"
+const (
+	reasonTaken     = "NameTaken"
+	reasonDrifted   = "Drifted"
+	reasonContested = "Contested"
+)
+
+var errChanged = problem.New("Changed", "the copy changed meanwhile; trying again")
 
 // explain words a failed write for the hub.
-func explain(err error, id inventory.ID) (v1alpha1.Health, string) {
+func explain(err error, id inventory.ID) (v1alpha1.Health, problem.Problem) {
 	var request *url.Error
 	var clash *clashError
 	switch {
 	case errors.As(err, &clash):
 		return v1alpha1.Conflict, clash.explain(id)
 	case isStale(err):
-		return v1alpha1.Progressing, changedMeanwhile
+		return v1alpha1.Progressing, errChanged
 	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-		return v1alpha1.Progressing, "its namespace is terminating, and will be created again"
+		return v1alpha1.Progressing, problem.New("Terminating", "its namespace is terminating, and will be created again")
 	case errors.As(err, &request):
-		return v1alpha1.Unreachable, kube.Describe(err)
+		return v1alpha1.Unreachable, problem.New("Unreachable", "%s", kube.Describe(err))
 	case isImmutable(err) && len(immutableFields(err)) == len(causes(err)):
-		return v1alpha1.Failed, fmt.Sprintf("%s is immutable; annotate the source with %s=%s to replace the copy",
-			strings.Join(immutableFields(err), ", "), v1alpha1.AnnotationRecreate, v1alpha1.Enabled)
+		return v1alpha1.Failed, problem.New("Immutable", "%s is immutable", strings.Join(immutableFields(err), ", ")).
+			WithHint("annotate the source with %s=%s to replace the copy", v1alpha1.AnnotationRecreate, v1alpha1.Enabled).Public()
 	default:
-		return v1alpha1.Failed, Describe(err, id)
+		return v1alpha1.Failed, Refusal(err, id)
 	}
 }
 

@@ -55,7 +55,7 @@ func TestExplain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t, "immutable", isImmutable(tc.err), tc.immutable)
-			if health, message := explain(tc.err, inventory.ID{Kind: "Widget"}); health != tc.health || !strings.Contains(message, tc.message) {
+			if health, message := explain(tc.err, inventory.ID{Kind: "Widget"}); health != tc.health || !strings.Contains(message.Error(), tc.message) {
 				t.Errorf("got %s: %s; want %s: %s", health, message, tc.health, tc.message)
 			}
 		})

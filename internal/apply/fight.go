@@ -1,10 +1,11 @@
 package apply
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 const (
@@ -46,11 +47,11 @@ func (f *fight) raging(now time.Time) bool {
 	return f != nil && f.repairs > freeRepairs && now.Sub(f.last) < peace/3
 }
 
-func (f *fight) String() string {
+func (f *fight) problem() problem.Problem {
 	if f.drift.isDeletion() {
-		return "someone deletes the copy after each repair; stop that controller, or set drift: Report"
+		return problem.New(reasonContested, "someone deletes the copy after each repair").WithHint("stop that controller, or set drift: Report")
 	}
 	pointers := slices.Concat(f.drift.fields, f.drift.added)
-	return fmt.Sprintf("%s after each repair; stop that controller, or add ignore: [%s] to the resource",
-		f.drift, strings.Join(pointers[:min(len(pointers), 5)], ", "))
+	return problem.New(reasonContested, "%s after each repair", f.drift).
+		WithHint("stop that controller, or add ignore: [%s] to the resource", strings.Join(pointers[:min(len(pointers), 5)], ", "))
 }

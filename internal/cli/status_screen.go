@@ -27,14 +27,14 @@ func (s *screen) status(o overview.Overview) {
 		if len(p.Targets) > 0 && p.Object != "SyncTarget "+p.Targets[0] {
 			where = " on " + s.names(p.Targets)
 		}
-		s.item(reasonSpan(p.Reason), p.Object+where, p.Message, p.Mend)
+		s.item(reasonSpan(p.Reason), p.Object+where, p.Message, p.Hint)
 	})
 	listSection(s, "Pending reviews", o.Reviews, func(r overview.Review) {
 		detail := fmt.Sprintf("commit %.7s in %s, changed files: %d", r.Commit, r.Repository, r.Changes)
-		s.item(span{r.Branch, inks[v1alpha1.Held]}, "for "+r.Target, detail, r.Mend)
+		s.item(span{r.Branch, inks[v1alpha1.Held]}, "for "+r.Target, detail, r.Hint)
 	})
 	listSection(s, "Held prunes", o.Holds, func(h overview.Hold) {
-		s.item(span{string(h.Reason), inks[v1alpha1.Held]}, fmt.Sprintf("%d on %s", h.Count, h.Target), s.names(h.Objects), h.Mend)
+		s.item(span{string(h.Reason), inks[v1alpha1.Held]}, fmt.Sprintf("%d on %s", h.Count, h.Target), s.names(h.Objects), h.Hint)
 	})
 }
 

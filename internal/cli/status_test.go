@@ -9,6 +9,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/cli/overview"
 	"syncset.dev/syncset/internal/cli/overview/overviewtest"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 func statusOn(s *screen, h *overviewtest.Hub) string {
@@ -20,7 +21,7 @@ func TestStatusScreen(t *testing.T) {
 	h := overviewtest.New("eu", "us").Place("shop", 3, "eu", "us").Place("db", 1, "us")
 	h.SyncTargets["us"].Spec.Unschedulable = true
 	h.Propose("shop", "eu", "Job a/new", "next").Hold("db", "us", "Job a/old")
-	h.Spoil("shop", "eu", "Job a/b", v1alpha1.Failed, "a\x1b[2J\r\nb\a\u009b\u202e; set c")
+	h.SpoilWith("shop", "eu", "Job a/b", v1alpha1.Failed, problem.Problem{Message: "a\x1b[2J\r\nb\a\u009b\u202e", Hint: "set c"})
 	const want = `SYNCSET   STATUS   eu           us (Cordoned)
 db        Held     -            0/1 Held
 shop      Failed   1/3 Failed   3/3

@@ -8,6 +8,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // Tenants are held to rules that the agent did not have. Those are not restated here: the planner is given a
@@ -99,7 +100,7 @@ func (r *trial) accept(edits ...edit) (obstacle string) {
 func obstacleIn(p *plan.Plan) string {
 	for _, claim := range slices.Backward(p.Outputs) {
 		switch {
-		case claim.Hold == "":
+		case claim.Hold.IsZero():
 		case claim.Rule.Passive:
 			return "the related objects would be held, as in: " + cause(claim.Hold)
 		default:
@@ -109,7 +110,7 @@ func obstacleIn(p *plan.Plan) string {
 	for _, back := range p.Returns {
 		found := back.Target
 		switch found.Name = cmp.Or(found.Name, someValue); {
-		case back.Fault != "":
+		case !back.Fault.IsZero():
 			return "nothing would come back, as in: " + cause(back.Fault)
 		case !back.Allows(found):
 			return "in a namespace that tenants share, only objects whose names start with the workspace's or the copy's would come back"
@@ -121,8 +122,8 @@ func obstacleIn(p *plan.Plan) string {
 // framing matches what a hold says about the trial's own SyncSet, and its advice.
 var framing = regexp.MustCompile(`^(SyncSet : )?(spec\.\S+: )?(\S+/\S+: )?|(, so it is refused|; | \(e\.g\.).*$`)
 
-func cause(hold string) string {
-	return strings.ReplaceAll(framing.ReplaceAllString(hold, ""), someWorkspace, "<workspace>")
+func cause(hold problem.Problem) string {
+	return strings.ReplaceAll(framing.ReplaceAllString(hold.Message, ""), someWorkspace, "<workspace>")
 }
 
 // collides reports whether two workspaces get one copy.

@@ -8,12 +8,8 @@ import (
 	"syncset.dev/syncset/internal/core/prune"
 )
 
-const (
-	// notListed is the reason for the copies that an Inventory only counts.
-	notListed = "NotListed"
-	// awaitingReview starts the message of a copy that a proposal would change.
-	awaitingReview = "awaiting review"
-)
+// notListed is the reason for the copies that an Inventory only counts.
+const notListed = "NotListed"
 
 // Review is a branch that awaits its merge.
 type Review struct {
@@ -22,7 +18,7 @@ type Review struct {
 	Branch     string `json:"branch"`
 	Commit     string `json:"commit"`
 	Changes    int32  `json:"changes"`
-	Mend       string `json:"mend"`
+	Hint       string `json:"mend"`
 }
 
 // Hold is removals from one target that await confirmation.
@@ -33,7 +29,7 @@ type Hold struct {
 	Count   int32               `json:"count"`
 	// Objects may be fewer than Count.
 	Objects []string `json:"objects"`
-	Mend    string   `json:"mend"`
+	Hint    string   `json:"mend"`
 }
 
 // addInventory adds a target's reviews, its holds, and the problems that are neither. An Inventory does not
@@ -43,9 +39,9 @@ func (o *Overview) addInventory(target *v1alpha1.SyncTarget, status *v1alpha1.In
 	reviewed := target.Spec.Git != nil && status.Git != nil && len(status.Git.Proposals) > 0
 	if reviewed && (all || counts.Held > 0) {
 		for _, p := range status.Git.Proposals {
-			mend := fmt.Sprintf("review branch %s, and merge it into %s", p.Branch, target.Spec.Git.Branch)
+			hint := fmt.Sprintf("review branch %s, and merge it into %s", p.Branch, target.Spec.Git.Branch)
 			repository, _, _ := strings.Cut(target.Spec.Git.URL, "?") // a query may hold a token
-			o.Reviews = append(o.Reviews, Review{target.Name, repository, p.Branch, p.Commit, p.Changes, mend})
+			o.Reviews = append(o.Reviews, Review{target.Name, repository, p.Branch, p.Commit, p.Changes, hint})
 		}
 	}
 	held := map[string]bool{}
@@ -65,17 +61,17 @@ func (o *Overview) addInventory(target *v1alpha1.SyncTarget, status *v1alpha1.In
 		unlisted += counts.Held
 	}
 	for _, p := range status.Problems {
-		explained := p.Health == v1alpha1.Held && (held[p.Object] || reviewed && strings.HasPrefix(p.Message, awaitingReview))
+		explained := p.Health == v1alpha1.Held && (held[p.Object] || reviewed && p.Reason == v1alpha1.ReasonAwaitingReview)
 		if explained || !all && count(counts, p.Health) == 0 {
 			continue
 		}
-		o.Problems = append(o.Problems, newProblem(p.Object, string(p.Health), p.Message, target.Name))
+		o.Problems = append(o.Problems, newProblem(p.Object, string(p.Health), p.Message, p.Hint, target.Name))
 		if p.Health != v1alpha1.Progressing && p.Health != v1alpha1.Unreachable && (p.Health != v1alpha1.Held || countsHeld) {
 			unlisted--
 		}
 	}
 	if unlisted > 0 && len(status.Problems) > 0 {
 		message := fmt.Sprintf("it lists only the worst, and %d more need attention", unlisted)
-		o.Problems = append(o.Problems, newProblem("Inventory "+target.Name, notListed, message, target.Name))
+		o.Problems = append(o.Problems, newProblem("Inventory "+target.Name, notListed, message, "", target.Name))
 	}
 }

@@ -47,6 +47,8 @@ type Readiness struct {
 	Ready   bool   `json:"ready"`
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
+
+	hint string
 }
 
 // SyncSet is a row of the matrix.
@@ -68,7 +70,7 @@ func Of(hub Hub, scope Scope) Overview {
 	o := Overview{SyncSets: []SyncSet{}, Targets: []Target{}, Problems: []Problem{}, Reviews: []Review{}, Holds: []Hold{}}
 	used := map[string]v1alpha1.Counts{}
 	for _, obj := range sorted(hub.SyncSets) {
-		set := SyncSet{readiness(obj, obj.Status.Conditions), cells(obj.Status.Targets, scope.Targets)}
+		set := SyncSet{readiness(obj, obj.Status.Conditions, obj.Status.Hints), cells(obj.Status.Targets, scope.Targets)}
 		if !admits(scope.SyncSets, obj.Name) || len(scope.Targets) > 0 && len(set.Targets) == 0 && len(scope.SyncSets) == 0 {
 			continue
 		}
@@ -83,7 +85,7 @@ func Of(hub Hub, scope Scope) Overview {
 		if !admits(scope.Targets, obj.Name) || len(scope.SyncSets) > 0 && !isUsed {
 			continue
 		}
-		target := Target{readiness(obj, obj.Status.Conditions), mode(obj)}
+		target := Target{readiness(obj, obj.Status.Conditions, obj.Status.Hints), mode(obj)}
 		o.Targets = append(o.Targets, target)
 		o.Problems = append(o.Problems, problemsOfTarget(obj, target.Readiness)...)
 		if inventory := named(hub.Inventories, obj.Name); inventory != nil {
@@ -113,12 +115,12 @@ func missing[T metav1.Object](kind string, names []string, objects []T) error {
 	return nil
 }
 
-func readiness(obj metav1.Object, conditions []metav1.Condition) Readiness {
+func readiness(obj metav1.Object, conditions []metav1.Condition, hints map[string]string) Readiness {
 	ready := meta.FindStatusCondition(conditions, v1alpha1.ConditionReady)
 	if ready == nil || ready.ObservedGeneration < obj.GetGeneration() {
 		return Readiness{Name: obj.GetName(), Reason: Pending, Message: "the controller has not reported on its present spec"}
 	}
-	return Readiness{obj.GetName(), ready.Status == metav1.ConditionTrue, ready.Reason, ready.Message}
+	return Readiness{obj.GetName(), ready.Status == metav1.ConditionTrue, ready.Reason, ready.Message, hints[ready.Type]}
 }
 
 func mode(target *v1alpha1.SyncTarget) string {

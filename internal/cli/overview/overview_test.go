@@ -11,6 +11,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/cli/overview"
 	"syncset.dev/syncset/internal/cli/overview/overviewtest"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 func shop() *overviewtest.Hub { return overviewtest.New("us", "eu").Place("shop", 30, "us", "eu") }
@@ -23,8 +24,8 @@ func TestProblems(t *testing.T) {
 		"none": {change: func(*overviewtest.Hub) {}},
 		"alike on two targets, with the controller's mend": {
 			change: func(h *overviewtest.Hub) {
-				h.Spoil("shop", "us", "Job a/b", v1alpha1.Conflict, "it is taken; delete it, or set adopt: true")
-				h.Spoil("shop", "eu", "Job a/b", v1alpha1.Conflict, "it is taken; delete it, or set adopt: true")
+				h.SpoilWith("shop", "us", "Job a/b", v1alpha1.Conflict, problem.Problem{Message: "it is taken", Hint: "delete it, or set adopt: true"})
+				h.SpoilWith("shop", "eu", "Job a/b", v1alpha1.Conflict, problem.Problem{Message: "it is taken", Hint: "delete it, or set adopt: true"})
 			},
 			want: []string{"Conflict|Job a/b|[eu us]|it is taken|delete it, or set adopt: true"},
 		},
@@ -60,7 +61,7 @@ func TestProblems(t *testing.T) {
 			g.Expect(o.Ready).To(Equal(len(c.want) == 0))
 			g.Expect(o.Problems).To(HaveLen(len(c.want)))
 			for i, p := range o.Problems {
-				g.Expect(fmt.Sprintf("%s|%s|%v|%s|%s", p.Reason, p.Object, p.Targets, p.Message, p.Mend)).To(HavePrefix(c.want[i]))
+				g.Expect(fmt.Sprintf("%s|%s|%v|%s|%s", p.Reason, p.Object, p.Targets, p.Message, p.Hint)).To(HavePrefix(c.want[i]))
 			}
 		})
 	}
@@ -81,10 +82,10 @@ func TestReviewsAndHoldsAreNotProblemsToo(t *testing.T) {
 	g.Expect(o.Problems).To(BeEmpty())
 	g.Expect(o.Reviews).To(ConsistOf(overview.Review{
 		Target: "eu", Repository: "https://git.example.com/fleet.git", Branch: "next", Commit: "4be1c9a07d", Changes: 1,
-		Mend: "review branch next, and merge it into main",
+		Hint: "review branch next, and merge it into main",
 	}))
 	g.Expect(o.Holds).To(ConsistOf(SatisfyAll(
-		HaveField("Objects", ConsistOf("Job a/old")), HaveField("Mend", ContainSubstring("`syncset prune us --syncset shop --reason NothingSelected --confirm`")),
+		HaveField("Objects", ConsistOf("Job a/old")), HaveField("Hint", ContainSubstring("`syncset prune us --syncset shop --reason NothingSelected --confirm`")),
 	)))
 }
 

@@ -20,12 +20,12 @@ type Problem struct {
 	// Reason is a health, or the reason of a condition.
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
-	Mend    string `json:"mend"`
+	Hint    string `json:"mend"`
 }
 
-func newProblem(object, reason, message string, targets ...string) Problem {
-	cause, mend := advise(reason, message)
-	return Problem{Object: object, Targets: targets, Reason: reason, Message: cause, Mend: mend}
+func newProblem(object, reason, message, hint string, targets ...string) Problem {
+	cause, hint := advise(reason, message, hint)
+	return Problem{Object: object, Targets: targets, Reason: reason, Message: cause, Hint: hint}
 }
 
 // Gravity ranks any reason as a health.
@@ -47,13 +47,13 @@ func isHealth(reason string) bool { return v1alpha1.Health(reason).Severity() >=
 func problemsOfSet(obj *v1alpha1.SyncSet, ready Readiness, choices []*v1alpha1.SyncChoice) []Problem {
 	var problems []Problem
 	var said []string
-	add := func(object, reason, message string) {
+	add := func(object, reason, message, hint string) {
 		if !slices.ContainsFunc(said, func(earlier string) bool { return strings.HasSuffix(earlier, message) }) {
-			problems = append(problems, newProblem(object, reason, message))
+			problems = append(problems, newProblem(object, reason, message, hint))
 		}
 	}
 	if !ready.Ready && !isHealth(ready.Reason) {
-		add("SyncSet "+obj.Name, ready.Reason, ready.Message)
+		add("SyncSet "+obj.Name, ready.Reason, ready.Message, ready.hint)
 		said = append(said, ready.Message)
 	}
 	if ready.Reason == Pending {
@@ -61,13 +61,13 @@ func problemsOfSet(obj *v1alpha1.SyncSet, ready Readiness, choices []*v1alpha1.S
 	}
 	for _, c := range obj.Status.Conditions {
 		if c.Type != v1alpha1.ConditionReady && c.Status == metav1.ConditionFalse && !isHealth(c.Reason) {
-			add("SyncSet "+obj.Name, c.Reason, c.Message)
+			add("SyncSet "+obj.Name, c.Reason, c.Message, obj.Status.Hints[c.Type])
 			said = append(said, c.Message)
 		}
 	}
 	for _, choice := range choices {
 		if choice.Spec.SyncSet == obj.Name && choice.Status.Message != "" {
-			add("SyncChoice "+choice.Name, "Misplaced", choice.Status.Message)
+			add("SyncChoice "+choice.Name, "Misplaced", choice.Status.Message, choice.Status.Hint)
 		}
 	}
 	return problems
@@ -76,12 +76,12 @@ func problemsOfSet(obj *v1alpha1.SyncSet, ready Readiness, choices []*v1alpha1.S
 func problemsOfTarget(obj *v1alpha1.SyncTarget, ready Readiness) []Problem {
 	var problems []Problem
 	if !ready.Ready {
-		problems = append(problems, newProblem("SyncTarget "+obj.Name, ready.Reason, ready.Message, obj.Name))
+		problems = append(problems, newProblem("SyncTarget "+obj.Name, ready.Reason, ready.Message, ready.hint, obj.Name))
 	}
 	if git := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionGitReady); git != nil && git.Status == metav1.ConditionFalse {
-		p := newProblem("SyncTarget "+obj.Name, git.Reason, "git: "+git.Message, obj.Name)
-		if p.Mend == anyMend {
-			p.Mend = gitMend
+		p := newProblem("SyncTarget "+obj.Name, git.Reason, "git: "+git.Message, obj.Status.Hints[git.Type], obj.Name)
+		if p.Hint == anyHint {
+			p.Hint = gitHint
 		}
 		problems = append(problems, p)
 	}
@@ -93,7 +93,7 @@ func merged(problems []Problem) []Problem {
 	all := problems[:0]
 	seen := map[[4]string]int{}
 	for _, p := range problems {
-		key := [4]string{p.Object, p.Reason, p.Message, p.Mend}
+		key := [4]string{p.Object, p.Reason, p.Message, p.Hint}
 		if i, ok := seen[key]; ok {
 			all[i].Targets = append(all[i].Targets, p.Targets...)
 		} else {

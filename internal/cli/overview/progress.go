@@ -17,8 +17,8 @@ func (r Readiness) Failing() bool {
 	return r.Reason == string(v1alpha1.Failed) || r.Reason == string(v1alpha1.Conflict)
 }
 
-// Mend says what to do if it is not ready.
-func (r Readiness) Mend() (cause, mend string) { return advise(r.Reason, r.Message) }
+// Hint says what to do if it is not ready.
+func (r Readiness) Hint() (cause, hint string) { return advise(r.Reason, r.Message, r.hint) }
 
 // Reached says whether a generation of a source is healthy wherever it is placed. s may be nil.
 func (s *Source) Reached(name string, generation int64) Readiness {
@@ -49,7 +49,7 @@ func (s *Source) Reached(name string, generation int64) Readiness {
 		r.Ready, r.Reason = true, string(v1alpha1.Healthy)
 		return r
 	}
-	r.Reason = string(lagging.Health)
+	r.Reason, r.hint = string(lagging.Health), lagging.Hint
 	r.Message += fmt.Sprintf("; on %s: %s", lagging.Target, lagging.Message)
 	return r
 }

@@ -22,10 +22,11 @@ type Source struct {
 
 // SourceCopy is a source's state on one target.
 type SourceCopy struct {
-	Target  string
-	Health  v1alpha1.Health
-	Message string
-	Leaving bool
+	Target string
+	Health v1alpha1.Health
+	// Message ends in Hint, if there is one.
+	Message, Hint string
+	Leaving       bool
 	// Generation is the last of the source that the copy's own controller has seen.
 	Generation int64
 }
@@ -38,7 +39,7 @@ func SourceOf(view *v1alpha1.SyncView) *Source {
 		Health: cmp.Or(view.Status.Health, v1alpha1.Progressing), Copies: make([]SourceCopy, len(view.Status.Targets)),
 	}
 	for i, t := range worstFirst(view.Status.Targets) {
-		s.Copies[i] = SourceCopy{shared(t.Name), shared(t.Health), shared(t.Message), t.State == v1alpha1.ViewLeaving, t.SourceGeneration}
+		s.Copies[i] = SourceCopy{shared(t.Name), shared(t.Health), shared(t.Message), shared(t.Hint), t.State == v1alpha1.ViewLeaving, t.SourceGeneration}
 	}
 	return s
 }

@@ -79,7 +79,7 @@ func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads Reads, now t
 		return tree, err
 	}
 	for _, member := range p.Members {
-		branch := Branch{Name: member.Set.Name, Message: member.Note, Copies: []Copy{}}
+		branch := Branch{Name: member.Set.Name, Message: member.Note.Error(), Copies: []Copy{}}
 		var related []Related
 		for _, claim := range p.Outputs { // a source's own claim follows those that come along
 			switch {
@@ -141,7 +141,7 @@ func (h Hub) judge(claim plan.Output, viewed *Source) Node {
 	case cell.Total > 0 && cell.Unreachable == cell.Total:
 		node.Health = v1alpha1.Unreachable
 	case claim.Entry == nil:
-		node.Message = claim.Hold
+		node.Message = claim.Hold.Error()
 	case !isViewed && named(h.SyncTargets, claim.Target).Spec.Unschedulable:
 		node.Message = "the target is cordoned, and has a copy only if it had one before"
 	case cell.Total > 0 && (cell.Healthy == cell.Total || allListed), isViewed && own.Health == v1alpha1.Healthy:
@@ -163,9 +163,9 @@ func returns(p *plan.Plan, main plan.Output, find plan.Finder) []Related {
 			onTarget.Name, onHub.Name = cmp.Or(onTarget.Name, onHub.Name, "*"), cmp.Or(onHub.Name, "*")
 			all = append(all, Related{Node{onTarget.String(), health, message}, v1alpha1.OriginTarget, onHub.String()})
 		}
-		if back.Fault != "" {
+		if !back.Fault.IsZero() {
 			onTarget, onHub := back.Related.Rule.TargetKind(), plan.GVK(back.Related.Kind)
-			add(inventory.ID{Group: onTarget.Group, Kind: onTarget.Kind}, inventory.ID{Group: onHub.Group, Kind: onHub.Kind}, Unknown, back.Fault)
+			add(inventory.ID{Group: onTarget.Group, Kind: onTarget.Kind}, inventory.ID{Group: onHub.Group, Kind: onHub.Kind}, Unknown, back.Fault.Error())
 			continue
 		}
 		found, err := find(back.Hub, back.Selector)

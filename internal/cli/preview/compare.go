@@ -122,7 +122,7 @@ func (c *comparison) suspension(id inventory.ID) string {
 		return fmt.Sprintf("SyncTarget %s is suspended", c.target.Name)
 	}
 	if want := c.after.want(c.target.Name, id); want != nil {
-		return want.Hold
+		return want.Hold.Error()
 	}
 	return ""
 }
@@ -130,9 +130,9 @@ func (c *comparison) suspension(id inventory.ID) string {
 func (c *comparison) converge(ctx context.Context, want *plan.Item) outcome {
 	switch {
 	case want.Entry == nil && (want.Awaited || want.Unsure):
-		return outcome{action: Hold, reason: want.Hold}
+		return outcome{action: Hold, reason: want.Hold.Error()}
 	case want.Entry == nil:
-		return outcome{action: Fail, reason: want.Hold}
+		return outcome{action: Fail, reason: want.Hold.Error()}
 	case c.cluster.unregistered:
 		return outcome{action: Create, reason: "not tried, since its SyncTarget is not on the hub yet", to: want.Entry.Object()}
 	}
@@ -143,8 +143,8 @@ func (c *comparison) converge(ctx context.Context, want *plan.Item) outcome {
 	if err != nil {
 		return outcome{action: Fail, reason: apply.Describe(err, want.ID)}
 	}
-	if want.Dispute != "" && o.action != Fail {
-		o.action, o.reason = Conflict, want.Dispute
+	if !want.Dispute.IsZero() && o.action != Fail {
+		o.action, o.reason = Conflict, want.Dispute.Error()
 	}
 	return o
 }
@@ -182,17 +182,17 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 	case rehearsal.deleted:
 		return outcome{Replace, "an immutable field changes, so it is deleted and created again", live, entry.Object()}, nil
 	case result.Health == v1alpha1.Conflict:
-		return outcome{action: Conflict, reason: result.Message}, nil
+		return outcome{action: Conflict, reason: result.Problem.Error()}, nil
 	case result.Health == v1alpha1.Degraded, result.Health == v1alpha1.Progressing:
-		return outcome{action: Hold, reason: result.Message}, nil
+		return outcome{action: Hold, reason: result.Problem.Error()}, nil
 	case result.Health != "" && !redact.Covers(id) && c.secret(id, live): // a server quotes every other kind freely
 		return outcome{action: Fail, reason: "the target refuses it; " + withheldCause}, nil
 	case result.Health != "":
-		return outcome{action: Fail, reason: result.Message}, nil
+		return outcome{action: Fail, reason: result.Problem.Error()}, nil
 	case live == nil:
 		return outcome{action: Create, to: result.Object}, nil
 	case known != nil:
-		return outcome{Change, cmp.Or(result.Repaired, result.Left), live, cmp.Or(result.Object, live)}, nil
+		return outcome{Change, cmp.Or(result.Repaired, result.Left.Error()), live, cmp.Or(result.Object, live)}, nil
 	}
 	return outcome{action: Adopt, from: live, to: result.Object}, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/target"
 	"syncset.dev/syncset/inventory"
 )
@@ -222,7 +223,7 @@ func (h *hub) doubts(before, after *snapshot, documents []*document, given sets.
 			if !given.Has(p.Source.ID) && !given.Has(ours("SyncSet", m.Set.Name)) {
 				continue
 			}
-			if m.Note != "" {
+			if !m.Note.IsZero() {
 				warnings.Insert(fmt.Sprintf("SyncSet %s: %s", m.Set.Name, m.Note))
 			}
 			if m.Rule.Coordinator != "" {
@@ -237,7 +238,7 @@ func (h *hub) doubts(before, after *snapshot, documents []*document, given sets.
 		}
 	}
 	for _, set := range after.Sets {
-		if blind := h.blind(set, documents); blind != "" && given.Has(ours("SyncSet", set.Name)) {
+		if blind := h.blind(set, documents); !blind.IsZero() && given.Has(ours("SyncSet", set.Name)) {
 			warnings.Insert(fmt.Sprintf("SyncSet %s: %s", set.Name, blind))
 		}
 	}
@@ -245,13 +246,13 @@ func (h *hub) doubts(before, after *snapshot, documents []*document, given sets.
 }
 
 // blind names a kind of the set's that neither the hub nor the files have. It may be misspelt.
-func (h *hub) blind(set *plan.Set, documents []*document) string {
+func (h *hub) blind(set *plan.Set, documents []*document) problem.Problem {
 	for _, gvk := range set.Kinds {
 		if h.unserved[kindAt{set.Export(), gvk}] && !slices.ContainsFunc(documents, func(d *document) bool { return d.GroupVersionKind() == gvk }) {
-			return fmt.Sprintf("the hub does not serve %s %s yet", gvk.GroupVersion(), gvk.Kind)
+			return problem.New("KindUnavailable", "the hub does not serve %s %s yet", gvk.GroupVersion(), gvk.Kind)
 		}
 	}
-	return ""
+	return problem.Problem{}
 }
 
 func ours(kind, name string) inventory.ID {

@@ -2,7 +2,6 @@ package preview
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/internal/core/render"
 	"syncset.dev/syncset/inventory"
@@ -34,7 +34,7 @@ func (c *comparison) decideRemovals() {
 		if action == Prune || action == Release {
 			continue
 		}
-		if inhabited.Insert(id.Namespace); want != nil && want.Hold == "" {
+		if inhabited.Insert(id.Namespace); want != nil && want.Hold.IsZero() {
 			continue
 		}
 		for _, needed := range render.References(o.object) {
@@ -83,18 +83,18 @@ func (c *comparison) remove(o *observed, removal prune.Removal, selecting sets.S
 	for _, name := range o.SyncSets {
 		owner := prune.Owner{Name: name, Missing: true}
 		if set := c.after.set(name); set != nil {
-			owner = set.Owner(o.Source.GroupKind(), selected, func(set *plan.Set) string { return c.hub.blind(set, nil) })
+			owner = set.Owner(o.Source.GroupKind(), selected, func(set *plan.Set) problem.Problem { return c.hub.blind(set, nil) })
 		}
 		evidence.Owners = append(evidence.Owners, owner)
 	}
 	evidence.Recall(record, o.UID)
 	switch decision := prune.Decide(evidence); decision.Action {
 	case prune.Delete:
-		return outcome{action: Prune, reason: decision.Reason, from: o.object}
+		return outcome{action: Prune, reason: decision.Why.Error(), from: o.object}
 	case prune.Release:
-		return outcome{action: Release, reason: decision.Reason}
+		return outcome{action: Release, reason: decision.Why.Error()}
 	default:
-		return outcome{action: Hold, reason: decision.Reason}
+		return outcome{action: Hold, reason: decision.Why.Error()}
 	}
 }
 
@@ -105,8 +105,8 @@ func (c *comparison) ask(o *observed) (prune.Answer, error) {
 			return prune.Answer{}, err
 		}
 		for _, m := range p.Members {
-			if reason := m.Retains(c.target.Name); reason != "" {
-				return prune.Answer{}, errors.New(reason)
+			if why := m.Retains(c.target.Name); !why.IsZero() {
+				return prune.Answer{}, why
 			}
 		}
 	}

@@ -74,8 +74,8 @@ func (c *comparison) recall(o *observed, r prune.Removal, vanished bool) prune.R
 	record, p := c.cluster.record, c.after.plans[o.Source]
 	for _, name := range o.SyncSets {
 		set := c.after.set(name)
-		r.Restored = r.Restored || set != nil && set.Postdates(o.Applied) || prune.Latched(record, v1alpha1.HoldSourcesVanished, name)
-		if prune.Latched(record, v1alpha1.HoldDeselected, name) {
+		r.Restored = r.Restored || set != nil && set.Postdates(o.Applied) || prune.IsHeld(record, v1alpha1.HoldSourcesVanished, name)
+		if prune.IsHeld(record, v1alpha1.HoldDeselected, name) {
 			r.Batch.Resume(name)
 		} else if slices.ContainsFunc(record.Status.Moving, func(m v1alpha1.MovingCopies) bool { return m.SyncSet == name }) {
 			r.Cause = prune.Replaced

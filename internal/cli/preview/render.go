@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/expr"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/inventory"
 )
@@ -82,12 +83,12 @@ func Render(files Files, o RenderOptions) (*Inventory, error) {
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(s.claims[target.Name]), inventory.ID.Compare) {
 		want := s.want(target.Name, id)
-		data, exact, err := []byte(nil), true, errors.New(want.Hold)
+		data, exact, err := []byte(nil), true, error(want.Hold)
 		if want.Entry != nil {
 			data, exact, err = secrecy.file(target.Name, want.Entry)
 		}
 		if err != nil {
-			if strings.Contains(err.Error(), "no such key: path") || strings.Contains(err.Error(), "no such key: name") || want.Unsure {
+			if want.Hold.Reason == expr.ReasonWorkspaceUnknown || want.Unsure {
 				warnings.Insert("an expression that reads workspace needs --workspace-name or --workspace-path")
 			}
 			result.Failures = append(result.Failures, fmt.Sprintf("%s%s: %s", positions[want.Plan.Source.ID], secrecy.id(id), secrecy.text(err.Error())))
@@ -97,10 +98,10 @@ func Render(files Files, o RenderOptions) (*Inventory, error) {
 		if !exact {
 			warnings.Insert(fmt.Sprintf("%s: what it takes from a Secret's values is left out of its file", id))
 		}
-		if want.Hold != "" {
-			warnings.Insert(want.Hold + ", so git keeps what it has")
+		if !want.Hold.IsZero() {
+			warnings.Insert(want.Hold.Error() + ", so git keeps what it has")
 		}
-		if want.Dispute != "" {
+		if !want.Dispute.IsZero() {
 			warnings.Insert(fmt.Sprintf("%s: %s", id, want.Dispute))
 		}
 	}
@@ -193,7 +194,7 @@ func (s *snapshot) unknowns(target *plan.Target, documents []*document, o Render
 			}
 		}
 		for _, m := range p.Members {
-			if m.Note != "" {
+			if !m.Note.IsZero() {
 				warn("SyncSet %s: %s", m.Set.Name, m.Note)
 			}
 		}

@@ -88,8 +88,8 @@ func (q inquiry) examine(s *snapshot) error {
 			involved = true
 			q.words.Insert(wordsOf(claim)...)
 			// Empty Secrets have nothing to keep from git, so they cannot vouch for that message. It quotes no value.
-			if claim.Entry == nil && !strings.Contains(claim.Hold, plan.ErrExposed.Error()) {
-				q.messages.Insert(claim.Hold)
+			if claim.Entry == nil && claim.Hold.Reason != plan.ReasonExposed {
+				q.messages.Insert(claim.Hold.Error())
 			}
 		}
 		if !involved {
@@ -100,7 +100,7 @@ func (q inquiry) examine(s *snapshot) error {
 			return err
 		}
 		for _, claim := range blind.Outputs {
-			q.public.Insert(claim.Hold).Insert(wordsOf(claim)...)
+			q.public.Insert(claim.Hold.Error()).Insert(wordsOf(claim)...)
 			q.blind[placed{claim.Target, claim.ID}] = claim.Entry
 		}
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/cel-go/cel"
 	celast "github.com/google/cel-go/common/ast"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // Type is what an expression must yield.
@@ -63,7 +65,7 @@ func (p *Program) Uses(v Var) bool { return slices.Contains(p.uses, v) }
 // holds it, such as spec.resources[0].filter, starts every error, also those of the Program.
 func Compile(path, source string, result Type, vars ...Var) (*Program, error) {
 	if strings.TrimSpace(source) == "" {
-		return nil, fmt.Errorf("%s: the expression is empty; write one that yields %s", path, result)
+		return nil, problem.New(reasonInvalid, "%s: the expression is empty", path).WithHint("write one that yields %s", result)
 	}
 	vars = slices.Compact(slices.Sorted(slices.Values(vars)))
 	env, err := envFor(vars)
@@ -73,12 +75,12 @@ func Compile(path, source string, result Type, vars ...Var) (*Program, error) {
 	ast, issues := env.Parse(source)
 	if issues.Err() == nil {
 		if computedKeys(ast.NativeRep().Expr()) > maxComputedKeys {
-			return nil, fmt.Errorf("%s: more than %d maps have a computed key; write fewer", path, maxComputedKeys)
+			return nil, problem.New(reasonInvalid, "%s: more than %d maps have a computed key", path, maxComputedKeys).WithHint("write fewer")
 		}
 		ast, issues = env.Check(ast)
 	}
 	if found := issues.Errors(); len(found) > 0 {
-		return nil, fmt.Errorf("%s: %s", path, describe(found[0], vars))
+		return nil, fmt.Errorf("%s: %w", path, describe(found[0], vars))
 	}
 	if !result.admits(ast.OutputType()) {
 		return nil, fmt.Errorf("%s: %w", path, wrongType(ast.OutputType().String(), result))
@@ -86,7 +88,7 @@ func Compile(path, source string, result Type, vars ...Var) (*Program, error) {
 	tolls := addTolls(ast.NativeRep())
 	program, err := env.Program(ast, cel.EvalOptions(cel.OptOptimize), cel.CustomDecorator(tolls.decorate))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; correct the CEL expression", path, err)
+		return nil, problem.New(reasonInvalid, "%s: %v", path, err).WithHint("correct the CEL expression")
 	}
 	compiled := &Program{path: path, source: source, program: program, operands: len(tolls.byID)}
 	for _, reference := range ast.NativeRep().ReferenceMap() {
@@ -110,19 +112,19 @@ func computedKeys(root celast.Expr) (maps int) {
 
 // describe fits an issue on one line: CEL's own form draws a caret under the source, which a
 // condition's message cannot show.
-func describe(issue *cel.Error, vars []Var) string {
+func describe(issue *cel.Error, vars []Var) error {
 	message := strings.TrimSuffix(issue.Message, " (in container '')")
 	if at := issue.Location; at.Line() > 0 {
 		message = fmt.Sprintf("line %d, column %d: %s", at.Line(), at.Column()+1, message)
 	}
 	if strings.HasPrefix(issue.Message, "undeclared reference") && len(vars) > 0 {
-		return fmt.Sprintf("%s; put text in quotes, or use a variable of this field: %s", message, names(vars))
+		return problem.New(reasonInvalid, "%s", message).WithHint("put text in quotes, or use a variable of this field: %s", names(vars))
 	}
-	return message + "; correct the CEL expression"
+	return problem.New(reasonInvalid, "%s", message).WithHint("correct the CEL expression")
 }
 
 func wrongType(got string, want Type) error {
-	return fmt.Errorf("the expression yields %s; make it yield %s", got, want)
+	return problem.New(reasonInvalid, "the expression yields %s", got).WithHint("make it yield %s", want)
 }
 
 func names(vars []Var) string {

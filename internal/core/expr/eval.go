@@ -9,11 +9,21 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/interpreter"
+
+	"syncset.dev/syncset/internal/core/problem"
+)
+
+const (
+	reasonInvalid = "InvalidExpression"
+	reasonFailed  = "ExpressionFailed"
+	// ReasonWorkspaceUnknown is that of an expression which reads a workspace's name or path, and was not given it.
+	ReasonWorkspaceUnknown = "WorkspaceUnknown"
 )
 
 var (
-	errTooCostly = fmt.Errorf("the expression exceeds the cost limit of %d; have it read, build or loop over less", costLimit)
-	errWithheld  = errors.New("the expression failed on a Secret, so the cause is withheld; try it on an object that is not secret")
+	errTooCostly = problem.New(reasonFailed, "the expression exceeds the cost limit of %d", costLimit).WithHint("have it read, build or loop over less")
+	errWithheld  = problem.New(reasonFailed, "the expression failed on a Secret, so the cause is withheld").
+			WithHint("try it on an object that is not secret")
 )
 
 // Bool evaluates an expression that yields a bool.
@@ -32,9 +42,17 @@ func (p *Program) Value(vars Vars) (any, error) { return eval(p, vars, toJSON) }
 // eval runs the program and converts its result. The errors of convert name types, never values.
 func eval[T any](p *Program, vars Vars, convert func(ref.Val) (T, error)) (T, error) {
 	var none T
-	value, _, err := p.program.Eval(&meter{vars: vars, left: costLimit, operands: make([]ref.Val, p.operands)})
+	quota, _ := vars[Within].(*Quota)
+	if quota.Spent() {
+		return none, ErrDeferred
+	}
+	m := &meter{vars: vars, left: quota.limit(), operands: make([]ref.Val, p.operands)}
+	value, _, err := p.program.Eval(m)
+	if quota.keep(m.left); quota.Spent() {
+		return none, ErrDeferred
+	}
 	if err != nil {
-		return none, fmt.Errorf("%s: %w", p.path, p.explain(err, vars.Secret()))
+		return none, fmt.Errorf("%s: %w", p.path, p.explain(err, vars))
 	}
 	result, err := convert(value)
 	if err != nil {
@@ -43,20 +61,24 @@ func eval[T any](p *Program, vars Vars, convert func(ref.Val) (T, error)) (T, er
 	return result, nil
 }
 
-// explain adds the mend to an error of CEL's. Many of those quote an operand, so for a Secret
+// explain adds a hint to an error of CEL's. Many of those quote an operand, so for a Secret
 // only the ones known to hold nothing but the expression's own text get through.
-func (p *Program) explain(err error, secret bool) error {
+func (p *Program) explain(err error, vars Vars) error {
 	if stop, ok := errors.AsType[interpreter.EvalCancelledError](err); ok && stop.Cause == interpreter.CostLimitExceeded {
 		return errTooCostly
 	}
 	key, missing := strings.CutPrefix(err.Error(), "no such key: ")
-	switch {
+	switch secret := vars.Secret(); {
 	case missing && (!secret || strings.Contains(p.source, key)):
-		return fmt.Errorf("%w; test for it with has(), or give a default as in object.?field.orValue('')", err)
+		reason := reasonFailed
+		if workspace, _ := vars[Workspace].(map[string]any); p.Uses(Workspace) && (key == "name" || key == "path") && workspace[key] == nil {
+			reason = ReasonWorkspaceUnknown
+		}
+		return problem.New(reason, "%v", err).WithHint("test for it with has(), or give a default as in object.?field.orValue('')")
 	case secret:
 		return errWithheld
 	}
-	return fmt.Errorf("%w; correct the expression or the object", err)
+	return problem.New(reasonFailed, "%v", err).WithHint("correct the expression or the object")
 }
 
 func toBool(value ref.Val) (bool, error) {

@@ -2,12 +2,13 @@ package expr
 
 import (
 	"encoding/base64"
-	"fmt"
 	"math"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // maxResultBytes is the largest request that an API server takes. The cost limit does not bound
@@ -20,7 +21,7 @@ type budget int
 func (b *budget) spend(value ref.Val) error {
 	text, _ := value.(types.String)
 	if *b -= budget(len(text) + len(`,"`)); *b < 0 {
-		return fmt.Errorf("the expression yields more than %d MiB; select less", maxResultBytes>>20)
+		return problem.New(reasonFailed, "the expression yields more than %d MiB", maxResultBytes>>20).WithHint("select less")
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // Request asks for the targets of one group.
@@ -20,6 +21,9 @@ type Request struct {
 	Targets []Target
 }
 
+// Misplaced is the reason of a source that is not where its placement asks.
+const Misplaced = "Misplaced"
+
 // Choose keeps what was chosen wherever it can, and gives a target up only for another.
 func Choose(r Request) v1alpha1.SyncChoiceStatus {
 	c := chooser{Request: r}
@@ -32,7 +36,7 @@ func Choose(r Request) v1alpha1.SyncChoiceStatus {
 		c.recall()
 	}
 	c.shrink()
-	var notes []string
+	var notes []problem.Problem
 	for i, name := range c.Chosen {
 		t, known := c.target(name)
 		if known && t.Repels() == "" {
@@ -40,32 +44,36 @@ func Choose(r Request) v1alpha1.SyncChoiceStatus {
 		}
 		switch next, found := c.best(); {
 		case !known:
-			notes = append(notes, fmt.Sprintf("SyncTarget %s is missing; restore it, or run `syncset move`", name))
+			notes = append(notes, problem.New(Misplaced, "SyncTarget %s is missing", name).WithHint("restore it, or run `syncset move`"))
 		case r.Manual:
-			notes = append(notes, fmt.Sprintf("%s %s, and the group stays under move: Manual; run `syncset move`", name, t.Repels()))
+			notes = append(notes, problem.New(Misplaced, "%s %s, and the group stays under move: Manual", name, t.Repels()).WithHint("run `syncset move`"))
 		case found:
 			c.Chosen[i] = next
 		case t.Deleted:
 			c.Chosen[i] = ""
 		default:
-			notes = append(notes, fmt.Sprintf("it stays on %s, which %s, since no other target can take it%s", name, t.Repels(), c.obstacles()))
+			notes = append(notes, c.obstacles("it stays on %s, which %s, since no other target can take it", name, t.Repels()))
 		}
 	}
 	c.Chosen = slices.DeleteFunc(c.Chosen, func(name string) bool { return name == "" })
 	for len(c.Chosen) < r.Count {
 		next, found := c.best()
 		if !found {
-			notes = append(notes, fmt.Sprintf("%d of %d targets can take it%s", len(c.Chosen), r.Count, c.obstacles()))
+			notes = append(notes, c.obstacles("%d of %d targets can take it", len(c.Chosen), r.Count))
 			break
 		}
 		c.Chosen = append(c.Chosen, next)
 	}
-	status.Targets, status.Message = slices.Sorted(slices.Values(c.Chosen)), strings.Join(few(notes), "; ")
+	var said []string
+	for _, note := range few(notes) {
+		said, status.Hint = append(said, note.Error()), note.Hint
+	}
+	status.Targets, status.Message = slices.Sorted(slices.Values(c.Chosen)), strings.Join(said, "; ")
 	return status
 }
 
 // few bounds a message, which is repeated in a condition and in every view.
-func few(items []string) []string { return items[:min(len(items), 3)] }
+func few[T any](items []T) []T { return items[:min(len(items), 3)] }
 
 type chooser struct{ Request }
 
@@ -118,8 +126,8 @@ func first(a, b bool) int {
 	return 1
 }
 
-// obstacles names a few of the targets that could help, and why they do not.
-func (c *chooser) obstacles() string {
+// obstacles adds to a message a few of the targets that could help, and why they do not.
+func (c *chooser) obstacles(format string, args ...any) problem.Problem {
 	var near, far []string
 	for _, t := range c.Targets {
 		switch {
@@ -130,11 +138,12 @@ func (c *chooser) obstacles() string {
 			far = append(far, t.Name+" "+t.refuses())
 		}
 	}
-	all := slices.Concat(near, far)
+	p, all := problem.New(Misplaced, format, args...), slices.Concat(near, far)
 	if len(all) == 0 {
-		return "; add a target"
+		return p.WithHint("add a target")
 	}
-	return ": " + strings.Join(few(all), ", ")
+	p.Message += ": " + strings.Join(few(all), ", ")
+	return p
 }
 
 // move returns why it cannot be made, if so.
@@ -145,7 +154,7 @@ func (c *chooser) move(m v1alpha1.Move) string {
 	case i < 0:
 		return fmt.Sprintf("the group is not on %s", m.From)
 	case m.To == "" && !found:
-		return "no other target can take it" + c.obstacles()
+		return c.obstacles("no other target can take it").Error()
 	case m.To == "":
 		c.Chosen[i] = next
 	case !known:

@@ -1,7 +1,7 @@
 // Package placement decides which targets a group of sources goes to. It is pure.
 package placement
 
-import "fmt"
+import "syncset.dev/syncset/internal/core/problem"
 
 // Target is what is known about one target, for one placement and one group.
 type Target struct {
@@ -48,7 +48,7 @@ func (t Target) refuses() string {
 
 // All places one source on every target that fits. note says why a target keeps it that should not,
 // or why there is none.
-func All(targets []Target, manual bool) (names []string, note string) {
+func All(targets []Target, manual bool) (names []string, note problem.Problem) {
 	var stuck []Target
 	for _, t := range targets {
 		switch {
@@ -57,17 +57,17 @@ func All(targets []Target, manual bool) (names []string, note string) {
 			names = append(names, t.Name)
 		case t.Holds || t.FailedOver && !t.Cordoned && !t.Draining: // a dead target may have it unseen
 			stuck = append(stuck, t)
-		case note == "":
-			note = fmt.Sprintf("no target can take it: %s %s", t.Name, t.refuses())
+		case note.IsZero():
+			note = problem.New(Misplaced, "no target can take it: %s %s", t.Name, t.refuses())
 		}
 	}
 	if len(names) > 0 && (!manual || len(stuck) == 0) {
-		return names, ""
+		return names, problem.Problem{}
 	}
 	for _, t := range stuck {
-		names, note = append(names, t.Name), fmt.Sprintf("it stays on %s, which %s, since no other target can take it", t.Name, t.Repels())
+		names, note = append(names, t.Name), problem.New(Misplaced, "it stays on %s, which %s, since no other target can take it", t.Name, t.Repels())
 		if manual {
-			note = fmt.Sprintf("it stays on %s, which %s, under move: Manual; deselect that target, or set move: Automatic", t.Name, t.Repels())
+			note = problem.New(Misplaced, "it stays on %s, which %s, under move: Manual", t.Name, t.Repels()).WithHint("deselect that target, or set move: Automatic")
 		}
 	}
 	return names, note

@@ -11,6 +11,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/render"
 	"syncset.dev/syncset/inventory"
 )
@@ -64,7 +65,7 @@ func (c *company) relate(related *Related, hub, target side) error {
 	}
 	back := Return{On: c.target.Name, Copy: c.main.ID, Set: c.member.Set, Related: related}
 	if err != nil { // the name may be in a status that the copy has yet to write
-		back.Fault = err.Error()
+		back.Fault = problemOf(err)
 		c.returns = append(c.returns, back)
 	}
 	for _, back.Pair = range pairs {
@@ -104,11 +105,13 @@ func (c *company) depend(obj *unstructured.Unstructured, namespace string) error
 func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 	c.plan.sought(pair.Hub)
 	found, err := c.Find(pair.Hub, pair.Selector)
-	if err != nil && pair.Target.Name == "" {
+	if err = fromWorld(err); err != nil && pair.Target.Name == "" {
 		return fmt.Errorf("related %s objects cannot be found: %w", pair.Hub.Source.Kind, err)
 	}
 	if err != nil {
-		c.add(Output{ID: pair.Target, Rule: rule, Hold: fmt.Sprintf("%s: %v", pair.Hub.Source.ID, err), Unsure: errors.Is(err, ErrNotYet)})
+		unseen := Output{ID: pair.Target, Rule: rule}
+		unseen.holdFor(pair.Hub.Source.ID.String(), err)
+		c.add(unseen)
 	}
 	for _, obj := range found {
 		id := pair.Target
@@ -134,8 +137,7 @@ func (c *company) bring(pair Pair, rule *Rule, withStatus bool) error {
 			claim.Entry, err = c.freeze(v, rule, rendered)
 		}
 		if err != nil {
-			claim.Hold = fmt.Sprintf("%s: %v", obj.Source.ID, err)
-			claim.Unsure, claim.Awaited = errors.Is(err, ErrNotYet), errors.Is(err, ErrAwaited)
+			claim.holdFor(obj.Source.ID.String(), err)
 		}
 		if withStatus {
 			claim.Status = statusOf(v.whole)
@@ -157,7 +159,8 @@ func (c *company) instructed(v *version, rule *Rule) (*unstructured.Unstructured
 	orders, placed := c.ordersOf(v.Object, c.target)
 	switch _, given := orders.instruction(c.target.Name); {
 	case orders.coordinator != "" && !given && !placed:
-		return nil, fmt.Errorf("coordinator %s instructs only the targets that it is placed on as a source; place it on this one too", orders.coordinator)
+		return nil, problem.New(reasonCoordinator, "coordinator %s instructs only the targets that it is placed on as a source", orders.coordinator).
+			WithHint("place it on this one too")
 	case orders.lacking != nil:
 		return nil, orders.lacking
 	}
@@ -185,7 +188,7 @@ func (c *company) has(id inventory.ID) bool {
 func (c *company) add(claim Output) {
 	claim.Target, claim.Set, claim.Via = c.main.Target, c.main.Set, c.main.Via
 	claim.Unscreened = claim.Unscreened || c.main.Unscreened
-	if claim.Hold == "" {
+	if claim.Hold.IsZero() {
 		claim.Hold = c.main.Hold
 	}
 	if claim.Entry != nil && c.main.Entry.Policy.Prune == inventory.PruneDisabled && claim.Entry.Policy.Prune == inventory.PruneAuto {

@@ -112,10 +112,10 @@ func TestCompany(t *testing.T) {
 			g.Expect(journeys(p)).To(Equal(tc.want))
 			var faults string
 			for _, claim := range p.Outputs {
-				faults += claim.Hold
+				faults += claim.Hold.Error()
 			}
 			for _, back := range p.Returns {
-				faults += back.Fault
+				faults += back.Fault.Error()
 			}
 			g.Expect(faults).To(ContainSubstring(tc.fault))
 			if tc.fault == "" {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -34,7 +34,8 @@ func (c confines) check(what string, id inventory.ID) error {
 	if c.contain(id) {
 		return nil
 	}
-	return fmt.Errorf("%s: %s is outside this workspace's part of the target, so it is refused; refer to an object in the same namespace", what, id)
+	return problem.New(reasonRefused, "%s: %s is outside this workspace's part of the target, so it is refused", what, id).
+		WithHint("refer to an object in the same namespace")
 }
 
 var (
@@ -53,17 +54,18 @@ func admit(set *Set, workspace string, obj *unstructured.Unstructured) error {
 	id := inventory.IDOf(obj)
 	// Once released, such a copy would be adopted for the workspace that the label names.
 	if named, ok := obj.GetLabels()[agentCluster]; ok && named != workspace {
-		return fmt.Errorf("%s would pass for another workspace's copy, so it is refused; remove the label %s", id, agentCluster)
+		return problem.New(reasonRefused, "%s would pass for another workspace's copy, so it is refused", id).WithHint("remove the label %s", agentCluster)
 	}
 	if set.Spec.Tenants.AllowPrivileged {
 		return nil
 	}
 	token := id.Kind == "Secret" && obj.Object["type"] == string(corev1.SecretTypeServiceAccountToken)
 	if slices.Contains(privilegedGroups, id.Group) || id.Group == "" && (token || slices.Contains(privilegedKinds, id.Kind)) {
-		return fmt.Errorf("%s would give rights on the target, so it is refused; the provider can set tenants.allowPrivileged", id)
+		return problem.New(reasonRefused, "%s would give rights on the target, so it is refused", id).
+			WithHint("the provider can set tenants.allowPrivileged")
 	}
 	if err := checkBaseline(obj); err != nil {
-		return fmt.Errorf("%s %w; correct that, or the provider can set tenants.allowPrivileged", id, err)
+		return problem.New(reasonRefused, "%s %v", id, err).WithHint("correct that, or the provider can set tenants.allowPrivileged")
 	}
 	return nil
 }

@@ -160,8 +160,8 @@ func TestTenantsAreConfined(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := planIn(t, "alice", tc.source, tc.spec)
 			claim := p.Outputs[len(p.Outputs)-1]
-			if (tc.hold == "") != (claim.Entry != nil) || !strings.Contains(claim.Hold, tc.hold) {
-				t.Fatalf("%s is held for %q, want %q", claim.ID, claim.Hold, tc.hold)
+			if (tc.hold == "") != (claim.Entry != nil) || !strings.Contains(claim.Hold.Error(), tc.hold) {
+				t.Fatalf("%s is held for %q, want %q", claim.ID, claim.Hold.Error(), tc.hold)
 			}
 			var touched []string
 			for _, claim := range p.Outputs {
@@ -185,7 +185,7 @@ func TestASecretsValueThatIsNoNameIsNotQuoted(t *testing.T) {
 	p := planIn(t, "alice", `apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: a}, data: {id: aHVu/GVy}`,
 		`resources: [{apiVersion: v1, kind: Secret, naming: {name: object.data.id}}]`)
 
-	if hold := p.Outputs[0].Hold; !strings.Contains(hold, "cannot be a name") || strings.Contains(hold, "aHVu") {
+	if hold := p.Outputs[0].Hold.Error(); !strings.Contains(hold, "cannot be a name") || strings.Contains(hold, "aHVu") {
 		t.Errorf("it is held for %q", hold)
 	}
 }
@@ -197,8 +197,8 @@ func TestTheProviderLabelsATenantsOwnNamespace(t *testing.T) {
 		planIn(t, "alice", `apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {pods: privileged, team: a}}`, spec),
 	}, "us-1", inventory.ID{Kind: "Namespace", Name: "alice-shop"})
 
-	if got := fmt.Sprint(want.Entry.Object().GetLabels()); got != "map[pods:restricted team:a]" || want.Dispute != "" {
-		t.Errorf("it has the labels %s and the dispute %q", got, want.Dispute)
+	if got := fmt.Sprint(want.Entry.Object().GetLabels()); got != "map[pods:restricted team:a]" || want.Dispute.Error() != "" {
+		t.Errorf("it has the labels %s and the dispute %q", got, want.Dispute.Error())
 	}
 }
 
@@ -213,10 +213,10 @@ func TestTenantsThatMeetLearnNothingOfEachOther(t *testing.T) {
 		plans = append(plans, planIn(t, workspace, source, labelled("alice"), labelled("bob")))
 	}
 
-	if want := plan.Resolve(plans, "us-1", inventory.ID{Kind: "ConfigMap", Namespace: "all", Name: "a"}); len(want.Sources) != 1 || want.Dispute != "" {
-		t.Errorf("the copy is of %v, with the dispute %q", want.Sources, want.Dispute)
+	if want := plan.Resolve(plans, "us-1", inventory.ID{Kind: "ConfigMap", Namespace: "all", Name: "a"}); len(want.Sources) != 1 || want.Dispute.Error() != "" {
+		t.Errorf("the copy is of %v, with the dispute %q", want.Sources, want.Dispute.Error())
 	}
-	dispute := plan.Resolve(plans, "us-1", inventory.ID{Kind: "Namespace", Name: "all"}).Dispute
+	dispute := plan.Resolve(plans, "us-1", inventory.ID{Kind: "Namespace", Name: "all"}).Dispute.Error()
 	if !strings.Contains(dispute, "namespaceLabels") || strings.Contains(dispute, "alice") || strings.Contains(dispute, "bob") {
 		t.Errorf("the dispute over their namespace is %q", dispute)
 	}

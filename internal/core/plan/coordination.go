@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/summary"
 	"syncset.dev/syncset/inventory"
 )
@@ -27,17 +29,17 @@ type Coordination func(Key) (*v1alpha1.Instructions, LeaseHolder, error)
 var ErrAwaited = errors.New("its instructions are on their way")
 
 // Rival says which older set gives one of the set's kinds to another coordinator, if any does.
-func (s *Set) Rival(sets []*Set) string {
+func (s *Set) Rival(sets []*Set) problem.Problem {
 	for _, rule := range s.rules {
-		if rival := s.rival(rule, sets); rival != "" {
+		if rival := s.rival(rule, sets); !rival.IsZero() {
 			return rival
 		}
 	}
-	return ""
+	return problem.Problem{}
 }
 
 // rival heeds only the oldest set that names a coordinator for the kind, as the coordinators do.
-func (s *Set) rival(rule *Rule, sets []*Set) string {
+func (s *Set) rival(rule *Rule, sets []*Set) problem.Problem {
 	var oldest *Set
 	named := rule.Coordinator
 	for _, other := range sets {
@@ -52,10 +54,10 @@ func (s *Set) rival(rule *Rule, sets []*Set) string {
 		}
 	}
 	if named == rule.Coordinator {
-		return ""
+		return problem.Problem{}
 	}
-	return fmt.Sprintf("SyncSet %s gives %s to coordinator %s, and one kind has only one; name that instead of %s",
-		oldest.Name, rule.gvk.GroupKind(), named, rule.Coordinator)
+	return problem.New(reasonCoordinator, "SyncSet %s gives %s to coordinator %s, and one kind has only one", oldest.Name, rule.gvk.GroupKind(), named).
+		WithHint("name that instead of %s", rule.Coordinator)
 }
 
 // Coordinated reports whether one of the set's resources names a coordinator.
@@ -92,7 +94,8 @@ func (m *maker) ordersFor(source inventory.Source, own match, all []match) Order
 		return orders
 	}
 	if i := slices.IndexFunc(m.Sets, func(set *Set) bool { return set.MayWant(source) && set.coordinates(source.GroupKind()) }); i >= 0 {
-		return Orders{lacking: fmt.Errorf("SyncSet %s is invalid, and may give it to a coordinator; correct that", m.Sets[i].Name)}
+		return Orders{lacking: problem.New(reasonCoordinator, "SyncSet %s is invalid, and may give it to a coordinator", m.Sets[i].Name).
+			WithHint("correct that")}
 	}
 	return Orders{}
 }
@@ -110,6 +113,9 @@ func (m *maker) ordersOf(obj *Object, target *Target) (orders Orders, placed boo
 	if err == nil {
 		matches, err = m.match(sets, obj.Source, m.peek)
 	}
+	if slices.ContainsFunc(matches, match.deferred) {
+		err = expr.ErrDeferred
+	}
 	if err != nil {
 		return Orders{lacking: err}, false
 	}
@@ -122,8 +128,8 @@ func (m *maker) ordersOf(obj *Object, target *Target) (orders Orders, placed boo
 // instruct fills in the instructions, or says why there are none that count.
 func (m *maker) instruct(orders *Orders, v match) error {
 	name := orders.coordinator
-	if rival := v.set.rival(v.rule, m.Sets); rival != "" {
-		return errors.New(rival)
+	if rival := v.set.rival(v.rule, m.Sets); !rival.IsZero() {
+		return rival
 	}
 	given, claimant, err := m.Coordination(v.Key)
 	current := given != nil && given.SourceUID == v.UID && given.SourceGeneration == v.Generation && given.Epoch == claimant.Epoch &&
@@ -131,11 +137,12 @@ func (m *maker) instruct(orders *Orders, v match) error {
 		(given.SourceDigest == "" || given.SourceDigest == v1alpha1.ContentDigest(v.whole))
 	switch {
 	case err != nil:
-		return err
+		return fromWorld(err)
 	case claimant.Name != "" && claimant.Name != name && claimant.Alive:
-		return fmt.Errorf("coordinator %s holds the Lease for its kind; stop that one, or name it instead of %s", claimant.Name, name)
+		return problem.New(reasonCoordinator, "coordinator %s holds the Lease for its kind", claimant.Name).
+			WithHint("stop that one, or name it instead of %s", name)
 	case claimant.Name != name, !current && !claimant.Alive:
-		return fmt.Errorf("coordinator %s is not running, so there are no instructions; start it", name)
+		return problem.New(reasonCoordinator, "coordinator %s is not running, so there are no instructions", name).WithHint("start it")
 	case !current:
 		return fmt.Errorf("coordinator %s: %w", name, ErrAwaited)
 	case given.Error != "":
@@ -143,7 +150,7 @@ func (m *maker) instruct(orders *Orders, v match) error {
 	}
 	for _, target := range given.Targets {
 		if !slices.ContainsFunc(m.Targets, func(t *Target) bool { return t.Name == target.Name }) {
-			return fmt.Errorf("coordinator %s instructs the unknown target %s; have it leave that out", name, target.Name)
+			return problem.New(reasonCoordinator, "coordinator %s instructs the unknown target %s", name, target.Name).WithHint("have it leave that out")
 		}
 	}
 	if _, err := summary.Compile("instructions.summarize", given.Summarize); err != nil {
@@ -171,18 +178,19 @@ func (o Orders) patchFor(target string) (string, error) {
 	case o.alive:
 		return "", fmt.Errorf("coordinator %s has said nothing about this target yet: %w", o.coordinator, ErrAwaited)
 	}
-	return "", fmt.Errorf("coordinator %s is not running, so there are no instructions for this target; start it", o.coordinator)
+	return "", problem.New(reasonCoordinator, "coordinator %s is not running, so there are no instructions for this target", o.coordinator).
+		WithHint("start it")
 }
 
 // Retains says why the coordinator's word keeps a copy on a target that the source has left, if it does.
-func (o Orders) Retains(target string) string {
+func (o Orders) Retains(target string) problem.Problem {
 	switch instruction, _ := o.instruction(target); {
 	case o.coordinator != "" && o.Instructions == nil:
-		return fmt.Sprintf("its removal waits for instructions from coordinator %s", o.coordinator)
+		return problem.New(reasonCoordinator, "its removal waits for instructions from coordinator %s", o.coordinator)
 	case instruction.HoldRemoval:
-		return fmt.Sprintf("coordinator %s holds its removal", o.coordinator)
+		return problem.New(reasonCoordinator, "coordinator %s holds its removal", o.coordinator)
 	}
-	return ""
+	return problem.Problem{}
 }
 
 // Coordinator names the one that is to instruct the source, if any.

@@ -15,7 +15,7 @@ func TestOnlyTheOldestSetIsARival(t *testing.T) {
 
 	var rivals []string
 	for _, set := range sets {
-		rivals = append(rivals, set.Rival(sets))
+		rivals = append(rivals, set.Rival(sets).Error())
 	}
 
 	g.Expect(rivals).To(HaveExactElements("", "", HavePrefix("SyncSet b gives ConfigMap to coordinator first"), ""))

@@ -43,7 +43,7 @@ func TestAClusterScopedKindBesideNamespacesMustBeNarrowed(t *testing.T) {
 				g.Expect(custom).To(SatisfyAll(HaveField("Entry", BeNil()), HaveField("Hold", ContainSubstring("selector: {}"))))
 			} else {
 				g.Expect(known.Err).NotTo(HaveOccurred())
-				g.Expect(custom.Hold).To(BeEmpty())
+				g.Expect(custom.Hold.Error()).To(BeEmpty())
 			}
 		})
 	}
@@ -150,7 +150,7 @@ func TestAnObjectWhoseOwnerTravelsIsNoSource(t *testing.T) {
 
 			g.Expect(journeys(p)).To(Equal(tc.want))
 			if tc.hold != "" {
-				g.Expect(p.Outputs[0].Hold).To(ContainSubstring(tc.hold))
+				g.Expect(p.Outputs[0].Hold.Error()).To(ContainSubstring(tc.hold))
 			}
 		})
 	}
@@ -184,7 +184,7 @@ func TestInstructionsBindAnObjectHoweverItTravels(t *testing.T) {
 				g.Expect(claim.ID.Name).To(Equal("runner"))
 				if tc.hold == "" {
 					g.Expect(claim.Entry.Object().GetLabels()).To(HaveKeyWithValue("share", "3"))
-					g.Expect(own.Members[0].Retains("us-1")).To(ContainSubstring("holds its removal"))
+					g.Expect(own.Members[0].Retains("us-1").Error()).To(ContainSubstring("holds its removal"))
 				} else {
 					g.Expect(claim).To(SatisfyAll(HaveField("Entry", BeNil()), HaveField("Hold", ContainSubstring(tc.hold))))
 				}

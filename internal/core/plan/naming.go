@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/inventory"
 )
@@ -77,8 +78,8 @@ func (r *renderer) name(transformed inventory.ID, t *Target) (inventory.ID, conf
 			own.namespace = id.Namespace
 		}
 		if chosen(rule.namespace, vars) && !own.contain(inventory.ID{Namespace: id.Namespace}) && !r.member.Set.Spec.Tenants.AllowPrivileged {
-			return id, own, fmt.Errorf("%s: %s is outside this workspace's part of the target, so it is refused; the provider can use workspace.name in the expression",
-				rule.namespace.Path(), id.Namespace)
+			return id, own, problem.New(reasonRefused, "%s: %s is outside this workspace's part of the target, so it is refused", rule.namespace.Path(), id.Namespace).
+				WithHint("the provider can use workspace.name in the expression")
 		}
 	}
 	if rule.name != nil {
@@ -113,7 +114,7 @@ func evalName(program *expr.Program, vars expr.Vars, check func(string) []string
 
 func checkName(program *expr.Program, vars expr.Vars, name string, check func(string) []string) error {
 	if name == "" {
-		return fmt.Errorf("%s: the expression yields nothing; fill in the field that it reads", program.Path())
+		return problem.New(reasonNotRendered, "%s: the expression yields nothing", program.Path()).WithHint("fill in the field that it reads")
 	}
 	problems := check(name)
 	if len(problems) == 0 {

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -116,18 +118,22 @@ func (m *maker) carry(owner Owner) (found carriers, err error) {
 	}
 	for _, match := range matches {
 		c := carrier{set: match.set}
-		if match.doubt != nil {
-			c.doubt = fmt.Errorf("its owner %s is held; correct that first", owner.Source.ID)
+		if match.deferred() {
+			c.doubt = expr.ErrDeferred
+		} else if match.doubt != nil {
+			c.doubt = problem.New(reasonOwner, "its owner %s is held", owner.Source.ID).WithHint("correct that first")
 		}
 		found = append(found, c)
 	}
 	for _, set := range sets {
 		switch {
 		case set.MayWant(owner.Source):
-			found = append(found, carrier{doubt: fmt.Errorf("SyncSet %s is invalid, and may select its owner %s; correct that first", set.Name, owner.Source.ID)})
+			found = append(found, carrier{doubt: problem.New(reasonOwner, "SyncSet %s is invalid, and may select its owner %s", set.Name, owner.Source.ID).
+				WithHint("correct that first")})
 		case !seen && set.mayReach(owner.Source):
 			// The watches of two kinds keep no order, and what a deleted owner has left is about to be collected.
-			found = append(found, carrier{set, fmt.Errorf("its owner %s is not on the hub; to let it travel alone, remove its ownerReferences", owner.Source.ID)})
+			found = append(found, carrier{set, problem.New(reasonOwner, "its owner %s is not on the hub", owner.Source.ID).
+				WithHint("to let it travel alone, remove its ownerReferences")})
 		}
 	}
 	return found, nil

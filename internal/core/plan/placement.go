@@ -10,6 +10,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/expr"
 	"syncset.dev/syncset/internal/core/placement"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -53,12 +54,13 @@ func compilePlacements(obj *v1alpha1.SyncSet) ([]*Placement, error) {
 	}
 	for i, p := range all {
 		if p.Before = named(all, p.After); p.Before == nil && p.After != "" {
-			return nil, fmt.Errorf("spec.placements[%d].after: there is no placement %q; name one of this SyncSet's", i, p.After)
+			return nil, problem.New(reasonInvalid, "spec.placements[%d].after: there is no placement %q", i, p.After).WithHint("name one of this SyncSet's")
 		}
 	}
 	for i, p := range all {
 		if p.depth(len(all)) == len(all) {
-			return nil, fmt.Errorf("spec.placements[%d].after: %s waits for a cycle of placements; let one of them come first", i, p.Name)
+			return nil, problem.New(reasonInvalid, "spec.placements[%d].after: %s waits for a cycle of placements", i, p.Name).
+				WithHint("let one of them come first")
 		}
 	}
 	return all, nil
@@ -143,46 +145,46 @@ func (p *Placement) Weigh(t *Target) placement.Target {
 type Misfit struct {
 	Placement, Target string
 	// Doubt is the filter's error, if it failed rather than said no.
-	Doubt string
+	Doubt problem.Problem
 }
 
 // Filtered is why a target is unfit, if a filter says no.
 const Filtered = "does not pass the filter"
 
 // place returns, by target, the placements that put the source there, and the filters that failed.
-func (m *maker) place(member *Member, v *version) (via map[string]uint32, doubts map[string]string) {
-	via, doubts = map[string]uint32{}, map[string]string{}
-	var rejection string
+func (m *maker) place(member *Member, v *version) (via map[string]uint32, doubts map[string]error) {
+	via, doubts = map[string]uint32{}, map[string]error{}
+	var rejection problem.Problem
 	for _, p := range member.Set.Placements {
 		weighed, misfits := m.weigh(p, v)
 		var names []string
-		var note string
+		var note problem.Problem
 		if p.Count == 0 {
 			names, note = placement.All(weighed, p.Manual)
 		} else if choice := m.Chosen(p.GroupOf(v.Source)); choice != nil {
-			names, note = admitted(choice.Targets, weighed), choice.Message
+			names, note = admitted(choice.Targets, weighed), problem.Recall(placement.Misplaced, choice.Message, choice.Hint)
 		} else {
-			member.Undecided, note = true, "its targets are being chosen"
+			member.Undecided, note = true, problem.New("Undecided", "its targets are being chosen")
 		}
 		if p.Count > 0 {
 			member.Misfits = append(member.Misfits, misfits...)
 		}
-		if note != "" && member.Note == "" {
-			member.Note = fmt.Sprintf("placement %s: %s", p.Name, note)
+		if !note.IsZero() && member.Note.IsZero() {
+			member.Note = note.Within("placement " + p.Name + ": ").Public()
 		}
-		member.Short = member.Short || note != "" && len(names) < max(int(p.Count), 1)
+		member.Short = member.Short || !note.IsZero() && len(names) < max(int(p.Count), 1)
 		for _, name := range names {
 			via[name] |= p.Bit
 		}
 		for _, misfit := range misfits {
-			if misfit.Doubt == "" {
-				rejection = cmp.Or(rejection, fmt.Sprintf("placement %s: no target passes its filter", p.Name))
+			if misfit.Doubt.IsZero() {
+				rejection = cmp.Or(rejection, problem.New(placement.Misplaced, "placement %s: no target passes its filter", p.Name).Public())
 			} else if via[misfit.Target]&p.Bit != 0 {
 				doubts[misfit.Target] = misfit.Doubt
 			}
 		}
 	}
-	if len(via) == 0 && rejection != "" { // one filter may leave a source to another placement, but not to none
+	if len(via) == 0 && !rejection.IsZero() { // one filter may leave a source to another placement, but not to none
 		member.Note, member.Short = cmp.Or(member.Note, rejection), true
 	}
 	return via, doubts
@@ -191,7 +193,7 @@ func (m *maker) place(member *Member, v *version) (via map[string]uint32, doubts
 // places reports whether a set puts another object than the plan's source on a target, or has yet to choose for it.
 func (m *maker) places(found match, target *Target) bool {
 	other, member := *m, Member{Set: found.set, Rule: found.rule}
-	other.workspace = found.workspace
+	other.workspace, other.quota = found.workspace, found.quota
 	via, _ := other.place(&member, found.version)
 	return via[target.Name] != 0 || member.Undecided
 }
@@ -203,9 +205,9 @@ func (m *maker) weigh(p *Placement, v *version) (weighed []placement.Target, mis
 		w := p.Weigh(t)
 		if w.Unfit == "" && p.filter != nil {
 			if fits, err := v.passes(p.filter, m.vars(v, t)); err != nil {
-				misfits = append(misfits, Misfit{p.Name, t.Name, err.Error()})
+				misfits = append(misfits, Misfit{p.Name, t.Name, problemOf(err)})
 			} else if !fits {
-				w.Unfit, misfits = Filtered, append(misfits, Misfit{p.Name, t.Name, ""})
+				w.Unfit, misfits = Filtered, append(misfits, Misfit{Placement: p.Name, Target: t.Name})
 			}
 		}
 		matters := w.Cordoned || w.Draining || w.FailedOver || w.Unfit == Filtered && p.Count > 0

@@ -54,8 +54,8 @@ func TestPlacing(t *testing.T) {
 			return &v1alpha1.SyncChoiceStatus{Targets: []string{tc.chosen}}
 		}
 		p := h.plan(web(t, ""))
-		if m := p.Members[0]; claims(p) != tc.want || m.Short != tc.short || !strings.Contains(m.Note, tc.note) || (m.Note == "") != (tc.note == "") {
-			t.Errorf("%s: claims %q, short %v, note %q", name, claims(p), m.Short, m.Note)
+		if m := p.Members[0]; claims(p) != tc.want || m.Short != tc.short || !strings.Contains(m.Note.Error(), tc.note) || (m.Note.Error() == "") != (tc.note == "") {
+			t.Errorf("%s: claims %q, short %v, note %q", name, claims(p), m.Short, m.Note.Error())
 		}
 	}
 }
@@ -66,7 +66,7 @@ func TestAFilterThatFailsHoldsOnlyItsOwnTargets(t *testing.T) {
 		{name: us, targetSelector: {matchLabels: {region: us}}}]`)
 	var held []bool
 	for _, claim := range h.plan(web(t, "")).Outputs {
-		held = append(held, claim.Entry == nil && strings.Contains(claim.Hold, "spec.placements[0].filter"))
+		held = append(held, claim.Entry == nil && strings.Contains(claim.Hold.Error(), "spec.placements[0].filter"))
 	}
 	if !slices.Equal(held, []bool{true, false, false}) {
 		t.Errorf("held on eu-1, eu-2 and us-1: %v", held)

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -36,6 +38,8 @@ type World struct {
 	Holds func(target string, source inventory.Source) bool
 	// Workspace is the hub's name and path, for expressions.
 	Workspace map[string]any
+	// Quick gives each set only a small quota for its expressions. What that does not pay for is deferred.
+	Quick bool
 }
 
 // Plan is what becomes of one source. It never changes.
@@ -49,6 +53,8 @@ type Plan struct {
 	Gone bool
 	// Keep is true if the source is annotated against pruning.
 	Keep bool
+	// Deferred is true if the world was Quick, and an expression is yet to be evaluated by a plan that is not.
+	Deferred bool
 	// Members has one item for each set that selects it, the oldest first.
 	Members []Member
 	// Claims is in the order of the sets, and then of the targets.
@@ -70,7 +76,7 @@ type Member struct {
 	Misfits []Misfit
 	// Note says why it is not where the placements ask. Short is true if one has too few targets for it,
 	// and Undecided if one has yet to choose.
-	Note             string
+	Note             problem.Problem
 	Short, Undecided bool
 	Orders
 }
@@ -118,8 +124,8 @@ type Output struct {
 	// Via has the bits of the placements that put it there.
 	Via uint32
 	// Hold says why the copy is to be left as it is.
-	Hold string
-	// Unsure is true if the hold is about to end by itself, and Awaited if a coordinator is about to end it.
+	Hold problem.Problem
+	// Unsure is true if the hold is about to end by itself, and Awaited if a coordinator or a full plan is about to end it.
 	Unsure, Awaited bool
 	// Unscreened is true if it was made from a Secret for a target without git, and so may show a value anywhere.
 	Unscreened bool
@@ -144,7 +150,7 @@ func (c Output) Equal(other Output) bool {
 
 // Equal reports whether both say the same.
 func (p *Plan) Equal(other *Plan) bool {
-	return p.Key == other.Key && p.UID == other.UID && p.Generation == other.Generation &&
+	return p.Key == other.Key && p.UID == other.UID && p.Generation == other.Generation && p.Deferred == other.Deferred &&
 		slices.EqualFunc(p.Members, other.Members, Member.Equal) && slices.EqualFunc(p.Outputs, other.Outputs, Output.Equal) &&
 		slices.Equal(p.Returns, other.Returns) && slices.Equal(p.Sought, other.Sought)
 }
@@ -152,6 +158,9 @@ func (p *Plan) Equal(other *Plan) bool {
 // Make plans one source. It fails only if the reader does.
 func Make(source inventory.Source, w World) (*Plan, error) {
 	m := &maker{World: w, plan: &Plan{Key: Key{Source: source}, alone: []inventory.Source{source}}, versions: map[Key]*version{}}
+	if w.Quick {
+		m.quotas = map[*Set]*expr.Quota{}
+	}
 	matches, err := m.match(w.Sets, source, m.read)
 	if err != nil {
 		return nil, err
@@ -170,5 +179,8 @@ func Make(source inventory.Source, w World) (*Plan, error) {
 		m.claim(found, m.ordersFor(source, found, matches))
 	}
 	m.leaveTo(owners)
+	for _, quota := range m.quotas {
+		m.plan.Deferred = m.plan.Deferred || quota.Spent()
+	}
 	return m.plan, nil
 }

@@ -102,7 +102,7 @@ func TestDoubtHoldsTheClaim(t *testing.T) {
 		{configMaps + `suspend: true`, ``, "SyncSet a is suspended", true},
 	} {
 		want := newHub(t, everywhere+tc.spec).want(web(t, tc.metadata))
-		if want == nil || !strings.Contains(want.Hold, tc.hold) || (want.Entry != nil) != tc.rendered {
+		if want == nil || !strings.Contains(want.Hold.Error(), tc.hold) || (want.Entry != nil) != tc.rendered {
 			t.Errorf("got %+v, want the hold %q", want, tc.hold)
 		}
 	}

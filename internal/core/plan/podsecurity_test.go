@@ -51,9 +51,9 @@ func TestATenantsPodsMustMeetTheBaseline(t *testing.T) {
 
 			claim := planIn(t, "alice", source, spec).Outputs[0]
 
-			g.Expect(claim.Hold).To(ContainSubstring(tc.hold))
-			g.Expect(claim.Entry == nil).To(Equal(tc.hold != ""), claim.Hold)
-			g.Expect(planIn(t, "alice", source, spec+`, tenants: {allowPrivileged: true}`).Outputs[0].Hold).To(BeEmpty())
+			g.Expect(claim.Hold.Error()).To(ContainSubstring(tc.hold))
+			g.Expect(claim.Entry == nil).To(Equal(tc.hold != ""), claim.Hold.Error())
+			g.Expect(planIn(t, "alice", source, spec+`, tenants: {allowPrivileged: true}`).Outputs[0].Hold.Error()).To(BeEmpty())
 		})
 	}
 }

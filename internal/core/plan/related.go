@@ -16,6 +16,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/core/render"
 	"syncset.dev/syncset/inventory"
@@ -38,7 +39,8 @@ type Related struct {
 func compileRelated(path string, spec v1alpha1.Related) (*Related, error) {
 	// kcp would check such an object against the controller's rights in other workspaces, not the author's.
 	if spec.Origin == v1alpha1.OriginTarget && strings.HasSuffix(GVK(spec.Kind).Group, ".kcp.io") {
-		return nil, fmt.Errorf("%s: %s is one of kcp's own kinds, which cannot come from a target; create it on the hub", path, spec.Kind.Kind)
+		return nil, problem.New(reasonInvalid, "%s: %s is one of kcp's own kinds, which cannot come from a target", path, spec.Kind.Kind).
+			WithHint("create it on the hub")
 	}
 	r := &Related{Related: spec, Rule: passiveRule(GVK(spec.Kind)), path: path, labels: map[string]*expr.Program{}}
 	r.Rule.As, r.Rule.path = spec.As, path
@@ -92,7 +94,7 @@ type Return struct {
 	Set     *Set
 	Related *Related
 	// Fault says why the names are not known.
-	Fault string
+	Fault problem.Problem
 }
 
 // Covers reports whether an object on the hub is one that this would return.
@@ -144,7 +146,7 @@ func (s side) locate(namespace, name *expr.Program) (string, []string, error) {
 	}
 	if name != nil {
 		if names, err = name.Strings(s.vars); len(names) > maxRelated {
-			err = fmt.Errorf("%s: the expression yields more than %d names; name fewer", name.Path(), maxRelated)
+			err = problem.New(reasonNotRendered, "%s: the expression yields more than %d names", name.Path(), maxRelated).WithHint("name fewer")
 		}
 		for _, n := range names {
 			err = cmp.Or(err, checkName(name, s.vars, n, isName))
@@ -161,10 +163,12 @@ func (r *Related) pairs(key Key, hub, target side, own confines) ([]Pair, error)
 		return nil, err
 	}
 	if len(names) != len(hubNames) {
-		return nil, fmt.Errorf("%s: there are %d names on the hub and %d on the target; make them match", r.path, len(hubNames), len(names))
+		return nil, problem.New(reasonNotRendered, "%s: there are %d names on the hub and %d on the target", r.path, len(hubNames), len(names)).
+			WithHint("make them match")
 	}
 	if key.Export == "" && hubNamespace != hub.namespace && slices.Contains(systemNamespaces, hubNamespace) {
-		return nil, refusal{fmt.Errorf("%s: %s is one of the system's namespaces, so it is refused; use another", r.path, hubNamespace)}
+		return nil, refusal{problem.New(reasonRefused, "%s: %s is one of the system's namespaces, so it is refused", r.path, hubNamespace).
+			WithHint("use another")}
 	}
 	if r.targetNamespace != nil && !chosen(r.targetNamespace, target.vars) {
 		own.shared = namespace
@@ -195,6 +199,8 @@ func (r *Related) pairs(key Key, hub, target side, own confines) ([]Pair, error)
 
 // refusal is a reference that must not reach a target at all.
 type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
 
 // chosen reports whether a tenant has a say in what is read on the target.
 func (r *Related) chosen(vars expr.Vars) bool {

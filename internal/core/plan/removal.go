@@ -1,13 +1,12 @@
 package plan
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/inventory"
 )
@@ -24,14 +23,14 @@ func (t *Target) Orphans() bool {
 
 // Owner is the set's part in the removal of a copy whose source is of a kind. selected reports whether
 // this generation has ever selected something, and blind says why it cannot see all that it names.
-func (s *Set) Owner(kind schema.GroupKind, selected func(*Set) bool, blind func(*Set) string) prune.Owner {
+func (s *Set) Owner(kind schema.GroupKind, selected func(*Set) bool, blind func(*Set) problem.Problem) prune.Owner {
 	owner := prune.Owner{Name: s.Name, Deleted: s.Deleting(), Orphaned: s.Orphans(), Keeps: !s.Prunes(), Emptied: s.Generation > 1 && !selected(s)}
 	owner.Unguarded = s.Spec.PruneGuard == v1alpha1.PruneGuardDisabled
 	switch {
 	case s.Spec.Suspend:
-		owner.Hold = fmt.Sprintf("SyncSet %s is suspended", s.Name)
+		owner.Hold = s.suspension()
 	case s.Err != nil && !s.Deleting():
-		owner.Hold = fmt.Sprintf("SyncSet %s is invalid: %v", s.Name, s.Err)
+		owner.Hold = problem.Of(reasonInvalid, s.Err).Within("SyncSet " + s.Name + " is invalid: ")
 	case !s.Names(kind):
 		owner.Blind = blind(s) // a misspelt kind looks just like one that has left
 	}
@@ -51,7 +50,7 @@ func (p *Plan) Doubt(target string, id inventory.ID, owners []string, leaving bo
 		switch {
 		case claim.Target != target:
 		case claim.Entry == nil && (!claim.Rule.Passive || claim.ID == id):
-			return errors.New(claim.Hold)
+			return claim.Hold
 		case claim.ID == id:
 			return prune.ErrBehind
 		}
@@ -61,7 +60,7 @@ func (p *Plan) Doubt(target string, id inventory.ID, owners []string, leaving bo
 			return prune.ErrBehind
 		}
 		if m.Short && slices.Contains(owners, m.Set.Name) && !leaving && !slices.ContainsFunc(p.Outputs, func(c Output) bool { return c.Set == m.Set }) {
-			return errors.New(m.Note)
+			return m.Note
 		}
 	}
 	return nil

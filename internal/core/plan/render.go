@@ -2,8 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,7 +14,7 @@ import (
 )
 
 func (m *maker) vars(v *version, t *Target) expr.Vars {
-	return expr.Vars{expr.Object: v.whole.Object, expr.Target: t.variable, expr.Workspace: m.workspace}
+	return expr.Vars{expr.Object: v.whole.Object, expr.Target: t.variable, expr.Workspace: m.workspace, expr.Within: m.quota}
 }
 
 // renderer renders one source for one set. Targets that get the same share one entry.
@@ -45,7 +43,7 @@ type rendered struct {
 func (m *maker) claim(found match, orders Orders) {
 	set, rule, v := found.set, found.rule, found.version
 	member := Member{Set: set, Rule: rule, Orders: orders}
-	m.workspace = found.workspace
+	m.workspace, m.quota = found.workspace, found.quota
 	via, doubts := m.place(&member, v)
 	r := &renderer{
 		maker: m, member: &member, source: v, decoded: map[*Object]*version{}, pipelines: map[rendering]rendered{},
@@ -59,14 +57,14 @@ func (m *maker) claim(found match, orders Orders) {
 		c := &company{renderer: r, target: target, main: Output{Target: target.Name, Set: set, Rule: rule, Via: via[target.Name]}}
 		c.main.Unscreened = unscreened(v.Source.ID, target)
 		if set.Spec.Suspend {
-			c.main.Hold = fmt.Sprintf("SyncSet %s is suspended", set.Name)
+			c.main.Hold = set.suspension().Public()
 		}
-		err := found.doubt
-		if text, ok := doubts[target.Name]; ok && err == nil {
-			err = errors.New(text)
-		}
+		err := cmp.Or(found.doubt, doubts[target.Name])
 		if err == nil {
 			err = c.render()
+		}
+		if m.quota.Spent() { // some checks take any failure of an expression for an answer
+			err = expr.ErrDeferred
 		}
 		if err != nil {
 			c.hold(err)
@@ -113,8 +111,7 @@ func (c *company) hold(err error) {
 		c.main.ID = c.keptName(defaultID(c.source.Source.Workspace, guess), c.target)
 	}
 	c.main.Entry, c.claims, c.returns = nil, nil, nil
-	c.main.Hold, c.main.Unsure = fmt.Sprintf("SyncSet %s: %v", c.member.Set.Name, err), errors.Is(err, ErrNotYet)
-	c.main.Awaited = errors.Is(err, ErrAwaited)
+	c.main.holdFor("SyncSet "+c.member.Set.Name, err)
 }
 
 // await is like hold, but keeps what comes along in the plan, since every change of the source passes this way.
@@ -198,7 +195,7 @@ func (p *Plan) Summary(source *unstructured.Unstructured) (rules []summary.Field
 	case err != nil:
 		fault = err.Error()
 	case len(p.Outputs) == 0 && m.Short && !m.Undecided:
-		fault = m.Note
+		fault = m.Note.Error()
 	}
 	if m.Instructions != nil {
 		instructed, _ := summary.Compile("instructions.summarize", m.Instructions.Summarize) // it counts only if they compile

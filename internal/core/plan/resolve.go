@@ -2,9 +2,9 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -18,7 +18,7 @@ type Item struct {
 	SyncSets []string
 	Sources  []inventory.Source
 	// Dispute names the claims that differ from the oldest.
-	Dispute string
+	Dispute problem.Problem
 }
 
 // Resolve weighs the claims of plans on one ID on one target. It returns nil if there is none.
@@ -80,11 +80,12 @@ func (w *Item) weigh(other Item) {
 	}
 	switch differs := other.Entry != nil && other.Entry.Digest() != w.Entry.Digest(); {
 	case differs && other.Shared() && w.Shared(): // their sources may be different tenants'
-		w.Dispute = fmt.Sprintf("SyncSets %s and %s have different tenants.namespaceLabels; make them agree", w.Set.Name, other.Set.Name)
+		w.Dispute = problem.New(reasonDisputed, "SyncSets %s and %s have different tenants.namespaceLabels", w.Set.Name, other.Set.Name).
+			WithHint("make them agree")
 	case differs && other.Shared(): // a tenant's own Namespace has the labels too
 	case differs:
-		w.Dispute = cmp.Or(w.Dispute, fmt.Sprintf("SyncSet %s renders it from %s and wins, being older; SyncSet %s renders it otherwise from %s; make them agree, or select it only once",
-			w.Set.Name, w.Plan.Source, other.Set.Name, other.Plan.Source))
+		w.Dispute = cmp.Or(w.Dispute, problem.New(reasonDisputed, "SyncSet %s renders it from %s and wins, being older; SyncSet %s renders it otherwise from %s", w.Set.Name, w.Plan.Source, other.Set.Name, other.Plan.Source).
+			WithHint("make them agree, or select it only once"))
 	default:
 		w.Share(other.Set, other.Entry != nil && other.Entry.Policy.Prune == inventory.PruneDisabled)
 	}

@@ -32,7 +32,7 @@ func TestResolve(t *testing.T) {
 		"the younger is unknown": {plain, broken, "a b", inventory.PruneAuto, false},
 	} {
 		want := newHub(t, tc.older, tc.younger).want(web(t, ""))
-		if want.Set.Name != "a" || !slices.Equal(want.SyncSets, []string{"a", "b"}) || (want.Dispute != "") != tc.disputed ||
+		if want.Set.Name != "a" || !slices.Equal(want.SyncSets, []string{"a", "b"}) || (want.Dispute.Error() != "") != tc.disputed ||
 			strings.Join(want.Entry.SyncSets, " ") != tc.sharers || want.Entry.Policy.Prune != tc.prune {
 			t.Errorf("%s: got %+v, with %+v", name, want, want.Entry)
 		}
@@ -40,7 +40,7 @@ func TestResolve(t *testing.T) {
 }
 
 func TestAYoungerSetDoesNotStandInForAHeldOne(t *testing.T) {
-	if want := newHub(t, broken, plain).want(web(t, "")); want.Entry != nil || want.Hold == "" {
+	if want := newHub(t, broken, plain).want(web(t, "")); want.Entry != nil || want.Hold.Error() == "" {
 		t.Errorf("got %+v", want)
 	}
 }
@@ -55,7 +55,7 @@ func TestTheOlderOfTwoSourcesWins(t *testing.T) {
 	older := web(t, `creationTimestamp: "2025-01-01T00:00:00Z"`)
 	younger := object(t, "v1 ConfigMap blog/web", `creationTimestamp: "2026-01-01T00:00:00Z", labels: {a: b}`)
 	want := newHub(t, moving).want(younger, older)
-	if want.Entry.Source.Namespace != "shop" || len(want.Sources) != 2 || !strings.Contains(want.Dispute, "ConfigMap blog/web") {
+	if want.Entry.Source.Namespace != "shop" || len(want.Sources) != 2 || !strings.Contains(want.Dispute.Error(), "ConfigMap blog/web") {
 		t.Errorf("got %+v", want)
 	}
 }
@@ -68,7 +68,7 @@ func TestResolveIgnoresOrderAndChangesNoPlan(t *testing.T) {
 		}
 		h := newHub(t, specs...)
 		a, b := h.want(sources...), h.want(rapid.Permutation(sources).Draw(t, "order")...)
-		if !a.Equal(b.Output) || a.Entry.Source != b.Entry.Source || a.Dispute != b.Dispute ||
+		if !a.Equal(b.Output) || a.Entry.Source != b.Entry.Source || a.Dispute.Error() != b.Dispute.Error() ||
 			!slices.Equal(a.Entry.SyncSets, b.Entry.SyncSets) || !slices.Equal(a.Sources, b.Sources) {
 			t.Errorf("got %+v, and then %+v", a, b)
 		}

@@ -1,10 +1,11 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // clusterScoped lists, by group, the kinds without a namespace that are known without asking a server.
@@ -45,5 +46,6 @@ func (r *Rule) checkNarrowed() error {
 	if len(s.namespaces) == 0 && s.namespaceSelector == nil || s.selector != nil || r.filter != nil || r.gvk.GroupKind() == NamespaceKind.GroupKind() {
 		return nil
 	}
-	return fmt.Errorf("%s: %s is cluster-scoped, so namespaces do not narrow it; give it a selector or a filter, or selector: {} for every one", r.path, r.gvk.Kind)
+	return problem.New(reasonInvalid, "%s: %s is cluster-scoped, so namespaces do not narrow it", r.path, r.gvk.Kind).
+		WithHint("give it a selector or a filter, or selector: {} for every one")
 }

@@ -2,8 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -12,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/inventory"
 )
@@ -20,8 +19,7 @@ import (
 // else and in any encoding, so searching would not do. Instead they run again on a decoy, which is the Secret
 // with other values: what comes out the same holds none.
 
-// ErrExposed is the cause of a hold that keeps a Secret's values out of git. Such a message quotes no value.
-var ErrExposed = errors.New("git could get a Secret's value in plain text")
+const exposed = "git could get a Secret's value in plain text"
 
 func screened(id inventory.ID, t *Target) bool   { return redact.Covers(id) && t.Spec.Git != nil }
 func unscreened(id inventory.ID, t *Target) bool { return redact.Covers(id) && t.Spec.Git == nil }
@@ -45,17 +43,18 @@ func (c *company) screen(v *version, orders Orders, obj *unstructured.Unstructur
 	}
 	other, err := c.transform(v.decoy, c.target, orders)
 	if err != nil { // it may quote the decoy, which is easily turned back
-		return fmt.Errorf("%w, since the transforms work only for certain values and so cannot be checked; make them work for any", ErrExposed)
+		return problem.New(ReasonExposed, "%s, since the transforms work only for certain values and so cannot be checked", exposed).
+			WithHint("make them work for any")
 	}
 	blank := func(string) string { return "" }
 	obj, err = redact.Replace(obj, blank)
 	other, otherErr := redact.Replace(other, blank)
 	if err != nil || otherErr != nil {
-		return errors.New("a transform or patch leaves something other than strings in data or stringData; correct it")
+		return problem.New(reasonNotRendered, "a transform or patch leaves something other than strings in data or stringData").WithHint("correct it")
 	}
 	if !reflect.DeepEqual(obj.Object, other.Object) {
-		return fmt.Errorf("%w, since a transform or patch makes /%s from one; use values only as values of data or stringData",
-			ErrExposed, strings.Join(divergence(obj.Object, other.Object), "/"))
+		return problem.New(ReasonExposed, "%s, since a transform or patch makes /%s from one", exposed, strings.Join(divergence(obj.Object, other.Object), "/")).
+			WithHint("use values only as values of data or stringData")
 	}
 	return nil
 }
@@ -66,7 +65,8 @@ func screenKind(rule *Rule, t *Target) error {
 	if !rule.OfSecrets() || t.Spec.Git == nil || kind.GroupKind() == rule.gvk.GroupKind() {
 		return nil
 	}
-	return fmt.Errorf("%s.as: %w, since the copy is a %s; remove as, or place it on a target without git", rule.path, ErrExposed, kind.Kind)
+	return problem.New(ReasonExposed, "%s.as: %s, since the copy is a %s", rule.path, exposed, kind.Kind).
+		WithHint("remove as, or place it on a target without git")
 }
 
 // screenNames fails if the target's git would get a name that one of the programs, which may be nil, makes from a value.
@@ -84,7 +84,8 @@ func screenNames(t *Target, vars expr.Vars, programs ...*expr.Program) error {
 		fork := maps.Clone(vars)
 		fork[expr.Object] = decoy.Object
 		if other, err := program.Value(fork); err != nil || !reflect.DeepEqual(name, other) {
-			return fmt.Errorf("%s: %w, since the name is made from one; make it from the Secret's metadata", program.Path(), ErrExposed)
+			return problem.New(ReasonExposed, "%s: %s, since the name is made from one", program.Path(), exposed).
+				WithHint("make it from the Secret's metadata")
 		}
 	}
 	return nil

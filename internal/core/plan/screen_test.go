@@ -83,13 +83,13 @@ func TestGitGetsNoValueOfASecret(t *testing.T) {
 			g.Expect(without).To(And(HaveField("Hold", ""), HaveField("Unscreened", true)))
 			g.Expect(with.Unscreened).To(BeFalse())
 			if c.hold == "" {
-				g.Expect(with.Hold).To(BeEmpty())
+				g.Expect(with.Hold.Error()).To(BeEmpty())
 				g.Expect(with.Entry).NotTo(BeNil())
 				return
 			}
 			g.Expect(with.Entry).To(BeNil())
-			g.Expect(with.Hold).To(And(ContainSubstring(c.hold), ContainSubstring(plan.ErrExposed.Error())))
-			g.Expect(with.ID.String() + with.Hold).NotTo(MatchRegexp("(?i)aHVudGVy|bIWveHWz"))
+			g.Expect(with.Hold.Error()).To(And(ContainSubstring(c.hold), ContainSubstring("git could get a Secret's value in plain text")))
+			g.Expect(with.ID.String() + with.Hold.Error()).NotTo(MatchRegexp("(?i)aHVudGVy|bIWveHWz"))
 		})
 	}
 }
@@ -109,6 +109,6 @@ func TestNoMessageQuotesASecretThatIsSentAsAnotherKind(t *testing.T) {
 		"targetNamespace: what it yields for this Secret": `name: "'a'", targetNamespace: object.data.password`,
 	} {
 		claims := planSecret(t, secrets(asConfigMap+relatedBy(fields))).Outputs
-		NewWithT(t).Expect(claims[len(claims)-1].Hold).To(And(ContainSubstring(want), Not(ContainSubstring("aHVudGVy"))))
+		NewWithT(t).Expect(claims[len(claims)-1].Hold.Error()).To(And(ContainSubstring(want), Not(ContainSubstring("aHVudGVy"))))
 	}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -25,6 +26,9 @@ type maker struct {
 	versions map[Key]*version
 	// workspace is the variable for the set whose claims are being made.
 	workspace map[string]any
+	// quota is that set's among quotas. Both are nil unless the world is Quick.
+	quota  *expr.Quota
+	quotas map[*Set]*expr.Quota
 	// credentials is filled by namedSecrets.
 	credentials sets.Set[inventory.ID]
 }
@@ -55,8 +59,18 @@ type match struct {
 	rule *Rule
 	// workspace is the variable for the set's expressions.
 	workspace map[string]any
+	quota     *expr.Quota
 	// doubt says why it is not known whether the rule selects the object.
 	doubt error
+}
+
+func (f match) deferred() bool { return errors.Is(f.doubt, expr.ErrDeferred) }
+
+func (m *maker) quotaOf(set *Set) *expr.Quota {
+	if m.Quick && m.quotas[set] == nil {
+		m.quotas[set] = expr.NewQuota()
+	}
+	return m.quotas[set]
 }
 
 // read reads the plan's own source. The version has no Object if that is absent.
@@ -94,7 +108,7 @@ func (m *maker) peek(key Key) (*version, error) {
 	m.plan.sought(key)
 	found, err := m.Find(key, "")
 	if err != nil || len(found) == 0 {
-		return &version{}, err
+		return &version{}, fromWorld(err)
 	}
 	return &version{Object: found[0]}, nil
 }
@@ -128,7 +142,7 @@ func (m *maker) match(sets []*Set, source inventory.Source, read func(Key) (*ver
 			if err != nil {
 				return nil, err
 			}
-			found := match{version: v, set: set, rule: rule}
+			found := match{version: v, set: set, rule: rule, quota: m.quotaOf(set)}
 			if selected, err := m.selects(&found); err != nil {
 				return nil, err
 			} else if selected {
@@ -148,14 +162,14 @@ func (m *maker) selects(found *match) (bool, error) {
 	rule := found.rule
 	selected, err := rule.selection.selects(found.Object, m.Read)
 	if err != nil || !selected {
-		return false, err
+		return false, fromWorld(err)
 	}
 	found.decode()
 	found.workspace, found.doubt = m.enter(found.set)
 	switch {
 	case found.doubt != nil:
 	case rule.filter != nil:
-		selected, found.doubt = found.passes(rule.filter, expr.Vars{expr.Workspace: found.workspace})
+		selected, found.doubt = found.passes(rule.filter, expr.Vars{expr.Workspace: found.workspace, expr.Within: found.quota})
 	case found.Source.Namespace == "": // only the object tells that a custom kind is cluster-scoped
 		found.doubt = rule.checkNarrowed()
 	}
@@ -192,7 +206,7 @@ func (m *maker) setsFor(source inventory.Source) ([]*Set, error) {
 			continue
 		}
 		if binds, err := m.binds(Key{Source: source, Export: set.Export()}); err != nil {
-			return nil, err
+			return nil, fromWorld(err)
 		} else if binds {
 			sets = append(sets, set)
 		}

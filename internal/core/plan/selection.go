@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -45,7 +45,7 @@ func compileSelector(path string, spec *metav1.LabelSelector) (labels.Selector, 
 	}
 	selector, err := metav1.LabelSelectorAsSelector(spec)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w; use valid labels, and the operators In, NotIn, Exists or DoesNotExist", path, err)
+		return nil, problem.New(reasonInvalid, "%s: %v", path, err).WithHint("use valid labels, and the operators In, NotIn, Exists or DoesNotExist")
 	}
 	return selector, nil
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/render"
 	"syncset.dev/syncset/internal/core/unreadable"
 	"syncset.dev/syncset/inventory"
@@ -47,8 +48,10 @@ func Compile(obj *v1alpha1.SyncSet) *Set {
 			s.Kinds = append(s.Kinds, gvk)
 		}
 	}
-	if s.Err = cmp.Or(unreadable.Err(obj), s.compile()); s.Err != nil {
-		s.rules, s.Placements = nil, nil
+	if err := cmp.Or(unreadable.Err(obj), s.compile()); err != nil {
+		invalid := problem.Of("", err)
+		invalid.Reason = reasonInvalid
+		s.Err, s.rules, s.Placements = invalid, nil, nil
 	}
 	return s
 }

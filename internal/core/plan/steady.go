@@ -12,14 +12,15 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/summary"
 )
 
 // What we write on a source comes and goes with its copies. An expression that decides about those copies
 // must not read it, or they would be created and deleted for ever.
 
-var errCircular = errors.New("it depends on what SyncSet itself writes to the source, which follows from the copies; " +
-	"read the spec, a label or what another controller writes, and use a placement's after to wait for health")
+var errCircular = problem.New(reasonCircular, "it depends on what SyncSet itself writes to the source, which follows from the copies").
+	WithHint("read the spec, a label or what another controller writes, and use a placement's after to wait for health")
 
 // namesOurs matches an expression that asks for our conditions, or for what changes with every write of ours.
 var namesOurs = regexp.MustCompile(`(?s)metadata\W+resourceVersion|conditions.*['"](` + regexp.QuoteMeta(v1alpha1.ConditionHealthy) + `|` + regexp.QuoteMeta(v1alpha1.ConditionTargetPrefix) + `)`)
@@ -51,12 +52,15 @@ func (v *version) passes(filter *expr.Program, vars expr.Vars) (bool, error) {
 	if status, ok := v.whole.Object["status"].(map[string]any); ok {
 		reported := maps.Clone(v.steady)
 		reported["status"] = summary.WithoutOurConditions(status)
-		if passed, _ = filter.Bool(withObject(vars, reported)); passed {
+		switch passed, err := filter.Bool(withObject(vars, reported)); {
+		case passed:
 			return false, fmt.Errorf("%s: %w", filter.Path(), errCircular)
+		case errors.Is(err, expr.ErrDeferred):
+			return false, err
 		}
 	}
-	if err != nil && filter.Mentions("status") {
-		err = fmt.Errorf("%w; a filter does not see the status that SyncSet itself writes", err)
+	if p := problem.Of("", err); p.Hint != "" && filter.Mentions("status") {
+		err = p.WithHint("%s; a filter does not see the status that SyncSet itself writes", p.Hint)
 	}
 	return false, err
 }
@@ -64,8 +68,8 @@ func (v *version) passes(filter *expr.Program, vars expr.Vars) (bool, error) {
 // Circular returns the hold of a source that passes a filter only by the status that we have written, if any.
 // That status must then stay as it is, or the hold would undo its own cause.
 func (p *Plan) Circular() string {
-	if i := slices.IndexFunc(p.Outputs, func(c Output) bool { return strings.HasSuffix(c.Hold, errCircular.Error()) }); i >= 0 {
-		return p.Outputs[i].Hold
+	if i := slices.IndexFunc(p.Outputs, func(c Output) bool { return c.Hold.Reason == reasonCircular }); i >= 0 {
+		return p.Outputs[i].Hold.Error()
 	}
 	return ""
 }

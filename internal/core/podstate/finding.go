@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/text"
 )
 
@@ -28,14 +29,20 @@ func (f Finding) String() string {
 	return fmt.Sprintf("Pod %s: %s: %s", f.Pod, f.Reason, f.Detail)
 }
 
-var worded = regexp.MustCompile(`(?s)(?:^|; )Pod ([^\s:]+): (\w+)(?:: (.*))?$`)
-
-// Recall returns the finding that a message ends in, if any.
-func Recall(message string) Finding {
-	if parts := worded.FindStringSubmatch(message); parts != nil {
-		return Finding{Pod: parts[1], Reason: parts[2], Detail: parts[3]}
+// Recall returns the finding that a view has stored, which may be nil.
+func Recall(stored *v1alpha1.PodFinding) Finding {
+	if stored == nil {
+		return Finding{}
 	}
-	return Finding{}
+	return Finding{Pod: stored.Name, Reason: stored.Reason, Detail: stored.Detail}
+}
+
+// Stored returns the finding as a view has it, or nil if nothing is wrong.
+func (f Finding) Stored() *v1alpha1.PodFinding {
+	if f.Reason == "" {
+		return nil
+	}
+	return &v1alpha1.PodFinding{Name: f.Pod, Reason: f.Reason, Detail: f.Detail}
 }
 
 const (

@@ -56,7 +56,7 @@ func TestWorst(t *testing.T) {
 		g := NewWithT(t)
 		got := worst(podstate.Finding{}, time.Hour, statuses...)
 		g.Expect(got.String()).To(Equal(want))
-		g.Expect(podstate.Recall("Ready: 0/1; " + want)).To(Equal(got))
+		g.Expect(podstate.Recall(got.Stored())).To(Equal(got))
 	}
 }
 

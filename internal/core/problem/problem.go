@@ -34,20 +34,25 @@ func New(reason, format string, args ...any) Problem {
 	return Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// Of returns the problem that an error stands for. If it wraps one, it keeps that one's reason, hint and audience.
+// Of returns the problem that an error stands for. If it ends in one, it keeps that one's reason, hint and audience.
 func Of(reason string, err error) Problem {
 	if err == nil {
 		return Problem{}
 	}
 	p, wrapped := errors.AsType[Problem](err)
-	if !wrapped {
+	context, last := strings.CutSuffix(err.Error(), p.Error())
+	if !wrapped || !last {
 		return Problem{Reason: reason, Message: err.Error()}
 	}
-	context, _, _ := strings.Cut(err.Error(), p.Error())
 	if p.Reason == "" {
 		p.Reason = reason
 	}
 	return p.Within(context)
+}
+
+// Recall returns the problem that a status has stored. There the message ends in the hint, unless it was clipped.
+func Recall(reason, message, hint string) Problem {
+	return Problem{Reason: reason, Message: strings.TrimSuffix(message, "; "+hint), Hint: hint}
 }
 
 // WithHint says what to do.

@@ -4,10 +4,10 @@ package prune
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -22,8 +22,8 @@ const (
 	Wait
 	// Retry leaves the copy, because the evidence could not be had.
 	Retry
-	// Latch leaves the copy until its removal is confirmed.
-	Latch
+	// NeedsConfirmation leaves the copy until its removal is confirmed.
+	NeedsConfirmation
 	// Release takes our marks off the copy.
 	Release
 	// Delete deletes the copy.
@@ -33,9 +33,10 @@ const (
 // Decision is an action and its reason.
 type Decision struct {
 	Action Action
-	Reason string
-	// Latch and SyncSet name the hold that awaits confirmation.
-	Latch   v1alpha1.HoldReason
+	// Why is for operators.
+	Why problem.Problem
+	// Hold and SyncSet name the hold that awaits confirmation.
+	Hold    v1alpha1.HoldReason
 	SyncSet string
 }
 
@@ -60,7 +61,7 @@ type Case struct {
 	Confirmed bool
 	// Under Review: Hold says why git's word cannot be had; Unreviewed is true if no approved commit removed the
 	// copy's file; Withdrawn is true if one did while the entry is still wanted, which needs no other evidence.
-	Hold                  string
+	Hold                  problem.Problem
 	Unreviewed, Withdrawn bool
 	// Ask reads the hub live, and fails if that leaves any doubt.
 	Ask func() (Answer, error)
@@ -80,9 +81,9 @@ type Owner struct {
 	// Emptied is true if it has selected nothing since it was last edited.
 	Emptied bool
 	// Hold says why its copies are not to be touched.
-	Hold string
+	Hold problem.Problem
 	// Blind says why it cannot see all that it names. Its last edit may then be a mistake.
-	Blind string
+	Blind problem.Problem
 }
 
 // Answer is what the hub says of a copy that no SyncSet wants.
@@ -112,13 +113,13 @@ func Decide(c Case) Decision {
 	if err != nil {
 		return doubt(err)
 	}
-	if o := c.owner(func(o Owner) bool { return o.Blind != "" && !o.Deleted }); o != nil && !answer.Gone && !c.TargetDeleted {
-		return Decision{Action: Hold, Reason: fmt.Sprintf("not pruned: SyncSet %s: %s", o.Name, o.Blind)}
+	if o := c.owner(func(o Owner) bool { return !o.Blind.IsZero() && !o.Deleted }); o != nil && !answer.Gone && !c.TargetDeleted {
+		return because(Hold, o.Blind.Within("not pruned: SyncSet "+o.Name+": "))
 	}
 
-	reason := "no SyncSet wants it here"
+	reason, cause := "Unwanted", "no SyncSet wants it here"
 	if answer.Gone {
-		reason = "its source is gone"
+		reason, cause = "SourceGone", "its source is gone"
 	}
 	keeps := c.Prune == inventory.PruneAuto && c.owner(func(o Owner) bool { return o.Keeps }) != nil
 	release := keeps || c.Keep || answer.Keep || !prunable(c.Prune)
@@ -139,41 +140,46 @@ func Decide(c Case) Decision {
 	case answer.Needed != "":
 		return doubt(errors.New(answer.Needed))
 	case release:
-		return Decision{Action: Release, Reason: reason + ", and it is not to be pruned"}
+		return because(Release, problem.New(reason, "%s, and it is not to be pruned", cause))
 	case c.Finishing && answer.Gone && !asked:
-		return Decision{Action: Wait, Reason: reason + ", and it goes once it has finished"}
+		return because(Wait, problem.New(reason, "%s, and it goes once it has finished", cause))
 	}
-	return Decision{Action: Delete, Reason: reason}
+	return because(Delete, problem.New(reason, "%s", cause))
+}
+
+// because keeps a decision from tenants, since its evidence may come from anywhere on the hub.
+func because(action Action, why problem.Problem) Decision {
+	return Decision{Action: action, Why: why.Summarized("")}
 }
 
 func doubt(err error) Decision {
 	if errors.Is(err, ErrBehind) {
-		return Decision{Action: Wait, Reason: err.Error()}
+		return because(Wait, problem.Of("Behind", err))
 	}
-	return Decision{Action: Retry, Reason: "not pruned: " + err.Error()}
+	return because(Retry, problem.Of("InDoubt", err).Within("not pruned: "))
 }
 
 // screen settles the cases that need no evidence, since they delete nothing or git has decided.
 func (c Case) screen() (Decision, bool) {
 	if c.TargetOrphaned {
-		return Decision{Action: Release, Reason: "its SyncTarget was deleted with deletionPolicy: Orphan"}, true
+		return because(Release, problem.New("Orphaned", "its SyncTarget was deleted with deletionPolicy: Orphan")), true
 	}
-	if o := c.owner(func(o Owner) bool { return o.Hold != "" && !o.Orphaned }); o != nil {
-		return Decision{Action: Hold, Reason: o.Hold}, true
+	if o := c.owner(func(o Owner) bool { return !o.Hold.IsZero() && !o.Orphaned }); o != nil {
+		return because(Hold, o.Hold), true
 	}
 	if o := c.owner(func(o Owner) bool { return o.Orphaned }); o != nil {
-		return Decision{Action: Release, Reason: fmt.Sprintf("SyncSet %s was deleted with deletionPolicy: Orphan", o.Name)}, true
+		return because(Release, problem.New("Orphaned", "SyncSet %s was deleted with deletionPolicy: Orphan", o.Name)), true
 	}
-	const withdrawn = "its file was removed from the approved branch"
+	withdrawn := problem.New("Withdrawn", "its file was removed from the approved branch")
 	switch {
-	case c.Hold != "":
-		return Decision{Action: Hold, Reason: c.Hold}, true
+	case !c.Hold.IsZero():
+		return because(Hold, c.Hold), true
 	case !c.Marked:
-		return Decision{Action: Release, Reason: "someone else has changed its marks"}, true
+		return because(Release, problem.New("MarksChanged", "someone else has changed its marks")), true
 	case c.Withdrawn && prunable(c.Prune):
-		return Decision{Action: Delete, Reason: withdrawn}, true
+		return because(Delete, withdrawn), true
 	case c.Withdrawn:
-		return Decision{Action: Release, Reason: withdrawn}, true
+		return because(Release, withdrawn), true
 	}
 	return Decision{}, false
 }

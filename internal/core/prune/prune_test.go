@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/inventory"
 )
@@ -63,39 +64,39 @@ func TestDecide(t *testing.T) {
 		"annotated when deleted":        {facts{Keep: true, Gone: true}, prune.Release},
 		"one set keeps it":              {facts{Owners: owners{{}, {Keeps: true}}}, prune.Release},
 		"enabled overrides its set":     {facts{Owners: owners{{Keeps: true}}, Prune: inventory.PruneEnabled}, prune.Delete},
-		"a held set":                    {facts{Owners: owners{{Hold: "suspended"}}, Gone: true}, prune.Hold},
-		"an orphaning set":              {facts{Owners: owners{{Orphaned: true, Hold: "suspended"}}, Err: errDenied}, prune.Release},
-		"an orphaning and a held set":   {facts{Owners: owners{{Orphaned: true}, {Hold: "suspended"}}}, prune.Hold},
-		"an orphaning target":           {facts{Owners: owners{{Hold: "suspended"}}, TargetOrphaned: true}, prune.Release},
-		"a blind set":                   {facts{Owners: owners{{Blind: "no such kind"}}}, prune.Hold},
-		"a blind set, and gone":         {facts{Owners: owners{{Blind: "no such kind"}}, Gone: true}, prune.Delete},
-		"a deleted set lifts doubts":    {facts{Owners: owners{{Deleted: true, Blind: "no such kind", Emptied: true}}}, prune.Delete},
-		"a deleted set lifts latches":   {facts{Owners: owners{{Deleted: true}}, Gone: true, Vanished: true}, prune.Delete},
-		"a deleted target lifts both":   {facts{Owners: owners{{Missing: true}, {Blind: "no such kind"}}, TargetDeleted: true}, prune.Delete},
+		"a held set":                    {facts{Owners: owners{{Hold: problem.Problem{Message: "suspended"}}}, Gone: true}, prune.Hold},
+		"an orphaning set":              {facts{Owners: owners{{Orphaned: true, Hold: problem.Problem{Message: "suspended"}}}, Err: errDenied}, prune.Release},
+		"an orphaning and a held set":   {facts{Owners: owners{{Orphaned: true}, {Hold: problem.Problem{Message: "suspended"}}}}, prune.Hold},
+		"an orphaning target":           {facts{Owners: owners{{Hold: problem.Problem{Message: "suspended"}}}, TargetOrphaned: true}, prune.Release},
+		"a blind set":                   {facts{Owners: owners{{Blind: problem.Problem{Message: "no such kind"}}}}, prune.Hold},
+		"a blind set, and gone":         {facts{Owners: owners{{Blind: problem.Problem{Message: "no such kind"}}}, Gone: true}, prune.Delete},
+		"a deleted set lifts doubts":    {facts{Owners: owners{{Deleted: true, Blind: problem.Problem{Message: "no such kind"}, Emptied: true}}}, prune.Delete},
+		"a deleted set lifts holdes":    {facts{Owners: owners{{Deleted: true}}, Gone: true, Vanished: true}, prune.Delete},
+		"a deleted target lifts both":   {facts{Owners: owners{{Missing: true}, {Blind: problem.Problem{Message: "no such kind"}}}, TargetDeleted: true}, prune.Delete},
 		"an emptied set, and gone":      {facts{Owners: owners{{Emptied: true}}, Gone: true}, prune.Delete},
 		"others vanished, but not this": {facts{Owners: owners{{}}, Vanished: true}, prune.Delete},
 	} {
-		if got := tc.decide(); got.Action != tc.want || got.Reason == "" || got.Latch != "" {
+		if got := tc.decide(); got.Action != tc.want || got.Why.IsZero() || got.Hold != "" {
 			t.Errorf("%s: got %+v, want action %d", name, got, tc.want)
 		}
 	}
 }
 
-func TestLatchesHoldUntilConfirmed(t *testing.T) {
+func TestHoldsLastUntilConfirmed(t *testing.T) {
 	for _, tc := range []struct {
 		facts
-		latch   v1alpha1.HoldReason
+		hold    v1alpha1.HoldReason
 		syncSet string
 	}{
 		{facts{Owners: owners{{Name: "a", Deleted: true}, {Name: "b", Missing: true}}, Gone: true}, v1alpha1.HoldSyncSetMissing, "b"},
 		{facts{Owners: owners{{Name: "a"}, {Name: "b", Emptied: true}}}, v1alpha1.HoldNothingSelected, "b"},
 		{facts{Owners: owners{{Name: "a"}}, Gone: true, Vanished: true}, v1alpha1.HoldSourcesVanished, "a"},
 	} {
-		if got := tc.decide(); got.Action != prune.Latch || got.Latch != tc.latch || got.SyncSet != tc.syncSet {
-			t.Errorf("got %+v, want %s of %q", got, tc.latch, tc.syncSet)
+		if got := tc.decide(); got.Action != prune.NeedsConfirmation || got.Hold != tc.hold || got.SyncSet != tc.syncSet {
+			t.Errorf("got %+v, want %s of %q", got, tc.hold, tc.syncSet)
 		}
 		if tc.Confirmed = true; tc.decide().Action != prune.Delete {
-			t.Errorf("%s, once confirmed: got %+v", tc.latch, tc.decide())
+			t.Errorf("%s, once confirmed: got %+v", tc.hold, tc.decide())
 		}
 	}
 }
@@ -118,10 +119,10 @@ func TestOnlyEvidenceDeletes(t *testing.T) {
 		for range rapid.IntRange(1, 2).Draw(t, "owners") {
 			o := prune.Owner{Missing: rare("missing"), Deleted: rare("deleted"), Orphaned: rare("orphaned"), Keeps: rare("keeps"), Emptied: rare("emptied")}
 			if rare("held") {
-				o.Hold = "suspended"
+				o.Hold = problem.Problem{Message: "suspended"}
 			}
 			f.Owners = append(f.Owners, o)
-			protected = protected || o.Orphaned || o.Hold != "" || o.Keeps && f.Prune == inventory.PruneAuto
+			protected = protected || o.Orphaned || !o.Hold.IsZero() || o.Keeps && f.Prune == inventory.PruneAuto
 		}
 
 		action := f.decide().Action
@@ -130,7 +131,7 @@ func TestOnlyEvidenceDeletes(t *testing.T) {
 		}
 		f.Confirmed = true
 		confirmed := f.decide().Action
-		if (confirmed == prune.Delete) == protected || confirmed != action && action != prune.Latch {
+		if (confirmed == prune.Delete) == protected || confirmed != action && action != prune.NeedsConfirmation {
 			t.Errorf("%+v gives %d, and %d once confirmed", f, action, confirmed)
 		}
 	})

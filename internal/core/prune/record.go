@@ -20,11 +20,11 @@ func (c *Case) Recall(record *v1alpha1.Inventory, uid types.UID) {
 	for i := range c.Owners {
 		o := &c.Owners[i]
 		o.Orphaned = o.Orphaned || slices.Contains(record.Status.Orphaned, o.Name)
-		o.Emptied = o.Emptied || Latched(record, v1alpha1.HoldNothingSelected, o.Name)
+		o.Emptied = o.Emptied || IsHeld(record, v1alpha1.HoldNothingSelected, o.Name)
 	}
 }
 
-// Latched reports whether a hold is recorded for a SyncSet, or for all. It stays, whatever becomes of its cause.
-func Latched(record *v1alpha1.Inventory, reason v1alpha1.HoldReason, set string) bool {
+// IsHeld reports whether a hold is recorded for a SyncSet, or for all. It stays, whatever becomes of its cause.
+func IsHeld(record *v1alpha1.Inventory, reason v1alpha1.HoldReason, set string) bool {
 	return slices.ContainsFunc(record.Status.Holds, func(h v1alpha1.Hold) bool { return h.Reason == reason && (h.SyncSet == set || h.SyncSet == "") })
 }

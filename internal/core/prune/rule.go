@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -52,12 +53,13 @@ func (r Removal) Batched() bool { return r.Cause != Requested && (r.Cause != Rep
 // rule is the one rule for deleting. It returns the hold in which an unwanted copy awaits confirmation, or nil if
 // that may go unasked. gone is true if its source does not exist.
 func rule(c Case, r Removal, gone bool) *Decision {
-	latch := func(reason v1alpha1.HoldReason, set, cause string) *Decision {
-		return &Decision{Action: Latch, Latch: reason, SyncSet: set, Reason: cause + "; " + Hint(c.Target, reason, set)}
+	ask := func(reason v1alpha1.HoldReason, set, cause string) *Decision {
+		why := problem.Problem{Reason: string(reason), Message: cause, Hint: Hint(c.Target, reason, set)}
+		return &Decision{Action: NeedsConfirmation, Why: why, Hold: reason, SyncSet: set}
 	}
 	held := func(reason v1alpha1.HoldReason, cause string, by func(Owner) bool) *Decision {
 		if o := c.owner(func(o Owner) bool { return !o.Deleted && by(o) }); o != nil {
-			return latch(reason, o.Name, fmt.Sprintf(cause, o.Name))
+			return ask(reason, o.Name, fmt.Sprintf(cause, o.Name))
 		}
 		return nil
 	}
@@ -66,7 +68,7 @@ func rule(c Case, r Removal, gone bool) *Decision {
 
 	switch {
 	case c.Unreviewed:
-		return latch(v1alpha1.HoldNotReviewed, c.firstOwner(), "it lost its entry before it had a file, so its removal cannot be reviewed")
+		return ask(v1alpha1.HoldNotReviewed, c.firstOwner(), "it lost its entry before it had a file, so its removal cannot be reviewed")
 	case c.TargetDeleted:
 		return nil
 	case c.owner(func(o Owner) bool { return o.Missing }) != nil:

@@ -84,10 +84,10 @@ func TestTheRuleForDeleting(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, got := NewWithT(t), tc.decide()
-			if g.Expect(got.Latch).To(Equal(tc.hold)); tc.hold == "" {
+			if g.Expect(got.Hold).To(Equal(tc.hold)); tc.hold == "" {
 				g.Expect(got.Action).To(Equal(prune.Delete))
 			} else {
-				g.Expect(got.Reason).To(HaveSuffix("`syncset prune eu --syncset shop --reason %s --confirm` to delete them", tc.hold))
+				g.Expect(got.Why.Error()).To(HaveSuffix("`syncset prune eu --syncset shop --reason %s --confirm` to delete them", tc.hold))
 			}
 		})
 	}
@@ -103,10 +103,10 @@ func TestMoreRemovalsNeverLiftAHold(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c := change{Removal: removals.Draw(t, "removal"), With: rapid.SliceOfN(removals, 0, 20).Draw(t, "with"), Kept: rapid.IntRange(0, 10).Draw(t, "kept")}
 		before := c.decide()
-		if c.Data && c.Cause != prune.Vanished && before.Action != prune.Latch {
+		if c.Data && c.Cause != prune.Vanished && before.Action != prune.NeedsConfirmation {
 			t.Fatalf("data goes unasked: %+v", c)
 		}
-		if c.With = append(c.With, c.Removal); before.Action == prune.Latch && c.decide().Action != prune.Latch {
+		if c.With = append(c.With, c.Removal); before.Action == prune.NeedsConfirmation && c.decide().Action != prune.NeedsConfirmation {
 			t.Fatalf("one more lifts the hold: %+v", c)
 		}
 	})

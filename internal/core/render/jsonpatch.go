@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // notAMember matches the pointers to the whole document and to an item of a list.
@@ -26,12 +28,12 @@ func decodeJSONPatch(text string) (_ jsonpatch.Patch, err error) {
 	data := []byte(text)
 	if !isJSONList(text) {
 		if data, err = yaml.YAMLToJSON(data); err != nil {
-			return nil, errors.New("the operations hold something that JSON cannot; correct the YAML")
+			return nil, problem.New(reasonInvalid, "the operations hold something that JSON cannot").WithHint("correct the YAML")
 		}
 	}
 	var items []json.RawMessage
 	if err := json.Unmarshal(data, &items); err != nil {
-		return nil, fmt.Errorf("%w; write a list of operations", err)
+		return nil, problem.New(reasonInvalid, "%v", err).WithHint("write a list of operations")
 	}
 	patch := make(jsonpatch.Patch, len(items))
 	for i, item := range items {
@@ -75,13 +77,13 @@ func decodeOperation(item json.RawMessage) (jsonpatch.Operation, error) {
 	decoded, err := jsonpatch.DecodePatch(fmt.Appendf(nil, "[%s]", item))
 	if err != nil {
 		// The library's error repeats the operation, whose value may be meant for a Secret.
-		return nil, errors.New("it is incomplete or unknown; give it a path, and an op that is remove, " +
-			"or add, replace or test with a value, or move or copy with a from")
+		return nil, problem.New(reasonInvalid, "it is incomplete or unknown").
+			WithHint("give it a path, and an op that is remove, or add, replace or test with a value, or move or copy with a from")
 	}
 	operation := decoded[0]
 	path, _ := operation.Path()
 	if path != "" && path[0] != '/' {
-		return nil, fmt.Errorf("the path %q is no JSON pointer; write it as in /spec/replicas", path)
+		return nil, problem.New(reasonInvalid, "the path %q is no JSON pointer", path).WithHint("write it as in /spec/replicas")
 	}
 	return operation, nil
 }
@@ -99,10 +101,10 @@ func applyJSONPatch(patch jsonpatch.Patch, obj *unstructured.Unstructured) (*uns
 	_, copiesTooMuch := errors.AsType[*jsonpatch.AccumulatedCopySizeError](err)
 	switch {
 	case copiesTooMuch || len(document) > maxObjectBytes:
-		return nil, refuse("the patch makes the object larger than %d MiB; add or copy less", maxObjectBytes>>20)
+		return nil, problem.New(reasonRefused, "the patch makes the object larger than %d MiB", maxObjectBytes>>20).WithHint("add or copy less")
 	case errors.Is(err, jsonpatch.ErrMissing), errors.Is(err, jsonpatch.ErrInvalidIndex), errors.Is(err, jsonpatch.ErrTestFailed):
 		// These quote the operation's path and nothing else.
-		return nil, refuse("%v; correct the patch, or keep it from this object", err)
+		return nil, problem.New(reasonRefused, "%v", err).WithHint("correct the patch, or keep it from this object")
 	case err != nil:
 		return nil, err
 	}

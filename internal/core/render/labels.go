@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/kustomize/api/filters/labels"
 	"sigs.k8s.io/kustomize/api/types"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 func labelsStep(path string, pairs map[string]string) (step, error) {
@@ -17,7 +19,7 @@ func labelsStep(path string, pairs map[string]string) (step, error) {
 			return step{}, fmt.Errorf("%s[%s]: %s", path, key, faults[0])
 		}
 		if inDomain(key, ownDomain) {
-			return step{}, fmt.Errorf("%s[%s]: labels under %s mark a copy's owner; use another prefix", path, key, ownDomain)
+			return step{}, problem.New(reasonInvalid, "%s[%s]: labels under %s mark a copy's owner", path, key, ownDomain).WithHint("use another prefix")
 		}
 	}
 	add := labels.Filter{

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"regexp"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -10,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // matcher selects objects as the target of a kustomize patch does. A nil matcher selects all.
@@ -34,20 +34,20 @@ func compileMatch(path string, spec *v1alpha1.Match) (m *matcher, err error) {
 		Gvk:  resid.Gvk{Group: spec.Group, Version: spec.Version, Kind: spec.Kind},
 		Name: spec.Name, Namespace: spec.Namespace,
 	}}); err != nil {
-		return nil, fmt.Errorf("%s: %w; correct the regular expression", path, err)
+		return nil, problem.New(reasonInvalid, "%s: %v", path, err).WithHint("correct the regular expression")
 	}
 	if m.labels, err = labels.Parse(spec.LabelSelector); err != nil {
-		return nil, fmt.Errorf("%s.labelSelector: %w; write a selector such as tier=web", path, err)
+		return nil, problem.New(reasonInvalid, "%s.labelSelector: %v", path, err).WithHint("write a selector such as tier=web")
 	}
 	if m.annotations, err = labels.Parse(spec.AnnotationSelector); err != nil {
-		return nil, fmt.Errorf("%s.annotationSelector: %w; write a selector such as tier=web", path, err)
+		return nil, problem.New(reasonInvalid, "%s.annotationSelector: %v", path, err).WithHint("write a selector such as tier=web")
 	}
 	return m, nil
 }
 
 func checkPattern(path, pattern string) error {
 	if _, err := regexp.Compile(pattern); err != nil {
-		return fmt.Errorf("%s: %w; write a regular expression, in which .* stands for anything", path, err)
+		return problem.New(reasonInvalid, "%s: %v", path, err).WithHint("write a regular expression, in which .* stands for anything")
 	}
 	return nil
 }

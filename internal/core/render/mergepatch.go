@@ -1,8 +1,6 @@
 package render
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // mergePatch is a strategic merge patch.
@@ -24,12 +23,12 @@ type mergePatch struct {
 
 func decodeMergePatch(document *yaml.Node) (mergePatch, error) {
 	if document.Kind != yaml.MappingNode {
-		return mergePatch{}, errors.New("this is no patch; write a partial object, or one list of JSON Patch operations")
+		return mergePatch{}, problem.New(reasonInvalid, "this is no patch").WithHint("write a partial object, or one list of JSON Patch operations")
 	}
 	keepText(document)
 	var decoded any
 	if err := document.Decode(&decoded); err != nil {
-		return mergePatch{}, fmt.Errorf("%s; correct the YAML", strings.Join(strings.Fields(err.Error()), " "))
+		return mergePatch{}, problem.New(reasonInvalid, "%s", strings.Join(strings.Fields(err.Error()), " ")).WithHint("correct the YAML")
 	}
 	// The way through JSON leaves only the types that an unstructured object holds.
 	var patch unstructured.Unstructured
@@ -38,7 +37,7 @@ func decodeMergePatch(document *yaml.Node) (mergePatch, error) {
 		err = json.Unmarshal(text, &patch.Object)
 	}
 	if err != nil {
-		return mergePatch{}, fmt.Errorf("%w; use only what JSON can hold", err)
+		return mergePatch{}, problem.New(reasonInvalid, "%v", err).WithHint("use only what JSON can hold")
 	}
 	return mergePatch{names: namedBy(&patch), fields: patch.Object}, nil
 }

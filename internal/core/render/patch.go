@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 	nodeBytes = 8
 )
 
-const errDeleted refusal = "the patch deletes the object; leave it out with a selector or a filter instead"
+var errDeleted error = problem.New(reasonRefused, "the patch deletes the object").WithHint("leave it out with a selector or a filter instead")
 
 // patchSteps compiles one item of patches. The transform may have narrowed the objects already.
 func patchSteps(path string, spec v1alpha1.Patch, narrowed bool) ([]step, error) {
@@ -39,11 +40,11 @@ func patchSteps(path string, spec v1alpha1.Patch, narrowed bool) ([]step, error)
 		}
 		return []step{{path: path, match: target, change: jsonPatchChange(asInKustomize(patch))}}, nil
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w; write the patch in plain YAML or JSON", path, err)
+		return nil, problem.New(reasonInvalid, "%s: %v", path, err).WithHint("write the patch in plain YAML or JSON")
 	case len(documents) == 0:
-		return nil, fmt.Errorf("%s: the patch is empty; write one, or remove the item", path)
+		return nil, problem.New(reasonInvalid, "%s: the patch is empty", path).WithHint("write one, or remove the item")
 	case len(documents) > 1 && target != nil:
-		return nil, fmt.Errorf("%s: a patch with a target is one document; give each its own item", path)
+		return nil, problem.New(reasonInvalid, "%s: a patch with a target is one document", path).WithHint("give each its own item")
 	}
 
 	steps := make([]step, len(documents))
@@ -57,7 +58,7 @@ func patchSteps(path string, spec v1alpha1.Patch, narrowed bool) ([]step, error)
 			continue
 		}
 		if !narrowed && (patch.names.Kind == "" || patch.names.Name == "") {
-			return nil, fmt.Errorf("%s: the patch names no object; give it a kind and a metadata.name, or a target", path)
+			return nil, problem.New(reasonInvalid, "%s: the patch names no object", path).WithHint("give it a kind and a metadata.name, or a target")
 		}
 		if steps[i].match, err = compileMatch(path, &patch.names); err != nil {
 			return nil, err
@@ -129,13 +130,13 @@ func checkIdentity(before, after *unstructured.Unstructured) error {
 	case len(after.Object) == 0:
 		return errDeleted
 	case is.Group != was.Group || is.Version == "":
-		return refuse("the patch changes the group in apiVersion; remove that change")
+		return problem.New(reasonRefused, "the patch changes the group in apiVersion").WithHint("remove that change")
 	case is.Kind != was.Kind:
-		return refuse("the patch changes kind; remove that change")
+		return problem.New(reasonRefused, "the patch changes kind").WithHint("remove that change")
 	case after.GetName() != before.GetName():
-		return refuse("the patch changes metadata.name; remove that change")
+		return problem.New(reasonRefused, "the patch changes metadata.name").WithHint("remove that change")
 	case after.GetNamespace() != before.GetNamespace():
-		return refuse("the patch changes metadata.namespace; use the transform's namespace instead")
+		return problem.New(reasonRefused, "the patch changes metadata.namespace").WithHint("use the transform's namespace instead")
 	}
 	return nil
 }
@@ -146,7 +147,7 @@ func settleKeys(field string, before, after map[string]any) error {
 	was, _ := before[field].(map[string]any)
 	is, ok := after[field].(map[string]any)
 	if !ok && after[field] != nil {
-		return refuse("the patch makes metadata.%s something other than a map; write keys and values there", field)
+		return problem.New(reasonRefused, "the patch makes metadata.%s something other than a map", field).WithHint("write keys and values there")
 	}
 	for _, key := range slices.Sorted(maps.Keys(is)) {
 		switch is[key].(type) {
@@ -156,11 +157,11 @@ func settleKeys(field string, before, after map[string]any) error {
 		case nil:
 			delete(is, key)
 		default:
-			return refuse("the patch sets metadata.%s[%s] to something other than a string; put it in quotes", field, key)
+			return problem.New(reasonRefused, "the patch sets metadata.%s[%s] to something other than a string", field, key).WithHint("put it in quotes")
 		}
 		if inDomain(key, ownDomain) && is[key] != was[key] {
-			return refuse("the patch sets metadata.%s[%s], and keys under %s mark a copy's owner; use another prefix",
-				field, key, ownDomain)
+			return problem.New(reasonRefused, "the patch sets metadata.%s[%s], and keys under %s mark a copy's owner", field, key, ownDomain).
+				WithHint("use another prefix")
 		}
 	}
 	if len(is) == 0 {

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // Pipeline holds the transforms for one target. The zero value changes nothing.
@@ -27,7 +27,8 @@ func (p Pipeline) With(vars expr.Vars) Pipeline {
 // Then adds an RFC 6902 patch as the last step. path starts its errors.
 func (p Pipeline) Then(path, patch string) (Pipeline, error) {
 	if documents, _ := parseDocuments(patch); !isJSONPatch(patch, documents) {
-		return p, fmt.Errorf(`%s is no JSON Patch; write a list such as [{"op": "replace", "path": "/spec/replicas", "value": 2}]`, path)
+		return p, problem.New(reasonInvalid, `%s is no JSON Patch`, path).
+			WithHint(`write a list such as [{"op": "replace", "path": "/spec/replicas", "value": 2}]`)
 	}
 	operations, err := decodeJSONPatch(patch)
 	if err != nil {
@@ -88,18 +89,17 @@ func (s step) run(obj *unstructured.Unstructured) (result *unstructured.Unstruct
 		}
 	}()
 	result, err = s.change(obj)
-	if _, plain := errors.AsType[refusal](err); err != nil && !plain {
+	if err != nil && problem.Of("", err).Reason != reasonRefused {
 		return nil, misfit(obj, err)
 	}
 	return result, err
 }
 
-// refusal is an error that has its mend and quotes no value, so it may be shown for a Secret.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
-
-func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
+const (
+	reasonInvalid = "InvalidTransform"
+	// reasonRefused is for what has its hint and quotes no value, so it may be shown for a Secret.
+	reasonRefused = "TransformRefused"
+)
 
 func misfit(obj *unstructured.Unstructured, err error) error {
 	cause, _, _ := strings.Cut(err.Error(), "\n")
@@ -107,5 +107,5 @@ func misfit(obj *unstructured.Unstructured, err error) error {
 	if obj.GetKind() == "Secret" {
 		cause = "the cause is withheld for a Secret"
 	}
-	return fmt.Errorf("does not fit the object: %.300s; correct it, or leave the object out with match", cause)
+	return problem.New("TransformFailed", "does not fit the object: %.300s", cause).WithHint("correct it, or leave the object out with match")
 }

@@ -2,7 +2,6 @@ package render
 
 import (
 	"encoding/json"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // smallValueBytes spares most assignments the measuring of the whole object.
@@ -19,7 +19,7 @@ var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~").Replace
 
 func setStep(path string, spec v1alpha1.Assignment) (step, error) {
 	if !strings.HasPrefix(spec.Path, "/") {
-		return step{}, fmt.Errorf("%s.path: %q is no JSON pointer; write it as in /spec/replicas", path, spec.Path)
+		return step{}, problem.New(reasonInvalid, "%s.path: %q is no JSON pointer", path, spec.Path).WithHint("write it as in /spec/replicas")
 	}
 	program, err := expr.Compile(path+".value", spec.Value, expr.Any, expr.Object, expr.Target, expr.Workspace)
 	return step{path: path, prepare: func(vars expr.Vars) (changeFunc, error) {
@@ -28,7 +28,7 @@ func setStep(path string, spec v1alpha1.Assignment) (step, error) {
 			changed := obj.DeepCopy()
 			_, err := assign(changed.Object, strings.Split(spec.Path, "/")[1:], value)
 			if err == nil && encodedSize(value) > smallValueBytes && encodedSize(changed.Object) > maxObjectBytes {
-				err = refuse("the value makes the object larger than %d MiB; set less", maxObjectBytes>>20)
+				err = problem.New(reasonRefused, "the value makes the object larger than %d MiB", maxObjectBytes>>20).WithHint("set less")
 			}
 			return changed, err
 		}), err
@@ -67,12 +67,13 @@ func assign(node any, path []string, value any) (any, error) {
 		}
 		i, err := strconv.Atoi(key)
 		if err != nil || i < 0 || i >= len(node) {
-			return nil, refuse("the list has no item %q; correct the path, or leave the object out with match", key)
+			return nil, problem.New(reasonRefused, "the list has no item %q", key).WithHint("correct the path, or leave the object out with match")
 		}
 		if node[i], err = assign(node[i], path[1:], value); node[i] == nil {
 			node = append(node[:i], node[i+1:]...)
 		}
 		return node, err
 	}
-	return nil, refuse("what comes before %q is no map or list; correct the path, or leave the object out with match", key)
+	return nil, problem.New(reasonRefused, "what comes before %q is no map or list", key).
+		WithHint("correct the path, or leave the object out with match")
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // Transforms are the compiled transforms of one SyncSet. The zero value has none.
@@ -40,7 +41,7 @@ func compileTransform(path string, spec v1alpha1.Transform) (t transform, err er
 	t.targets = labels.Everything()
 	if spec.TargetSelector != nil {
 		if t.targets, err = metav1.LabelSelectorAsSelector(spec.TargetSelector); err != nil {
-			return t, fmt.Errorf("%s.targetSelector: %w; correct the label selector", path, err)
+			return t, problem.New(reasonInvalid, "%s.targetSelector: %v", path, err).WithHint("correct the label selector")
 		}
 	}
 	if t.match, err = compileMatch(path+".match", spec.Match); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/expr"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 const (
@@ -21,6 +22,8 @@ var knownRules = []Rule{Promote, Sum, Min, Max, All, Any, Union, None}
 
 // parsed remembers annotations by their text, since one is read at each change of a status.
 var parsed = lru.New(1024)
+
+const reasonInvalid = "InvalidSummary"
 
 // Parse compiles the rules in a source's annotation, if it has one. The caller must not change them.
 func Parse(annotations map[string]string) ([]FieldRule, error) {
@@ -46,7 +49,7 @@ func parse(text string) ([]FieldRule, error) {
 		err = strict[0]
 	}
 	if err != nil {
-		return nil, fmt.Errorf(`%s: %w; write JSON such as [{"field": "status.replicas", "rule": "Sum"}]`, path, err)
+		return nil, problem.New(reasonInvalid, `%s: %v`, path, err).WithHint(`write JSON such as [{"field": "status.replicas", "rule": "Sum"}]`)
 	}
 	return Compile(path, specs)
 }
@@ -54,7 +57,7 @@ func parse(text string) ([]FieldRule, error) {
 // Compile checks and prepares rules. path starts every error, also those of their expressions.
 func Compile(path string, specs []v1alpha1.SummaryRule) ([]FieldRule, error) {
 	if len(specs) > maxRules {
-		return nil, fmt.Errorf("%s: there are more than %d rules; use fewer", path, maxRules)
+		return nil, problem.New(reasonInvalid, "%s: there are more than %d rules", path, maxRules).WithHint("use fewer")
 	}
 	rules := make([]FieldRule, len(specs))
 	for i, spec := range specs {
@@ -63,17 +66,17 @@ func Compile(path string, specs []v1alpha1.SummaryRule) ([]FieldRule, error) {
 		var err error
 		switch parts := strings.Split(spec.Field, "."); {
 		case parts[0] != wholeStatus || slices.Contains(parts, ""):
-			err = fmt.Errorf("%s.field: %q is not in the status; write it as in status.readyReplicas", at, spec.Field)
+			err = problem.New(reasonInvalid, "%s.field: %q is not in the status", at, spec.Field).WithHint("write it as in status.readyReplicas")
 		case (spec.Rule == "") == (spec.Expression == ""):
 			err = fmt.Errorf("%s: give either a rule or an expression", at)
 		case spec.Rule != "" && !slices.Contains(knownRules, r.Rule):
-			err = fmt.Errorf("%s.rule: %q is unknown; use one of %v", at, spec.Rule, knownRules)
+			err = problem.New(reasonInvalid, "%s.rule: %q is unknown", at, spec.Rule).WithHint("use one of %v", knownRules)
 		case spec.Target != "" && r.Rule != Promote:
-			err = fmt.Errorf("%s.target: only Promote takes a target; remove it", at)
+			err = problem.New(reasonInvalid, "%s.target: only Promote takes a target", at).WithHint("remove it")
 		case len(parts) == 1 && r.Rule != Promote && r.Rule != None, len(parts) > 1 && parts[1] == fieldConditions && r.Rule != None:
-			err = fmt.Errorf("%s: this cannot combine %s; name a field in it, or use None", at, spec.Field)
+			err = problem.New(reasonInvalid, "%s: this cannot combine %s", at, spec.Field).WithHint("name a field in it, or use None")
 		case len(parts) > 1 && parts[1] == fieldGeneration:
-			err = fmt.Errorf("%s.field: %s is always the source's own; remove the rule", at, spec.Field)
+			err = problem.New(reasonInvalid, "%s.field: %s is always the source's own", at, spec.Field).WithHint("remove the rule")
 		case spec.Expression != "":
 			r.program, err = expr.Compile(at+".expression", spec.Expression, expr.Any, expr.Object, expr.Views)
 		}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/gitops/git"
 	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/inventory"
@@ -48,7 +49,7 @@ type directory struct {
 	// sweepDue is true if some stored values may have lost their use.
 	sweepDue bool
 	// unreachable says why the branch was not read at the last try, and unwritable why it was not written.
-	unreachable, unwritable *fault
+	unreachable, unwritable problem.Problem
 }
 
 func newDirectory(ctx context.Context, gitState *GitState, config Config, r *repository) *directory {
@@ -118,7 +119,7 @@ func (d *directory) interval() time.Duration {
 
 func (d *directory) reviewed() bool { return d.mode == v1alpha1.GitReview }
 
-func (d *directory) awaitsChanges() bool { return d.unreachable == nil && !d.complete }
+func (d *directory) awaitsChanges() bool { return d.unreachable.IsZero() && !d.complete }
 
 // proposesOn reports whether a branch may be, or was, one of the target's proposals.
 func (d *directory) proposesOn(branch string) bool {
@@ -132,16 +133,16 @@ func (d *directory) hasProposal(branch string) bool {
 // publish writes the state, between the files that have come and those that have gone, so that no
 // reader sees a file missing without knowing why.
 func (d *directory) publish() {
-	read := !d.tip.IsZero() && !d.status.Rewritten && d.stranger == nil
+	read := !d.tip.IsZero() && !d.status.Rewritten && d.stranger.IsZero()
 	state := &State{
 		Status: *d.status.DeepCopy(), Branches: string(d.branches), removed: d.removed,
-		Read: read, Whole: read && d.unreachable == nil && d.marked() && len(d.broken) == 0,
-		Ready: true, Reason: "Fetched", Message: fmt.Sprintf("branch %s has been read", d.branch),
+		Read: read, Whole: read && d.unreachable.IsZero() && d.marked() && len(d.broken) == 0,
+		Ready: true, Problem: problem.New("Fetched", "branch %s has been read", d.branch),
 	}
-	if f := cmp.Or(d.unreachable, d.flaw(), d.unwritable); f != nil {
-		state.Ready, state.Reason, state.Message = false, f.reason, f.message
+	if f := cmp.Or(d.unreachable, d.flaw(), d.unwritable); !f.IsZero() {
+		state.Ready, state.Problem = false, f
 	} else if !d.marked() {
-		state.Message = fmt.Sprintf("branch %s has no directory /%s yet", d.branch, d.dir)
+		state.Problem.Message = fmt.Sprintf("branch %s has no directory /%s yet", d.branch, d.dir)
 	}
 	d.update(func(g *GitState) {
 		if before := g.Current(); before != nil && before.Read {
@@ -156,20 +157,22 @@ func (d *directory) publish() {
 }
 
 // flaw says what is wrong with the approved branch itself.
-func (d *directory) flaw() *fault {
+func (d *directory) flaw() problem.Problem {
 	switch {
 	case !d.reviewed():
-		return nil
+		return problem.Problem{}
 	case d.status.Rewritten:
-		return faultf("ForcePushed", "branch %s was force-pushed, so nothing is applied from it; check it, and push any commit on top to accept it", d.branch)
+		return problem.New("ForcePushed", "branch %s was force-pushed, so nothing is applied from it", d.branch).
+			WithHint("check it, and push any commit on top to accept it")
 	case len(d.broken) > 0:
-		return faultf("InvalidFile", "%s", d.broken[slices.Min(slices.Collect(maps.Keys(d.broken)))])
+		return d.broken[slices.Min(slices.Collect(maps.Keys(d.broken)))]
 	case len(d.unopened) > 0:
-		return faultf("InvalidFile", "%s", d.unopened[slices.Min(slices.Collect(maps.Keys(d.unopened)))])
+		return d.unopened[slices.Min(slices.Collect(maps.Keys(d.unopened)))]
 	case !d.marked() && d.status.Since != "":
-		return faultf("DirectoryMissing", "branch %s has lost %s, so nothing is pruned; revert the commit that removed it", d.branch, d.file(inventory.MarkerPath))
+		return problem.New("DirectoryMissing", "branch %s has lost %s, so nothing is pruned", d.branch, d.file(inventory.MarkerPath)).
+			WithHint("revert the commit that removed it")
 	}
-	return nil
+	return problem.Problem{}
 }
 
 // tree is the directory as it is on the branch. Its paths are relative.
@@ -178,18 +181,18 @@ type tree struct {
 	blobs map[string]git.Hash
 	ids   map[string]inventory.ID
 	// broken has the files that do not parse, and unopened the Secrets whose values are not to be had.
-	broken, unopened map[string]string
+	broken, unopened map[string]problem.Problem
 	// gone has the files that are still to be taken out of GitState.Files.
 	gone    sets.Set[inventory.ID]
 	removed *paths
 	// stranger is set if the marker is not this target's.
-	stranger *fault
+	stranger problem.Problem
 }
 
 func newTree() tree {
 	return tree{
 		blobs: map[string]git.Hash{}, ids: map[string]inventory.ID{},
-		broken: map[string]string{}, unopened: map[string]string{}, gone: sets.New[inventory.ID](),
+		broken: map[string]problem.Problem{}, unopened: map[string]problem.Problem{}, gone: sets.New[inventory.ID](),
 	}
 }
 

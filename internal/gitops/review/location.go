@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/gitops/git"
 )
 
@@ -36,41 +37,32 @@ func (l location) overlaps(other location) bool {
 	return repository(l.url) == repository(other.url) && l.branch == other.branch && (within(l.dir, other.dir) || within(other.dir, l.dir))
 }
 
-// fault is why GitReady is false.
-type fault struct{ reason, message string }
-
-func (f *fault) Error() string { return f.message }
-
-func faultf(reason, format string, args ...any) *fault {
-	return &fault{reason, fmt.Sprintf(format, args...)}
-}
-
 // validate finds what the schema cannot.
-func validate(config Config) *fault {
+func validate(config Config) problem.Problem {
 	const invalid = git.ReasonInvalidSettings
 	target, at := config.Target, locationOf(config.Target)
 	branches := template(target.Spec.Git.ProposalBranch)
 	if config.CredentialsErr != nil {
-		return faultf("SecretMissing", "spec.git.secretRef: %v", config.CredentialsErr)
+		return problem.New("SecretMissing", "spec.git.secretRef: %v", config.CredentialsErr)
 	}
 	if err := git.ValidBranch(at.branch); err != nil {
-		return faultf(invalid, "spec.git.branch: %v", err)
+		return problem.New(invalid, "spec.git.branch: %v", err)
 	}
 	if strings.Contains(strings.ToLower("/"+at.dir+"/"), "/.git/") || strings.ContainsFunc(at.dir, func(r rune) bool { return r < ' ' || r == '\\' }) {
-		return faultf(invalid, "spec.git.path: git cannot check it out; leave out .git, backslashes and control characters")
+		return problem.New(invalid, "spec.git.path: git cannot check it out").WithHint("leave out .git, backslashes and control characters")
 	}
 	if at.mode != v1alpha1.GitReview {
-		return nil
+		return problem.Problem{}
 	}
 	example := branches.expand(target.Name, "")
 	if strings.ContainsAny(example, "{}") {
-		return faultf(invalid, "spec.git.proposalBranch: only {target} and {syncset} can stand in braces")
+		return problem.New(invalid, "spec.git.proposalBranch: only {target} and {syncset} can stand in braces")
 	}
 	if err := git.ValidBranch(example); err != nil {
-		return faultf(invalid, "spec.git.proposalBranch: %v", err)
+		return problem.New(invalid, "spec.git.proposalBranch: %v", err)
 	}
 	if branches.pattern(target.Name).MatchString(at.branch) {
-		return faultf(invalid, "spec.git.proposalBranch can name the approved branch, which would go around the review; give it a prefix")
+		return problem.New(invalid, "spec.git.proposalBranch can name the approved branch, which would go around the review").WithHint("give it a prefix")
 	}
-	return nil
+	return problem.Problem{}
 }

@@ -57,7 +57,7 @@ func TestValidate(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			got := validate(Config{Target: targetWith(tc.spec)})
 			if g := NewWithT(t); tc.want == "" {
-				g.Expect(got).ToNot(HaveOccurred())
+				g.Expect(got).To(BeZero())
 			} else {
 				g.Expect(got).To(MatchError(ContainSubstring(tc.want)))
 			}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/gitops/git"
 )
 
@@ -46,19 +47,19 @@ func (r *repository) propose(ctx context.Context, b *batch, directories []*direc
 func (r *repository) mayReplace(b *batch, directories []*directory) error {
 	const clash = "BranchClash"
 	if err := git.ValidBranch(b.branch); err != nil {
-		return faultf(git.ReasonInvalidSettings, "spec.git.proposalBranch: %v", err)
+		return problem.New(git.ReasonInvalidSettings, "spec.git.proposalBranch: %v", err)
 	}
 	elsewhere := sets.New[string]()
 	for _, d := range r.manager.all() {
 		if d.url == r.access.url && d.branch == b.branch {
-			return faultf(clash, "%s is the branch of SyncTarget %s; choose another spec.git.proposalBranch", b.branch, d.target)
+			return problem.New(clash, "%s is the branch of SyncTarget %s", b.branch, d.target).WithHint("choose another spec.git.proposalBranch")
 		}
 		if d.repository != r {
 			elsewhere.Insert(d.target)
 		}
 	}
 	if slices.ContainsFunc(b.directories, func(d *directory) bool { return d.branch != b.directories[0].branch }) {
-		return faultf(clash, "targets with different approved branches propose on %s; put {target} in spec.git.proposalBranch", b.branch)
+		return problem.New(clash, "targets with different approved branches propose on %s", b.branch).WithHint("put {target} in spec.git.proposalBranch")
 	}
 	tip := r.tips[b.branch]
 	if tip.IsZero() {
@@ -70,7 +71,8 @@ func (r *repository) mayReplace(b *batch, directories []*directory) error {
 	}
 	if commit.Ours {
 		if !slices.Contains(trailers(commit.Message, trailerHub), r.manager.options.HubID) || elsewhere.HasAny(trailers(commit.Message, trailerTarget)...) {
-			return faultf(clash, "another hub, or a target with other credentials, proposes on %s; choose another spec.git.proposalBranch", b.branch)
+			return problem.New(clash, "another hub, or a target with other credentials, proposes on %s", b.branch).
+				WithHint("choose another spec.git.proposalBranch")
 		}
 		return nil
 	}
@@ -81,7 +83,7 @@ func (r *repository) mayReplace(b *batch, directories []*directory) error {
 			}
 		}
 	}
-	return faultf("ForeignCommits", "branch %s has somebody else's commits, so it is not rebuilt; merge it, or delete it", b.branch)
+	return problem.New("ForeignCommits", "branch %s has somebody else's commits, so it is not rebuilt", b.branch).WithHint("merge it, or delete it")
 }
 
 // merged reports whether a branch is in the approved history, or has the approved content, as after a squash.

@@ -3,7 +3,6 @@ package review
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -12,9 +11,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/gitops/git"
-	"syncset.dev/syncset/internal/gitops/vault"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -22,14 +21,14 @@ import (
 func (d *directory) read(ctx context.Context) error {
 	tip := d.tips[d.branch]
 	if tip.IsZero() && d.reviewed() {
-		return faultf("BranchMissing", "the repository has no branch %s; create it, or correct spec.git.branch", d.branch)
+		return problem.New("BranchMissing", "the repository has no branch %s", d.branch).WithHint("create it, or correct spec.git.branch")
 	}
-	if tip != d.tip || d.stranger != nil {
+	if tip != d.tip || !d.stranger.IsZero() {
 		if err := d.advance(ctx, tip); err != nil {
 			return err
 		}
 	}
-	if d.stranger != nil {
+	if !d.stranger.IsZero() {
 		return d.stranger
 	}
 	return nil
@@ -60,7 +59,7 @@ func (d *directory) advance(ctx context.Context, tip git.Hash) error {
 		d.readMarker(changes[i])
 		changes = slices.Delete(changes, i, i+1)
 	}
-	if d.stranger != nil {
+	if !d.stranger.IsZero() {
 		return nil
 	}
 	for _, change := range changes {
@@ -77,7 +76,7 @@ func (d *directory) advance(ctx context.Context, tip git.Hash) error {
 
 // changes compares a commit with what was read, which need not be in the clone any more.
 func (d *directory) changes(tip git.Hash, onward bool) ([]git.Change, error) {
-	if onward && d.stranger == nil {
+	if onward && d.stranger.IsZero() {
 		return d.clone.Diff(d.tip, tip, d.dir)
 	}
 	all, err := d.clone.Diff(git.Hash{}, tip, d.dir)
@@ -122,22 +121,24 @@ func (d *directory) trace(tip git.Hash, onward, differs bool) error {
 
 func (d *directory) load(change git.Change) ([]byte, error) {
 	if change.Irregular {
-		return nil, errors.New("it is a symlink or a submodule; replace it with a plain file")
+		return nil, problem.New("InvalidFile", "it is a symlink or a submodule").WithHint("replace it with a plain file")
 	}
 	data, err := d.clone.Read(change.New, inventory.MaxFileSize)
 	if errors.Is(err, git.ErrTooLarge) {
-		return nil, fmt.Errorf("it is larger than %d MiB, which no object is; shorten it", inventory.MaxFileSize>>20)
+		return nil, problem.New("InvalidFile", "it is larger than %d MiB, which no object is", inventory.MaxFileSize>>20).WithHint("shorten it")
 	}
 	return data, err
 }
 
 // blame starts an error with the file's path from the root, in place of the relative one that it may have.
-func (d *directory) blame(name string, err error) string {
-	return plain(d.file(name) + ": " + strings.TrimPrefix(err.Error(), name+": "))
+func (d *directory) blame(name string, err error) problem.Problem {
+	p := problem.Of("InvalidFile", err)
+	p.Message = plain(d.file(name) + ": " + strings.TrimPrefix(p.Message, name+": "))
+	return p
 }
 
 func (d *directory) readMarker(change git.Change) {
-	d.blobs[change.Path], d.stranger = change.New, nil
+	d.blobs[change.Path], d.stranger = change.New, problem.Problem{}
 	if change.New.IsZero() {
 		delete(d.blobs, change.Path)
 		return
@@ -149,9 +150,10 @@ func (d *directory) readMarker(change git.Change) {
 	}
 	switch name := d.file(change.Path); {
 	case err != nil:
-		d.stranger = faultf("InvalidFile", "%s", d.blame(change.Path, err))
+		d.stranger = d.blame(change.Path, err)
 	case owner != d.target:
-		d.stranger = faultf("PathOverlap", "%s says that the directory belongs to target %q; choose another spec.git.path, or correct that file", name, owner)
+		d.stranger = problem.New("PathOverlap", "%s says that the directory belongs to target %q", name, owner).
+			WithHint("choose another spec.git.path, or correct that file")
 	}
 }
 

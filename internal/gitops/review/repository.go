@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/gitops/git"
 )
 
@@ -120,9 +121,9 @@ func (r *repository) admit() []*directory {
 		config := d.config.Load()
 		refusal := validate(*config)
 		if j := slices.IndexFunc(all[:i], func(older *directory) bool { return older.overlaps(d.location) }); j >= 0 {
-			refusal = faultf("PathOverlap", "spec.git.path overlaps that of SyncTarget %s; give each its own directory", all[j].target)
+			refusal = problem.New("PathOverlap", "spec.git.path overlaps that of SyncTarget %s", all[j].target).WithHint("give each its own directory")
 		}
-		if d.unreachable = refusal; refusal != nil {
+		if d.unreachable = refusal; !refusal.IsZero() {
 			d.publish()
 			continue
 		}
@@ -151,8 +152,8 @@ func (r *repository) pass(lifetime context.Context, directories []*directory) bo
 		return false
 	}
 	for _, d := range directories {
-		if d.unreachable = faultOf(err); err == nil {
-			d.unreachable = faultOf(d.read(ctx))
+		if d.unreachable = problemOf(err); err == nil {
+			d.unreachable = problemOf(d.read(ctx))
 		}
 		d.publish()
 	}
@@ -165,14 +166,9 @@ func (r *repository) pass(lifetime context.Context, directories []*directory) bo
 	}
 	for _, d := range directories {
 		d.publish()
-		settled = settled && cmp.Or(d.unreachable, d.unwritable) == nil
+		settled = settled && cmp.Or(d.unreachable, d.unwritable).IsZero()
 	}
 	return settled
 }
 
-func faultOf(err error) *fault {
-	if f, ok := errors.AsType[*fault](err); ok || err == nil {
-		return f
-	}
-	return &fault{git.Reason(err), err.Error()}
-}
+func problemOf(err error) problem.Problem { return problem.Of(git.Reason(err), err) }

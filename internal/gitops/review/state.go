@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/inventory"
 )
@@ -71,8 +72,8 @@ type ProposedChange struct {
 type File struct {
 	// Entry is set under Review, unless there is a problem. A Secret has its values.
 	Entry *inventory.Entry
-	// Problem says why the file cannot be applied, and the mend.
-	Problem string
+	// Problem says why the file cannot be applied.
+	Problem problem.Problem
 	// Sealed is a Secret whose values the hub lacks, as the file has it. It is never applied, but can be removed.
 	Sealed *inventory.Entry
 }
@@ -80,9 +81,9 @@ type File struct {
 // State is the condition of a target's directory. It never changes.
 type State struct {
 	Status v1alpha1.GitStatus
-	// Reason and Message are those of the GitReady condition, which holds if Ready does.
-	Ready           bool
-	Reason, Message string
+	// Problem has the reason and message of the GitReady condition, which holds if Ready does.
+	Ready   bool
+	Problem problem.Problem
 	// Read is true if Files is what was last approved at this location, and may be applied.
 	Read bool
 	// Whole is true if, besides, the last fetch worked, the marker is there and every file parsed.
@@ -103,7 +104,7 @@ func (p *paths) has(path string) bool { return p != nil && p.set.Has(path) }
 func (s *State) Removed(id inventory.ID) bool { return s.Whole && s.removed.has(id.Path()) }
 
 func (s *State) equal(other *State) bool {
-	return s.Ready == other.Ready && s.Reason == other.Reason && s.Message == other.Message && s.Read == other.Read &&
+	return s.Ready == other.Ready && s.Problem == other.Problem && s.Read == other.Read &&
 		s.Whole == other.Whole && s.Branches == other.Branches && s.removed == other.removed && equality.Semantic.DeepEqual(s.Status, other.Status)
 }
 

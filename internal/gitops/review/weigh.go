@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/gitops/git"
-	"syncset.dev/syncset/internal/gitops/vault"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -41,13 +41,13 @@ func (d *directory) weigh(ctx context.Context) error {
 	for _, id := range slices.SortedFunc(maps.Keys(d.takeTouched()), inventory.ID.Compare) {
 		if err := d.weighOne(ctx, id); err != nil {
 			d.touch(id)
-			failure = cmp.Or(failure, error(faultf("CannotCommit", "%s: %v", id, err)))
+			failure = cmp.Or(failure, error(problem.New("CannotCommit", "%s: %v", id, err)))
 		}
 	}
 	d.reopen(ctx)
 	if d.sweepDue && d.reviewed() && failure == nil {
 		if err := d.manager.vault.Sweep(ctx, d.target, d.inUse); err != nil {
-			return faultf("CannotCommit", "old values of Secrets cannot be deleted: %v", err)
+			return problem.New("CannotCommit", "old values of Secrets cannot be deleted: %v", err)
 		}
 		d.sweepDue = false
 	}
@@ -63,8 +63,8 @@ func (d *directory) weighOne(ctx context.Context, id inventory.ID) error {
 	proposed, isProposed := d.gitState.Proposed.Get(id)
 	name := id.Path()
 	present := d.blobs[name]
-	if problem, ok := d.broken[name]; ok && isProposed {
-		d.setFile(id, File{Problem: problem}) // a path alone does not tell its ID
+	if broken, ok := d.broken[name]; ok && isProposed {
+		d.setFile(id, File{Problem: broken}) // a path alone does not tell its ID
 	}
 	file, _ := d.gitState.Files.Get(id)
 	switch {

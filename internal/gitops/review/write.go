@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/gitops/git"
 	"syncset.dev/syncset/inventory"
 )
@@ -23,11 +24,11 @@ type batch struct {
 func (r *repository) write(ctx context.Context, directories []*directory) bool {
 	mirrors, proposals := map[string]*batch{}, map[string]*batch{}
 	for _, d := range directories {
-		d.unwritable = nil
-		if d.complete = d.unreachable == nil && d.config.Load().Complete(); !d.complete {
+		d.unwritable = problem.Problem{}
+		if d.complete = d.unreachable.IsZero() && d.config.Load().Complete(); !d.complete {
 			continue
 		}
-		d.unwritable = faultOf(d.weigh(ctx))
+		d.unwritable = problemOf(d.weigh(ctx))
 		if !d.reviewed() {
 			b := join(mirrors, d.branch, d)
 			b.changes = slices.AppendSeq(b.changes, maps.Values(d.pending))
@@ -53,7 +54,7 @@ func (r *repository) write(ctx context.Context, directories []*directory) bool {
 		}
 		for _, d := range directories {
 			if slices.Contains(b.directories, d) || len(b.directories) == 0 && d.proposesOn(b.branch) {
-				d.unwritable = cmp.Or(d.unwritable, faultOf(err))
+				d.unwritable = cmp.Or(d.unwritable, problemOf(err))
 			}
 		}
 	}
@@ -148,7 +149,7 @@ func (r *repository) mirror(ctx context.Context, b *batch) error {
 		return err
 	}
 	for _, d := range b.directories {
-		d.unreachable = faultOf(d.read(ctx))
+		d.unreachable = problemOf(d.read(ctx))
 		clear(d.pending)
 	}
 	return nil

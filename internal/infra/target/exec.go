@@ -1,11 +1,12 @@
 package target
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // ExecPolicy says which credential plugins a kubeconfig may run. A nil or empty one allows none.
@@ -19,7 +20,8 @@ type ExecPolicy struct {
 
 func (p *ExecPolicy) check(exec *clientcmdapi.ExecConfig) error {
 	if p == nil || !slices.Contains(p.Commands, exec.Command) {
-		return fmt.Errorf("exec runs the command %[1]q; use a token, or run syncset with --allow-exec=%[1]s", exec.Command)
+		return problem.New(reasonInvalid, "exec runs the command %q", exec.Command).
+			WithHint("use a token, or run syncset with --allow-exec=%s", exec.Command)
 	}
 	var unlisted []string
 	for _, env := range exec.Env {
@@ -28,7 +30,8 @@ func (p *ExecPolicy) check(exec *clientcmdapi.ExecConfig) error {
 		}
 	}
 	if len(unlisted) > 0 {
-		return fmt.Errorf("exec sets %[1]s; remove that, or if it cannot change the code that runs, run syncset with --allow-exec-env=%[1]s", strings.Join(unlisted, ","))
+		return problem.New(reasonInvalid, "exec sets %s", strings.Join(unlisted, ",")).
+			WithHint("remove that, or if it cannot change the code that runs, run syncset with --allow-exec-env=%s", strings.Join(unlisted, ","))
 	}
 	return nil
 }

@@ -3,11 +3,12 @@ package target
 
 import (
 	"errors"
-	"fmt"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // ParseKubeconfig reads a kubeconfig that someone other than the controller's operator wrote, so it
@@ -26,15 +27,15 @@ func ParseKubeconfig(data []byte, exec *ExecPolicy) (*rest.Config, error) {
 	}
 	context, ok := config.Contexts[name]
 	if !ok {
-		return nil, errors.New("current-context names none of its contexts; set it to the one to use")
+		return nil, problem.New(reasonInvalid, "current-context names none of its contexts").WithHint("set it to the one to use")
 	}
 	cluster, ok := config.Clusters[context.Cluster]
 	if !ok || cluster.Server == "" {
-		return nil, errors.New("its current context has no cluster with a server; add one")
+		return nil, problem.New(reasonInvalid, "its current context has no cluster with a server").WithHint("add one")
 	}
 	user, ok := config.AuthInfos[context.AuthInfo]
 	if !ok && context.AuthInfo != "" {
-		return nil, errors.New("its current context names a user that it lacks; add that user")
+		return nil, problem.New(reasonInvalid, "its current context names a user that it lacks").WithHint("add that user")
 	}
 	if !ok {
 		user = clientcmdapi.NewAuthInfo()
@@ -57,11 +58,11 @@ func refuseLocal(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo, exe
 		{"tokenFile", user.TokenFile, "token"},
 	} {
 		if file.path != "" {
-			return fmt.Errorf("%s reads a local file; use %s instead", file.field, file.inline)
+			return problem.New(reasonInvalid, "%s reads a local file", file.field).WithHint("use %s instead", file.inline)
 		}
 	}
 	if user.AuthProvider != nil {
-		return errors.New("auth-provider may run a command or read a local file; use a token or a client certificate")
+		return problem.New(reasonInvalid, "auth-provider may run a command or read a local file").WithHint("use a token or a client certificate")
 	}
 	if user.Exec == nil {
 		return nil
@@ -69,3 +70,5 @@ func refuseLocal(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo, exe
 	user.Exec.InteractiveMode = clientcmdapi.NeverExecInteractiveMode
 	return exec.check(user.Exec)
 }
+
+const reasonInvalid = "InvalidKubeconfig"

@@ -2,12 +2,13 @@ package tenant
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
 	apisv1alpha2 "github.com/kcp-dev/sdk/apis/apis/v1alpha2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 const allVerbs = "*"
@@ -20,13 +21,16 @@ type ClaimError struct {
 	Narrowed bool
 }
 
-func (e ClaimError) Error() string {
+func (e ClaimError) Error() string { return e.Unwrap().Error() }
+
+// Unwrap returns the error as a problem, whose reason is the caller's to give.
+func (e ClaimError) Unwrap() error {
 	if e.Narrowed {
 		// kcp v0.26 shows the hidden objects again only when a claim is newly accepted.
-		return fmt.Sprintf("the permission claim for %s is not accepted in full; remove it from APIBinding %s, and then accept it for all objects and verbs",
-			e.Resource, e.Binding)
+		return problem.New("", "the permission claim for %s is not accepted in full", e.Resource).
+			WithHint("remove it from APIBinding %s, and then accept it for all objects and verbs", e.Binding)
 	}
-	return fmt.Sprintf("the permission claim for %s is not accepted; accept it in APIBinding %s", e.Resource, e.Binding)
+	return problem.New("", "the permission claim for %s is not accepted", e.Resource).WithHint("accept it in APIBinding %s", e.Binding)
 }
 
 // claimsOf returns the resources whose claims a binding grants in full, and those that it grants in part.

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/internal/infra/table"
@@ -180,7 +181,8 @@ func (d *Directory) Fault(export string) error {
 		return fmt.Errorf("there is no APIExportEndpointSlice %s", export)
 	}
 	if slices.ContainsFunc(urls, func(url string) bool { return !d.trusts(url) }) {
-		return errors.New("its endpoint slice has a URL that is not one of this hub's exports on a known shard; point the slice at the hub's own export, or start the controller with --shard-address for the shard")
+		return problem.New("", "its endpoint slice has a URL that is not one of this hub's exports on a known shard").
+			WithHint("point the slice at the hub's own export, or start the controller with --shard-address for the shard")
 	}
 	shards, _ := d.Shards.Get(export)
 	for _, shard := range shards {

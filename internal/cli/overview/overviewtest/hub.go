@@ -11,6 +11,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/cli/overview"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // Hub stands in for a Feed and its Sources. Its objects are found by name, for a test to change.
@@ -67,6 +68,11 @@ func (h *Hub) Place(set string, copies int32, targets ...string) *Hub {
 
 // Spoil makes one of a SyncSet's healthy copies a problem. Like the controller, it lists 20, and none that is Progressing.
 func (h *Hub) Spoil(set, target, object string, health v1alpha1.Health, message string) *Hub {
+	return h.SpoilWith(set, target, object, health, problem.Problem{Message: message})
+}
+
+// SpoilWith is like Spoil, with a reason or a hint.
+func (h *Hub) SpoilWith(set, target, object string, health v1alpha1.Health, p problem.Problem) *Hub {
 	status, inventory := &h.SyncSets[set].Status, &h.Inventories[target].Status
 	for _, c := range []*v1alpha1.Counts{countsOf(status.Targets, target), countsOf(inventory.SyncSets, set), &inventory.Counts} {
 		c.Healthy--
@@ -75,9 +81,9 @@ func (h *Hub) Spoil(set, target, object string, health v1alpha1.Health, message 
 			v1alpha1.Unreachable: &c.Unreachable, v1alpha1.Conflict: &c.Conflict, v1alpha1.Failed: &c.Failed,
 		}[health]++
 	}
-	status.Conditions = Ready(string(health), message)
+	status.Conditions, status.Hints = Ready(string(health), p.Error()), map[string]string{v1alpha1.ConditionReady: p.Hint}
 	if health != v1alpha1.Progressing && len(inventory.Problems) < 20 {
-		inventory.Problems = append(inventory.Problems, v1alpha1.Problem{Object: object, Health: health, Message: message})
+		inventory.Problems = append(inventory.Problems, v1alpha1.Problem{Object: object, Health: health, Message: p.Error(), Reason: p.Reason, Hint: p.Hint})
 	}
 	return h
 }
@@ -102,7 +108,7 @@ func (h *Hub) Hold(set, target, object string) *Hub {
 func (h *Hub) Propose(set, target, object, branch string) *Hub {
 	h.SyncTargets[target].Spec.Git = &v1alpha1.Git{URL: "https://git.example.com/fleet.git?token=hidden", Branch: "main"}
 	h.Inventories[target].Status.Git = &v1alpha1.GitStatus{Proposals: []v1alpha1.Proposal{{Branch: branch, Commit: "4be1c9a07d", Changes: 1}}}
-	return h.Spoil(set, target, object, v1alpha1.Held, "awaiting review: merge branch "+branch)
+	return h.SpoilWith(set, target, object, v1alpha1.Held, problem.New(v1alpha1.ReasonAwaitingReview, "awaiting review: merge branch %s", branch))
 }
 
 // On returns a target's view of a copy whose status is JSON.

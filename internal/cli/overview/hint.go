@@ -2,19 +2,17 @@ package overview
 
 import (
 	"cmp"
-	"regexp"
-)
 
-// advice matches the clause with which many of the controller's messages turn from the cause to the mend.
-var advice = regexp.MustCompile(`; ((?:accept|add|annotate|change|check|choose|correct|create|delete|fill|give|grant|have|install|leave|let|make|merge|move|name|point|put|remove|rename|replace|restore|revert|set|shorten|start|stop|undo|use|write) .*)$`)
+	"syncset.dev/syncset/internal/core/problem"
+)
 
 const (
-	anyMend = "correct what the message names"
-	gitMend = "check spec.git, its Secret and the repository; the controller keeps trying"
+	anyHint = "correct what the message names"
+	gitHint = "check spec.git, its Secret and the repository; the controller keeps trying"
 )
 
-// mends are for the messages that give none.
-var mends = map[string]string{
+// hints are for the messages that give none.
+var hints = map[string]string{
 	Pending:   "if this lasts, see that the controller, `syncset run`, is running",
 	notListed: "mend those that are listed, and the next take their place",
 
@@ -38,10 +36,7 @@ var mends = map[string]string{
 	"InvalidKubeconfig": "put a kubeconfig that holds its own credentials in the Secret",
 }
 
-// advise parts a message into its cause and its mend, of which there always is one.
-func advise(reason, message string) (cause, mend string) {
-	if at := advice.FindStringSubmatchIndex(message); at != nil {
-		return message[:at[0]], message[at[2]:]
-	}
-	return message, cmp.Or(mends[reason], anyMend)
+// advise parts a stored message into its cause and its hint, of which there always is one.
+func advise(reason, message, stored string) (cause, hint string) {
+	return problem.Recall(reason, message, stored).Message, cmp.Or(stored, hints[reason], anyHint)
 }
