@@ -27,7 +27,7 @@ var (
 	}
 )
 
-func TestCheckGivesTheLineAndTheMend(t *testing.T) {
+func TestCheckGivesTheLineAndAHint(t *testing.T) {
 	g := NewWithT(t)
 	for text, want := range misfits {
 		objects, err := manifest.Decode("in.yaml", strings.NewReader(pod+text))
