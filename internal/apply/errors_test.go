@@ -29,7 +29,7 @@ func invalid(causes ...*validation.Error) error {
 }
 
 func TestExplain(t *testing.T) {
-	const mend, diff = "spec is immutable; annotate the source with syncset.dev/recreate=enabled", "\n-  \"Name\": \"a\",\n+  \"Name\": \"b\","
+	const advice, diff = "spec is immutable; annotate the source with syncset.dev/recreate=enabled", "\n-  \"Name\": \"a\",\n+  \"Name\": \"b\","
 	frozen := validation.Invalid(specPath, "x", "field is immutable")
 	terminating := apierrors.NewForbidden(secrets, "web", io.EOF)
 	terminating.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: corev1.NamespaceTerminatingCause}}
@@ -43,12 +43,12 @@ func TestExplain(t *testing.T) {
 		"another UID":           {invalid(validation.Invalid(validation.NewPath("metadata", "uid"), "x", "field is immutable")), false, v1alpha1.Progressing, "changed meanwhile"},
 		"a dying namespace":     {terminating, false, v1alpha1.Progressing, "namespace is terminating"},
 		"no answer":             {&url.Error{Op: "Patch", Err: io.EOF}, false, v1alpha1.Unreachable, "EOF"},
-		"immutable":             {invalid(frozen), true, v1alpha1.Failed, mend},
-		"a cluster IP":          {invalid(validation.Invalid(specPath, "None", "may not change once set")), true, v1alpha1.Failed, mend},
-		"a role reference":      {invalid(validation.Invalid(specPath, "x", "cannot change roleRef")), true, v1alpha1.Failed, mend},
-		"a storage class":       {invalid(validation.Forbidden(specPath, "updates to parameters are forbidden.")), true, v1alpha1.Failed, mend},
-		"a pod, with a diff":    {invalid(validation.Forbidden(specPath, "pod updates may not change fields other than the image"+diff)), true, v1alpha1.Failed, mend},
-		"a claim, with a diff":  {invalid(validation.Forbidden(specPath, "spec is immutable after creation"+diff)), true, v1alpha1.Failed, mend},
+		"immutable":             {invalid(frozen), true, v1alpha1.Failed, advice},
+		"a cluster IP":          {invalid(validation.Invalid(specPath, "None", "may not change once set")), true, v1alpha1.Failed, advice},
+		"a role reference":      {invalid(validation.Invalid(specPath, "x", "cannot change roleRef")), true, v1alpha1.Failed, advice},
+		"a storage class":       {invalid(validation.Forbidden(specPath, "updates to parameters are forbidden.")), true, v1alpha1.Failed, advice},
+		"a pod, with a diff":    {invalid(validation.Forbidden(specPath, "pod updates may not change fields other than the image"+diff)), true, v1alpha1.Failed, advice},
+		"a claim, with a diff":  {invalid(validation.Forbidden(specPath, "spec is immutable after creation"+diff)), true, v1alpha1.Failed, advice},
 		"immutable and invalid": {invalid(frozen, validation.Required(specPath.Child("size"), "")), true, v1alpha1.Failed, "spec.size: Required value"},
 		"a misleading value":    {invalid(validation.Invalid(specPath, "is: immutable", "must be a number")), false, v1alpha1.Failed, "must be a number"},
 		"a misleading denial":   {apierrors.NewForbidden(secrets, "web", errors.New("cannot update resource")), false, v1alpha1.Failed, "forbidden"},

@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	validation "k8s.io/apimachinery/pkg/util/validation/field"
 
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
@@ -43,7 +43,7 @@ func TestATenantLearnsOfNoOtherFailure(t *testing.T) {
 
 func TestATenantLearnsWhichFieldOfASecretIsInvalid(t *testing.T) {
 	g, id := NewWithT(t), inventory.ID{Kind: "Secret"}
-	invalid := apierrors.NewInvalid(id.GroupKind(), "tls", field.ErrorList{field.Invalid(field.NewPath("data"), "hunter2", "too short")})
+	invalid := apierrors.NewInvalid(id.GroupKind(), "tls", validation.ErrorList{validation.Invalid(validation.NewPath("data"), "hunter2", "too short")})
 
 	g.Expect(Refusal(invalid, id).ForTenant()).To(Equal("the target refused the Secret (422 Invalid): data: FieldValueInvalid"))
 	g.Expect(Refusal(answer(`admission webhook "a" denied the request: hunter2`), id).ForTenant()).To(BeEmpty())
@@ -51,7 +51,7 @@ func TestATenantLearnsWhichFieldOfASecretIsInvalid(t *testing.T) {
 
 func TestATenantLearnsHowToReplaceAnImmutableCopy(t *testing.T) {
 	id := inventory.ID{Kind: "Widget"}
-	_, p := explain(apierrors.NewInvalid(id.GroupKind(), "a", field.ErrorList{field.Invalid(field.NewPath("size"), 1, "field is immutable")}), id)
+	_, p := explain(apierrors.NewInvalid(id.GroupKind(), "a", validation.ErrorList{validation.Invalid(validation.NewPath("size"), 1, "field is immutable")}), id)
 	NewWithT(t).Expect(p).To(And(HaveField("Audience", problem.Tenants), HaveField("Hint", HavePrefix("annotate the source"))))
 }
 

@@ -38,7 +38,7 @@ func (t *shardTrust) allows(url string) bool {
 	return ok
 }
 
-// explain puts the mend in the place of an error that a refusal has caused.
+// explain puts a hint in the place of an error that a refusal has caused.
 func (t *shardTrust) explain(err error) error {
 	if address := t.refused.Load(); address != nil && err != nil {
 		return fmt.Errorf("tenants are served at %s; if that is one of your kcp's shards, pass it as --shard-address", *address)

@@ -59,12 +59,12 @@ func listSection[T any](s *screen, title string, items []T, show func(T)) {
 	}
 }
 
-func (s *screen) item(label span, subject, detail, mend string) {
+func (s *screen) item(label span, subject, detail, hint string) {
 	s.line(plainSpan("  "), label, plainSpan(": %s", subject))
 	if detail != "" {
 		s.line(plainSpan("    %s", detail))
 	}
-	s.line(span{"    Mend: ", inkFaint}, plainSpan("%s", mend))
+	s.line(span{"    Mend: ", inkFaint}, plainSpan("%s", hint))
 }
 
 func (s *screen) matrix(o overview.Overview) {

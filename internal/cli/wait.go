@@ -173,6 +173,6 @@ func (o *waitOptions) run(ctx context.Context, feed *overview.Feed, all []awaite
 }
 
 func whyNotReady(r overview.Readiness) string {
-	cause, mend := r.Hint()
-	return harmless(fmt.Sprintf("%s: %s: %s", r.Name, r.Reason, cause)) + "\n  Mend: " + harmless(mend)
+	cause, hint := r.Hint()
+	return harmless(fmt.Sprintf("%s: %s: %s", r.Name, r.Reason, cause)) + "\n  Mend: " + harmless(hint)
 }

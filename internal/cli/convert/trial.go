@@ -98,13 +98,13 @@ func (r *trial) accept(edits ...edit) (obstacle string) {
 }
 
 func obstacleIn(p *plan.Plan) string {
-	for _, claim := range slices.Backward(p.Outputs) {
+	for _, output := range slices.Backward(p.Outputs) {
 		switch {
-		case claim.Hold.IsZero():
-		case claim.Rule.Passive:
-			return "the related objects would be held, as in: " + cause(claim.Hold)
+		case output.Hold.IsZero():
+		case output.Rule.Passive:
+			return "the related objects would be held, as in: " + cause(output.Hold)
 		default:
-			return "every source would be held, as in: " + cause(claim.Hold)
+			return "every source would be held, as in: " + cause(output.Hold)
 		}
 	}
 	for _, back := range p.Returns {

@@ -22,14 +22,14 @@ func TestProblems(t *testing.T) {
 		want   []string
 	}{
 		"none": {change: func(*overviewtest.Hub) {}},
-		"alike on two targets, with the controller's mend": {
+		"alike on two targets, with the controller's hint": {
 			change: func(h *overviewtest.Hub) {
 				h.SpoilWith("shop", "us", "Job a/b", v1alpha1.Conflict, problem.Problem{Message: "it is taken", Hint: "delete it, or set adopt: true"})
 				h.SpoilWith("shop", "eu", "Job a/b", v1alpha1.Conflict, problem.Problem{Message: "it is taken", Hint: "delete it, or set adopt: true"})
 			},
 			want: []string{"Conflict|Job a/b|[eu us]|it is taken|delete it, or set adopt: true"},
 		},
-		"the worst first, with a mend where the message has none": {
+		"the worst first, with a hint where the message has none": {
 			change: func(h *overviewtest.Hub) {
 				h.Spoil("shop", "eu", "Job a/a", v1alpha1.Degraded, "slow; very slow").Spoil("shop", "us", "Job a/b", v1alpha1.Failed, "refused")
 			},

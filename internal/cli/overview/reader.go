@@ -22,7 +22,7 @@ import (
 	"syncset.dev/syncset/internal/infra/tenant"
 )
 
-// Reader reads one source and its company live, on the hub or in one tenant.
+// Reader reads one source and its related objects live, on the hub or in one tenant.
 type Reader struct {
 	ctx       context.Context //nolint:containedctx // a plan's readers take none
 	hub       *kube.Endpoint

@@ -81,24 +81,24 @@ func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads Reads, now t
 	for _, member := range p.Members {
 		branch := Branch{Name: member.Set.Name, Message: member.Note.Error(), Copies: []Copy{}}
 		var related []Related
-		for _, claim := range p.Outputs { // a source's own claim follows those that come along
+		for _, output := range p.Outputs { // a source's own output follows those that come along
 			switch {
-			case claim.Set != member.Set:
-			case claim.Rule.Passive:
-				onHub := claim.ID
-				if claim.Entry != nil {
-					onHub = claim.Entry.Source.ID
+			case output.Set != member.Set:
+			case output.Rule.Passive:
+				onHub := output.ID
+				if output.Entry != nil {
+					onHub = output.Entry.Source.ID
 				}
-				related = append(related, Related{hub.judge(claim, viewed), v1alpha1.OriginHub, onHub.String()})
+				related = append(related, Related{hub.judge(output, viewed), v1alpha1.OriginHub, onHub.String()})
 			default:
-				related = append(related, returns(p, claim, reads.Find)...)
-				branch.Copies, related = append(branch.Copies, Copy{claim.Target, hub.judge(claim, viewed), related}), nil
+				related = append(related, returns(p, output, reads.Find)...)
+				branch.Copies, related = append(branch.Copies, Copy{output.Target, hub.judge(output, viewed), related}), nil
 			}
 		}
 		tree.SyncSets = append(tree.SyncSets, branch)
 	}
 	for _, c := range cmp.Or(viewed, &Source{}).Copies {
-		if !slices.ContainsFunc(p.Outputs, func(claim plan.Output) bool { return claim.Target == c.Target }) {
+		if !slices.ContainsFunc(p.Outputs, func(output plan.Output) bool { return output.Target == c.Target }) {
 			tree.Leaving = append(tree.Leaving, Copy{Target: c.Target, Node: Node{tree.Source, c.Health, c.Message}})
 		}
 	}
@@ -124,25 +124,25 @@ func worldOf(hub Hub, viewed *Source, reads Reads, now time.Time) plan.World {
 }
 
 // judge finds a copy's health in its source's view or among its target's problems, or else infers it from the counts.
-func (h Hub) judge(claim plan.Output, viewed *Source) Node {
-	node := Node{Object: claim.ID.String(), Health: Unknown}
-	own, isViewed := viewed.On(claim.Target)
-	if isViewed && !claim.Rule.Passive {
+func (h Hub) judge(output plan.Output, viewed *Source) Node {
+	node := Node{Object: output.ID.String(), Health: Unknown}
+	own, isViewed := viewed.On(output.Target)
+	if isViewed && !output.Rule.Passive {
 		return Node{node.Object, own.Health, own.Message}
 	}
-	status := cmp.Or(named(h.Inventories, claim.Target), &v1alpha1.Inventory{}).Status
+	status := cmp.Or(named(h.Inventories, output.Target), &v1alpha1.Inventory{}).Status
 	if i := slices.IndexFunc(status.Problems, func(p v1alpha1.Problem) bool { return p.Object == node.Object }); i >= 0 {
 		return Node{node.Object, status.Problems[i].Health, status.Problems[i].Message}
 	}
-	cell, _ := SyncSet{Targets: cells(status.SyncSets, nil)}.On(claim.Set.Name)
+	cell, _ := SyncSet{Targets: cells(status.SyncSets, nil)}.On(output.Set.Name)
 	listed := slices.DeleteFunc(slices.Clone(status.Problems), func(p v1alpha1.Problem) bool { return p.Health == v1alpha1.Progressing })
 	allListed := cell.Progressing == 0 && int32(len(listed)) == status.Counts.Total-status.Counts.Healthy-status.Counts.Progressing
 	switch {
 	case cell.Total > 0 && cell.Unreachable == cell.Total:
 		node.Health = v1alpha1.Unreachable
-	case claim.Entry == nil:
-		node.Message = claim.Hold.Error()
-	case !isViewed && named(h.SyncTargets, claim.Target).Spec.Unschedulable:
+	case output.Entry == nil:
+		node.Message = output.Hold.Error()
+	case !isViewed && named(h.SyncTargets, output.Target).Spec.Unschedulable:
 		node.Message = "the target is cordoned, and has a copy only if it had one before"
 	case cell.Total > 0 && (cell.Healthy == cell.Total || allListed), isViewed && own.Health == v1alpha1.Healthy:
 		node.Health = v1alpha1.Healthy

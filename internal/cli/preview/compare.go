@@ -50,7 +50,7 @@ func (c *comparison) isGiven(kind, name string) bool { return c.given.Has(ours(k
 // survey finds what the files concern, and decides about the copies that nothing wants.
 func (c *comparison) survey() {
 	name := c.target.Name
-	all := sets.KeySet(c.before.claims[name]).Union(sets.KeySet(c.after.claims[name])).Union(sets.KeySet(c.cluster.copies))
+	all := sets.KeySet(c.before.outputs[name]).Union(sets.KeySet(c.after.outputs[name])).Union(sets.KeySet(c.cluster.copies))
 	c.ids = slices.DeleteFunc(slices.SortedFunc(maps.Keys(all), inventory.ID.Compare), func(id inventory.ID) bool { return !c.concerned(id) })
 	c.outcomes, c.namespaces = map[inventory.ID]outcome{}, map[string]bool{}
 	if c.cluster.err == nil {
@@ -60,7 +60,7 @@ func (c *comparison) survey() {
 
 // concerned leaves out what would be the same without the files, unless they name it.
 func (c *comparison) concerned(id inventory.ID) bool {
-	was, will := c.before.want(c.target.Name, id), c.after.want(c.target.Name, id)
+	was, will := c.before.item(c.target.Name, id), c.after.item(c.target.Name, id)
 	var sets []string
 	var sources []inventory.Source
 	switch o := c.cluster.copies[id]; {
@@ -83,8 +83,8 @@ func (c *comparison) run(ctx context.Context) TargetReport {
 	git := c.target.Spec.Git
 	report := TargetReport{Name: c.target.Name, Review: git != nil && git.Mode == v1alpha1.GitReview}
 	for _, id := range c.ids {
-		if want := c.after.want(c.target.Name, id); want != nil && c.cluster.err == nil {
-			c.outcomes[id] = c.converge(ctx, want)
+		if item := c.after.item(c.target.Name, id); item != nil && c.cluster.err == nil {
+			c.outcomes[id] = c.converge(ctx, item)
 		}
 	}
 	if c.cluster.err != nil {
@@ -112,8 +112,8 @@ func (c *comparison) run(ctx context.Context) TargetReport {
 
 // secret reports whether an object is a Secret, is to be rendered from one, or was. live may be nil.
 func (c *comparison) secret(id inventory.ID, live *unstructured.Unstructured) bool {
-	want := c.after.want(c.target.Name, id)
-	return redact.Covers(id) || want != nil && want.Entry != nil && redact.Covers(want.Entry.Source.ID) ||
+	item := c.after.item(c.target.Name, id)
+	return redact.Covers(id) || item != nil && item.Entry != nil && redact.Covers(item.Entry.Source.ID) ||
 		live != nil && redact.Covers(apply.Hub(c.hub.HubID).Observe(live).Source.ID)
 }
 
@@ -121,30 +121,30 @@ func (c *comparison) suspension(id inventory.ID) string {
 	if c.target.Spec.Suspend {
 		return fmt.Sprintf("SyncTarget %s is suspended", c.target.Name)
 	}
-	if want := c.after.want(c.target.Name, id); want != nil {
-		return want.Hold.Error()
+	if item := c.after.item(c.target.Name, id); item != nil {
+		return item.Hold.Error()
 	}
 	return ""
 }
 
-func (c *comparison) converge(ctx context.Context, want *plan.Item) outcome {
+func (c *comparison) converge(ctx context.Context, item *plan.Item) outcome {
 	switch {
-	case want.Entry == nil && (want.Awaited || want.Unsure):
-		return outcome{action: Hold, reason: want.Hold.Error()}
-	case want.Entry == nil:
-		return outcome{action: Fail, reason: want.Hold.Error()}
+	case item.Entry == nil && (item.Awaited || item.Unsure):
+		return outcome{action: Hold, reason: item.Hold.Error()}
+	case item.Entry == nil:
+		return outcome{action: Fail, reason: item.Hold.Error()}
 	case c.cluster.unregistered:
-		return outcome{action: Create, reason: "not tried, since its SyncTarget is not on the hub yet", to: want.Entry.Object()}
+		return outcome{action: Create, reason: "not tried, since its SyncTarget is not on the hub yet", to: item.Entry.Object()}
 	}
-	o, err := c.try(ctx, want.Entry)
+	o, err := c.try(ctx, item.Entry)
 	if _, lost := errors.AsType[*url.Error](err); lost {
 		c.cluster.err = fmt.Errorf("it has stopped answering: %s", kube.Describe(err))
 	}
 	if err != nil {
-		return outcome{action: Fail, reason: apply.Describe(err, want.ID)}
+		return outcome{action: Fail, reason: apply.Describe(err, item.ID)}
 	}
-	if !want.Dispute.IsZero() && o.action != Fail {
-		o.action, o.reason = Conflict, want.Dispute.Error()
+	if !item.Dispute.IsZero() && o.action != Fail {
+		o.action, o.reason = Conflict, item.Dispute.Error()
 	}
 	return o
 }
@@ -198,12 +198,12 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 }
 
 func (c *comparison) bringsCRD(of inventory.ID) bool {
-	for id := range c.after.claims[c.target.Name] {
+	for id := range c.after.outputs[c.target.Name] {
 		if id.GroupKind() != kube.CRDKind.GroupKind() {
 			continue
 		}
-		if want := c.after.want(c.target.Name, id); want != nil && want.Entry != nil && strings.HasSuffix(id.Name, "."+of.Group) {
-			if kind, _, _ := unstructured.NestedString(want.Entry.Object().Object, "spec", "names", "kind"); kind == of.Kind {
+		if item := c.after.item(c.target.Name, id); item != nil && item.Entry != nil && strings.HasSuffix(id.Name, "."+of.Group) {
+			if kind, _, _ := unstructured.NestedString(item.Entry.Object().Object, "spec", "names", "kind"); kind == of.Kind {
 				return true
 			}
 		}
@@ -221,7 +221,7 @@ func (c *comparison) housed(ctx context.Context, name string) (bool, error) {
 		return false, err
 	}
 	id := apply.NamespaceID(name)
-	if c.namespaces[name] = live != nil; live == nil && c.after.want(c.target.Name, id) == nil {
+	if c.namespaces[name] = live != nil; live == nil && c.after.item(c.target.Name, id) == nil {
 		created := &unstructured.Unstructured{}
 		created.SetGroupVersionKind(apply.NamespaceKind)
 		created.SetName(name)

@@ -26,15 +26,15 @@ func (c *comparison) decideRemovals() {
 		}
 	}
 	inhabited := sets.New[string]()
-	for id := range c.after.claims[c.target.Name] {
+	for id := range c.after.outputs[c.target.Name] {
 		inhabited.Insert(id.Namespace)
 	}
 	for id, o := range c.cluster.copies {
-		want, action := c.after.want(c.target.Name, id), c.outcomes[id].action
+		item, action := c.after.item(c.target.Name, id), c.outcomes[id].action
 		if action == Prune || action == Release {
 			continue
 		}
-		if inhabited.Insert(id.Namespace); want != nil && want.Hold.IsZero() {
+		if inhabited.Insert(id.Namespace); item != nil && item.Hold.IsZero() {
 			continue
 		}
 		for _, needed := range render.References(o.object) {
@@ -47,7 +47,7 @@ func (c *comparison) decideRemovals() {
 		if id != apply.NamespaceID(id.Name) {
 			continue
 		}
-		emptied := len(o.SyncSets) == 0 && vacated.Has(id.Name) && !inhabited.Has(id.Name) && c.after.want(c.target.Name, id) == nil
+		emptied := len(o.SyncSets) == 0 && vacated.Has(id.Name) && !inhabited.Has(id.Name) && c.after.item(c.target.Name, id) == nil
 		switch {
 		case !emptied && c.outcomes[id].action != Prune:
 		case !o.Created:
@@ -60,12 +60,12 @@ func (c *comparison) decideRemovals() {
 	}
 }
 
-// selecting returns the sets that have a claim on some target.
+// selecting returns the sets that have an output on some target.
 func (s *snapshot) selecting() sets.Set[*plan.Set] {
 	found := sets.New[*plan.Set]()
 	for _, p := range s.plans {
-		for _, claim := range p.Outputs {
-			found.Insert(claim.Set)
+		for _, output := range p.Outputs {
+			found.Insert(output.Set)
 		}
 	}
 	return found

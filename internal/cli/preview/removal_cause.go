@@ -23,7 +23,7 @@ func (c *comparison) explain() map[inventory.ID]prune.Removal {
 			earlier.Count(name, set != nil && set.Names(o.Source.GroupKind()), vanished)
 		}
 		// A namespace without a SyncSet was made for its contents.
-		if o.Terminating || c.after.want(c.target.Name, id) != nil || id == apply.NamespaceID(id.Name) && len(o.SyncSets) == 0 {
+		if o.Terminating || c.after.item(c.target.Name, id) != nil || id == apply.NamespaceID(id.Name) && len(o.SyncSets) == 0 {
 			continue
 		}
 		cause, dropped := causes[id]
@@ -39,7 +39,7 @@ func (c *comparison) explain() map[inventory.ID]prune.Removal {
 	return removals
 }
 
-// dropped returns why the files take claims off the target.
+// dropped returns why the files take outputs off the target.
 func (c *comparison) dropped() map[inventory.ID]prune.Cause {
 	causes := map[inventory.ID]prune.Cause{}
 	for _, old := range c.before.sortedPlans() {

@@ -81,31 +81,31 @@ func Render(files Files, o RenderOptions) (*Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(s.claims[target.Name]), inventory.ID.Compare) {
-		want := s.want(target.Name, id)
-		data, exact, err := []byte(nil), true, error(want.Hold)
-		if want.Entry != nil {
-			data, exact, err = secrecy.file(target.Name, want.Entry)
+	for _, id := range slices.SortedFunc(maps.Keys(s.outputs[target.Name]), inventory.ID.Compare) {
+		item := s.item(target.Name, id)
+		data, exact, err := []byte(nil), true, error(item.Hold)
+		if item.Entry != nil {
+			data, exact, err = secrecy.file(target.Name, item.Entry)
 		}
 		if err != nil {
-			if want.Hold.Reason == expr.ReasonWorkspaceUnknown || want.Unsure {
+			if item.Hold.Reason == expr.ReasonWorkspaceUnknown || item.Unsure {
 				warnings.Insert("an expression that reads workspace needs --workspace-name or --workspace-path")
 			}
-			result.Failures = append(result.Failures, fmt.Sprintf("%s%s: %s", positions[want.Plan.Source.ID], secrecy.id(id), secrecy.text(err.Error())))
+			result.Failures = append(result.Failures, fmt.Sprintf("%s%s: %s", positions[item.Plan.Source.ID], secrecy.id(id), secrecy.text(err.Error())))
 			continue
 		}
 		result.Files = append(result.Files, File{Path: secrecy.id(id).Path(), Data: data})
 		if !exact {
 			warnings.Insert(fmt.Sprintf("%s: what it takes from a Secret's values is left out of its file", id))
 		}
-		if !want.Hold.IsZero() {
-			warnings.Insert(want.Hold.Error() + ", so git keeps what it has")
+		if !item.Hold.IsZero() {
+			warnings.Insert(item.Hold.Error() + ", so git keeps what it has")
 		}
-		if !want.Dispute.IsZero() {
-			warnings.Insert(fmt.Sprintf("%s: %s", id, want.Dispute))
+		if !item.Dispute.IsZero() {
+			warnings.Insert(fmt.Sprintf("%s: %s", id, item.Dispute))
 		}
 	}
-	if len(s.claims[target.Name]) == 0 {
+	if len(s.outputs[target.Name]) == 0 {
 		warnings.Insert(fmt.Sprintf("nothing goes to %s; check that the sources are among the files, and their namespaces and labels", target.Name))
 	}
 	slices.SortFunc(result.Files, func(a, b File) int { return cmp.Compare(a.Path, b.Path) })

@@ -80,16 +80,16 @@ func (q inquiry) examine(s *snapshot) error {
 	world := q.blinded(s.World)
 	for source, p := range s.plans {
 		involved := false
-		for _, claim := range p.Outputs {
-			if !redact.Covers(source.ID) && !redact.Covers(claim.ID) && !claim.Rule.OfSecrets() {
-				q.public.Insert(claim.ID.Namespace, claim.ID.Name)
+		for _, output := range p.Outputs {
+			if !redact.Covers(source.ID) && !redact.Covers(output.ID) && !output.Rule.OfSecrets() {
+				q.public.Insert(output.ID.Namespace, output.ID.Name)
 				continue
 			}
 			involved = true
-			q.words.Insert(wordsOf(claim)...)
+			q.words.Insert(wordsOf(output)...)
 			// Empty Secrets have nothing to keep from git, so they cannot vouch for that message. It quotes no value.
-			if claim.Entry == nil && claim.Hold.Reason != plan.ReasonExposed {
-				q.messages.Insert(claim.Hold.Error())
+			if output.Entry == nil && output.Hold.Reason != plan.ReasonExposed {
+				q.messages.Insert(output.Hold.Error())
 			}
 		}
 		if !involved {
@@ -99,9 +99,9 @@ func (q inquiry) examine(s *snapshot) error {
 		if err != nil {
 			return err
 		}
-		for _, claim := range blind.Outputs {
-			q.public.Insert(claim.Hold.Error()).Insert(wordsOf(claim)...)
-			q.blind[placed{claim.Target, claim.ID}] = claim.Entry
+		for _, output := range blind.Outputs {
+			q.public.Insert(output.Hold.Error()).Insert(wordsOf(output)...)
+			q.blind[placed{output.Target, output.ID}] = output.Entry
 		}
 	}
 	for _, cluster := range s.clusters {
@@ -149,13 +149,13 @@ func (q inquiry) empty(obj *plan.Object) (*plan.Object, error) {
 	return plan.NewObjectIn(obj.Export, emptied), nil
 }
 
-// wordsOf returns what is printed of a claim even when all its values are masked.
-func wordsOf(claim plan.Output) []string {
-	words := []string{claim.ID.Namespace, claim.ID.Name}
-	if claim.Entry == nil {
+// wordsOf returns what is printed of an output even when all its values are masked.
+func wordsOf(output plan.Output) []string {
+	words := []string{output.ID.Namespace, output.ID.Name}
+	if output.Entry == nil {
 		return words
 	}
-	return append(append(words, claim.Entry.GroupVersionKind().Version), fieldNames(claim.Entry.Object().Object)...)
+	return append(append(words, output.Entry.GroupVersionKind().Version), fieldNames(output.Entry.Object().Object)...)
 }
 
 func fieldNames(node any) (names []string) {

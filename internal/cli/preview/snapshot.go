@@ -73,8 +73,8 @@ type snapshot struct {
 	clusters map[string]*cluster
 
 	plans map[inventory.Source]*plan.Plan
-	// claims has the plans that claim an ID, by target.
-	claims map[string]map[inventory.ID][]*plan.Plan
+	// outputs has the plans that render an ID, by target.
+	outputs map[string]map[inventory.ID][]*plan.Plan
 }
 
 func newSnapshot(list lister, workspace map[string]any) (*snapshot, error) {
@@ -191,7 +191,7 @@ func (s *snapshot) plan() error {
 		}
 	}
 	s.choose()
-	s.claims = map[string]map[inventory.ID][]*plan.Plan{}
+	s.outputs = map[string]map[inventory.ID][]*plan.Plan{}
 	for _, p := range s.sortedPlans() {
 		if len(p.Groups(true)) > 0 {
 			var err error
@@ -200,13 +200,13 @@ func (s *snapshot) plan() error {
 			}
 			s.plans[p.Source] = p
 		}
-		for _, claim := range p.Outputs {
-			if s.claims[claim.Target] == nil {
-				s.claims[claim.Target] = map[inventory.ID][]*plan.Plan{}
+		for _, output := range p.Outputs {
+			if s.outputs[output.Target] == nil {
+				s.outputs[output.Target] = map[inventory.ID][]*plan.Plan{}
 			}
-			// Resolve takes all of a plan's claims at once.
-			if plans := s.claims[claim.Target][claim.ID]; len(plans) == 0 || plans[len(plans)-1] != p {
-				s.claims[claim.Target][claim.ID] = append(plans, p)
+			// Resolve takes all of a plan's outputs at once.
+			if plans := s.outputs[output.Target][output.ID]; len(plans) == 0 || plans[len(plans)-1] != p {
+				s.outputs[output.Target][output.ID] = append(plans, p)
 			}
 		}
 	}
@@ -217,9 +217,9 @@ func (s *snapshot) sortedPlans() []*plan.Plan {
 	return slices.SortedFunc(maps.Values(s.plans), func(a, b *plan.Plan) int { return compareSources(a.Source, b.Source) })
 }
 
-// want returns what a target should have under an ID, or nil. A tenant keeps the name that its copy has.
-func (s *snapshot) want(target string, id inventory.ID) *plan.Item {
-	plans := s.claims[target][id]
+// item returns what a target should have under an ID, or nil. A tenant keeps the name that its copy has.
+func (s *snapshot) item(target string, id inventory.ID) *plan.Item {
+	plans := s.outputs[target][id]
 	if c := s.clusters[target].copyAt(id); c != nil && c.Marked && id.GroupKind() != plan.NamespaceKind.GroupKind() {
 		plans = slices.DeleteFunc(slices.Clone(plans), func(p *plan.Plan) bool { return p.Source.Workspace != c.Source.Workspace })
 	}

@@ -36,7 +36,7 @@ func (h history) after(c census, lags bool) history {
 	case c.rolledOut && !h.rolledOut:
 		next.had = c.wanted
 	case !h.known:
-		// Nothing would ever bring up an outage that began before we looked, while a start mends itself.
+		// Nothing would ever bring up an outage that began before we looked, while a start ends by itself.
 		next.had = c.existing
 	}
 	next.had = min(next.had, c.wanted)
@@ -95,7 +95,7 @@ func deployment(o object) finding {
 	return finding{v1alpha1.Progressing, fmt.Sprintf("The Deployment is paused. Updated: %d/%d, available: %d/%[2]d", updated, c.wanted, c.available)}
 }
 
-// replicaFailure is how a quota or an admission policy shows, which no waiting will mend.
+// replicaFailure is how a quota or an admission policy shows, which no waiting will cure.
 func replicaFailure(o object) finding {
 	if c := o.condition("ReplicaFailure"); c.isTrue() {
 		return finding{v1alpha1.Degraded, c.String()}

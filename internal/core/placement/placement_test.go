@@ -158,7 +158,7 @@ func TestWithoutACountASourceIsNeverLeftWithNothing(t *testing.T) {
 			switch is := slices.Contains(got, target.Name); {
 			case !is && (mayCome(target) || fits && target.Holds && !replaced):
 				t.Fatalf("left out %+v", target)
-			case is && !mayCome(target) && (!fits || replaced || note == "" || !target.Holds && (target.Cordoned || target.Draining)):
+			case is && !mayCome(target) && (!fits || replaced || note.IsZero() || !target.Holds && (target.Cordoned || target.Draining)):
 				t.Fatalf("kept %+v, and said %q", target, note)
 			}
 		}

@@ -159,14 +159,14 @@ func TestTenantsAreConfined(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := planIn(t, "alice", tc.source, tc.spec)
-			claim := p.Outputs[len(p.Outputs)-1]
-			if (tc.hold == "") != (claim.Entry != nil) || !strings.Contains(claim.Hold.Error(), tc.hold) {
-				t.Fatalf("%s is held for %q, want %q", claim.ID, claim.Hold.Error(), tc.hold)
+			output := p.Outputs[len(p.Outputs)-1]
+			if (tc.hold == "") != (output.Entry != nil) || !strings.Contains(output.Hold.Error(), tc.hold) {
+				t.Fatalf("%s is held for %q, want %q", output.ID, output.Hold.Error(), tc.hold)
 			}
 			var touched []string
-			for _, claim := range p.Outputs {
-				if claim.Entry != nil {
-					touched = append(touched, claim.ID.Namespace+"/"+claim.ID.Name)
+			for _, output := range p.Outputs {
+				if output.Entry != nil {
+					touched = append(touched, output.ID.Namespace+"/"+output.ID.Name)
 				}
 			}
 			for _, back := range p.Returns {
@@ -192,13 +192,13 @@ func TestASecretsValueThatIsNoNameIsNotQuoted(t *testing.T) {
 
 func TestTheProviderLabelsATenantsOwnNamespace(t *testing.T) {
 	spec := `resources: [{apiVersion: v1, kind: Namespace}, {apiVersion: v1, kind: ConfigMap}], tenants: {allowPrivileged: true, namespaceLabels: {pods: restricted}}`
-	want := plan.Resolve([]*plan.Plan{
+	item := plan.Resolve([]*plan.Plan{
 		planIn(t, "alice", `apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: a}`, spec),
 		planIn(t, "alice", `apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {pods: privileged, team: a}}`, spec),
 	}, "us-1", inventory.ID{Kind: "Namespace", Name: "alice-shop"})
 
-	if got := fmt.Sprint(want.Entry.Object().GetLabels()); got != "map[pods:restricted team:a]" || want.Dispute.Error() != "" {
-		t.Errorf("it has the labels %s and the dispute %q", got, want.Dispute.Error())
+	if got := fmt.Sprint(item.Entry.Object().GetLabels()); got != "map[pods:restricted team:a]" || item.Dispute.Error() != "" {
+		t.Errorf("it has the labels %s and the dispute %q", got, item.Dispute.Error())
 	}
 }
 
@@ -213,8 +213,8 @@ func TestTenantsThatMeetLearnNothingOfEachOther(t *testing.T) {
 		plans = append(plans, planIn(t, workspace, source, labelled("alice"), labelled("bob")))
 	}
 
-	if want := plan.Resolve(plans, "us-1", inventory.ID{Kind: "ConfigMap", Namespace: "all", Name: "a"}); len(want.Sources) != 1 || want.Dispute.Error() != "" {
-		t.Errorf("the copy is of %v, with the dispute %q", want.Sources, want.Dispute.Error())
+	if item := plan.Resolve(plans, "us-1", inventory.ID{Kind: "ConfigMap", Namespace: "all", Name: "a"}); len(item.Sources) != 1 || item.Dispute.Error() != "" {
+		t.Errorf("the copy is of %v, with the dispute %q", item.Sources, item.Dispute.Error())
 	}
 	dispute := plan.Resolve(plans, "us-1", inventory.ID{Kind: "Namespace", Name: "all"}).Dispute.Error()
 	if !strings.Contains(dispute, "namespaceLabels") || strings.Contains(dispute, "alice") || strings.Contains(dispute, "bob") {

@@ -14,7 +14,7 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// Claimant is who holds the Lease for a source's resource. Without a Lease, it has no name.
+// LeaseHolder is who holds the Lease for a source's resource. Without a Lease, it has no name.
 type LeaseHolder struct {
 	Name  string
 	Epoch int32
@@ -22,7 +22,7 @@ type LeaseHolder struct {
 	Alive bool
 }
 
-// Coordination returns a source's instructions, which may be nil, and the claimant. It fails with ErrNotYet at first.
+// Coordination returns a source's instructions, which may be nil, and the holder of the Lease. It fails with ErrNotYet at first.
 type Coordination func(Key) (*v1alpha1.Instructions, LeaseHolder, error)
 
 // ErrAwaited is a hold that a running coordinator is about to end.
@@ -131,17 +131,17 @@ func (m *maker) instruct(orders *Orders, v match) error {
 	if rival := v.set.rival(v.rule, m.Sets); !rival.IsZero() {
 		return rival
 	}
-	given, claimant, err := m.Coordination(v.Key)
-	current := given != nil && given.SourceUID == v.UID && given.SourceGeneration == v.Generation && given.Epoch == claimant.Epoch &&
+	given, holder, err := m.Coordination(v.Key)
+	current := given != nil && given.SourceUID == v.UID && given.SourceGeneration == v.Generation && given.Epoch == holder.Epoch &&
 		(given.SourceResourceVersion == "" || given.SourceResourceVersion == v.ResourceVersion) &&
 		(given.SourceDigest == "" || given.SourceDigest == v1alpha1.ContentDigest(v.whole))
 	switch {
 	case err != nil:
 		return fromWorld(err)
-	case claimant.Name != "" && claimant.Name != name && claimant.Alive:
-		return problem.New(reasonCoordinator, "coordinator %s holds the Lease for its kind", claimant.Name).
+	case holder.Name != "" && holder.Name != name && holder.Alive:
+		return problem.New(reasonCoordinator, "coordinator %s holds the Lease for its kind", holder.Name).
 			WithHint("stop that one, or name it instead of %s", name)
-	case claimant.Name != name, !current && !claimant.Alive:
+	case holder.Name != name, !current && !holder.Alive:
 		return problem.New(reasonCoordinator, "coordinator %s is not running, so there are no instructions", name).WithHint("start it")
 	case !current:
 		return fmt.Errorf("coordinator %s: %w", name, ErrAwaited)
@@ -156,7 +156,7 @@ func (m *maker) instruct(orders *Orders, v match) error {
 	if _, err := summary.Compile("instructions.summarize", given.Summarize); err != nil {
 		return fmt.Errorf("coordinator %s: %w", name, err)
 	}
-	orders.Instructions, orders.alive = given, claimant.Alive
+	orders.Instructions, orders.alive = given, holder.Alive
 	return nil
 }
 

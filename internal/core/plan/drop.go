@@ -72,7 +72,7 @@ func (o *Object) answers(key Key, selector string) bool {
 	return o.Key == key && err == nil && matching.Matches(o.Labels)
 }
 
-// Drop is a claim that a source's plan has lost, and why.
+// Drop is an output that a source's plan has lost, and why.
 type Drop struct {
 	Output
 	Cause prune.Cause
@@ -80,51 +80,51 @@ type Drop struct {
 	To []Place
 }
 
-// Place is where a claim puts a copy.
+// Place is where an output puts a copy.
 type Place struct {
 	Target string
 	ID     inventory.ID
 }
 
-func (c Output) place() Place { return Place{c.Target, c.ID} }
+func (o Output) place() Place { return Place{o.Target, o.ID} }
 
-// PlacesOf returns where the accepted claims put the source's own copies.
-func PlacesOf(claims []Output, accept func(Output) bool) (places []Place) {
-	for _, claim := range claims {
-		if !claim.Rule.Passive && accept(claim) {
-			places = append(places, claim.place())
+// PlacesOf returns where the accepted outputs put the source's own copies.
+func PlacesOf(outputs []Output, accept func(Output) bool) (places []Place) {
+	for _, output := range outputs {
+		if !output.Rule.Passive && accept(output) {
+			places = append(places, output.place())
 		}
 	}
 	return places
 }
 
-// Has reports whether the plan has a claim at one of the places.
+// Has reports whether the plan has an output at one of the places.
 func (p *Plan) Has(places []Place) bool {
-	return slices.ContainsFunc(p.Outputs, func(c Output) bool { return slices.Contains(places, c.place()) })
+	return slices.ContainsFunc(p.Outputs, func(o Output) bool { return slices.Contains(places, o.place()) })
 }
 
 func (p *Plan) places() sets.Set[Place] {
 	places := sets.New[Place]()
-	for _, claim := range p.Outputs {
-		places.Insert(claim.place())
+	for _, output := range p.Outputs {
+		places.Insert(output.place())
 	}
 	return places
 }
 
-// Origin returns the object on the hub that one of the plan's claims is rendered from, as far as that is known.
-func (p *Plan) Origin(claim Output) inventory.Source {
+// Origin returns the object on the hub that one of the plan's outputs is rendered from, as far as that is known.
+func (p *Plan) Origin(output Output) inventory.Source {
 	switch {
-	case claim.Entry != nil:
-		return claim.Entry.Source
-	case claim.Rule.Passive:
+	case output.Entry != nil:
+		return output.Entry.Source
+	case output.Rule.Passive:
 		return inventory.Source{}
 	}
 	return p.Source
 }
 
-// Changes returns the claims that a source's plan has gained, and those that it has lost. undone makes the new plan
+// Changes returns the outputs that a source's plan has gained, and those that it has lost. undone makes the new plan
 // as it would be had the source, and what travels with it, not been edited or deleted. What that keeps was dropped
-// on request. Only a claim that is gained replaces another: a copy that some target had anyway does not.
+// on request. Only an output that is gained replaces another: a copy that some target had anyway does not.
 func Changes(old, now *Plan, undone func() *Plan) (gained []Output, lost []Drop) {
 	if len(old.Outputs) == 0 {
 		return now.Outputs, nil
@@ -133,27 +133,27 @@ func Changes(old, now *Plan, undone func() *Plan) (gained []Output, lost []Drop)
 		return nil, nil
 	}
 	had, has, arrived := old.places(), now.places(), map[inventory.Source][]Place{}
-	for _, claim := range now.Outputs {
-		if !had.Has(claim.place()) {
-			gained = append(gained, claim)
-			arrived[now.Origin(claim)] = append(arrived[now.Origin(claim)], claim.place())
+	for _, output := range now.Outputs {
+		if !had.Has(output.place()) {
+			gained = append(gained, output)
+			arrived[now.Origin(output)] = append(arrived[now.Origin(output)], output.place())
 		}
 	}
 	delete(arrived, inventory.Source{})
 	var kept sets.Set[Place]
-	for _, claim := range old.Outputs {
-		if has.Has(claim.place()) {
+	for _, output := range old.Outputs {
+		if has.Has(output.place()) {
 			continue
 		}
-		drop := Drop{Output: claim, Cause: prune.Replaced, To: arrived[old.Origin(claim)]}
-		if claim.Shared() { // a tenant's namespace goes where its contents go
+		drop := Drop{Output: output, Cause: prune.Replaced, To: arrived[old.Origin(output)]}
+		if output.Shared() { // a tenant's namespace goes where its contents go
 			drop.To = arrived[now.Source]
 		}
 		if len(drop.To) == 0 {
 			if kept == nil {
 				kept = undone().places()
 			}
-			if drop.Cause = prune.Deselected; kept.Has(claim.place()) {
+			if drop.Cause = prune.Deselected; kept.Has(output.place()) {
 				drop.Cause = prune.Requested
 			}
 		}
@@ -169,5 +169,5 @@ func (p *Plan) Unplaced() bool {
 
 // Renames returns the other IDs that the named sets give the source's own copy on a target.
 func (p *Plan) Renames(target string, id inventory.ID, sets []string) []Place {
-	return PlacesOf(p.Outputs, func(c Output) bool { return c.Target == target && c.ID != id && slices.Contains(sets, c.Set.Name) })
+	return PlacesOf(p.Outputs, func(o Output) bool { return o.Target == target && o.ID != id && slices.Contains(sets, o.Set.Name) })
 }

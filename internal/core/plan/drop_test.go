@@ -9,7 +9,7 @@ import (
 	"syncset.dev/syncset/internal/core/prune"
 )
 
-func TestWhyAPlanLosesClaims(t *testing.T) {
+func TestWhyAPlanLosesOutputs(t *testing.T) {
 	const (
 		selected = configMaps + `source: {selector: {matchLabels: {sync: "on"}}}, `
 		inEU     = `placements: [{name: eu, targetSelector: {matchLabels: {region: eu}}}], `

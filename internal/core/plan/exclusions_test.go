@@ -57,7 +57,7 @@ func TestASecretThatASyncTargetNamesNeverTravels(t *testing.T) {
 	}
 	g := NewWithT(t)
 	h := newHub(t, pods(`related: [{`+fromHub+`selector: {}}]`), onUS+`resources: [{apiVersion: v1, kind: Secret}]`)
-	pod := withCompany(h)
+	pod := withRelated(h)
 	g.Expect(journeys(h.plan(pod))).To(Equal("shop/pull shop/a shop/b shop/runner shop/web"))
 
 	h.Targets = append(h.Targets, plan.NewTarget(named("pull", "a")))
@@ -80,7 +80,7 @@ func TestAPlanAsksForTheSyncTargetsOnce(t *testing.T) {
 	h.Registered = func() []*v1alpha1.SyncTarget { asked++; return nil }
 	h.Targets = append(h.Targets, target("us-2", "us"), target("us-3", "us"))
 
-	h.plan(withCompany(h))
+	h.plan(withRelated(h))
 
 	NewWithT(t).Expect(asked).To(Equal(1))
 }
@@ -113,10 +113,10 @@ func TestAPodIsLeftToItsOwnersOwner(t *testing.T) {
 	} {
 		h := newHub(t, everywhere+`resources: [{apiVersion: v1, kind: Pod, dependencies: false}]`,
 			onUS+`resources: [{apiVersion: batch/v1, kind: CronJob}, {apiVersion: apps/v1, kind: Deployment}]`)
-		withCompany(h)
+		withRelated(h)
 		h.objects = append(h.objects, object(t, "batch/v1 CronJob shop/nightly", ""), object(t, "apps/v1 Deployment shop/web", ""))
 
-		NewWithT(t).Expect(claims(h.plan(object(t, "v1 Pod shop/run", metadata)))).To(Equal(want), metadata)
+		NewWithT(t).Expect(summarize(h.plan(object(t, "v1 Pod shop/run", metadata)))).To(Equal(want), metadata)
 	}
 }
 
@@ -143,7 +143,7 @@ func TestAnObjectWhoseOwnerTravelsIsNoSource(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, h := NewWithT(t), newHub(t, onUS+`resources: [{apiVersion: batch/v1, kind: Job}]`, tc.other)
-			withCompany(h)
+			withRelated(h)
 			h.objects = append(h.objects, object(t, "batch/v1 CronJob shop/nightly", ""))
 
 			p := h.plan(object(t, "batch/v1 Job shop/run", tc.owner))
@@ -176,17 +176,17 @@ func TestInstructionsBindAnObjectHoweverItTravels(t *testing.T) {
 			h.Coordination = func(plan.Key) (*v1alpha1.Instructions, plan.LeaseHolder, error) {
 				return tc.given, plan.LeaseHolder{Name: "c", Alive: true}, nil
 			}
-			pod := withCompany(h)
+			pod := withRelated(h)
 			account := h.objects[slices.IndexFunc(h.objects, func(obj *unstructured.Unstructured) bool { return obj.GetName() == "runner" })]
 
 			own := h.plan(account)
-			for _, claim := range []plan.Output{own.Outputs[0], h.plan(pod).Outputs[0]} {
-				g.Expect(claim.ID.Name).To(Equal("runner"))
+			for _, output := range []plan.Output{own.Outputs[0], h.plan(pod).Outputs[0]} {
+				g.Expect(output.ID.Name).To(Equal("runner"))
 				if tc.hold == "" {
-					g.Expect(claim.Entry.Object().GetLabels()).To(HaveKeyWithValue("share", "3"))
+					g.Expect(output.Entry.Object().GetLabels()).To(HaveKeyWithValue("share", "3"))
 					g.Expect(own.Members[0].Retains("us-1").Error()).To(ContainSubstring("holds its removal"))
 				} else {
-					g.Expect(claim).To(SatisfyAll(HaveField("Entry", BeNil()), HaveField("Hold", ContainSubstring(tc.hold))))
+					g.Expect(output).To(SatisfyAll(HaveField("Entry", BeNil()), HaveField("Hold", ContainSubstring(tc.hold))))
 				}
 			}
 		})

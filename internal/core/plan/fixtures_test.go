@@ -97,8 +97,8 @@ func (h *hub) plan(source *unstructured.Unstructured) *plan.Plan {
 	return p
 }
 
-// want plans the sources, and weighs the claims on the ConfigMap shop/web on eu-1.
-func (h *hub) want(sources ...*unstructured.Unstructured) *plan.Item {
+// item plans the sources, and weighs the outputs for the ConfigMap shop/web on eu-1.
+func (h *hub) item(sources ...*unstructured.Unstructured) *plan.Item {
 	h.t.Helper()
 	var plans []*plan.Plan
 	for _, source := range sources {
@@ -107,11 +107,11 @@ func (h *hub) want(sources ...*unstructured.Unstructured) *plan.Item {
 	return plan.Resolve(plans, "eu-1", plan.KeyOf(web(h.t, "")).Source.ID)
 }
 
-// claims words a plan, as in "a:eu-1 a:eu-2".
-func claims(p *plan.Plan) string {
+// summarize words a plan, as in "a:eu-1 a:eu-2".
+func summarize(p *plan.Plan) string {
 	var words []string
-	for _, claim := range p.Outputs {
-		words = append(words, claim.Set.Name+":"+claim.Target)
+	for _, output := range p.Outputs {
+		words = append(words, output.Set.Name+":"+output.Target)
 	}
 	return strings.Join(words, " ")
 }

@@ -147,6 +147,6 @@ func (m *maker) leaveTo(owners carriers) {
 			covered[t.Name] = true
 		}
 	}
-	m.plan.Outputs = slices.DeleteFunc(m.plan.Outputs, func(c Output) bool { return covered[c.Target] })
+	m.plan.Outputs = slices.DeleteFunc(m.plan.Outputs, func(o Output) bool { return covered[o.Target] })
 	m.plan.Returns = slices.DeleteFunc(m.plan.Returns, func(r Return) bool { return covered[r.On] })
 }

@@ -17,7 +17,7 @@ import (
 // Placement is one of a set's placements, compiled.
 type Placement struct {
 	v1alpha1.Placement
-	// Bit stands for it among a claim's placements.
+	// Bit stands for it among an output's placements.
 	Bit uint32
 	// Before is the placement that After names.
 	Before *Placement

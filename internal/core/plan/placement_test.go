@@ -54,8 +54,8 @@ func TestPlacing(t *testing.T) {
 			return &v1alpha1.SyncChoiceStatus{Targets: []string{tc.chosen}}
 		}
 		p := h.plan(web(t, ""))
-		if m := p.Members[0]; claims(p) != tc.want || m.Short != tc.short || !strings.Contains(m.Note.Error(), tc.note) || (m.Note.Error() == "") != (tc.note == "") {
-			t.Errorf("%s: claims %q, short %v, note %q", name, claims(p), m.Short, m.Note.Error())
+		if m := p.Members[0]; summarize(p) != tc.want || m.Short != tc.short || !strings.Contains(m.Note.Error(), tc.note) || (m.Note.Error() == "") != (tc.note == "") {
+			t.Errorf("%s: outputs %q, short %v, note %q", name, summarize(p), m.Short, m.Note.Error())
 		}
 	}
 }
@@ -65,8 +65,8 @@ func TestAFilterThatFailsHoldsOnlyItsOwnTargets(t *testing.T) {
 		{name: eu, targetSelector: {matchLabels: {region: eu}}, filter: 'target.metadata.name == "eu-2" || object.missing'},
 		{name: us, targetSelector: {matchLabels: {region: us}}}]`)
 	var held []bool
-	for _, claim := range h.plan(web(t, "")).Outputs {
-		held = append(held, claim.Entry == nil && strings.Contains(claim.Hold.Error(), "spec.placements[0].filter"))
+	for _, output := range h.plan(web(t, "")).Outputs {
+		held = append(held, output.Entry == nil && strings.Contains(output.Hold.Error(), "spec.placements[0].filter"))
 	}
 	if !slices.Equal(held, []bool{true, false, false}) {
 		t.Errorf("held on eu-1, eu-2 and us-1: %v", held)
@@ -93,8 +93,8 @@ func TestATargetTakesTheTurnOfItsEarliestPlacement(t *testing.T) {
 		{name: second, targetSelector: {matchLabels: {region: eu}}, after: first},
 		{name: first, targetSelector: {}, filter: 'target.metadata.name == "eu-2"'}]`)
 	var turns []string
-	for _, claim := range h.plan(web(t, "")).Outputs {
-		turns = append(turns, claim.Set.Earliest(claim.Via).Name)
+	for _, output := range h.plan(web(t, "")).Outputs {
+		turns = append(turns, output.Set.Earliest(output.Via).Name)
 	}
 	if want := []string{"second", "first", "last"}; !slices.Equal(turns, want) {
 		t.Errorf("got %v, want %v", turns, want)

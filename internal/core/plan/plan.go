@@ -57,14 +57,14 @@ type Plan struct {
 	Deferred bool
 	// Members has one item for each set that selects it, the oldest first.
 	Members []Member
-	// Claims is in the order of the sets, and then of the targets.
+	// Outputs is in the order of the sets, and then of the targets.
 	Outputs []Output
 	// Returns are what comes back from the targets.
 	Returns []Return
 	// Sought is what was looked for on the hub, besides the source.
 	Sought []Key
 
-	// alone lists only the source. The wants of all targets share it, so it has no room for an append.
+	// alone lists only the source. The items of all targets share it, so it has no room for an append.
 	alone []inventory.Source
 }
 
@@ -113,7 +113,7 @@ func (p *Plan) Groups(chosenOnly bool) []Group {
 	return groups
 }
 
-// Claim is one set's wish for one object on one target.
+// Output is one object that one set renders for one target.
 type Output struct {
 	Target string
 	ID     inventory.ID
@@ -134,18 +134,18 @@ type Output struct {
 }
 
 // Kind returns the kind of the copy.
-func (c Output) Kind() schema.GroupVersionKind {
-	if c.Entry != nil {
-		return c.Entry.GroupVersionKind()
+func (o Output) Kind() schema.GroupVersionKind {
+	if o.Entry != nil {
+		return o.Entry.GroupVersionKind()
 	}
-	return c.Rule.TargetKind()
+	return o.Rule.TargetKind()
 }
 
 // Equal reports whether both ask for the same.
-func (c Output) Equal(other Output) bool {
-	a, b := c.Entry, other.Entry
-	c.Entry, other.Entry = nil, nil
-	return c == other && a.Equal(b)
+func (o Output) Equal(other Output) bool {
+	a, b := o.Entry, other.Entry
+	o.Entry, other.Entry = nil, nil
+	return o == other && a.Equal(b)
 }
 
 // Equal reports whether both say the same.
@@ -176,7 +176,7 @@ func Make(source inventory.Source, w World) (*Plan, error) {
 			continue
 		}
 		found.doubt = cmp.Or(found.doubt, owners.doubt(found.set, m.Targets))
-		m.claim(found, m.ordersFor(source, found, matches))
+		m.addOutputs(found, m.ordersFor(source, found, matches))
 	}
 	m.leaveTo(owners)
 	for _, quota := range m.quotas {

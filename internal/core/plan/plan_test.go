@@ -57,16 +57,16 @@ func TestPlacement(t *testing.T) {
 		eu:                                       "a:eu-1 a:eu-2",
 		eu + `, {name: all, targetSelector: {}}`: "a:eu-1 a:eu-2 a:us-1",
 	} {
-		if got := claims(newHub(t, configMaps+`placements: [`+placements+`]`).plan(web(t, ""))); got != want {
+		if got := summarize(newHub(t, configMaps+`placements: [`+placements+`]`).plan(web(t, ""))); got != want {
 			t.Errorf("[%s]: got %q, want %q", placements, got, want)
 		}
 	}
 }
 
-func TestWhatIsBeingDeletedHasNoClaims(t *testing.T) {
+func TestWhatIsBeingDeletedHasNoOutputs(t *testing.T) {
 	h := newHub(t, configMaps+everywhere, configMaps+everywhere)
 	h.Sets[0].DeletionTimestamp, h.Targets[1].DeletionTimestamp = &metav1.Time{}, &metav1.Time{}
-	if got := claims(h.plan(web(t, ""))); got != "b:eu-1 b:us-1" {
+	if got := summarize(h.plan(web(t, ""))); got != "b:eu-1 b:us-1" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -89,8 +89,8 @@ func TestTargetsThatRenderAlikeShareAnEntry(t *testing.T) {
 	}
 }
 
-// A claim that went missing would have its copy pruned.
-func TestDoubtHoldsTheClaim(t *testing.T) {
+// An output that went missing would have its copy pruned.
+func TestDoubtHoldsTheOutput(t *testing.T) {
 	for _, tc := range []struct {
 		spec, metadata, hold string
 		rendered             bool
@@ -101,8 +101,8 @@ func TestDoubtHoldsTheClaim(t *testing.T) {
 		{configMaps, `annotations: {syncset.dev/recreate: "yes"}`, "syncset.dev/recreate must be enabled or disabled", false},
 		{configMaps + `suspend: true`, ``, "SyncSet a is suspended", true},
 	} {
-		want := newHub(t, everywhere+tc.spec).want(web(t, tc.metadata))
-		if want == nil || !strings.Contains(want.Hold.Error(), tc.hold) || (want.Entry != nil) != tc.rendered {
+		item := newHub(t, everywhere+tc.spec).item(web(t, tc.metadata))
+		if item == nil || !strings.Contains(item.Hold.Error(), tc.hold) || (item.Entry != nil) != tc.rendered {
 			t.Errorf("got %+v, want the hold %q", want, tc.hold)
 		}
 	}
@@ -188,7 +188,7 @@ func TestAnInvalidSetNamesTheFieldAndSelectsNothing(t *testing.T) {
 		"spec.transforms[0]":                  configMaps + everywhere + `transforms: [{targetSelector: ` + bad + `}]`,
 	} {
 		h := newHub(t, spec)
-		if set := h.Sets[0]; set.Err == nil || !strings.HasPrefix(set.Err.Error(), field) || len(set.Kinds) != 1 || claims(h.plan(web(t, ""))) != "" {
+		if set := h.Sets[0]; set.Err == nil || !strings.HasPrefix(set.Err.Error(), field) || len(set.Kinds) != 1 || summarize(h.plan(web(t, ""))) != "" {
 			t.Errorf("%s: got %v, with the kinds %v", field, set.Err, set.Kinds)
 		}
 	}

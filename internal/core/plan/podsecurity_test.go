@@ -39,7 +39,7 @@ func TestATenantsPodsMustMeetTheBaseline(t *testing.T) {
 			fields: `spec: {template: {metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/c: unconfined}}, spec: {` + plain + `}}}`,
 		},
 		"the tenant's patch": {kind: "Deployment", fields: template(plain), patch: `{op: add, path: /spec/template/spec/hostPID, value: true}`, hold: "hostPID"},
-		"a patch that mends": {kind: "Deployment", fields: template(`hostPID: true, ` + plain), patch: `{op: remove, path: /spec/template/spec/hostPID}`},
+		"a patch that corrects it": {kind: "Deployment", fields: template(`hostPID: true, ` + plain), patch: `{op: remove, path: /spec/template/spec/hostPID}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -49,10 +49,10 @@ func TestATenantsPodsMustMeetTheBaseline(t *testing.T) {
 			source := fmt.Sprintf(`apiVersion: v1, kind: %s, metadata: {namespace: shop, name: a, annotations: {patch.syncset.dev/us-1: "[%s]"}}, %s`, tc.kind, tc.patch, tc.fields)
 			spec := fmt.Sprintf(`allowAnnotations: true, resources: [{apiVersion: v1, kind: %s}]`, tc.kind)
 
-			claim := planIn(t, "alice", source, spec).Outputs[0]
+			output := planIn(t, "alice", source, spec).Outputs[0]
 
-			g.Expect(claim.Hold.Error()).To(ContainSubstring(tc.hold))
-			g.Expect(claim.Entry == nil).To(Equal(tc.hold != ""), claim.Hold.Error())
+			g.Expect(output.Hold.Error()).To(ContainSubstring(tc.hold))
+			g.Expect(output.Entry == nil).To(Equal(tc.hold != ""), output.Hold.Error())
 			g.Expect(planIn(t, "alice", source, spec+`, tenants: {allowPrivileged: true}`).Outputs[0].Hold.Error()).To(BeEmpty())
 		})
 	}

@@ -63,7 +63,7 @@ func compileRelated(path string, spec v1alpha1.Related) (*Related, error) {
 // passiveRule is for what comes along with a source. It is healthy once it is there.
 func passiveRule(gvk schema.GroupVersionKind) *Rule { return &Rule{gvk: gvk, Passive: true} }
 
-// dependencyRules are shared, so that equal claims compare as equal.
+// dependencyRules are shared, so that equal outputs compare as equal.
 var dependencyRules = func() map[string]*Rule {
 	rules := map[string]*Rule{}
 	for _, kind := range []string{"ConfigMap", "Secret", "ServiceAccount", "PersistentVolumeClaim", "Namespace"} {

@@ -46,12 +46,12 @@ func (s *Set) Postdates(applied int64) bool {
 // Doubt fails if the plan may yet want a copy of its source, whose marks name the owners.
 // A target that is leaving keeps nothing for want of another.
 func (p *Plan) Doubt(target string, id inventory.ID, owners []string, leaving bool) error {
-	for _, claim := range p.Outputs {
+	for _, output := range p.Outputs {
 		switch {
-		case claim.Target != target:
-		case claim.Entry == nil && (!claim.Rule.Passive || claim.ID == id):
-			return claim.Hold
-		case claim.ID == id:
+		case output.Target != target:
+		case output.Entry == nil && (!output.Rule.Passive || output.ID == id):
+			return output.Hold
+		case output.ID == id:
 			return prune.ErrBehind
 		}
 	}
@@ -59,7 +59,7 @@ func (p *Plan) Doubt(target string, id inventory.ID, owners []string, leaving bo
 		if m.Undecided {
 			return prune.ErrBehind
 		}
-		if m.Short && slices.Contains(owners, m.Set.Name) && !leaving && !slices.ContainsFunc(p.Outputs, func(c Output) bool { return c.Set == m.Set }) {
+		if m.Short && slices.Contains(owners, m.Set.Name) && !leaving && !slices.ContainsFunc(p.Outputs, func(o Output) bool { return o.Set == m.Set }) {
 			return m.Note
 		}
 	}

@@ -39,8 +39,8 @@ type rendered struct {
 	err error
 }
 
-// claim adds the claims of one set.
-func (m *maker) claim(found match, orders Orders) {
+// addOutputs adds those of one set.
+func (m *maker) addOutputs(found match, orders Orders) {
 	set, rule, v := found.set, found.rule, found.version
 	member := Member{Set: set, Rule: rule, Orders: orders}
 	m.workspace, m.quota = found.workspace, found.quota
@@ -54,74 +54,74 @@ func (m *maker) claim(found match, orders Orders) {
 		if via[target.Name] == 0 || target.Deleting() {
 			continue
 		}
-		c := &company{renderer: r, target: target, main: Output{Target: target.Name, Set: set, Rule: rule, Via: via[target.Name]}}
-		c.main.Unscreened = unscreened(v.Source.ID, target)
+		g := &gatherer{renderer: r, target: target, main: Output{Target: target.Name, Set: set, Rule: rule, Via: via[target.Name]}}
+		g.main.Unscreened = unscreened(v.Source.ID, target)
 		if set.Spec.Suspend {
-			c.main.Hold = set.suspension().Public()
+			g.main.Hold = set.suspension().Public()
 		}
 		err := cmp.Or(found.doubt, doubts[target.Name])
 		if err == nil {
-			err = c.render()
+			err = g.render()
 		}
 		if m.quota.Spent() { // some checks take any failure of an expression for an answer
 			err = expr.ErrDeferred
 		}
 		if err != nil {
-			c.hold(err)
+			g.hold(err)
 		} else if orders.lacking != nil {
-			c.await(orders.lacking)
+			g.await(orders.lacking)
 		}
-		// The source's own claim comes last, so that what it needs is applied first.
-		m.plan.Outputs = append(append(m.plan.Outputs, c.claims...), c.main)
-		m.plan.Returns = append(m.plan.Returns, c.returns...)
+		// The source's own output comes last, so that what it needs is applied first.
+		m.plan.Outputs = append(append(m.plan.Outputs, g.outputs...), g.main)
+		m.plan.Returns = append(m.plan.Returns, g.returns...)
 	}
 	m.plan.Members = append(m.plan.Members, member)
 }
 
-func (c *company) render() error {
-	obj, err := c.transform(c.source, c.target, c.member.Orders)
+func (g *gatherer) render() error {
+	obj, err := g.transform(g.source, g.target, g.member.Orders)
 	if err != nil {
 		return err
 	}
-	id, own, err := c.name(inventory.IDOf(obj), c.target)
+	id, own, err := g.name(inventory.IDOf(obj), g.target)
 	if err != nil {
 		return err
 	}
 	version := obj.GroupVersionKind().Version
-	if c.member.Rule.As != nil {
-		version = c.member.Rule.TargetKind().Version
+	if g.member.Rule.As != nil {
+		version = g.member.Rule.TargetKind().Version
 	}
 	own.shared = id.Namespace
-	c.main.ID, c.own = id, own
-	if err := c.screen(c.source, c.member.Orders, obj, id); err != nil {
+	g.main.ID, g.own = id, own
+	if err := g.screen(g.source, g.member.Orders, obj, id); err != nil {
 		return err
 	}
 	obj = relocate(obj, id, version)
-	if c.main.Entry, err = c.freeze(c.source, c.member.Rule, obj); err != nil {
+	if g.main.Entry, err = g.freeze(g.source, g.member.Rule, obj); err != nil {
 		return err
 	}
-	return c.gather(obj)
+	return g.gather(obj)
 }
 
 // hold leaves the copy as it is. What it needs then stays too, for as long as it refers to that.
-func (c *company) hold(err error) {
-	if c.main.ID == (inventory.ID{}) {
-		guess, kind := c.source.Source.ID, c.member.Rule.TargetKind()
+func (g *gatherer) hold(err error) {
+	if g.main.ID == (inventory.ID{}) {
+		guess, kind := g.source.Source.ID, g.member.Rule.TargetKind()
 		guess.Group, guess.Kind = kind.Group, kind.Kind
-		c.main.ID = c.keptName(defaultID(c.source.Source.Workspace, guess), c.target)
+		g.main.ID = g.keptName(defaultID(g.source.Source.Workspace, guess), g.target)
 	}
-	c.main.Entry, c.claims, c.returns = nil, nil, nil
-	c.main.holdFor("SyncSet "+c.member.Set.Name, err)
+	g.main.Entry, g.outputs, g.returns = nil, nil, nil
+	g.main.holdFor("SyncSet "+g.member.Set.Name, err)
 }
 
 // await is like hold, but keeps what comes along in the plan, since every change of the source passes this way.
-func (c *company) await(err error) {
-	claims, returns := c.claims, c.returns
-	c.hold(err)
-	for i := range claims {
-		claims[i].Hold = cmp.Or(claims[i].Hold, c.main.Hold)
+func (g *gatherer) await(err error) {
+	outputs, returns := g.outputs, g.returns
+	g.hold(err)
+	for i := range outputs {
+		outputs[i].Hold = cmp.Or(outputs[i].Hold, g.main.Hold)
 	}
-	c.claims, c.returns = claims, returns
+	g.outputs, g.returns = outputs, returns
 }
 
 func (r *renderer) decode(obj *Object) *version {

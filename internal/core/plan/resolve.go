@@ -8,42 +8,42 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// Want is what one target should have under one ID, when all claims on it are weighed.
+// Item is what one target should have under one ID, when all outputs for it are weighed.
 type Item struct {
-	// Claim is the oldest. Its entry names every set that renders it alike.
+	// Output is the oldest. Its entry names every set that renders it alike.
 	Output
-	// Plan is that of the claim's source.
+	// Plan is that of the output's source.
 	Plan *Plan
-	// SyncSets and Sources are those of all claims, the losing ones too.
+	// SyncSets and Sources are those of all outputs, the losing ones too.
 	SyncSets []string
 	Sources  []inventory.Source
-	// Dispute names the claims that differ from the oldest.
+	// Dispute names the outputs that differ from the oldest.
 	Dispute problem.Problem
 }
 
-// Resolve weighs the claims of plans on one ID on one target. It returns nil if there is none.
+// Resolve weighs the outputs of plans for one ID on one target. It returns nil if there is none.
 func Resolve(plans []*Plan, target string, id inventory.ID) *Item {
-	var wants []Item
+	var items []Item
 	for _, p := range plans {
-		for _, claim := range p.Outputs {
-			if claim.Target == target && claim.ID == id {
-				wants = append(wants, Item{Output: claim, Plan: p})
+		for _, output := range p.Outputs {
+			if output.Target == target && output.ID == id {
+				items = append(items, Item{Output: output, Plan: p})
 			}
 		}
 	}
-	if len(wants) == 0 {
+	if len(items) == 0 {
 		return nil
 	}
-	slices.SortFunc(wants, func(a, b Item) int {
+	slices.SortFunc(items, func(a, b Item) int {
 		return cmp.Or(a.Set.Compare(b.Set), cmp.Compare(a.rank(), b.rank()), a.Plan.Created.Compare(b.Plan.Created), cmp.Compare(a.Plan.Source.Ref(), b.Plan.Source.Ref()))
 	})
 	// An object that is a source too is judged, and applied, by its own rule.
-	if i := slices.IndexFunc(wants, func(w Item) bool { return !w.Rule.Passive && w.alike(wants[0]) }); i > 0 {
-		wants[0], wants[i] = wants[i], wants[0]
+	if i := slices.IndexFunc(items, func(it Item) bool { return !it.Rule.Passive && it.alike(items[0]) }); i > 0 {
+		items[0], items[i] = items[i], items[0]
 	}
-	winner := wants[0]
+	winner := items[0]
 	winner.SyncSets, winner.Sources = winner.Set.alone, winner.Plan.alone
-	for _, other := range wants[1:] {
+	for _, other := range items[1:] {
 		// Tenants share nothing but a namespace, and learn nothing of each other.
 		if other.Plan.Source.Workspace == winner.Plan.Source.Workspace || other.Shared() {
 			winner.weigh(other)
@@ -53,52 +53,52 @@ func Resolve(plans []*Plan, target string, id inventory.ID) *Item {
 }
 
 // rank puts an object that is a source itself before the same as a dependency.
-func (c Output) rank() int {
-	if c.Rule.Passive {
+func (o Output) rank() int {
+	if o.Rule.Passive {
 		return 1
 	}
 	return 0
 }
 
-func (w *Item) alike(other Item) bool {
-	return w.Entry != nil && other.Entry != nil && w.Entry.Source == other.Entry.Source && w.Entry.Digest() == other.Entry.Digest()
+func (it *Item) alike(other Item) bool {
+	return it.Entry != nil && other.Entry != nil && it.Entry.Source == other.Entry.Source && it.Entry.Digest() == other.Entry.Digest()
 }
 
-// Shared reports whether the claim is for the namespace that a tenant's copy is in.
-func (c Output) Shared() bool { return c.Rule == dependencyRules[NamespaceKind.Kind] }
+// Shared reports whether the output is for the namespace that a tenant's copy is in.
+func (o Output) Shared() bool { return o.Rule == dependencyRules[NamespaceKind.Kind] }
 
-func (w *Item) weigh(other Item) {
-	w.SyncSets = appendNew(w.SyncSets, other.Set.Name)
-	if w.Sources[len(w.Sources)-1] != other.Plan.Source { // thousands may share a namespace, so there is no search
-		w.Sources = append(w.Sources, other.Plan.Source)
+func (it *Item) weigh(other Item) {
+	it.SyncSets = appendNew(it.SyncSets, other.Set.Name)
+	if it.Sources[len(it.Sources)-1] != other.Plan.Source { // thousands may share a namespace, so there is no search
+		it.Sources = append(it.Sources, other.Plan.Source)
 	}
-	if w.Rule.Passive { // a source's status comes from its copy, and would go round
-		w.Status = cmp.Or(w.Status, other.Status)
+	if it.Rule.Passive { // a source's status comes from its copy, and would go round
+		it.Status = cmp.Or(it.Status, other.Status)
 	}
-	if w.Entry == nil {
+	if it.Entry == nil {
 		return
 	}
-	switch differs := other.Entry != nil && other.Entry.Digest() != w.Entry.Digest(); {
-	case differs && other.Shared() && w.Shared(): // their sources may be different tenants'
-		w.Dispute = problem.New(reasonDisputed, "SyncSets %s and %s have different tenants.namespaceLabels", w.Set.Name, other.Set.Name).
+	switch differs := other.Entry != nil && other.Entry.Digest() != it.Entry.Digest(); {
+	case differs && other.Shared() && it.Shared(): // their sources may be different tenants'
+		it.Dispute = problem.New(reasonDisputed, "SyncSets %s and %s have different tenants.namespaceLabels", it.Set.Name, other.Set.Name).
 			WithHint("make them agree")
 	case differs && other.Shared(): // a tenant's own Namespace has the labels too
 	case differs:
-		w.Dispute = cmp.Or(w.Dispute, problem.New(reasonDisputed, "SyncSet %s renders it from %s and wins, being older; SyncSet %s renders it otherwise from %s", w.Set.Name, w.Plan.Source, other.Set.Name, other.Plan.Source).
+		it.Dispute = cmp.Or(it.Dispute, problem.New(reasonDisputed, "SyncSet %s renders it from %s and wins, being older; SyncSet %s renders it otherwise from %s", it.Set.Name, it.Plan.Source, other.Set.Name, other.Plan.Source).
 			WithHint("make them agree, or select it only once"))
 	default:
-		w.Share(other.Set, other.Entry != nil && other.Entry.Policy.Prune == inventory.PruneDisabled)
+		it.Share(other.Set, other.Entry != nil && other.Entry.Policy.Prune == inventory.PruneDisabled)
 	}
 }
 
 // Share adds a set to those that the copy names. Keeping wins over deleting.
-func (w *Item) Share(set *Set, keep bool) {
-	shared := *w.Entry
+func (it *Item) Share(set *Set, keep bool) {
+	shared := *it.Entry
 	shared.SyncSets = appendNew(slices.Clip(shared.SyncSets), set.Name)
 	if keep || !set.Prunes() && shared.Policy.Prune == inventory.PruneAuto {
 		shared.Policy.Prune = inventory.PruneDisabled
 	}
-	w.Entry = &shared
+	it.Entry = &shared
 }
 
 func appendNew[T comparable](list []T, item T) []T {

@@ -31,32 +31,32 @@ func TestResolve(t *testing.T) {
 		"they differ":            {labelled, plain, "a", inventory.PruneAuto, true},
 		"the younger is unknown": {plain, broken, "a b", inventory.PruneAuto, false},
 	} {
-		want := newHub(t, tc.older, tc.younger).want(web(t, ""))
-		if want.Set.Name != "a" || !slices.Equal(want.SyncSets, []string{"a", "b"}) || (want.Dispute.Error() != "") != tc.disputed ||
-			strings.Join(want.Entry.SyncSets, " ") != tc.sharers || want.Entry.Policy.Prune != tc.prune {
-			t.Errorf("%s: got %+v, with %+v", name, want, want.Entry)
+		item := newHub(t, tc.older, tc.younger).item(web(t, ""))
+		if item.Set.Name != "a" || !slices.Equal(item.SyncSets, []string{"a", "b"}) || (item.Dispute.Error() != "") != tc.disputed ||
+			strings.Join(item.Entry.SyncSets, " ") != tc.sharers || item.Entry.Policy.Prune != tc.prune {
+			t.Errorf("%s: got %+v, with %+v", name, want, item.Entry)
 		}
 	}
 }
 
 func TestAYoungerSetDoesNotStandInForAHeldOne(t *testing.T) {
-	if want := newHub(t, broken, plain).want(web(t, "")); want.Entry != nil || want.Hold.Error() == "" {
-		t.Errorf("got %+v", want)
+	if item := newHub(t, broken, plain).item(web(t, "")); item.Entry != nil || item.Hold.Error() == "" {
+		t.Errorf("got %+v", item)
 	}
 }
 
 func TestNothingIsWantedUnderAnotherName(t *testing.T) {
-	if want := newHub(t, plain).want(object(t, "v1 ConfigMap blog/web", "")); want != nil {
-		t.Errorf("got %+v", want)
+	if item := newHub(t, plain).item(object(t, "v1 ConfigMap blog/web", "")); item != nil {
+		t.Errorf("got %+v", item)
 	}
 }
 
 func TestTheOlderOfTwoSourcesWins(t *testing.T) {
 	older := web(t, `creationTimestamp: "2025-01-01T00:00:00Z"`)
 	younger := object(t, "v1 ConfigMap blog/web", `creationTimestamp: "2026-01-01T00:00:00Z", labels: {a: b}`)
-	want := newHub(t, moving).want(younger, older)
-	if want.Entry.Source.Namespace != "shop" || len(want.Sources) != 2 || !strings.Contains(want.Dispute.Error(), "ConfigMap blog/web") {
-		t.Errorf("got %+v", want)
+	item := newHub(t, moving).item(younger, older)
+	if item.Entry.Source.Namespace != "shop" || len(item.Sources) != 2 || !strings.Contains(item.Dispute.Error(), "ConfigMap blog/web") {
+		t.Errorf("got %+v", item)
 	}
 }
 
@@ -67,14 +67,14 @@ func TestResolveIgnoresOrderAndChangesNoPlan(t *testing.T) {
 			web(t, ""), object(t, "v1 ConfigMap blog/web", ""), object(t, "v1 ConfigMap wiki/web", "labels: {a: b}"),
 		}
 		h := newHub(t, specs...)
-		a, b := h.want(sources...), h.want(rapid.Permutation(sources).Draw(t, "order")...)
+		a, b := h.item(sources...), h.item(rapid.Permutation(sources).Draw(t, "order")...)
 		if !a.Equal(b.Output) || a.Entry.Source != b.Entry.Source || a.Dispute.Error() != b.Dispute.Error() ||
 			!slices.Equal(a.Entry.SyncSets, b.Entry.SyncSets) || !slices.Equal(a.Sources, b.Sources) {
 			t.Errorf("got %+v, and then %+v", a, b)
 		}
-		for _, claim := range a.Plan.Outputs {
-			if len(claim.Entry.SyncSets) != 1 || (claim.Entry.Policy.Prune == inventory.PruneAuto) != claim.Set.Prunes() {
-				t.Errorf("the plan's own entry became %+v", claim.Entry)
+		for _, output := range a.Plan.Outputs {
+			if len(output.Entry.SyncSets) != 1 || (output.Entry.Policy.Prune == inventory.PruneAuto) != output.Set.Prunes() {
+				t.Errorf("the plan's own entry became %+v", output.Entry)
 			}
 		}
 	})

@@ -25,12 +25,12 @@ func screened(id inventory.ID, t *Target) bool   { return redact.Covers(id) && t
 func unscreened(id inventory.ID, t *Target) bool { return redact.Covers(id) && t.Spec.Git == nil }
 
 // screen fails if the target's git would get a value of v, which the transforms have made into obj, in the file of id.
-func (c *company) screen(v *version, orders Orders, obj *unstructured.Unstructured, id inventory.ID) error {
+func (g *gatherer) screen(v *version, orders Orders, obj *unstructured.Unstructured, id inventory.ID) error {
 	switch {
-	case !screened(v.Source.ID, c.target):
+	case !screened(v.Source.ID, g.target):
 		return nil
 	case !redact.Covers(id):
-		return screenKind(c.member.Rule, c.target)
+		return screenKind(g.member.Rule, g.target)
 	case obj == v.clean:
 		return nil
 	}
@@ -41,7 +41,7 @@ func (c *company) screen(v *version, orders Orders, obj *unstructured.Unstructur
 		}
 		v.decoy = &version{Object: v.Object, whole: whole, annotations: v.annotations}
 	}
-	other, err := c.transform(v.decoy, c.target, orders)
+	other, err := g.transform(v.decoy, g.target, orders)
 	if err != nil { // it may quote the decoy, which is easily turned back
 		return problem.New(ReasonExposed, "%s, since the transforms work only for certain values and so cannot be checked", exposed).
 			WithHint("make them work for any")

@@ -98,7 +98,7 @@ func TestGitGetsNoRelatedSecretAsAnotherKind(t *testing.T) {
 	g := NewWithT(t)
 	p := planSecret(t, `resources: [{apiVersion: v1, kind: Pod, dependencies: false, related: [{`+fromHub+`name: "'db'"`+asConfigMap+`}]}], `)
 	with, without := p.Outputs[0], p.Outputs[2]
-	g.Expect(with).To(And(HaveField("Entry", BeNil()), HaveField("Hold", ContainSubstring("related[0].as: "+plan.ErrExposed.Error()))))
+	g.Expect(with).To(And(HaveField("Entry", BeNil()), HaveField("Hold", ContainSubstring("related[0].as: "+"git could get a Secret's value in plain text"))))
 	g.Expect(without).To(And(HaveField("ID.Kind", "ConfigMap"), HaveField("Hold", ""), HaveField("Unscreened", true)))
 }
 
@@ -108,7 +108,7 @@ func TestNoMessageQuotesASecretThatIsSentAsAnotherKind(t *testing.T) {
 		"targetName: what it yields for this Secret":      `name: "'a'", targetName: "object.data.password + '/'"`,
 		"targetNamespace: what it yields for this Secret": `name: "'a'", targetNamespace: object.data.password`,
 	} {
-		claims := planSecret(t, secrets(asConfigMap+relatedBy(fields))).Outputs
-		NewWithT(t).Expect(claims[len(claims)-1].Hold.Error()).To(And(ContainSubstring(want), Not(ContainSubstring("aHVudGVy"))))
+		outputs := planSecret(t, secrets(asConfigMap+relatedBy(fields))).Outputs
+		NewWithT(t).Expect(outputs[len(outputs)-1].Hold.Error()).To(And(ContainSubstring(want), Not(ContainSubstring("aHVudGVy"))))
 	}
 }

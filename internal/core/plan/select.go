@@ -24,7 +24,7 @@ type maker struct {
 	World
 	plan     *Plan
 	versions map[Key]*version
-	// workspace is the variable for the set whose claims are being made.
+	// workspace is the variable for the set whose outputs are being made.
 	workspace map[string]any
 	// quota is that set's among quotas. Both are nil unless the world is Quick.
 	quota  *expr.Quota
@@ -176,7 +176,7 @@ func (m *maker) selects(found *match) (bool, error) {
 	return selected || found.doubt != nil, nil
 }
 
-// enter returns the workspace variable. A tenant's path needs a claim, so it is read only where it is used.
+// enter returns the workspace variable. A tenant's path needs a permission claim, so it is read only where it is used.
 func (m *maker) enter(set *Set) (map[string]any, error) {
 	name := m.plan.Source.Workspace
 	if name == "" {

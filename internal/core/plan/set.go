@@ -34,7 +34,7 @@ type Set struct {
 	rules      []*Rule
 	transforms render.Transforms
 	readsPath  bool
-	// alone lists only its name, for entries and wants to share.
+	// alone lists only its name, for entries and items to share.
 	alone []string
 }
 
@@ -192,7 +192,7 @@ func (s *Set) Names(kind schema.GroupKind) bool {
 	return slices.ContainsFunc(s.Kinds, func(gvk schema.GroupVersionKind) bool { return gvk.GroupKind() == kind })
 }
 
-// MayWant reports whether the set is invalid, and might select the source once it is mended.
+// MayWant reports whether the set is invalid, and might select the source once it is corrected.
 func (s *Set) MayWant(source inventory.Source) bool { return s.Err != nil && s.mayReach(source) }
 
 // mayReach reports whether the set could select the source, as far as its ID tells. It needs no valid set.

@@ -68,7 +68,7 @@ func (v *version) passes(filter *expr.Program, vars expr.Vars) (bool, error) {
 // Circular returns the hold of a source that passes a filter only by the status that we have written, if any.
 // That status must then stay as it is, or the hold would undo its own cause.
 func (p *Plan) Circular() string {
-	if i := slices.IndexFunc(p.Outputs, func(c Output) bool { return c.Hold.Reason == reasonCircular }); i >= 0 {
+	if i := slices.IndexFunc(p.Outputs, func(o Output) bool { return o.Hold.Reason == reasonCircular }); i >= 0 {
 		return p.Outputs[i].Hold.Error()
 	}
 	return ""

@@ -75,14 +75,14 @@ func ranking(name string) func(View) []int {
 	case goodWhenTrue.MatchString(name):
 		return func(v View) []int { return []int{score(v, isTrue, "", isUnknown, isFalse), v.Health.Severity()} }
 	default:
-		// The least healthy target speaks, but silence or doubt does not drown out another's trouble.
+		// The least healthy target speaks, but silence or doubt does not drown out another's problem.
 		return func(v View) []int {
 			status := score(v, "", isTrue, isUnknown, isFalse)
-			trouble := 0
+			unhealthy := 0
 			if v.Health != v1alpha1.Healthy && v.Health != v1alpha1.Unreachable && status > 0 {
-				trouble = 1
+				unhealthy = 1
 			}
-			return []int{trouble, v.Health.Severity(), status}
+			return []int{unhealthy, v.Health.Severity(), status}
 		}
 	}
 }

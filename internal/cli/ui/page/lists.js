@@ -16,16 +16,16 @@ const some = (names, few = 4) => names.slice(0, few).join(", ") + (names.length 
 
 const subject = (label, name, rest) => el("div", { class: "subject" }, label, el("b", {}, name), rest && el("span", { class: "quiet" }, rest));
 
-const mend = (text) => el("p", { class: "mend" }, el("span", { class: "label" }, "Mend"),
+const hint = (text) => el("p", { class: "mend" }, el("span", { class: "label" }, "Mend"),
   el("span", {}, text.split("`").map((part, i) => (i % 2 ? el("code", {}, part) : part))));
 
 export const problems = (page, how) => list("Problems", page, how, "Nothing needs mending.", (p) => el("li", {},
   subject(badge(p.health, p.reason), p.object, p.targets && p.object !== `SyncTarget ${p.targets[0]}` && `on ${some(p.targets)}`),
-  el("p", { class: "message" }, p.message), mend(p.mend)));
+  el("p", { class: "message" }, p.message), hint(p.mend)));
 
 export const reviews = (page, how) => list("Pending reviews", page, how, "No change awaits review.", (r) => el("li", {},
   subject(badge("Held", plural(r.changes, "change")), r.branch, `for ${r.target}`),
-  el("p", { class: "message" }, el("code", {}, r.commit.slice(0, 7)), ` in ${r.repository}`), mend(r.mend)));
+  el("p", { class: "message" }, el("code", {}, r.commit.slice(0, 7)), ` in ${r.repository}`), hint(r.mend)));
 
 export const holds = (page, how) => list("Held prunes", page, how, "No removal awaits confirmation.", (h) => {
   const key = `${h.target}/${h.reason}/${h.syncSet}`;
@@ -35,7 +35,7 @@ export const holds = (page, how) => list("Held prunes", page, how, "No removal a
       el("summary", { "data-key": `${key}/summary` }, plural(h.count, "copy", "copies")),
       h.objects.map((object) => el("div", {}, object)),
       h.count > h.objects.length && el("div", { class: "quiet" }, `and ${number(h.count - h.objects.length)} more`)),
-    mend(h.mend));
+    hint(h.mend));
 });
 
 export function sources(page, listed, { turn, filtered, open }) {

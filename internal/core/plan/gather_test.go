@@ -25,8 +25,8 @@ func pods(fields string) string {
 	return onUS + `resources: [{apiVersion: v1, kind: Pod, ` + fields + `}], `
 }
 
-// withCompany adds Secrets and an account to a hub, and returns a Pod that runs as that account.
-func withCompany(h *hub) *unstructured.Unstructured {
+// withRelated adds Secrets and an account to a hub, and returns a Pod that runs as that account.
+func withRelated(h *hub) *unstructured.Unstructured {
 	account, pod := object(h.t, "v1 ServiceAccount shop/runner", ""), object(h.t, "v1 Pod shop/web", "")
 	account.SetUID("") // as in a file, where no field counts as filled in by the hub
 	pod.SetUID("")
@@ -59,14 +59,14 @@ func withCompany(h *hub) *unstructured.Unstructured {
 func journeys(p *plan.Plan) string {
 	path := func(id inventory.ID) string { return id.Namespace + "/" + id.Name }
 	var words []string
-	for _, claim := range p.Outputs {
+	for _, output := range p.Outputs {
 		switch {
-		case claim.Entry == nil:
-			words = append(words, path(claim.ID)+"!")
-		case claim.Entry.Source.ID == claim.ID:
-			words = append(words, path(claim.ID))
+		case output.Entry == nil:
+			words = append(words, path(output.ID)+"!")
+		case output.Entry.Source.ID == output.ID:
+			words = append(words, path(output.ID))
 		default:
-			words = append(words, path(claim.Entry.Source.ID)+">"+path(claim.ID))
+			words = append(words, path(output.Entry.Source.ID)+">"+path(output.ID))
 		}
 	}
 	for _, back := range p.Returns {
@@ -75,7 +75,7 @@ func journeys(p *plan.Plan) string {
 	return strings.Join(words, " ")
 }
 
-func TestCompany(t *testing.T) {
+func TestWhatTravelsWithASource(t *testing.T) {
 	related := func(fields string) string { return pods(`dependencies: false, related: [{` + fields + `}]`) }
 	for name, tc := range map[string]struct{ spec, unreadable, want, fault string }{
 		"dependencies, and theirs":    {spec: pods(``), want: "shop/runner shop/pull shop/web"},
@@ -107,12 +107,12 @@ func TestCompany(t *testing.T) {
 			g.Expect(h.Sets[0].Err).NotTo(HaveOccurred())
 			h.unreadable = tc.unreadable
 
-			p := h.plan(withCompany(h))
+			p := h.plan(withRelated(h))
 
 			g.Expect(journeys(p)).To(Equal(tc.want))
 			var faults string
-			for _, claim := range p.Outputs {
-				faults += claim.Hold.Error()
+			for _, output := range p.Outputs {
+				faults += output.Hold.Error()
 			}
 			for _, back := range p.Returns {
 				faults += back.Fault.Error()
@@ -127,7 +127,7 @@ func TestCompany(t *testing.T) {
 
 func TestWhatAReleasedCopyNeedsIsReleasedToo(t *testing.T) {
 	h := newHub(t, pods(``))
-	pod := withCompany(h)
+	pod := withRelated(h)
 	pod.SetAnnotations(map[string]string{"syncset.dev/prune": "disabled"})
 	NewWithT(t).Expect(h.plan(pod).Outputs).To(SatisfyAll(HaveLen(3), HaveEach(HaveField("Entry.Policy.Prune", inventory.PruneDisabled))))
 }
@@ -135,7 +135,7 @@ func TestWhatAReleasedCopyNeedsIsReleasedToo(t *testing.T) {
 func TestStatusTravelsApartFromTheDigestUnlessItsObjectIsASource(t *testing.T) {
 	g := NewWithT(t)
 	h := newHub(t, pods(`related: [{`+fromHub+`name: "'c'", syncStatus: true}]`), onUS+`resources: [{apiVersion: v1, kind: Secret}]`)
-	pod, secret := withCompany(h), object(t, "v1 Secret shop/c", "")
+	pod, secret := withRelated(h), object(t, "v1 Secret shop/c", "")
 	own, id := h.plan(secret), inventory.IDOf(secret)
 	before := plan.Resolve([]*plan.Plan{h.plan(pod)}, "us-1", id)
 	secret.Object["status"] = map[string]any{"phase": "New"}
@@ -158,7 +158,7 @@ func TestNeeds(t *testing.T) {
 	} {
 		h := newHub(t, pods(`related: [{`+fields+`}]`))
 		var got []string
-		for _, id := range h.Sets[0].Needs(withCompany(h), h.Targets[0], h.Workspace) {
+		for _, id := range h.Sets[0].Needs(withRelated(h), h.Targets[0], h.Workspace) {
 			got = append(got, fmt.Sprintf("%s/%s", id.Namespace, id.Name))
 		}
 		NewWithT(t).Expect(strings.Join(got, " ")).To(Equal(want), fields)
