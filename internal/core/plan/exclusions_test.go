@@ -40,7 +40,7 @@ func TestAClusterScopedKindBesideNamespacesMustBeNarrowed(t *testing.T) {
 
 			if tc.refused {
 				g.Expect(known.Err).To(MatchError(HavePrefix("spec.resources[0]: ClusterRole is cluster-scoped")))
-				g.Expect(custom).To(SatisfyAll(HaveField("Entry", BeNil()), HaveField("Hold", ContainSubstring("selector: {}"))))
+				g.Expect(custom).To(SatisfyAll(HaveField("Entry", BeNil()), HaveField("Hold.Error()", ContainSubstring("selector: {}"))))
 			} else {
 				g.Expect(known.Err).NotTo(HaveOccurred())
 				g.Expect(custom.Hold.Error()).To(BeEmpty())
@@ -186,7 +186,7 @@ func TestInstructionsBindAnObjectHoweverItTravels(t *testing.T) {
 					g.Expect(output.Entry.Object().GetLabels()).To(HaveKeyWithValue("share", "3"))
 					g.Expect(own.Members[0].Retains("us-1").Error()).To(ContainSubstring("holds its removal"))
 				} else {
-					g.Expect(output).To(SatisfyAll(HaveField("Entry", BeNil()), HaveField("Hold", ContainSubstring(tc.hold))))
+					g.Expect(output).To(SatisfyAll(HaveField("Entry", BeNil()), HaveField("Hold.Error()", ContainSubstring(tc.hold))))
 				}
 			}
 		})

@@ -145,7 +145,7 @@ func TestStatusTravelsApartFromTheDigestUnlessItsObjectIsASource(t *testing.T) {
 	g.Expect(after.Entry.Digest()).To(Equal(before.Entry.Digest()))
 
 	both := plan.Resolve([]*plan.Plan{h.plan(pod), own}, "us-1", id)
-	g.Expect(both).To(SatisfyAll(HaveField("Status", ""), HaveField("Rule.Passive", false), HaveField("Dispute", ""), HaveField("SyncSets", ConsistOf("a", "b"))))
+	g.Expect(both).To(SatisfyAll(HaveField("Status", ""), HaveField("Rule.Passive", false), HaveField("Dispute", BeZero()), HaveField("SyncSets", ConsistOf("a", "b"))))
 }
 
 func TestNeeds(t *testing.T) {

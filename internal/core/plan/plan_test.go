@@ -103,7 +103,7 @@ func TestDoubtHoldsTheOutput(t *testing.T) {
 	} {
 		item := newHub(t, everywhere+tc.spec).item(web(t, tc.metadata))
 		if item == nil || !strings.Contains(item.Hold.Error(), tc.hold) || (item.Entry != nil) != tc.rendered {
-			t.Errorf("got %+v, want the hold %q", want, tc.hold)
+			t.Errorf("got %+v, want the hold %q", item, tc.hold)
 		}
 	}
 }

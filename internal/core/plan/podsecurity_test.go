@@ -38,7 +38,7 @@ func TestATenantsPodsMustMeetTheBaseline(t *testing.T) {
 			kind: "Deployment", hold: "AppArmor",
 			fields: `spec: {template: {metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/c: unconfined}}, spec: {` + plain + `}}}`,
 		},
-		"the tenant's patch": {kind: "Deployment", fields: template(plain), patch: `{op: add, path: /spec/template/spec/hostPID, value: true}`, hold: "hostPID"},
+		"the tenant's patch":       {kind: "Deployment", fields: template(plain), patch: `{op: add, path: /spec/template/spec/hostPID, value: true}`, hold: "hostPID"},
 		"a patch that corrects it": {kind: "Deployment", fields: template(`hostPID: true, ` + plain), patch: `{op: remove, path: /spec/template/spec/hostPID}`},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -34,7 +34,7 @@ func TestResolve(t *testing.T) {
 		item := newHub(t, tc.older, tc.younger).item(web(t, ""))
 		if item.Set.Name != "a" || !slices.Equal(item.SyncSets, []string{"a", "b"}) || (item.Dispute.Error() != "") != tc.disputed ||
 			strings.Join(item.Entry.SyncSets, " ") != tc.sharers || item.Entry.Policy.Prune != tc.prune {
-			t.Errorf("%s: got %+v, with %+v", name, want, item.Entry)
+			t.Errorf("%s: got %+v, with %+v", name, item, item.Entry)
 		}
 	}
 }

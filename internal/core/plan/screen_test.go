@@ -80,7 +80,7 @@ func TestGitGetsNoValueOfASecret(t *testing.T) {
 				return p.Outputs[slices.IndexFunc(p.Outputs, func(c plan.Output) bool { return c.Target == target })]
 			}
 			with, without := on("eu-1"), on("eu-2")
-			g.Expect(without).To(And(HaveField("Hold", ""), HaveField("Unscreened", true)))
+			g.Expect(without).To(And(HaveField("Hold.Error()", ""), HaveField("Unscreened", true)))
 			g.Expect(with.Unscreened).To(BeFalse())
 			if c.hold == "" {
 				g.Expect(with.Hold.Error()).To(BeEmpty())
@@ -98,8 +98,8 @@ func TestGitGetsNoRelatedSecretAsAnotherKind(t *testing.T) {
 	g := NewWithT(t)
 	p := planSecret(t, `resources: [{apiVersion: v1, kind: Pod, dependencies: false, related: [{`+fromHub+`name: "'db'"`+asConfigMap+`}]}], `)
 	with, without := p.Outputs[0], p.Outputs[2]
-	g.Expect(with).To(And(HaveField("Entry", BeNil()), HaveField("Hold", ContainSubstring("related[0].as: "+"git could get a Secret's value in plain text"))))
-	g.Expect(without).To(And(HaveField("ID.Kind", "ConfigMap"), HaveField("Hold", ""), HaveField("Unscreened", true)))
+	g.Expect(with).To(And(HaveField("Entry", BeNil()), HaveField("Hold.Error()", ContainSubstring("related[0].as: "+"git could get a Secret's value in plain text"))))
+	g.Expect(without).To(And(HaveField("ID.Kind", "ConfigMap"), HaveField("Hold.Error()", ""), HaveField("Unscreened", true)))
 }
 
 func TestNoMessageQuotesASecretThatIsSentAsAnotherKind(t *testing.T) {

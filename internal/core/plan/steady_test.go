@@ -26,7 +26,7 @@ func TestAFilterSeesNothingThatWeWrite(t *testing.T) {
 			if hold == "" {
 				held = BeEmpty()
 			}
-			NewWithT(t).Expect(p.Outputs).To(HaveEach(HaveField("Hold", held)))
+			NewWithT(t).Expect(p.Outputs).To(HaveEach(HaveField("Hold.Error()", held)))
 		})
 	}
 }

@@ -59,7 +59,7 @@ func TestASharedControllerRefusesFileURLs(t *testing.T) {
 	gitState := run(t, Options{AllowFile: false}, configFor(remote.File, v1alpha1.Git{}))
 
 	g.Eventually(gitState.Current, time.Minute).ShouldNot(BeNil())
-	g.Expect(gitState.Current()).To(SatisfyAll(HaveField("Reason", "InvalidSettings"), HaveField("Message", ContainSubstring("file://"))))
+	g.Expect(gitState.Current()).To(SatisfyAll(HaveField("Problem.Reason", "InvalidSettings"), HaveField("Problem.Message", ContainSubstring("file://"))))
 	g.Expect(remote.Git(t.Context(), "branch")).To(BeEmpty())
 }
 
@@ -69,7 +69,7 @@ func TestTwoHubsDoNotOverwriteEachOthersProposal(t *testing.T) {
 	g.Eventually(first.Current, time.Minute).Should(SatisfyAll(Not(BeNil()), HaveField("Status.Proposals", HaveLen(1))))
 
 	second := run(t, Options{HubID: "second"}, configFor(remote.Token, v1alpha1.Git{Path: "second"}))
-	g.Eventually(second.Current, time.Minute).Should(SatisfyAll(Not(BeNil()), HaveField("Reason", "BranchClash")))
+	g.Eventually(second.Current, time.Minute).Should(SatisfyAll(Not(BeNil()), HaveField("Problem.Reason", "BranchClash")))
 	g.Expect(remote.Git(t.Context(), "rev-parse", "syncset/eu")).To(Equal(first.Current().Status.Proposals[0].Commit))
 }
 
