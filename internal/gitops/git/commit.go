@@ -30,7 +30,7 @@ func (r *Repository) Commit(parent Hash, files map[string]Hash, message string) 
 		if !validPath(path) {
 			return Hash{}, failf(ReasonInvalidSettings, "git cannot hold the path %q; use a relative one without empty parts, ., .. or .git", path)
 		}
-		if !r.has(blob) {
+		if !r.Has(blob) {
 			return Hash{}, fmt.Errorf("%s: blob %s: %w", path, blob, plumbing.ErrObjectNotFound)
 		}
 	}
@@ -42,7 +42,7 @@ func (r *Repository) Commit(parent Hash, files map[string]Hash, message string) 
 	if err != nil {
 		return Hash{}, err
 	}
-	if root, err = r.write(plumbing.TreeObject, entries.encode()); err != nil {
+	if root, err = r.writeTree(entries); err != nil {
 		return Hash{}, err
 	}
 
@@ -86,31 +86,27 @@ func (r *Repository) edit(dir Hash, prefix string, paths []string, files map[str
 				count++
 			}
 			mode = filemode.Dir
-			if hash, err = r.editBelow(before.find(name, mode).hash(), below, paths[:count], files); err != nil {
+			if hash, err = r.editBelow(before.find(name, mode).Hash, below, paths[:count], files); err != nil {
 				return nil, err
 			}
-		} else if before.find(name, mode).mode == filemode.Executable {
+		} else if before.find(name, mode).Mode == filemode.Executable {
 			mode = filemode.Executable
 		}
-		if hash.IsZero() {
-			edits = append(edits, entry{name: name, mode: mode})
-		} else {
-			edits = append(edits, newEntry(name, mode, hash))
-		}
+		edits = append(edits, entry{Name: name, Mode: mode, Hash: hash})
 		paths = paths[count:]
 	}
 
 	after := make(tree, 0, len(before)+len(edits))
 	for old, edit := range pairs(before, edits) {
-		if edit.exists() {
+		if !edit.Hash.IsZero() {
 			after = append(after, edit)
-		} else if old.exists() && edit.name == "" {
+		} else if edit.Name == "" {
 			after = append(after, old)
 		}
 	}
 	for _, edit := range edits {
-		if after.find(edit.name, filemode.Dir).exists() && after.find(edit.name, filemode.Regular).exists() {
-			return nil, failf(ReasonPathConflict, "%q would be both a file and a directory; move away the one that is in the repository", prefix+edit.name)
+		if !after.find(edit.Name, filemode.Dir).Hash.IsZero() && !after.find(edit.Name, filemode.Regular).Hash.IsZero() {
+			return nil, failf(ReasonPathConflict, "%q would be both a file and a directory; move away the one that is in the repository", prefix+edit.Name)
 		}
 	}
 	return after, nil
@@ -122,5 +118,13 @@ func (r *Repository) editBelow(dir Hash, prefix string, paths []string, files ma
 	if err != nil || len(entries) == 0 {
 		return Hash{}, err
 	}
-	return r.write(plumbing.TreeObject, entries.encode())
+	return r.writeTree(entries)
+}
+
+func (r *Repository) writeTree(entries tree) (Hash, error) {
+	var data []byte
+	for _, e := range entries {
+		data = append(fmt.Appendf(data, "%o %s\x00", uint32(e.Mode), e.Name), e.Hash[:]...)
+	}
+	return r.write(plumbing.TreeObject, data)
 }

@@ -112,7 +112,7 @@ func TestCommitsFollowAModel(t *testing.T) {
 			tip, model = next, after
 		}
 		maps.DeleteFunc(removed, func(_ string, gone bool) bool { return !gone })
-		g.Expect(w.repo.Removed(since, tip, "")).To(Equal(slices.Sorted(maps.Keys(removed))))
+		g.Expect(w.repo.Removed(t.Context(), w.remote, since, tip, "")).To(Equal(slices.Sorted(maps.Keys(removed))))
 	})
 	w.must(w.push("main", none, tip))
 	w.git("fsck", "--strict")

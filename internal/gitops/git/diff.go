@@ -59,11 +59,13 @@ func (r *Repository) treeAt(commit Hash, dir string) (Hash, error) {
 		if err != nil {
 			return Hash{}, err
 		}
-		hash = entries.find(name, filemode.Dir).hash()
+		hash = entries.find(name, filemode.Dir).Hash
 	}
 	return hash, nil
 }
 
+// differ stands in for object.DiffTree, which takes a directory that it cannot read for the end of its
+// parent, and so reports removals that nobody made (TestDiffOfATreeThatCannotBeRead).
 type differ struct {
 	load    loader
 	paths   int
@@ -83,25 +85,25 @@ func (d *differ) compare(prefix string, from, to Hash) error {
 		return err
 	}
 	for old, next := range pairs(before, after) {
-		if old.raw == next.raw {
+		if old == next {
 			continue
 		}
 		either := next
-		if !next.exists() {
+		if next.Hash.IsZero() {
 			either = old
 		}
-		path := prefix + either.name
+		path := prefix + either.Name
 		if d.paths++; d.paths > maxPaths || len(path) > maxPathLength {
 			return fmt.Errorf("%w: the directory has more than %d paths, or one of more than %d bytes", ErrTooLarge, maxPaths, maxPathLength)
 		}
-		if either.isDir() {
-			if err := d.compare(path+"/", old.hash(), next.hash()); err != nil {
+		if either.Mode == filemode.Dir {
+			if err := d.compare(path+"/", old.Hash, next.Hash); err != nil {
 				return err
 			}
 			continue
 		}
-		regular := next.mode.IsRegular() || next.mode == filemode.Executable
-		d.changes = append(d.changes, Change{Path: path, New: next.hash(), Irregular: next.exists() && !regular})
+		regular := next.Mode.IsRegular() || next.Mode == filemode.Executable
+		d.changes = append(d.changes, Change{Path: path, New: next.Hash, Irregular: !next.Hash.IsZero() && !regular})
 	}
 	return nil
 }

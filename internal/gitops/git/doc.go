@@ -1,6 +1,5 @@
 // Package git reads and writes branches of a remote repository without a git binary or a work tree.
 //
-// It takes git's formats from go-git but makes the connections itself: go-git's transports read
-// ~/.ssh/config, cannot be cancelled during an SSH handshake, run git for file:// and are configured
-// through globals. Its push also walks whole trees, where this one sends what a commit changed.
+// The protocol, packs and object formats are go-git's. It is used through sessions and not as a
+// git.Repository, whose push walks all history and whose file:// runs git.
 package git

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
@@ -27,6 +28,7 @@ const (
 	ReasonRepositoryNotFound   = "RepositoryNotFound"
 	ReasonRemoteUnreachable    = "RemoteUnreachable"
 	ReasonRemoteFailed         = "RemoteFailed"
+	ReasonRateLimited          = "RateLimited"
 	ReasonPushRefused          = "PushRefused"
 	ReasonBranchMoved          = "BranchMoved"
 	ReasonPathConflict         = "PathConflict"
@@ -70,7 +72,8 @@ type failure struct {
 	reason, cause string
 	quote         string // words that are not ours
 	mend          string
-	is            error // for errors.Is: a sentinel or a context's error
+	is            error     // for errors.Is: a sentinel or a context's error
+	retryAt       time.Time // the server wants no request before
 }
 
 func (f *failure) Error() string {
@@ -102,7 +105,7 @@ func refused(branch, words string) error {
 	return quoting(ReasonPushRefused, "the server refuses the push to branch "+branch, words, "allow these credentials to push there, or choose another branch")
 }
 
-func notFound(words string) error {
+func notFound(words string) *failure {
 	return quoting(ReasonRepositoryNotFound, "the repository is not found", words, "check the URL, and that the credentials may see it")
 }
 

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,23 +29,15 @@ func (r *Repository) Describe(commit Hash) (Commit, error) {
 }
 
 func readCommit(load loader, hash Hash) (*object.Commit, error) {
-	data, err := load(plumbing.CommitObject, hash)
-	if err != nil {
-		return nil, err
-	}
 	var commit object.Commit
-	if err := commit.Decode(inMemory(plumbing.CommitObject, data)); err != nil {
+	encoded, err := load(plumbing.CommitObject, hash)
+	if err == nil {
+		err = commit.Decode(encoded)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("commit %s: %w", hash, err)
 	}
-	commit.Hash = hash
 	return &commit, nil
-}
-
-func inMemory(kind plumbing.ObjectType, data []byte) plumbing.EncodedObject {
-	encoded := &plumbing.MemoryObject{}
-	encoded.SetType(kind)
-	_, _ = encoded.Write(data)
-	return encoded
 }
 
 func firstParent(c *object.Commit) Hash {
@@ -54,14 +47,23 @@ func firstParent(c *object.Commit) Hash {
 	return c.ParentHashes[0]
 }
 
-// Descends reports whether commit is ancestor or descends from it. It is false if ancestor is not in the clone.
-func (r *Repository) Descends(commit, ancestor Hash) (bool, error) {
-	if !r.has(ancestor) || commit.IsZero() {
+// Descends reports whether commit is ancestor or descends from it. It fetches as much history as it takes to be sure.
+func (r *Repository) Descends(ctx context.Context, remote Remote, commit, ancestor Hash) (descends bool, err error) {
+	err = r.withHistory(ctx, remote, func() (err error) {
+		descends, err = r.descends(commit, ancestor)
+		return err
+	})
+	return descends, err
+}
+
+// descends stands in for Commit.IsAncestor, which needs all history to say no (TestDescendsStopsWhereHistoriesMeet).
+func (r *Repository) descends(commit, ancestor Hash) (bool, error) {
+	if commit.IsZero() || ancestor.IsZero() {
 		return false, nil
 	}
 	// Nothing behind the ancestor leads to it, so a second walk from there ends the first where
 	// they meet. Dates only choose which goes next: a wrong clock costs time, not the answer.
-	search, behind := walk{load: r.load, seen: map[Hash]bool{}}, walk{load: r.load, seen: map[Hash]bool{}}
+	search, behind := walk{clone: r, seen: map[Hash]bool{}}, walk{clone: r, seen: map[Hash]bool{}}
 	if err := search.add(commit); err != nil {
 		return false, err
 	}
@@ -79,14 +81,36 @@ func (r *Repository) Descends(commit, ancestor Hash) (bool, error) {
 			return false, err
 		}
 	}
-	return search.seen[ancestor], nil
+	if search.seen[ancestor] {
+		return r.Has(ancestor), r.need(ancestor)
+	}
+	// The way to the ancestor could lead through any missing commit that is not behind it.
+	for _, hash := range search.missing {
+		for !behind.seen[hash] {
+			if len(behind.queue) == 0 {
+				return false, errShallow
+			}
+			if err := behind.add(behind.pop().ParentHashes...); err != nil {
+				return false, err
+			}
+		}
+	}
+	return false, nil
+}
+
+func (r *Repository) need(commit Hash) error {
+	if !commit.IsZero() && !r.Has(commit) {
+		return errShallow
+	}
+	return nil
 }
 
 // walk visits commits, newest first.
 type walk struct {
-	load  loader
-	seen  map[Hash]bool
-	queue []*object.Commit // oldest first
+	clone   *Repository
+	seen    map[Hash]bool
+	queue   []*object.Commit // oldest first
+	missing []Hash           // seen, but not in the clone
 }
 
 func byDate(a, b *object.Commit) int { return a.Committer.When.Compare(b.Committer.When) }
@@ -97,7 +121,11 @@ func (w *walk) add(hashes ...Hash) error {
 			continue
 		}
 		w.seen[hash] = true
-		c, err := readCommit(w.load, hash)
+		if !w.clone.Has(hash) {
+			w.missing = append(w.missing, hash)
+			continue
+		}
+		c, err := readCommit(w.clone.load, hash)
 		if err != nil {
 			return err
 		}
@@ -116,9 +144,17 @@ func (w *walk) pop() *object.Commit {
 }
 
 // Removed returns the sorted paths, relative to dir, that some commit in since..tip removed, along
-// first parents, and that tip lacks. If since is zero or not in the clone, all history counts.
-func (r *Repository) Removed(since, tip Hash, dir string) ([]string, error) {
-	commits, parent, err := r.firstParents(since, tip)
+// first parents, and that tip lacks. If since is zero or not to be had, all history counts.
+// It fetches as much history as that takes.
+func (r *Repository) Removed(ctx context.Context, remote Remote, since, tip Hash, dir string) ([]string, error) {
+	var commits []Hash
+	var parent Hash
+	err := r.withHistory(ctx, remote, func() (err error) {
+		if commits, parent, err = r.firstParents(since, tip); err != nil {
+			return err
+		}
+		return r.need(parent)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -144,20 +180,24 @@ func (r *Repository) Removed(since, tip Hash, dir string) ([]string, error) {
 
 // firstParents lists since..tip along first parents, newest first, and the parent of the oldest.
 func (r *Repository) firstParents(since, tip Hash) (commits []Hash, base Hash, err error) {
-	for base = tip; base != since && !base.IsZero(); {
+	for base = tip; base != since && !base.IsZero() && r.Has(base); {
 		c, err := readCommit(r.load, base)
 		if err != nil {
 			return nil, Hash{}, err
 		}
 		commits, base = append(commits, base), firstParent(c)
 	}
-	if base == since || !r.has(since) {
+	if base == since {
 		return commits, base, nil
 	}
-	// The line has passed since by: find where the two part.
+	if !r.Has(since) { // but it may lie on a merged branch that is not all here
+		_, err := r.descends(tip, since)
+		return commits, base, err
+	}
+	// The line has passed since by, or ends with the clone: find where the two part, if they do by then.
 	for low := 0; low < len(commits); {
 		middle := (low + len(commits)) / 2
-		shared, err := r.Descends(since, commits[middle])
+		shared, err := r.descends(since, commits[middle])
 		if err != nil {
 			return nil, Hash{}, err
 		}

@@ -37,13 +37,13 @@ func TestRemovedAlongFirstParents(t *testing.T) {
 	w.theyRun("push", "origin", "side:main")
 	tip := w.fetch()["main"]
 
-	w.Expect(w.repo.Descends(tip, since)).To(BeTrue())
-	w.Expect(w.repo.Removed(since, tip, "eu")).To(Equal([]string{"ours", "side"}))
-	w.Expect(w.repo.Removed(fork, since, "eu")).To(Equal([]string{"ours"}))
-	w.Expect(w.repo.Removed(tip, tip, "eu")).To(BeEmpty())
-	w.Expect(w.repo.Removed(tip, since, "eu")).To(BeEmpty())
-	w.Expect(w.repo.Removed(none, tip, "eu")).To(Equal([]string{"early", "ours", "side"}))
-	w.Expect(w.repo.Removed(blob("unknown"), tip, "eu")).To(Equal([]string{"early", "ours", "side"}))
-	w.Expect(w.repo.Descends(tip, blob("unknown"))).To(BeFalse())
-	w.Expect(w.repo.Descends(tip, none)).To(BeFalse())
+	w.Expect(w.repo.Descends(t.Context(), w.remote, tip, since)).To(BeTrue())
+	w.Expect(w.repo.Removed(t.Context(), w.remote, since, tip, "eu")).To(Equal([]string{"ours", "side"}))
+	w.Expect(w.repo.Removed(t.Context(), w.remote, fork, since, "eu")).To(Equal([]string{"ours"}))
+	w.Expect(w.repo.Removed(t.Context(), w.remote, tip, tip, "eu")).To(BeEmpty())
+	w.Expect(w.repo.Removed(t.Context(), w.remote, tip, since, "eu")).To(BeEmpty())
+	w.Expect(w.repo.Removed(t.Context(), w.remote, none, tip, "eu")).To(Equal([]string{"early", "ours", "side"}))
+	w.Expect(w.repo.Removed(t.Context(), w.remote, blob("unknown"), tip, "eu")).To(Equal([]string{"early", "ours", "side"}))
+	w.Expect(w.repo.Descends(t.Context(), w.remote, tip, blob("unknown"))).To(BeFalse())
+	w.Expect(w.repo.Descends(t.Context(), w.remote, tip, none)).To(BeFalse())
 }

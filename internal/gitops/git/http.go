@@ -2,27 +2,31 @@ package git
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
+	"time"
 )
 
-const maxRedirects = 5
+const (
+	maxRedirects = 5
+	// defaultPause follows a 429 without Retry-After. maxPause keeps a mistaken header from stopping git for good.
+	defaultPause, maxPause = time.Minute, time.Hour
+)
 
 type httpChannel struct {
-	client        *http.Client
-	base          *url.URL
+	transport     *http.Transport
 	service       string
 	authorization string
 	body          io.ReadCloser
 }
 
-func dialHTTP(remote Remote, address *url.URL, service string) (channel, error) {
+func dialHTTP(l *link, remote Remote, address *url.URL, service string) (channel, error) {
 	authorization, err := remote.authorization(address)
 	if err != nil {
 		return nil, err
@@ -37,11 +41,7 @@ func dialHTTP(remote Remote, address *url.URL, service string) (channel, error) 
 		}
 	}
 	return &httpChannel{
-		client: &http.Client{
-			Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config},
-			CheckRedirect: checkRedirect,
-		},
-		base:          &url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path, RawPath: address.RawPath},
+		transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: l.dial, TLSClientConfig: config},
 		service:       service,
 		authorization: authorization,
 	}, nil
@@ -67,68 +67,69 @@ func (r Remote) authorization(address *url.URL) (string, error) {
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(username+":"+password)), nil
 }
 
-// checkRedirect follows a repository that was renamed, but only on its own server.
+// checkRedirect follows a repository that was renamed, but only on its own server: every request gets the credentials.
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	first := via[0]
 	if next.URL.Scheme != first.URL.Scheme || !strings.EqualFold(next.URL.Host, first.URL.Host) {
 		return quoting(ReasonInvalidSettings, "the server redirects to another", next.URL.Scheme+"://"+next.URL.Host, "if the repository has moved there, change the URL")
 	}
-	if first.Method != http.MethodGet || len(via) > maxRedirects {
+	if len(via) > maxRedirects {
 		return failf(ReasonRemoteFailed, "the server keeps redirecting; use the repository's final URL")
 	}
 	return nil
 }
 
-func (c *httpChannel) greeting(ctx context.Context) (io.Reader, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base.JoinPath("info", "refs").String()+"?service="+c.service, nil)
-	if err != nil {
-		return nil, err
-	}
-	return c.do(request, "advertisement")
-}
-
-func (c *httpChannel) exchange(ctx context.Context, body *io.SectionReader) (io.Reader, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base.JoinPath(c.service).String(), body)
-	if err != nil {
-		return nil, err
-	}
-	request.ContentLength = body.Size()
-	request.Header.Set("Content-Type", c.mediaType("request"))
-	request.Header.Set("Accept", c.mediaType("result"))
-	return c.do(request, "result")
-}
-
-func (c *httpChannel) mediaType(part string) string { return "application/x-" + c.service + "-" + part }
-
-func (c *httpChannel) do(request *http.Request, expected string) (io.Reader, error) {
+func (c *httpChannel) RoundTrip(request *http.Request) (*http.Response, error) {
 	if c.body != nil {
 		// Only a response that was read to its end leaves its connection for the next request.
 		_, _ = io.CopyN(io.Discard, c.body, maxTranscript)
 		_ = c.body.Close()
 	}
+	request = request.Clone(request.Context())
 	// Some forges serve git only to agents of this name.
 	request.Header.Set("User-Agent", "git/syncset")
 	if c.authorization != "" {
 		request.Header.Set("Authorization", c.authorization)
 	}
-	response, err := c.client.Do(request) //nolint:bodyclose // The next request or close closes it.
+	response, err := c.transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
 	c.body = response.Body
-	if response.StatusCode != http.StatusOK {
-		return nil, statusFailure(response)
+	if response.StatusCode/100 == 3 && response.Header.Get("Location") != "" {
+		return response, nil
 	}
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), c.mediaType(expected)) {
+	if response.StatusCode != http.StatusOK {
+		f := statusFailure(response)
+		f.retryAt = retryAt(response, time.Now())
+		return nil, f
+	}
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-"+c.service+"-") {
 		return nil, failf(ReasonRepositoryNotFound, "the server answers with a page, not as git does; use the repository's clone URL, and check the credentials")
 	}
-	if path, ok := strings.CutSuffix(response.Request.URL.Path, "/info/refs"); ok && response.Request.Response != nil {
-		c.base.Path, c.base.RawPath = path, ""
-	}
-	return response.Body, nil
+	return response, nil
 }
 
-func statusFailure(response *http.Response) error {
+// retryAt is when the server wants the next request, or zero.
+func retryAt(response *http.Response, now time.Time) time.Time {
+	header := response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(header, 10, 64); err == nil {
+		return now.Add(time.Duration(min(seconds, uint64(maxPause.Seconds()))) * time.Second)
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		sent, err := http.ParseTime(response.Header.Get("Date")) // the server's clock need not be ours
+		if err != nil {
+			sent = now
+		}
+		return now.Add(min(date.Sub(sent), maxPause))
+	}
+	if response.StatusCode == http.StatusTooManyRequests {
+		return now.Add(defaultPause)
+	}
+	return time.Time{}
+}
+
+func statusFailure(response *http.Response) *failure {
 	// Forges explain themselves to git in plain text. Other pages tend to differ at each try.
 	var words []byte
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
@@ -141,6 +142,8 @@ func statusFailure(response *http.Response) error {
 		return quoting(ReasonAuthenticationFailed, "access is denied", string(words), mendAccess)
 	case http.StatusNotFound, http.StatusGone:
 		return notFound(string(words))
+	case http.StatusTooManyRequests:
+		return failf(ReasonRateLimited, "the server answers 429 Too Many Requests, and is left alone for as long as it asks; raise its limit, or spec.git.interval")
 	case http.StatusRequestEntityTooLarge:
 		return failf(ReasonPushRefused, "the request is too large for the server; raise its limit or use SSH")
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
@@ -154,5 +157,5 @@ func (c *httpChannel) close() {
 	if c.body != nil {
 		_ = c.body.Close()
 	}
-	c.client.CloseIdleConnections()
+	c.transport.CloseIdleConnections()
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/config"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
@@ -55,27 +54,34 @@ func openLocal(path string, clone *Repository) (session, error) {
 
 func (l *local) close() { _ = l.objects.Close() }
 
-func (l *local) load(kind plumbing.ObjectType, hash Hash) ([]byte, error) {
-	return loadFrom(l.objects, kind, hash)
-}
-
-func (l *local) download(ctx context.Context, wants, _ []Hash, pack io.Writer) error {
-	objects := parcel{load: l.load, known: l.clone.has}
-	for queue := slices.Clone(wants); len(queue) > 0; queue = queue[1:] {
-		if !objects.claim(queue[0]) {
-			continue
+func (l *local) download(ctx context.Context, q query, pack io.Writer) ([]Hash, error) {
+	objects := parcel{load: l.objects.EncodedObject, known: l.clone.Has}
+	var shallows []Hash
+	visited := map[Hash]bool{}
+	for level, depth := q.wants, 1; len(level) > 0; depth++ {
+		var parents []Hash
+		for _, hash := range level {
+			if visited[hash] || q.depth == 0 && l.clone.Has(hash) {
+				continue
+			}
+			visited[hash] = true
+			c, err := readCommit(objects.load, hash)
+			if err != nil {
+				return nil, err
+			}
+			objects.add(hash)
+			if err := objects.addTree(ctx, Hash{}, c.TreeHash); err != nil {
+				return nil, err
+			}
+			if depth == q.depth {
+				shallows = append(shallows, hash)
+			} else {
+				parents = append(parents, c.ParentHashes...)
+			}
 		}
-		c, err := readCommit(l.load, queue[0])
-		if err != nil {
-			return err
-		}
-		objects.objects = append(objects.objects, item{kind: plumbing.CommitObject, hash: c.Hash})
-		if err := objects.addTree(ctx, Hash{}, c.TreeHash); err != nil {
-			return err
-		}
-		queue = append(queue, c.ParentHashes...)
+		level = parents
 	}
-	return objects.writePack(ctx, pack, false)
+	return shallows, objects.writePack(ctx, pack)
 }
 
 func (l *local) upload(ctx context.Context, u update, objects *parcel) error {
@@ -87,7 +93,7 @@ func (l *local) upload(ctx context.Context, u update, objects *parcel) error {
 	}
 	// A repository that was replaced since the last fetch may lack the commit that the new ones rest on.
 	for commit := u.next; !commit.IsZero(); {
-		c, err := readCommit(l.load, commit)
+		c, err := readCommit(l.objects.EncodedObject, commit)
 		if errors.Is(err, plumbing.ErrObjectNotFound) {
 			return failf(ReasonPushRefused, "the repository has lost the history of the commit for branch %s; fetch and commit again", u.branch)
 		} else if err != nil {
@@ -118,22 +124,14 @@ func (l *local) checkedOut(branch string) bool {
 
 func (l *local) store(ctx context.Context, objects *parcel) error {
 	if len(objects.objects) >= unpackLimit {
-		pack, err := newSpool(l.clone.dir)
-		if err != nil {
-			return err
-		}
-		defer pack.discard()
-		if err := objects.writePack(ctx, pack, false); err != nil {
-			return err
-		}
-		return packfile.WritePackfileToObjectStorage(l.objects, pack.reader())
+		return addPack(l.objects, func(pack io.Writer) error { return objects.writePack(ctx, pack) })
 	}
-	for _, it := range objects.objects {
-		data, err := objects.load(it.kind, it.hash)
+	for _, hash := range objects.objects {
+		encoded, err := objects.load(plumbing.AnyObject, hash)
 		if err != nil {
 			return err
 		}
-		if _, err := l.objects.SetEncodedObject(inMemory(it.kind, data)); err != nil {
+		if _, err := l.objects.SetEncodedObject(encoded); err != nil {
 			return err
 		}
 	}

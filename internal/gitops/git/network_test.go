@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	sshd "github.com/gliderlabs/ssh"
 	. "github.com/onsi/gomega"
@@ -204,4 +205,46 @@ func TestShortFormOfAnSSHURL(t *testing.T) {
 	// The host is not in known_hosts, so nothing is dialled.
 	w.remote.URL = "git@git.invalid:team/inventories.git"
 	w.Expect(w.fetchError(w.remote)).To(haveReason(git.ReasonUntrustedHost, "no key for git.invalid;"))
+}
+
+func TestServerThatStalls(t *testing.T) {
+	git.SetStallTimeout(t, 50*time.Millisecond)
+	over(t, func(w *world) {
+		// The kernel accepts the connection, and nobody answers.
+		w.Expect(w.fetchError(w.moveTo(w.listen(), newECDSA(w).PublicKey()))).To(haveReason(git.ReasonRemoteUnreachable, "stalled"))
+	}, "https", "ssh")
+}
+
+func TestRateLimit(t *testing.T) {
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		t.Run(method, func(t *testing.T) {
+			w := newWorld(t, "https")
+			tip := w.theyPush(files{"a": "1"})
+			retryAfter := make(chan string, 1)
+			var requests atomic.Int32
+			proxy := w.proxy()
+			w.remote = w.serve(func(rw http.ResponseWriter, r *http.Request) {
+				if requests.Add(1); r.Method != method || len(retryAfter) == 0 {
+					proxy.ServeHTTP(rw, r)
+					return
+				}
+				rw.Header().Set("Retry-After", <-retryAfter)
+				rw.WriteHeader(http.StatusTooManyRequests)
+			})
+			limited := haveReason(git.ReasonRateLimited, "429")
+
+			retryAfter <- "0"
+			w.Expect(w.fetchError(w.remote)).To(limited)
+			w.Expect(w.fetch()).To(HaveKeyWithValue("main", tip))
+
+			retryAfter <- "3600"
+			err := w.push("main", tip, w.commit(tip, files{"a": "2"}))
+			w.Expect(err).To(limited)
+			before := requests.Load()
+			w.Expect(w.push("other", none, tip)).To(limited)
+			w.must(w.repo.Close())
+			w.Expect(w.fetchError(w.remote)).To(MatchError(err.Error()))
+			w.Expect(requests.Load()).To(Equal(before))
+		})
+	}
 }

@@ -3,13 +3,12 @@ package git
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/plumbing/object"
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 )
@@ -52,7 +51,7 @@ func TestDescendsWhateverTheClocks(t *testing.T) {
 		}
 		for _, c := range commits {
 			for _, ancestor := range commits {
-				NewWithT(t).Expect(r.Descends(c, ancestor)).To(Equal(reach[c][ancestor]))
+				NewWithT(t).Expect(r.descends(c, ancestor)).To(Equal(reach[c][ancestor]))
 			}
 		}
 	})
@@ -68,36 +67,43 @@ func TestDescendsStopsWhereHistoriesMeet(t *testing.T) {
 	}
 	old := writeCommit(t, &r, Hash{}, 11, writeCommit(t, &r, Hash{}, 10, base))
 	g := NewWithT(t)
-	g.Expect(r.Descends(writeCommit(t, &r, Hash{}, 12, old), old)).To(BeTrue())
-	g.Expect(r.Descends(writeCommit(t, &r, Hash{}, 12, base), old)).To(BeFalse())
-	g.Expect(r.Descends(base, old)).To(BeFalse())
+	g.Expect(r.descends(writeCommit(t, &r, Hash{}, 12, old), old)).To(BeTrue())
+	g.Expect(r.descends(writeCommit(t, &r, Hash{}, 12, base), old)).To(BeFalse())
+	g.Expect(r.descends(base, old)).To(BeFalse())
+
+	theirs := func(hash Hash) *object.Commit {
+		decoded, err := object.GetCommit(readOnly{load: r.load}, hash)
+		g.Expect(err).NotTo(HaveOccurred())
+		return decoded
+	}
+	g.Expect(theirs(old).IsAncestor(theirs(base))).Error().To(MatchError(plumbing.ErrObjectNotFound), "go-git may now replace descends")
 }
 
-func TestTreeDeltaRebuildsTheTree(t *testing.T) {
-	trees := rapid.Custom(func(t *rapid.T) tree {
-		versions := rapid.MapOfN(rapid.IntRange(0, 999), rapid.ByteRange(0, 2), 0, 8).Draw(t, "edits")
-		var entries tree
-		for i := range rapid.SampledFrom([]int{20, 1000}).Draw(t, "size") {
-			if version, edited := versions[i]; !edited || version > 0 {
-				entries = append(entries, newEntry(fmt.Sprintf("%03d%s", i, strings.Repeat("x", i%300)), filemode.Regular, Hash{version}))
-			}
-		}
-		parsed, _ := parseTree(string(entries.encode()))
-		return parsed
-	})
-	rapid.Check(t, func(t *rapid.T) {
-		before, after := trees.Draw(t, "before"), trees.Draw(t, "after")
-		got, err := packfile.PatchDelta(before.encode(), treeDelta(before, after))
-		if err != nil || !slices.Equal(got, after.encode()) {
-			t.Fatalf("the delta gives another tree: %v", err)
-		}
-	})
+func TestDiffOfATreeThatCannotBeRead(t *testing.T) {
+	var r Repository
+	defer r.Close()
+	g := NewWithT(t)
+	file := entry{Name: "z", Mode: filemode.Regular, Hash: Hash{1}}
+	before, err := r.writeTree(tree{file})
+	g.Expect(err).NotTo(HaveOccurred())
+	after, err := r.writeTree(tree{{Name: "missing", Mode: filemode.Dir, Hash: Hash{2}}, file})
+	g.Expect(err).NotTo(HaveOccurred())
+
+	g.Expect(r.Diff(writeCommit(t, &r, before, 1), writeCommit(t, &r, after, 2), "")).Error().To(MatchError(plumbing.ErrObjectNotFound))
+
+	theirs := func(hash Hash) *object.Tree {
+		decoded, err := object.GetTree(readOnly{load: r.load}, hash)
+		g.Expect(err).NotTo(HaveOccurred())
+		return decoded
+	}
+	g.Expect(object.DiffTree(theirs(before), theirs(after))).
+		To(ConsistOf(SatisfyAll(HaveField("From.Name", "z"), HaveField("To.Name", ""))), "go-git no longer reports a false removal, and may replace differ")
 }
 
 func TestMalformedTrees(t *testing.T) {
 	var r Repository
 	defer r.Close()
-	file := func(name string) string { return newEntry(name, filemode.Regular, Hash{1}).raw }
+	file := func(name string) string { return "100644 " + name + "\x00" + strings.Repeat("h", 20) }
 	for name, data := range map[string]string{
 		"cut short": file("a")[:20], "no mode": file("a")[7:], "bad mode": "9" + file("a"), "no name": file(""),
 		"a slash": file("a/b"), "unsorted": file("b") + file("a"), "a name twice": file("a") + file("a"),
@@ -114,9 +120,11 @@ func TestDiffOfTooManyPaths(t *testing.T) {
 	for range 10 {
 		var entries tree
 		for i := range 10 {
-			entries = append(entries, newEntry(fmt.Sprint(i), filemode.Dir, root))
+			entries = append(entries, entry{Name: fmt.Sprint(i), Mode: filemode.Dir, Hash: root})
 		}
-		root = mustWrite(t, &r, plumbing.TreeObject, entries.encode())
+		var err error
+		root, err = r.writeTree(entries)
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	}
 	NewWithT(t).Expect(r.Diff(Hash{}, writeCommit(t, &r, root, 1), "")).Error().To(MatchError(ErrTooLarge))
 }
@@ -137,8 +145,5 @@ func TestPushSendsOnlyTheChange(t *testing.T) {
 
 	objects, err := r.outgoing(t.Context(), next)
 	g.Expect(err).NotTo(HaveOccurred())
-	var pack strings.Builder
-	g.Expect(objects.writePack(t.Context(), &pack, true)).To(Succeed())
 	g.Expect(objects.objects).To(HaveLen(4))
-	g.Expect(pack.Len()).To(BeNumerically("<", 600))
 }

@@ -1,51 +1,40 @@
 package git
 
 import (
-	"bufio"
-	"compress/zlib"
 	"context"
-	"crypto/sha1"
-	"encoding/binary"
 	"io"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/plumbing/storer"
 )
 
 // parcel is the objects that the other side lacks.
 type parcel struct {
 	load    loader
-	objects []item
+	objects []Hash
 	seen    map[Hash]bool
-	// known, if set, tells of objects that the other side has, with all that they reach.
+	// known, if set, tells of objects that the other side has. With a tree it has all that the tree reaches.
 	known func(Hash) bool
 }
 
-type item struct {
-	kind plumbing.ObjectType
-	hash Hash
-	// delta, if set, makes this tree out of base, which the other side has or gets earlier.
-	base  Hash
-	delta []byte
-}
-
-// claim reports whether an object has yet to be sent, and from then on takes it as sent.
-func (p *parcel) claim(hash Hash) bool {
+// add reports whether the object had yet to be added.
+func (p *parcel) add(hash Hash) bool {
 	if p.seen[hash] || p.known != nil && p.known(hash) {
 		return false
 	}
 	if p.seen == nil {
 		p.seen = map[Hash]bool{}
 	}
-	p.seen[hash] = true
+	p.seen[hash], p.objects = true, append(p.objects, hash)
 	return true
 }
 
 // addTree adds a tree and what it reaches, but for what is at the same place in base.
+// go-git's revlist would walk all of base's history, which a shallow clone lacks.
 func (p *parcel) addTree(ctx context.Context, base, hash Hash) error {
-	// The other side has base. Were it sent later, as a delta, two deltas could rest on each other.
-	p.claim(base)
-	if !p.claim(hash) {
+	if hash == base || !p.add(hash) {
 		return ctx.Err()
 	}
 	before, err := readTree(p.load, base)
@@ -56,97 +45,44 @@ func (p *parcel) addTree(ctx context.Context, base, hash Hash) error {
 	if err != nil {
 		return err
 	}
-	it := item{kind: plumbing.TreeObject, hash: hash}
-	if len(before) > 0 {
-		if delta := treeDelta(before, after); len(delta) < after.size()/2 {
-			it.base, it.delta = base, delta
-		}
-	}
-	p.objects = append(p.objects, it)
 	for old, next := range pairs(before, after) {
 		switch {
-		case !next.exists() || old.raw == next.raw || next.mode == filemode.Submodule:
-		case next.isDir():
-			if err := p.addTree(ctx, old.hash(), next.hash()); err != nil {
+		case next.Hash.IsZero() || old == next || next.Mode == filemode.Submodule:
+		case next.Mode == filemode.Dir:
+			if err := p.addTree(ctx, old.Hash, next.Hash); err != nil {
 				return err
 			}
-		case p.claim(next.hash()):
-			p.objects = append(p.objects, item{kind: plumbing.BlobObject, hash: next.hash()})
+		default:
+			p.add(next.Hash)
 		}
 	}
 	return ctx.Err()
 }
 
-// writePack encodes the parcel. A thin pack may hold deltas against objects that are not in it.
-func (p *parcel) writePack(ctx context.Context, to io.Writer, thin bool) error {
-	sum := sha1.New()
-	// The buffer keeps its first error for Flush.
-	w := bufio.NewWriterSize(io.MultiWriter(to, sum), 64<<10)
-	_, _ = w.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(p.objects))))
-	deflate, _ := zlib.NewWriterLevel(w, zlib.BestSpeed)
-	for _, it := range p.objects {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		data := it.delta
-		if thin && data != nil {
-			_, _ = w.Write(append(objectHeader(plumbing.REFDeltaObject, len(data)), it.base[:]...))
-		} else {
-			var err error
-			if data, err = p.load(it.kind, it.hash); err != nil {
-				return err
-			}
-			_, _ = w.Write(objectHeader(it.kind, len(data)))
-		}
-		deflate.Reset(w)
-		_, _ = deflate.Write(data)
-		_ = deflate.Close()
-	}
-	if err := w.Flush(); err != nil {
-		return err
-	}
-	_, err := to.Write(sum.Sum(nil))
+func (p *parcel) writePack(ctx context.Context, to io.Writer) error {
+	_, err := packfile.NewEncoder(cancellable{ctx, to}, readOnly{load: p.load}, false).Encode(p.objects, 0)
 	return err
 }
 
-// objectHeader is a varint whose first byte also holds the type, above the size's low four bits.
-func objectHeader(kind plumbing.ObjectType, size int) []byte {
-	return appendVarint(nil, size>>4<<7|int(kind)<<4|size&0xf)
+// readOnly has the one method of a store that the encoder calls.
+type readOnly struct {
+	storer.EncodedObjectStorer
+	load loader
 }
 
-func appendVarint(to []byte, n int) []byte {
-	return binary.AppendUvarint(to, uint64(n))
+func (s readOnly) EncodedObject(kind plumbing.ObjectType, hash Hash) (plumbing.EncodedObject, error) {
+	return s.load(kind, hash)
 }
 
-// treeDelta encodes after as runs of entries copied from before, and new entries between them.
-func treeDelta(before, after tree) []byte {
-	const maxCopy, maxInsert = 0xffff, 0x7f
-	delta := appendVarint(appendVarint(nil, before.size()), after.size())
-	var start, end int
-	copyRun := func() {
-		for start < end {
-			n := min(end-start, maxCopy)
-			// The opcode announces four bytes of offset and two of size.
-			delta = binary.LittleEndian.AppendUint32(append(delta, 0xbf), uint32(start))
-			delta = binary.LittleEndian.AppendUint16(delta, uint16(n))
-			start += n
-		}
+// cancellable stops the encoder, which takes no context.
+type cancellable struct {
+	ctx context.Context
+	to  io.Writer
+}
+
+func (w cancellable) Write(p []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
 	}
-	for old, next := range pairs(before, after) {
-		if old.raw == next.raw {
-			if old.offset != end {
-				copyRun()
-				start = old.offset
-			}
-			end = old.offset + len(old.raw)
-			continue
-		}
-		copyRun()
-		for rest := next.raw; rest != ""; {
-			n := min(len(rest), maxInsert)
-			delta, rest = append(append(delta, byte(n)), rest[:n]...), rest[n:]
-		}
-	}
-	copyRun()
-	return delta
+	return w.to.Write(p)
 }

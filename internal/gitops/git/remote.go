@@ -2,10 +2,12 @@ package git
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
@@ -44,10 +46,16 @@ func ValidBranch(name string) error {
 // session is one visit to a remote: it lists the branches, and then may download or upload once.
 type session interface {
 	branches(ctx context.Context) (map[string]Hash, error)
-	// download writes a pack of what wants reach, and may leave out what haves reach.
-	download(ctx context.Context, wants, haves []Hash, pack io.Writer) error
+	// download writes a pack. Even if it fails, it returns the commits that may be in it without their parents.
+	download(ctx context.Context, q query, pack io.Writer) (shallows []Hash, err error)
 	upload(ctx context.Context, u update, objects *parcel) error
 	close()
+}
+
+// query asks for what wants reach within depth commits (zero: any number), but for what haves reach above shallows.
+type query struct {
+	wants, haves, shallows []Hash
+	depth                  int
 }
 
 type update struct {
@@ -58,6 +66,9 @@ type update struct {
 func (r *Repository) connect(ctx context.Context, remote Remote, service string) (session, map[string]Hash, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
+	}
+	if time.Now().Before(r.pausedUntil) {
+		return nil, nil, r.pausedBy
 	}
 	if err := r.open(); err != nil {
 		return nil, nil, err
@@ -79,7 +90,7 @@ func (r *Repository) dial(ctx context.Context, remote Remote, service string) (s
 	if err != nil {
 		return nil, err
 	}
-	var c channel
+	l := &link{}
 	switch address.Scheme {
 	case "file":
 		if !remote.AllowFile {
@@ -87,14 +98,23 @@ func (r *Repository) dial(ctx context.Context, remote Remote, service string) (s
 		}
 		return openLocal(address.Path, r)
 	case "ssh":
-		c, err = dialSSH(ctx, remote, address, service, r.dir)
+		l.channel, err = dialSSH(ctx, l, remote, address, service, r.dir)
+		address = &url.URL{Scheme: "https", Host: "ssh.invalid"} // go-git needs one, and the channel ignores it
 	default:
-		c, err = dialHTTP(remote, address, service)
+		l.channel, err = dialHTTP(l, remote, address, service)
 	}
 	if err != nil {
-		return nil, err
+		return nil, l.cause(err)
 	}
-	return &smart{channel: c, scratch: r.dir}, nil
+	return newSmart(l, address, service)
+}
+
+// failed explains an error, and begins the pause that the server may have asked for with it.
+func (r *Repository) failed(ctx context.Context, remote Remote, err error) error {
+	if f, ok := errors.AsType[*failure](err); ok && f.retryAt.After(r.pausedUntil) {
+		r.pausedBy, r.pausedUntil = f, f.retryAt
+	}
+	return remote.explain(ctx, err)
 }
 
 var scpLike = regexp.MustCompile(`^([^@/:\s]+)@([^@/:\s]+):(.+)$`)

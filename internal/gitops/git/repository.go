@@ -1,17 +1,21 @@
 package git
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"crypto/sha1"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
@@ -32,10 +36,10 @@ func hashOf(kind plumbing.ObjectType, data []byte) Hash {
 const (
 	maxPacks   = 256       // a lookup may ask each of them
 	maxWritten = 500_000   // each has an index entry in memory
-	maxGrowth  = 256 << 20 // bytes, beyond twice the first download
+	maxGrowth  = 256 << 20 // bytes, beyond twice what a new clone would fetch
 )
 
-// Repository is a bare clone of one remote in a private temporary directory, made on first use.
+// Repository is a bare, shallow clone of one remote in a private temporary directory, made on first use.
 // It is not safe for concurrent use. The zero value is ready.
 type Repository struct {
 	// lock shows other processes that the clone is in use.
@@ -51,9 +55,14 @@ type Repository struct {
 
 	tips   map[string]Hash // where each branch was when last fetched or pushed
 	unsent map[Hash]bool   // commits made here that the remote is not known to have
+	edge   map[Hash]bool   // commits that came without their parents, which may have come since
 
-	packs                    int
-	packsSize, firstPackSize int64
+	// The server has asked, with pausedBy, to be left alone until pausedUntil.
+	pausedBy    error
+	pausedUntil time.Time
+
+	packs                 int
+	packsSize, neededSize int64 // the latter is what came with a new branch, or as history
 }
 
 // record locates an object in the journal.
@@ -78,11 +87,9 @@ func (r *Repository) open() error {
 		_ = os.RemoveAll(dir)
 		return storageFailure(err)
 	}
-	recent := newCache()
-	*r = Repository{
-		dir: dir, fetched: openObjects(dir, recent), recent: recent, journal: journal,
-		written: map[Hash]record{}, tips: map[string]Hash{}, unsent: map[Hash]bool{},
-	}
+	r.dir, r.journal, r.recent = dir, journal, newCache()
+	r.fetched = openObjects(dir, r.recent)
+	r.written, r.tips, r.unsent, r.edge = map[Hash]record{}, map[string]Hash{}, map[Hash]bool{}, map[Hash]bool{}
 	if r.lock, err = occupy(dir); err == nil {
 		_ = os.WriteFile(filepath.Join(dir, occupiedMarker), nil, 0o600) // without it, a crash leaves the clone behind
 	}
@@ -95,20 +102,20 @@ func openObjects(dir string, recent cache.Object) *filesystem.Storage {
 	return filesystem.NewStorageWithOptions(osfs.New(dir), recent, filesystem.Options{MaxOpenDescriptors: 8})
 }
 
-// Close removes the clone. The Repository is then as good as new.
+// Close removes the clone. The Repository can then be used afresh.
 func (r *Repository) Close() error {
 	if r.dir == "" {
 		return nil
 	}
 	defer r.lock.Close()
 	err := errors.Join(r.fetched.Close(), r.journal.Close(), os.RemoveAll(r.dir))
-	*r = Repository{}
+	*r = Repository{pausedBy: r.pausedBy, pausedUntil: r.pausedUntil}
 	return err
 }
 
 // Bloated reports whether it is time to Close the clone and fetch afresh. A clone never drops an object.
 func (r *Repository) Bloated() bool {
-	return r.packs > maxPacks || len(r.written) > maxWritten || r.packsSize+r.journalSize > 2*r.firstPackSize+maxGrowth
+	return r.packs > maxPacks || len(r.written) > maxWritten || r.packsSize+r.journalSize > 2*r.neededSize+maxGrowth
 }
 
 // Store writes a blob to the clone.
@@ -125,7 +132,20 @@ func (r *Repository) Read(blob Hash, limit int64) ([]byte, error) {
 	if size > limit {
 		return nil, fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, size, limit)
 	}
-	return r.load(plumbing.BlobObject, blob)
+	encoded, err := r.load(plumbing.BlobObject, blob)
+	if err != nil {
+		return nil, fmt.Errorf("blob %s: %w", blob, err)
+	}
+	content, err := encoded.Reader()
+	if err != nil {
+		return nil, fmt.Errorf("blob %s: %w", blob, err)
+	}
+	defer content.Close()
+	data := make([]byte, size)
+	if _, err := io.ReadFull(content, data); err != nil {
+		return nil, fmt.Errorf("blob %s: %w", blob, err)
+	}
+	return data, nil
 }
 
 func (r *Repository) size(hash Hash) (int64, error) {
@@ -138,7 +158,8 @@ func (r *Repository) size(hash Hash) (int64, error) {
 	return r.fetched.EncodedObjectSize(hash)
 }
 
-func (r *Repository) has(hash Hash) bool {
+// Has reports whether an object is in the clone. A commit comes with all of its files, but not with its parents.
+func (r *Repository) Has(hash Hash) bool {
 	_, ok := r.written[hash]
 	return ok || r.fetched != nil && r.fetched.HasEncodedObject(hash) == nil
 }
@@ -159,85 +180,66 @@ func (r *Repository) write(kind plumbing.ObjectType, data []byte) (Hash, error) 
 	return hash, nil
 }
 
-// loader returns the content of an object.
-type loader func(kind plumbing.ObjectType, hash Hash) ([]byte, error)
+// loader finds an object.
+type loader func(kind plumbing.ObjectType, hash Hash) (plumbing.EncodedObject, error)
 
-func (r *Repository) load(kind plumbing.ObjectType, hash Hash) ([]byte, error) {
+func (r *Repository) load(kind plumbing.ObjectType, hash Hash) (plumbing.EncodedObject, error) {
 	if err := r.open(); err != nil {
 		return nil, err
 	}
 	at, ok := r.written[hash]
-	if !ok || at.kind != kind {
-		return loadFrom(r.fetched, kind, hash)
+	if !ok || kind != at.kind && kind != plumbing.AnyObject {
+		return r.fetched.EncodedObject(kind, hash)
 	}
-	data := make([]byte, at.size)
-	if _, err := r.journal.ReadAt(data, at.offset); err != nil {
+	return journaled{record: at, hash: hash, journal: r.journal}, nil
+}
+
+// journaled is an object that is read from the journal when needed. It cannot be written to.
+type journaled struct {
+	plumbing.EncodedObject
+	record
+	hash    Hash
+	journal *os.File
+}
+
+func (o journaled) Hash() Hash                { return o.hash }
+func (o journaled) Type() plumbing.ObjectType { return o.kind }
+func (o journaled) Size() int64               { return o.size }
+
+// Reader reads at once, which spares io.Copy a buffer for each of many small objects.
+func (o journaled) Reader() (io.ReadCloser, error) {
+	data := make([]byte, o.size)
+	if _, err := o.journal.ReadAt(data, o.offset); err != nil {
 		return nil, storageFailure(err)
 	}
-	return data, nil
+	return io.NopCloser(bytes.NewReader(data)), nil
 }
 
-func loadFrom(objects *filesystem.Storage, kind plumbing.ObjectType, hash Hash) ([]byte, error) {
-	object, err := objects.EncodedObject(kind, hash)
+// addPack keeps all of the objects that write sends, or none. The pack goes straight to its place.
+func addPack(objects *filesystem.Storage, write func(io.Writer) error) error {
+	pack, err := objects.PackfileWriter()
 	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", kind, hash, err)
-	}
-	content, err := object.Reader()
-	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", kind, hash, err)
-	}
-	defer func() { _ = content.Close() }()
-	data := make([]byte, object.Size())
-	if _, err := io.ReadFull(content, data); err != nil {
-		return nil, fmt.Errorf("%s %s: %w", kind, hash, err)
-	}
-	return data, nil
-}
-
-// addPack keeps all of a pack's objects or none, so that to have a commit is to have all that it reaches.
-func (r *Repository) addPack(pack *spool) error {
-	if err := packfile.WritePackfileToObjectStorage(r.fetched, pack.reader()); err != nil {
-		leftovers, _ := filepath.Glob(filepath.Join(r.dir, "objects", "pack", "tmp_pack_*"))
-		for _, name := range leftovers {
-			_ = os.Remove(name)
-		}
 		return err
 	}
-	if r.packs == 0 {
-		r.firstPackSize = pack.size
+	buffered := bufio.NewWriterSize(pack, 64<<10)
+	if err = write(buffered); err == nil {
+		err = buffered.Flush()
 	}
+	return cmp.Or(err, pack.Close())
+}
+
+// tidyPacks removes what a failed download has left, and measures the rest.
+func (r *Repository) tidyPacks() {
 	r.recent.Clear() // or it would fill up with old versions, which are not read again
-	r.packs++
-	r.packsSize += pack.size
-	return nil
-}
-
-// spool is a scratch file in the clone.
-type spool struct {
-	file *os.File
-	size int64
-}
-
-func newSpool(dir string) (*spool, error) {
-	file, err := os.CreateTemp(dir, "spool-")
-	if err != nil {
-		return nil, storageFailure(err)
+	r.packs, r.packsSize = 0, 0
+	dir := filepath.Join(r.dir, "objects", "pack")
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), "tmp_pack_") {
+			_ = os.Remove(filepath.Join(dir, file.Name()))
+		} else if info, err := file.Info(); err == nil && filepath.Ext(file.Name()) == ".pack" {
+			r.packs++
+			r.packsSize += info.Size()
+		}
 	}
-	return &spool{file: file}, nil
-}
-
-func (s *spool) Write(p []byte) (int, error) {
-	n, err := s.file.Write(p)
-	s.size += int64(n)
-	if err != nil {
-		return n, storageFailure(err)
-	}
-	return n, nil
-}
-
-func (s *spool) reader() *io.SectionReader { return io.NewSectionReader(s.file, 0, s.size) }
-
-func (s *spool) discard() {
-	_ = s.file.Close()
-	_ = os.Remove(s.file.Name())
 }

@@ -1,11 +1,12 @@
 package git
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"io"
+	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -13,43 +14,53 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
+	"github.com/go-git/go-git/v5/plumbing/transport"
+	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 )
 
-// maxListing bounds what a server may say other than a pack.
-const maxListing = 64 << 20
+// By default go-git hides multi_ack, on which some servers insist. It reads the answers to one round of haves well.
+func init() { transport.UnsupportedCapabilities = nil }
 
-// channel carries git's protocol to one service of a server. Its readers last until close.
-type channel interface {
-	// greeting is what the server says first.
-	greeting(ctx context.Context) (io.Reader, error)
-	exchange(ctx context.Context, request *io.SectionReader) (io.Reader, error)
-	close()
-}
-
-// smart is a session in version 0 of git's protocol, which every server speaks.
+// smart is a session with a server. Only the one of go-git's sessions that fits the service is set.
 type smart struct {
-	channel
-	scratch string
+	*link
+	transport.Session
+	fetcher transport.UploadPackSession
+	pusher  transport.ReceivePackSession
 	offered *capability.List
 }
 
-func (s *smart) branches(ctx context.Context) (map[string]Hash, error) {
-	greeting, err := s.greeting(ctx)
-	if err != nil {
-		return nil, err
+func newSmart(l *link, address *url.URL, service string) (*smart, error) {
+	client := githttp.NewClient(&http.Client{Transport: l, CheckRedirect: checkRedirect})
+	endpoint := &transport.Endpoint{Protocol: address.Scheme, Host: address.Host, Path: strings.TrimRight(address.EscapedPath(), "/")}
+	s := &smart{link: l, offered: capability.NewList()}
+	var err error
+	if service == transport.UploadPackServiceName {
+		s.fetcher, err = client.NewUploadPackSession(endpoint, nil)
+		s.Session = s.fetcher
+	} else {
+		s.pusher, err = client.NewReceivePackSession(endpoint, nil)
+		s.Session = s.pusher
 	}
-	refs := packp.NewAdvRefs()
-	if err := refs.Decode(io.LimitReader(greeting, maxListing)); err != nil && !errors.Is(err, packp.ErrEmptyAdvRefs) {
-		if line, ok := errors.AsType[*pktline.ErrorLine](err); ok {
-			return nil, turnedAway(line.Text)
-		}
-		if _, ok := errors.AsType[*packp.ErrUnexpectedData](err); ok {
-			return nil, failf(ReasonRemoteFailed, "the list of branches is cut short or not in git's SHA-1 format; check the server and the repository's object format")
-		}
-		return nil, err
+	return s, err
+}
+
+func (s *smart) branches(ctx context.Context) (map[string]Hash, error) {
+	branches := map[string]Hash{}
+	refs, err := s.AdvertisedReferencesContext(ctx)
+	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
+		return branches, nil
+	}
+	if line, ok := errors.AsType[*pktline.ErrorLine](err); ok {
+		return nil, turnedAway(line.Text)
+	}
+	if _, ok := errors.AsType[*packp.ErrUnexpectedData](err); ok {
+		err = failf(ReasonRemoteFailed, "the list of branches is cut short or not in git's SHA-1 format; check the server and the repository's object format")
+	}
+	if err != nil {
+		return nil, s.cause(err)
 	}
 	s.offered = refs.Capabilities
-	branches := map[string]Hash{}
 	for name, tip := range refs.References {
 		if branch, ok := strings.CutPrefix(name, branchPrefix); ok {
 			branches[branch] = tip
@@ -69,58 +80,23 @@ func (s *smart) accept(capabilities ...capability.Capability) *capability.List {
 	return list
 }
 
-// demux separates the data in a response from the server's remarks.
-func (s *smart) demux(response io.Reader, remarks io.Writer) io.Reader {
-	if !s.offered.Supports(capability.Sideband64k) {
-		return response
+func (s *smart) download(ctx context.Context, q query, pack io.Writer) ([]Hash, error) {
+	request := packp.NewUploadPackRequest()
+	request.Wants, request.Haves, request.Shallows = q.wants, q.haves, q.shallows
+	request.Capabilities = s.accept(capability.MultiACKDetailed, capability.Sideband64k, capability.OFSDelta, capability.NoProgress, capability.Shallow)
+	if s.offered.Supports(capability.Shallow) {
+		request.Depth = packp.DepthCommits(q.depth)
 	}
-	data := sideband.NewDemuxer(sideband.Sideband64k, response)
-	data.Progress = remarks
-	return data
-}
-
-func (s *smart) download(ctx context.Context, wants, haves []Hash, pack io.Writer) error {
-	request := packp.NewUploadRequest()
-	request.Wants = wants
-	request.Capabilities = s.accept(capability.MultiACKDetailed, capability.Sideband64k, capability.OFSDelta, capability.NoProgress)
-	var body bytes.Buffer
-	if err := errors.Join(
-		request.Encode(&body),
-		(&packp.UploadHaves{Haves: haves}).Encode(&body, false),
-		pktline.NewEncoder(&body).EncodeString("done\n"),
-	); err != nil {
-		return err
-	}
-	answer, err := s.exchange(ctx, io.NewSectionReader(bytes.NewReader(body.Bytes()), 0, int64(body.Len())))
+	response, err := s.fetcher.UploadPack(ctx, request)
 	if err != nil {
-		return err
+		return nil, s.cause(err)
 	}
-	response := bufio.NewReader(answer)
-	if err := skipAcknowledgements(response); err != nil {
-		return err
+	var data io.Reader = response
+	if s.offered.Supports(capability.Sideband64k) {
+		data = sideband.NewDemuxer(sideband.Sideband64k, response)
 	}
-	_, err = io.Copy(pack, s.demux(response, io.Discard))
-	return err
-}
-
-// skipAcknowledgements reads up to the pack. All haves went in one round, so the answers change nothing.
-func skipAcknowledgements(response *bufio.Reader) error {
-	lines := pktline.NewScanner(response)
-	for {
-		ahead, err := response.Peek(len("0008NAK"))
-		if err != nil {
-			return err
-		}
-		if word := string(ahead[4:]); word != "ACK" && word != "NAK" && word != "ERR" {
-			return nil
-		}
-		if !lines.Scan() {
-			if err := lines.Err(); err != nil {
-				return err
-			}
-			return io.ErrUnexpectedEOF
-		}
-	}
+	_, err = io.Copy(pack, data)
+	return response.Shallows, s.cause(err)
 }
 
 func (s *smart) upload(ctx context.Context, u update, objects *parcel) error {
@@ -130,42 +106,30 @@ func (s *smart) upload(ctx context.Context, u update, objects *parcel) error {
 	if u.next.IsZero() && !s.offered.Supports(capability.DeleteRefs) {
 		return refused(u.branch, "it deletes no branches")
 	}
-	// A file holds the request because some HTTP servers insist on knowing its length.
-	body, err := newSpool(s.scratch)
-	if err != nil {
-		return err
-	}
-	defer body.discard()
+	var remarks transcript
 	request := packp.NewReferenceUpdateRequest()
 	request.Capabilities = s.accept(capability.ReportStatus, capability.Sideband64k, capability.Quiet)
 	request.Commands = []*packp.Command{{Name: plumbing.NewBranchReferenceName(u.branch), Old: u.old, New: u.next}}
-	if err := request.Encode(body); err != nil {
-		return err
-	}
+	request.Progress = &remarks
 	if !u.next.IsZero() {
-		if err := objects.writePack(ctx, body, !s.offered.Supports("no-thin")); err != nil {
+		var pack bytes.Buffer
+		if err := objects.writePack(ctx, &pack); err != nil {
 			return err
 		}
+		request.Packfile = io.NopCloser(&pack)
 	}
-
-	response, err := s.exchange(ctx, body.reader())
-	if err != nil {
-		return err
-	}
-	var remarks transcript
-	data := s.demux(io.LimitReader(response, maxListing), &remarks)
-	report := packp.NewReportStatus()
-	if err := report.Decode(data); err != nil {
-		return err
+	report, err := s.pusher.ReceivePack(ctx, request)
+	if report == nil && err != nil {
+		return s.cause(err)
 	}
 	// To hang up now could interrupt the server's hooks.
-	_, _ = io.Copy(io.Discard, data)
+	_, _ = io.Copy(io.Discard, s.link)
 	switch {
-	case report.UnpackStatus != "ok":
+	case report != nil && report.UnpackStatus != "ok":
 		return refused(u.branch, report.UnpackStatus+"\n"+remarks.String())
-	case len(report.CommandStatuses) != 1:
+	case report == nil || len(report.CommandStatuses) != 1:
 		return failf(ReasonRemoteFailed, "the server did not tell whether the push succeeded; check its log")
-	case report.Error() != nil:
+	case err != nil:
 		return refused(u.branch, report.CommandStatuses[0].Status+"\n"+remarks.String())
 	}
 	return nil

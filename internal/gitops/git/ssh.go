@@ -6,7 +6,10 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -15,6 +18,9 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
+// sshChannel stands in for go-git's SSH transport, whose handshake cannot be cancelled (TestCancelAStalledHandshake)
+// and which reads ~/.ssh/config. One round of git's protocol is the same over SSH as over HTTP, so it serves
+// go-git's HTTP session: a GET reads what the command says first, and a POST is its input.
 type sshChannel struct {
 	hangUp  func()
 	stdin   io.WriteCloser
@@ -25,14 +31,14 @@ type sshChannel struct {
 	asked   bool
 }
 
-func dialSSH(ctx context.Context, remote Remote, address *url.URL, service, scratch string) (channel, error) {
+func dialSSH(ctx context.Context, l *link, remote Remote, address *url.URL, service, scratch string) (channel, error) {
 	host := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "22"))
 	config, err := remote.sshConfig(host, scratch)
 	if err != nil {
 		return nil, err
 	}
 	config.User = cmp.Or(address.User.Username(), remote.text(keyUsername), "git")
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", host)
+	conn, err := l.dial(ctx, "tcp", host)
 	if err != nil {
 		return nil, err
 	}
@@ -102,15 +108,12 @@ func (r Remote) knownHosts(scratch string) (*knownhosts.HostKeyDB, error) {
 		return nil, failf(ReasonInvalidSettings, "SSH needs the key %s in the Secret; %s", keyKnownHosts, mendHostKey)
 	}
 	// The parser reads only files.
-	file, err := newSpool(scratch)
-	if err != nil {
-		return nil, err
+	file := filepath.Join(scratch, keyKnownHosts)
+	defer os.Remove(file)
+	if err := os.WriteFile(file, r.Credentials[keyKnownHosts], 0o600); err != nil {
+		return nil, storageFailure(err)
 	}
-	defer file.discard()
-	if _, err := file.Write(r.Credentials[keyKnownHosts]); err != nil {
-		return nil, err
-	}
-	known, err := knownhosts.NewDB(file.file.Name())
+	known, err := knownhosts.NewDB(file)
 	if err != nil {
 		return nil, failf(ReasonInvalidSettings, "%s in the Secret does not parse; %s", keyKnownHosts, mendHostKey)
 	}
@@ -155,16 +158,16 @@ func (c *sshChannel) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (c *sshChannel) greeting(context.Context) (io.Reader, error) { return c, nil }
-
-func (c *sshChannel) exchange(_ context.Context, request *io.SectionReader) (io.Reader, error) {
-	c.asked = true
-	// The server may answer before it has read everything, and its answer says more than a failed write.
-	c.sending.Go(func() {
-		_, _ = io.Copy(c.stdin, request)
-		_ = c.stdin.Close()
-	})
-	return c, nil
+func (c *sshChannel) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method == http.MethodPost {
+		c.asked = true
+		// The server may answer before it has read everything, and its answer says more than a failed write.
+		c.sending.Go(func() {
+			_, _ = io.Copy(c.stdin, request.Body)
+			_ = c.stdin.Close()
+		})
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(c)}, nil
 }
 
 func (c *sshChannel) close() {

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -14,11 +15,12 @@ import (
 )
 
 // Fetch returns all of the remote's branches with their tips, and fetches those for which want is
-// true, unless it has their tips. An empty repository has no branches and is no error.
+// true, unless it has their tips. A branch that is new to the clone comes without its history.
+// An empty repository has no branches and is no error.
 func (r *Repository) Fetch(ctx context.Context, remote Remote, want func(branch string) bool) (map[string]Hash, error) {
 	branches, err := r.fetch(ctx, remote, want)
 	if err != nil {
-		return nil, remote.explain(ctx, err)
+		return nil, r.failed(ctx, remote, err)
 	}
 	return branches, nil
 }
@@ -31,24 +33,24 @@ func (r *Repository) fetch(ctx context.Context, remote Remote, want func(branch 
 	defer s.close()
 
 	tips := map[string]Hash{}
-	wants, haves := map[Hash]bool{}, map[Hash]bool{}
-	for _, tip := range r.tips {
-		haves[tip] = true
-	}
+	q := query{haves: slices.Collect(maps.Values(r.tips))}
 	for branch, tip := range branches {
 		if !want(branch) {
 			continue
 		}
 		tips[branch] = tip
-		if r.has(tip) {
-			haves[tip] = true
+		if r.Has(tip) {
+			q.haves = append(q.haves, tip)
 			delete(r.unsent, tip)
-		} else {
-			wants[tip] = true
+			continue
+		}
+		q.wants = append(q.wants, tip)
+		if _, known := r.tips[branch]; !known {
+			q.depth = 1
 		}
 	}
-	if len(wants) > 0 {
-		if err := r.download(ctx, s, slices.Collect(maps.Keys(wants)), slices.Collect(maps.Keys(haves))); err != nil {
+	if len(q.wants) > 0 {
+		if err := r.download(ctx, s, q); err != nil {
 			return nil, err
 		}
 	}
@@ -56,19 +58,25 @@ func (r *Repository) fetch(ctx context.Context, remote Remote, want func(branch 
 	return branches, nil
 }
 
-func (r *Repository) download(ctx context.Context, s session, wants, haves []Hash) error {
-	pack, err := newSpool(r.dir)
+func (r *Repository) download(ctx context.Context, s session, q query) (err error) {
+	if q.shallows, err = r.shallows(); err != nil {
+		return err
+	}
+	err = addPack(r.fetched, func(pack io.Writer) error {
+		shallows, err := s.download(ctx, q, pack)
+		for _, hash := range shallows {
+			r.edge[hash] = true
+		}
+		return err
+	})
+	before := r.packsSize
+	if r.tidyPacks(); q.depth > 0 {
+		r.neededSize += r.packsSize - before
+	}
 	if err != nil {
 		return err
 	}
-	defer pack.discard()
-	if err := s.download(ctx, wants, haves, pack); err != nil {
-		return err
-	}
-	if err := r.addPack(pack); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(wants, func(tip Hash) bool { return !r.has(tip) }) {
+	if !r.hasAll(q.wants) {
 		return failf(ReasonRemoteFailed, "the server left out a commit that it offered; check the repository with git fsck")
 	}
 	return nil
@@ -91,7 +99,7 @@ func (r *Repository) Push(ctx context.Context, remote Remote, branch string, old
 		}
 	}
 	if err != nil {
-		return remote.explain(ctx, err)
+		return r.failed(ctx, remote, err)
 	}
 	return nil
 }
@@ -118,8 +126,8 @@ func (r *Repository) push(ctx context.Context, remote Remote, u update) error {
 	if err := s.upload(ctx, u, objects); err != nil {
 		return err
 	}
-	for _, it := range objects.objects {
-		delete(r.unsent, it.hash)
+	for _, hash := range objects.objects {
+		delete(r.unsent, hash)
 	}
 	if u.next.IsZero() {
 		delete(r.tips, u.branch)
@@ -132,7 +140,7 @@ func (r *Repository) push(ctx context.Context, remote Remote, u update) error {
 // outgoing collects the unsent commits that lead to tip, and what each changed. Any other commit
 // came from the remote or went there.
 func (r *Repository) outgoing(ctx context.Context, tip Hash) (*parcel, error) {
-	if !tip.IsZero() && !r.has(tip) {
+	if !tip.IsZero() && !r.Has(tip) {
 		return nil, fmt.Errorf("commit %s: %w", tip, plumbing.ErrObjectNotFound)
 	}
 	var commits []*object.Commit
@@ -149,7 +157,7 @@ func (r *Repository) outgoing(ctx context.Context, tip Hash) (*parcel, error) {
 	}
 	objects := &parcel{load: r.load}
 	for _, c := range slices.Backward(commits) {
-		objects.objects = append(objects.objects, item{kind: plumbing.CommitObject, hash: c.Hash})
+		objects.add(c.Hash)
 		if err := objects.addTree(ctx, base, c.TreeHash); err != nil {
 			return nil, err
 		}

@@ -120,7 +120,7 @@ func TestForcePushedBranch(t *testing.T) {
 
 		tip := w.fetch()["main"]
 		w.Expect(tip).To(Equal(w.tip("main")))
-		w.Expect(w.repo.Descends(tip, old)).To(BeFalse())
+		w.Expect(w.repo.Descends(t.Context(), w.remote, tip, old)).To(BeFalse())
 		w.Expect(w.content(tip)).To(Equal(files{"a": "1"}))
 
 		w.Expect(w.push("proposal", none, w.commit(old, files{"b": "2"}))).To(haveReason(git.ReasonPushRefused))

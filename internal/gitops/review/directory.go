@@ -98,6 +98,16 @@ func (d *directory) takeTouched() sets.Set[inventory.ID] {
 	return touched
 }
 
+// forgetTouched drops the IDs that leave nothing to weigh. They would pile up while the branch cannot be read.
+func (d *directory) forgetTouched() {
+	for id := range d.takeTouched() {
+		_, proposed := d.gitState.Proposed.Get(id)
+		if _, pending := d.pending[id]; proposed || pending {
+			d.touch(id)
+		}
+	}
+}
+
 // follow takes in the settings that can change within a location.
 func (d *directory) follow(config *Config) {
 	if branches := template(config.Target.Spec.Git.ProposalBranch); d.proposes == nil || branches != d.branches {
@@ -183,8 +193,10 @@ type tree struct {
 	// broken has the files that do not parse, and unopened the Secrets whose values are not to be had.
 	broken, unopened map[string]problem.Problem
 	// gone has the files that are still to be taken out of GitState.Files.
-	gone    sets.Set[inventory.ID]
-	removed *paths
+	gone sets.Set[inventory.ID]
+	// removed has the files that a commit took away, until forgetRemovals. The latest came at removedAt.
+	removed   *paths
+	removedAt time.Time
 	// stranger is set if the marker is not this target's.
 	stranger problem.Problem
 }

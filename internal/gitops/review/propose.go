@@ -14,7 +14,7 @@ import (
 
 // propose makes the branch one commit on the approved tip, or deletes it if nothing is pending.
 func (r *repository) propose(ctx context.Context, b *batch, directories []*directory) error {
-	err := r.mayReplace(b, directories)
+	err := r.mayReplace(ctx, b, directories)
 	switch {
 	case err != nil && len(b.changes) == 0: // a branch that merely has a name like ours
 		err = nil
@@ -44,7 +44,7 @@ func (r *repository) propose(ctx context.Context, b *batch, directories []*direc
 }
 
 // mayReplace fails unless nothing of anybody else's is lost with the branch.
-func (r *repository) mayReplace(b *batch, directories []*directory) error {
+func (r *repository) mayReplace(ctx context.Context, b *batch, directories []*directory) error {
 	const clash = "BranchClash"
 	if err := git.ValidBranch(b.branch); err != nil {
 		return problem.New(git.ReasonInvalidSettings, "spec.git.proposalBranch: %v", err)
@@ -78,7 +78,7 @@ func (r *repository) mayReplace(b *batch, directories []*directory) error {
 	}
 	for _, d := range directories {
 		if ours := slices.Contains(b.directories, d) || d.hasProposal(b.branch); ours && !d.tip.IsZero() {
-			if merged, err := r.merged(tip, d.tip); merged || err != nil {
+			if merged, err := r.merged(ctx, tip, d.tip); merged || err != nil {
 				return err
 			}
 		}
@@ -87,8 +87,8 @@ func (r *repository) mayReplace(b *batch, directories []*directory) error {
 }
 
 // merged reports whether a branch is in the approved history, or has the approved content, as after a squash.
-func (r *repository) merged(tip, approved git.Hash) (bool, error) {
-	if descends, err := r.clone.Descends(approved, tip); descends || err != nil {
+func (r *repository) merged(ctx context.Context, tip, approved git.Hash) (bool, error) {
+	if descends, err := r.clone.Descends(ctx, r.remote, approved, tip); descends || err != nil {
 		return descends, err
 	}
 	differences, err := r.clone.Diff(approved, tip, "")

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -31,23 +32,24 @@ func (d *directory) read(ctx context.Context) error {
 	if !d.stranger.IsZero() {
 		return d.stranger
 	}
+	d.forgetRemovals()
 	return nil
 }
 
 func (d *directory) advance(ctx context.Context, tip git.Hash) error {
 	last, onward := plumbing.NewHash(d.status.Approved), false
 	var err error
-	if !last.IsZero() && !tip.IsZero() {
-		if onward, err = d.clone.Descends(tip, last); err != nil {
+	if d.reviewed() {
+		if onward, err = d.clone.Descends(ctx, d.remote, tip, last); err != nil {
 			return err
 		}
 	}
-	changes, err := d.changes(tip, onward)
+	changes, err := d.changes(tip)
 	if err != nil {
 		return err
 	}
 	if d.reviewed() {
-		if err := d.trace(tip, onward, len(changes) > 0 || d.tip.IsZero()); err != nil {
+		if err := d.trace(ctx, tip, onward, len(changes) > 0 || d.tip.IsZero()); err != nil {
 			return err
 		}
 	}
@@ -71,12 +73,43 @@ func (d *directory) advance(ctx context.Context, tip git.Hash) error {
 	if begun := d.status.Since != ""; d.reviewed() && (d.marked() != begun || begun && !onward) {
 		d.status.Since, d.removed = tip.String(), nil
 	}
+	// While no removal is outstanding, the next start needs no history from before this commit.
+	if d.status.Since != "" && d.removed == nil && tip != last {
+		d.status.Since = tip.String()
+	}
 	return nil
 }
 
+// removalGrace is the time for a copy that was being applied when its file went to become known.
+const removalGrace = time.Minute
+
+// forgetRemovals drops each removal whose file is back or whose copy is gone. A copy whose removal is
+// forgotten is held, never deleted.
+func (d *directory) forgetRemovals() {
+	if d.removed == nil {
+		return
+	}
+	kept := d.removed.set.Clone()
+	maps.DeleteFunc(kept, func(name string, _ sets.Empty) bool { return !d.blobs[name].IsZero() })
+	if list := d.config.Load().Copies; list != nil && time.Since(d.removedAt) > removalGrace {
+		if ids, complete := list(); complete {
+			copies := sets.New[string]()
+			for _, id := range ids {
+				copies.Insert(id.Path())
+			}
+			kept = kept.Intersection(copies)
+		}
+	}
+	if len(kept) == 0 {
+		d.removed = nil
+	} else if len(kept) < len(d.removed.set) {
+		d.removed = &paths{kept}
+	}
+}
+
 // changes compares a commit with what was read, which need not be in the clone any more.
-func (d *directory) changes(tip git.Hash, onward bool) ([]git.Change, error) {
-	if onward && d.stranger.IsZero() {
+func (d *directory) changes(tip git.Hash) ([]git.Change, error) {
+	if d.clone.Has(d.tip) && d.stranger.IsZero() {
 		return d.clone.Diff(d.tip, tip, d.dir)
 	}
 	all, err := d.clone.Diff(git.Hash{}, tip, d.dir)
@@ -92,7 +125,7 @@ func (d *directory) changes(tip git.Hash, onward bool) ([]git.Change, error) {
 }
 
 // trace follows the history up to tip, for the files that were removed and for force-pushes.
-func (d *directory) trace(tip git.Hash, onward, differs bool) error {
+func (d *directory) trace(ctx context.Context, tip git.Hash, onward, differs bool) error {
 	if !onward {
 		d.status.Rewritten = d.status.Approved != "" && (differs || d.status.Rewritten)
 		return nil
@@ -105,7 +138,7 @@ func (d *directory) trace(tip git.Hash, onward, differs bool) error {
 	if since.IsZero() {
 		since = plumbing.NewHash(d.status.Since)
 	}
-	removed, err := d.clone.Removed(since, tip, d.dir)
+	removed, err := d.clone.Removed(ctx, d.remote, since, tip, d.dir)
 	if err != nil {
 		return err
 	}
@@ -114,7 +147,7 @@ func (d *directory) trace(tip git.Hash, onward, differs bool) error {
 		if d.removed != nil {
 			all = all.Union(d.removed.set)
 		}
-		d.removed = &paths{all}
+		d.removed, d.removedAt = &paths{all}, time.Now()
 	}
 	return nil
 }

@@ -17,7 +17,6 @@ const (
 	// A burst has ended after quiet without a proposed change, and is cut off after longestBurst.
 	quiet        = 250 * time.Millisecond
 	longestBurst = 5 * time.Second
-	passTimeout  = 3 * time.Minute
 )
 
 // repository is one clone and the goroutine that alone uses it, so a dead remote delays no other.
@@ -118,6 +117,7 @@ func (r *repository) admit() []*directory {
 		if d.repository != r {
 			continue
 		}
+		d.forgetTouched()
 		config := d.config.Load()
 		refusal := validate(*config)
 		if j := slices.IndexFunc(all[:i], func(older *directory) bool { return older.overlaps(d.location) }); j >= 0 {
@@ -135,12 +135,10 @@ func (r *repository) admit() []*directory {
 }
 
 // pass fetches, reads what is new, and pushes what is proposed. It reports whether all of that worked.
-func (r *repository) pass(lifetime context.Context, directories []*directory) bool {
+func (r *repository) pass(ctx context.Context, directories []*directory) bool {
 	if len(directories) == 0 {
 		return true
 	}
-	ctx, cancel := context.WithTimeout(lifetime, passTimeout)
-	defer cancel()
 	var err error
 	r.tips, err = r.clone.Fetch(ctx, r.remote, func(branch string) bool {
 		return slices.ContainsFunc(directories, func(d *directory) bool { return d.branch == branch || d.proposesOn(branch) })
@@ -148,7 +146,7 @@ func (r *repository) pass(lifetime context.Context, directories []*directory) bo
 	if err == nil && len(r.tips) == 0 {
 		err = r.found(ctx, directories)
 	}
-	if lifetime.Err() != nil || errors.Is(err, git.ErrMoved) {
+	if ctx.Err() != nil || errors.Is(err, git.ErrMoved) {
 		return false
 	}
 	for _, d := range directories {
@@ -161,7 +159,7 @@ func (r *repository) pass(lifetime context.Context, directories []*directory) bo
 		return false
 	}
 	settled := r.write(ctx, directories)
-	if lifetime.Err() != nil {
+	if ctx.Err() != nil {
 		return false
 	}
 	for _, d := range directories {

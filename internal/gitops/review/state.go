@@ -130,4 +130,7 @@ type Config struct {
 	Recorded func() v1alpha1.GitStatus
 	// Complete reports whether every change has been proposed. Nothing is pushed before, so that a restart makes no commit.
 	Complete func() bool
+	// Copies lists the target's copies, and says whether those are all. The removal of a file is forgotten
+	// once it has no copy. Nil says that they are not known.
+	Copies func() (ids []inventory.ID, complete bool)
 }
