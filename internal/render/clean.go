@@ -20,17 +20,17 @@ var keyedMetadata = []string{"labels", "annotations"}
 // Clean returns a new object without what belongs to the cluster that obj is from. It needs
 // the managedFields, which tell what the user wrote from what the cluster filled in.
 func Clean(obj *unstructured.Unstructured) *unstructured.Unstructured {
-	return historyOf(obj).clean().Object
+	return historyOf(obj).clean(returnedFields).Object
 }
 
-func (h *history) clean() *Source {
+func (h *history) clean(rows []hubField) *Source {
 	fields := maps.Clone(h.object)
 	delete(fields, "status")
 	fields["metadata"] = travellingMetadata(h.object)
 	fields = runtime.DeepCopyJSON(fields)
 
 	s := &Source{Object: &unstructured.Unstructured{Object: fields}}
-	for _, row := range hubFields {
+	for _, row := range rows {
 		if !row.covers(h.kind) || row.when != nil && !row.when(h.object) {
 			continue
 		}

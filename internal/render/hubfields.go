@@ -25,6 +25,9 @@ type hubField struct {
 	// evenIfWritten marks a controller's bookkeeping. A user owns it only by applying an exported
 	// object, and on a target it would be wrong or fought over.
 	evenIfWritten bool
+	// injected marks a CA that the target's injector would replace. A returned object keeps it, since
+	// that CA is the target's, and what the hub's reader is after.
+	injected bool
 	// byController marks what controllers fill in. They go by many names, so a program counts
 	// as the author only if it has applied or created the object.
 	byController bool
@@ -244,9 +247,9 @@ var hubFields = []hubField{
 		chosen:       always,
 	},
 	{
-		// Whatever stands here, the target's injector replaces it.
 		kinds:         caBundleKinds,
 		when:          func(object map[string]any) bool { return cainjectorInjects(object) || serviceCAInjects(object) },
+		injected:      true,
 		fields:        caBundles,
 		evenIfWritten: true,
 	},
@@ -261,6 +264,7 @@ var hubFields = []hubField{
 		kinds:         []string{configMapKind},
 		when:          serviceCAInjects,
 		fields:        keys("data", "service-ca.crt"),
+		injected:      true,
 		evenIfWritten: true,
 	},
 	{
@@ -269,9 +273,13 @@ var hubFields = []hubField{
 			return valueAt(object, "metadata", "labels", "config.openshift.io/inject-trusted-cabundle") == "true"
 		},
 		fields:        keys("data", "ca-bundle.crt"),
+		injected:      true,
 		evenIfWritten: true,
 	},
 }
+
+// returnedFields are the rows that hold for an object that goes from a target to the hub.
+var returnedFields = slices.DeleteFunc(slices.Clone(hubFields), func(row hubField) bool { return row.injected })
 
 var (
 	jobNameLabels = []string{"job-name", "batch.kubernetes.io/job-name"}

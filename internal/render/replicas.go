@@ -18,7 +18,7 @@ var (
 func (h *history) replicas(live any) (number any, doubtful bool) {
 	owners, stated := h.writers.of(placeOf(replicasField)), valueAt(h.manifest, replicasField...)
 	// The scale subresource records no owner for a 0, or for a field that had none. It may have been an autoscaler.
-	unowned := len(owners) == 0 && len(h.writers) > 0
+	unowned := len(owners) == 0 && h.recordsSpec()
 	switch restored := owners.some(h.restorer); {
 	case restored && h.original != nil:
 		return h.original.replicas(live)
@@ -37,11 +37,18 @@ func (h *history) replicas(live any) (number any, doubtful bool) {
 	return nil, !leftOut
 }
 
+// recordsSpec reports whether a field that an author wrote in the spec would show an owner. A custom kind may
+// have another name for it in the version that was written.
+func (h *history) recordsSpec() bool {
+	return h.writers.some(func(w writer) bool {
+		return len(w.spec()) > 0 && (w.apiVersion == h.object["apiVersion"] || slices.Contains(scalable, h.kind))
+	})
+}
+
 // autoscaler reports whether the writer sets the replicas by itself, and nothing else in the spec.
 func (h *history) autoscaler(w writer) bool {
-	spec, _ := w.fields["f:spec"].(map[string]any)
 	// Whatever a distribution calls its controller manager, that both scales a workload and writes its status.
 	reports := func(other writer) bool { return other.name == w.name && other.subresource == "status" }
-	return len(spec) == 1 && (w.ofCluster() || autoscalers.MatchString(w.name) ||
+	return len(w.spec()) == 1 && (w.ofCluster() || autoscalers.MatchString(w.name) ||
 		w.subresource == "scale" && !w.deliberate() && h.writers.some(reports))
 }

@@ -22,10 +22,10 @@ type Source struct {
 	keyedPods bool
 }
 
-// Prepare is Clean for a source. It also leaves the replicas to each target, unless the author wrote them.
+// Prepare is Clean for a source. It also leaves to each target its injected CAs, and the replicas unless the author wrote them.
 func Prepare(obj *unstructured.Unstructured) *Source {
 	h := historyOf(obj)
-	s := h.clean()
+	s := h.clean(hubFields)
 	if spec, _ := s.Object.Object["spec"].(map[string]any); h.allocates && spec["replicas"] != nil {
 		if spec["replicas"], s.doubtfulReplicas = h.replicas(spec["replicas"]); spec["replicas"] == nil {
 			delete(spec, "replicas")

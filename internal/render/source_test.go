@@ -104,6 +104,7 @@ func TestReplicas(t *testing.T) {
 		"taken from the author":         {7, 3, `spec: {replicas: 3}`, []string{applied, wrote("k3s scale", number)}},
 		"made by a controller":          {3, 3, "", []string{wrote("kube-controller-manager", rest, number)}},
 		"3 with no record":              {3, 3, "", nil},
+		"3 with only a status recorded": {3, 3, "", []string{wrote("kube-controller-manager status", "status")}},
 		"1 with no record":              {1, reset, "", nil},
 		"an autoscaler's in an export":  {7, none, export(applied, wrote("k3s scale", number)), []string{wrote("kubectl-create", rest, number, ownsLast)}},
 		"the author's 1 in an export":   {1, 1, export(wrote("kubectl Apply", rest, number)), []string{wrote("kubectl-create", rest, number, ownsLast)}},
@@ -137,6 +138,39 @@ func TestOnlyAnAutoscalersReplicasOfACustomKindStayBehind(t *testing.T) {
 	g.Expect(got.Object["spec"]).To(HaveKey("replicas"))
 	got, _ = entryOf(stored{fields: widget, writers: []string{wrote("kube-controller-manager scale", "spec>replicas")}}.object(g))
 	g.Expect(got.Object["spec"]).To(BeEmpty())
+}
+
+func TestReplicasOfACustomKindTravelWhereTheirOwnerCannotBeRead(t *testing.T) {
+	inVersion := func(version, writer string) string {
+		return strings.Replace(writer, "{", `{"apiVersion": "example.com/`+version+`", `, 1)
+	}
+	for name, tc := range map[string]struct {
+		writer  string
+		travels bool
+	}{
+		"an atomic spec":                  {inVersion("v2", wrote("kubectl Apply", "spec")), true},
+		"another name in another version": {inVersion("v1", wrote("kubectl Apply", "spec>size")), true},
+		"but not where it left them out":  {inVersion("v2", wrote("kubectl Apply", "spec>size")), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			got, _ := entryOf(stored{fields: `apiVersion: example.com/v2, kind: Widget, spec: {replicas: 3}`, writers: []string{tc.writer}}.object(g))
+			_, travels := got.Object["spec"].(map[string]any)["replicas"]
+			g.Expect(travels).To(Equal(tc.travels))
+		})
+	}
+}
+
+func TestAReturnedObjectKeepsItsInjectedCA(t *testing.T) {
+	for _, fields := range []string{
+		`metadata: {annotations: {service.beta.openshift.io/inject-cabundle: "true"}}, data: {service-ca.crt: a}`,
+		`metadata: {labels: {config.openshift.io/inject-trusted-cabundle: "true"}}, data: {ca-bundle.crt: a}`,
+	} {
+		g := NewWithT(t)
+		origin := stored{fields: `apiVersion: v1, kind: ConfigMap, ` + fields}.object(g)
+		g.Expect(render.Clean(origin).Object).To(HaveKeyWithValue("data", origin.Object["data"]))
+		g.Expect(render.Prepare(origin).Object.Object).NotTo(HaveKey("data"))
+	}
 }
 
 func TestWhoseFieldItIs(t *testing.T) {

@@ -35,6 +35,8 @@ var creatorFields = map[string]path{
 // writer is an entry of managedFields.
 type writer struct {
 	name, subresource string
+	// apiVersion is the one whose names fields has.
+	apiVersion string
 	// applied says that fields has exactly what was sent. An update also owns the defaults that it brought about.
 	applied bool
 	fields  fieldSet
@@ -48,6 +50,7 @@ func writersOf(object map[string]any) (all writers) {
 		entry, _ := entry.(map[string]any)
 		w := writer{applied: entry["operation"] == "Apply"}
 		w.name, _ = entry["manager"].(string)
+		w.apiVersion, _ = entry["apiVersion"].(string)
 		w.subresource, _ = entry["subresource"].(string)
 		if w.fields, _ = entry["fieldsV1"].(map[string]any); w.fields != nil {
 			all = append(all, w)
@@ -62,6 +65,12 @@ func (w writer) ofCluster() bool { return clusterManagers.Has(w.name) }
 func (w writer) deliberate() bool { return !w.ofCluster() && (w.applied || tools.MatchString(w.name)) }
 
 func (w writer) owns(at path) bool { return w.fields.has(placeOf(at)) }
+
+// spec is empty also for the owner of a spec that its schema makes atomic.
+func (w writer) spec() fieldSet {
+	spec, _ := w.fields["f:spec"].(map[string]any)
+	return spec
+}
 
 func (ws writers) of(at place) writers {
 	return slices.DeleteFunc(slices.Clone(ws), func(w writer) bool { return !w.fields.has(at) })
