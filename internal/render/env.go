@@ -50,7 +50,7 @@ func foldEnv(_ keyedList, _ map[string]any, items []any) (result []any) {
 			for n := 1; hidden.alias == ""; n++ {
 				alias := fmt.Sprintf("%s_HIDDEN_%d", name, at+n)
 				if _, taken := last[alias]; !taken {
-					hidden.alias = alias
+					hidden.alias, last[alias] = alias, len(items)
 				}
 			}
 			return "$(" + hidden.alias + ")"

@@ -77,6 +77,14 @@ func TestRepeatedVariablesCannotGrowWithoutBound(t *testing.T) {
 	g.Expect(got.MarshalJSON()).To(WithTransform(func(text []byte) int { return len(text) }, BeNumerically("<", 1<<17)))
 }
 
+func TestHiddenVariablesGetNamesOfTheirOwn(t *testing.T) {
+	g := NewWithT(t)
+	env := object(g, `env: [{name: A, valueFrom: first}, {name: B, value: "$(A)"}, {name: A, valueFrom: second},
+		{name: C, value: "$(A)"}, {name: A}, {name: A_HIDDEN_1}, {name: A_HIDDEN_2}]`).Object["env"].([]any)
+	got, _ := entryOf(podWith(env))
+	g.Expect(envOf(got)).To(ContainElements(HaveKeyWithValue("name", "A_HIDDEN_3"), HaveKeyWithValue("name", "A_HIDDEN_4")))
+}
+
 func TestAMergePatchKeepsTheMeaningOfRepeats(t *testing.T) {
 	const (
 		repeated = `env: [{name: A, value: first}, {name: B, value: "$(A)"}, {name: A, value: last}]`
