@@ -35,6 +35,10 @@ func (t *translator) try(at string, whole v1alpha1.SyncSetSpec, relations []rela
 	}, allowPrivileged) {
 		return
 	}
+	if p, err := r.sample.plan(r.spec, someWorkspace); err == nil && len(p.Claims) == 0 {
+		t.note("spec.resource", "no object of this kind is ever a source, since clusters make them by themselves; keep the agent for it")
+		return
+	}
 	naming := resource.Naming
 	r.add("spec.naming.namespace", func(s *v1alpha1.SyncSetSpec) { s.Resources[0].Naming.Namespace = naming.Namespace },
 		r.namespace(own(naming.Namespace)), r.namespace(defaultNamespace))

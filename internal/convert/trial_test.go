@@ -31,9 +31,13 @@ func TestWhatThePlannerWouldHoldIsNotedWithWhatToSet(t *testing.T) {
 		"a name that cannot be one":      {naming("name", "{{ .ClusterName }}/a"), `"<workspace>/a" cannot be a name`, `hash(object.metadata.name)"`},
 		"a name that tenants share":      {naming("namespace", "all"), "two workspaces", `hash(object.metadata.name)"`},
 		"a Role":                         {published(roles), "spec.resource: every source would be held", privileged},
-		"a Role in disguise":             {published(roles, "projection: {group: a.io, kind: Team}"), "would give rights", privileged},
-		"a volume":                       {published("resource: {version: v1, kind: PersistentVolume}"), "would give rights", privileged},
-		"a later resource":               {published("resource: {version: v1, kind: Service}") + naming("name", "a/b"), "spec.resources[1].naming.name", `name)"`},
+		"a kind that is never a source": {
+			published("resource: {version: v1, kind: Event}", "related: [{identifier: a, origin: kcp, kind: Secret, "+named+"}]"),
+			"spec.resource: no object of this kind is ever a source", "keep the agent for it",
+		},
+		"a Role in disguise": {published(roles, "projection: {group: a.io, kind: Team}"), "would give rights", privileged},
+		"a volume":           {published("resource: {version: v1, kind: PersistentVolume}"), "would give rights", privileged},
+		"a later resource":   {published("resource: {version: v1, kind: Service}") + naming("name", "a/b"), "spec.resources[1].naming.name", `name)"`},
 		"a mutation that makes a token": {
 			published("resource: {version: v1, kind: Secret}", "mutation: {spec: [{template: {path: type, template: kubernetes.io/service-account-token}}]}"),
 			"spec.mutation.spec: every source would be held", privileged,
