@@ -2,6 +2,8 @@ package health
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,13 +22,21 @@ func (c condition) isTrue() bool { return strings.EqualFold(string(c.status), "T
 
 func (c condition) isFalse() bool { return strings.EqualFold(string(c.status), "False") }
 
+// minor reports a severity below Error, which marks a condition that does not decide readiness.
+func (c condition) minor() bool {
+	return c.name != "Ready" && (c.severity == "Info" || c.severity == "Warning")
+}
+
 // before reports whether the condition is about an earlier generation than that.
 func (c condition) before(generation int64) bool {
 	return c.generation != 0 && c.generation < generation
 }
 
+// identifier is a reason that can be quoted. Some controllers put an error's text there.
+var identifier = regexp.MustCompile(`^[\w,.-]{1,100}$`)
+
 func (c condition) String() string {
-	if c.reason == "" {
+	if !identifier.MatchString(c.reason) {
 		return fmt.Sprintf("%s is %s", c.name, c.status)
 	}
 	return fmt.Sprintf("%s is %s: %s", c.name, c.status, c.reason)
@@ -40,6 +50,9 @@ func conditionsIn(o object) conditions {
 		c := condition{
 			name: item.text("type"), reason: item.text("reason"), severity: item.text("severity"),
 			status: metav1.ConditionStatus(item.text("status")),
+		}
+		if i := slices.IndexFunc(summaries, func(name string) bool { return strings.EqualFold(name, c.name) }); i >= 0 {
+			c.name = summaries[i]
 		}
 		if b, ok := field[bool](item.Object, "status"); ok {
 			c.status = metav1.ConditionStatus(strconv.FormatBool(b))

@@ -26,12 +26,12 @@ func (d *dialect) judge(o object, generation int64) finding {
 		said = worse(said, finding{f.health, p.label + f.message})
 	}
 	said = worse(said, phase)
-	vouches := func(c condition) bool { return c.isTrue() && d.roleOf(c) == role{polarity: good} }
-	if !slices.ContainsFunc(o.conditions(), vouches) {
+	if !slices.ContainsFunc(o.conditions(), func(c condition) bool { return c.isTrue() && isSummary(c) }) {
 		said = worse(said, firstSign(lastSigns, o))
-		if phase.health == "" && !o.flag("status", "ready") {
-			said = worse(said, unknown)
-		}
+	}
+	vouches := func(c condition) bool { return c.isTrue() && d.roleOf(c) == role{polarity: good} }
+	if phase.health == "" && !o.flag("status", "ready") && !slices.ContainsFunc(o.conditions(), vouches) {
+		said = worse(said, unknown)
 	}
 	return worse(worse(said, d.awaitedParent(o)), d.awaitedCondition(parts))
 }
@@ -60,7 +60,11 @@ func (d *dialect) weigh(all conditions, generation int64, busy bool) finding {
 	var ofSummaries, ofOthers finding
 	for _, c := range all {
 		r := d.roleOf(c)
-		if summary.health != "" && (r.partial || r.polarity != good && !c.isTrue() && !c.isFalse()) {
+		switch {
+		case summary.health == "":
+		case r.partial && (r.polarity == failing || r.polarity == ailing) && c.isTrue() && !c.minor() && !c.before(generation):
+			r.polarity = ailing // it works, but not in every aspect
+		case r.partial, r.polarity != good && !c.isTrue() && !c.isFalse():
 			continue
 		}
 		f := finding{r.healthOf(c, busy), c.String()}
@@ -81,8 +85,7 @@ func (d *dialect) roleOf(c condition) role {
 		return role{polarity: good}
 	}
 	r := roleOf(c.name)
-	// A severity below Error marks a condition that does not decide readiness.
-	r.partial = r.partial || r.polarity == informational || c.name != "Ready" && (c.severity == "Info" || c.severity == "Warning")
+	r.partial = r.partial || r.polarity == informational || c.minor()
 	return r
 }
 

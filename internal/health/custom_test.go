@@ -56,20 +56,27 @@ func TestConditionsOfBothPolarities(t *testing.T) {
 			"Available=True Progressing=True/NewReplicaSetAvailable", "Ready=True Active=False/NoTraffic", "Synced=True Paused=False",
 			"Ready=True LastBackupSucceeded=False/BackupFailed", "Ready=True Degraded=Unknown", "UpdateAvailable=False", "NoErrors=True",
 			"NotDegraded=True", "Throttled=False/NoErrors", "Ready=True@2 Failed=True@1", "Available=True@2 Initialized=True@1", "Ready=true",
+			"Ready=True Connected=False/Idle", "NotAvailable=False", "NotPaused=True", "NoConflicts=True", "Complete=True Running=False", "ready=True error=True",
+			"Ready=True BackupFailed=False", "Ready=True Provisioning=True", "Unreachable=False", "SecretMissing=False",
 		},
 		"Progressing": {
 			"Programmed=False", "Programmed=Unknown", "Available=False/Odd Progressing=True", "Ready=True Reconciling=True", "Degraded=Unknown",
 			"Available=True Progressing=True/ReplicaSetUpdated", "Progressing=True/NotAvailable", "Complete=False/Running", "DatabaseReady=False",
 			"Accepted=True@2 Programmed=True@1", "Accepted=True@2 Degraded=True@1", `Ready=True@"1"`, "Ready=True Paused=True", "Succeeded=Unknown",
+			"Configured=False", "Scheduled=Unknown", "UpToDate=False/Updating", "ready=False",
 		},
 		"Degraded": {
 			"Degraded=True", "Ready=True Degraded=True", "Accepted=True Programmed=False/NoResources", "Ready=True Healthy=False/DiskFull",
 			"example.com/Available=False/NoQuorum", "StorageDegraded=True", "NotReady=True", "Mirrored=False/PushFailed",
 			"Ready=False/TokenNotFound Reconciling=True/ProgressingWithRetry",
+			"NotAvailable=True", "NotSynced=True", "Unreachable=True", "OutOfSync=True", "Expired=True", "QuotaExceeded=True", "DiskPressure=True",
+			"SecretMissing=True", "BackendNotFound=True", "Connected=False/ConnectionRefused", "AVAILABLE=False/NoQuorum",
+			"Ready=True StorageDegraded=True", "Available=True ReconcileFailed=True",
 		},
 		"Failed": {
 			"Failed=True", "Error=True", "InstallFailed=True", "InvalidConfig=True", "Ready=True Synced=False/ReconcileError",
 			"Succeeded=False/Failed", "Available=True Progressing=False/ProgressDeadlineExceeded", "Reconciling=True Stalled=True",
+			"Deployed=True Irreconcilable=True/ReconcileError", "ConfigInvalid=True", "Broken=True", "TimedOut=True", "SyncErrors=True",
 		},
 	} {
 		for _, list := range lists {
@@ -80,10 +87,11 @@ func TestConditionsOfBothPolarities(t *testing.T) {
 
 func TestPhases(t *testing.T) {
 	for want, phases := range map[v1alpha1.Health][]string{
-		"Healthy":     {"Running", "ready", "ACTIVE", "Succeeded", "ClusterRunning", "in a healthy state"},
-		"Progressing": {"Pending", "InProgress", "NotReady", "Unknown", "ScalingDown", "Setting up", "Inactive", "Failover", "Pondering"},
-		"Degraded":    {"Degraded", "unhealthy", "Unavailable", "red"},
-		"Failed":      {"Failed", "error", "CreateFailed", "CREATE_FAILED", "CrashLoopBackOff"},
+		"Healthy": {"Running", "ready", "ACTIVE", "Succeeded", "ClusterRunning", "in a healthy state", "UpToDate", "Completed without errors", "NoError"},
+		"Progressing": {"Pending", "InProgress", "NotReady", "Unknown", "ScalingDown", "Setting up", "Inactive", "Failover", "Pondering",
+			"SpinningUp", "CleaningUp", "AwaitingReady", "NeverSynced", "No nodes available", "Cannot be applied"},
+		"Degraded": {"Degraded", "unhealthy", "Unavailable", "red", "PartiallyReady", "RunningWithWarnings"},
+		"Failed":   {"Failed", "error", "CreateFailed", "CREATE_FAILED", "CrashLoopBackOff", "CompletedWithErrors", "TimedOut"},
 	} {
 		for _, phase := range phases {
 			for _, at := range []string{"phase: %s", "state: %s", "status: %s", "health: %s", "health: {status: %s}"} {
@@ -104,6 +112,13 @@ func TestAStatusAsAWhole(t *testing.T) {
 		{"Degraded in a good phase", "Degraded", status("phase: Running", "Degraded=True")},
 		{"unavailable while it is created", "Progressing", status("phase: Creating", "Available=False/NoQuorum")},
 		{"with a false flag", "Progressing", `status: {ready: false}`},
+		{"with a false flag, as a string", "Progressing", `status: {ready: "False"}`},
+		{"accepted, with a false flag", "Progressing", status("ready: false", "Accepted=True")},
+		{"reconciled, and short of replicas", "Progressing", `spec: {replicas: 3}, ` + status("readyReplicas: 0", "Reconciled=True")},
+		{"available, and short of replicas", "Healthy", `spec: {replicas: 3}, ` + status("readyReplicas: 2", "Available=True")},
+		{"with nothing but an error", "Degraded", `status: {errorMessage: no such bucket}`},
+		{"with a warning that is true", "Healthy",
+			`status: {conditions: [{type: Ready, status: "True"}, {type: BackupFailed, status: "True", severity: Warning}]}`},
 		{"short of replicas", "Progressing", `spec: {replicas: 3}, status: {readyReplicas: 1}`},
 		{"of this generation, as a string", "Healthy", status(`observedGeneration: "2"`, "Ready=True")},
 		{"of an earlier generation, as a string", "Progressing", status(`observedGeneration: "1"`, "Ready=True")},
@@ -118,6 +133,13 @@ func TestAStatusAsAWhole(t *testing.T) {
 func TestFreeTextInAPhaseIsNotQuoted(t *testing.T) {
 	got := (*health.Rule)(nil).Judge(object(t, widget, `status: {state: "error: password=hunter2"}`), true)
 	if got.Health != v1alpha1.Failed || strings.Contains(got.Message, "hunter2") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestFreeTextInAReasonIsNotQuoted(t *testing.T) {
+	obj := object(t, widget, `status: {conditions: [{type: Ready, status: "False", reason: "failed to dial db://app:hunter2@db"}]}`)
+	if got := (*health.Rule)(nil).Judge(obj, true); got.Health != v1alpha1.Failed || got.Message != "Ready is False" {
 		t.Errorf("got %+v", got)
 	}
 }

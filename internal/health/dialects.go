@@ -43,11 +43,14 @@ var commonSigns = []sign{
 	failed(says("LastAsyncOperation", "False")),
 }
 
-// lastSigns are for a status in which no condition vouches for the whole.
+// lastSigns are for a status in which no summary is true.
 var lastSigns = []sign{
-	progressing(is("status.ready", "false")),
-	progressing(is("status.readyToUse", "false")),
+	degraded(reports("status.error")),
+	degraded(reports("status.errorMessage")),
+	degraded(reports("status.failureMessage")),
 	degraded(is("status.healthy", "false")),
+	progressing(is("status.ready", "false", "False")),
+	progressing(is("status.readyToUse", "false")),
 	progressing(below("status.readyReplicas", "spec.replicas")),
 	progressing(below("status.availableReplicas", "spec.replicas")),
 }

@@ -12,7 +12,7 @@ import (
 // role is what a type of condition means.
 type role struct {
 	polarity polarity
-	// partial says that it is about one aspect, which a true summary has taken into account.
+	// partial says that it is about one aspect, so that it cannot make an object with a true summary worse than Degraded.
 	partial bool
 }
 
@@ -35,24 +35,25 @@ var roles = []struct {
 	role
 }{
 	{oneOf(`Ready|Available|Healthy|Succeeded|Synced|Reconciled|Accepted|Admitted|Programmed|ResolvedRefs|Established|Valid`), role{polarity: good}},
-	{oneOf(`Stalled|Failed|Failure|Error|Errored|Invalid|InvalidSpec|Denied|Rejected|Terminal`), role{polarity: failing}},
-	{oneOf(`Degraded|Failing|Unhealthy|Unavailable|NotReady|Conflicted|PartiallyInvalid|ReplicaFailure`), role{polarity: ailing}},
+	{oneOf(`Stalled|Failed|Failure|Error|Errored|Invalid|InvalidSpec|Denied|Rejected|Terminal|Irreconcilable|Broken|TimedOut`), role{polarity: failing}},
+	{oneOf(`Degraded|Failing|Unhealthy|Unavailable|Unreachable|Conflicted|PartiallyInvalid|ReplicaFailure`), role{polarity: ailing}},
+	{oneOf(`Not(Ready|Available|Healthy|Synced|Reconciled|Accepted)`), role{polarity: ailing}},
+	{oneOf(`No[nt]?[A-Z]\w*`), role{}}, // the last word of NotDegraded or NoError would mislead
 	{oneOf(`Reconciling|Progressing|RollingOut|ScalingUp|ScalingDown|Remediating|\w*Updating|\w*Upgrading|Deleting|\w*Paused`), role{polarity: passing}},
-	{oneOf(`\w+(NotReady|Degraded|Failing|Unhealthy|Unavailable)|PartiallyReady`), role{ailing, true}},
+	{oneOf(`\w*(NotReady|NotAvailable|Degraded|Failing|Unhealthy|Unavailable|Unreachable|Unschedulable|Disconnected|OutOfSync|` +
+		`Missing|NotFound|Expired|Exceeded|Pressure)|PartiallyReady`), role{ailing, true}},
 	{oneOf(`(Update|Upgrade|New\w+)s?Available`), role{}},
 	{oneOf(`\w*(Ready|Available|Healthy|Succeeded|Success|Successful|Synced|Reconciled|Accepted|Established|Valid|Validated|` +
-		`Installed|Deployed|Applied|Provisioned|Initialized|Resolved|Complete|Completed)|Bound`), role{good, true}},
-	{oneOf(`\w+(Failed|Failure|Error)|Invalid\w+|Failed\w+|ErrorOccurred`), role{failing, true}},
+		`Installed|Deployed|Applied|Provisioned|Initialized|Resolved|Complete|Completed|Configured|Connected|Reachable)|` +
+		`Bound|Created|Scheduled|Attached|Registered|Issued|Online|UpToDate|InSync`), role{good, true}},
+	{oneOf(`\w+(Failed|Failure|Errors?|Invalid)|Invalid\w+|Failed\w+|ErrorOccurred`), role{failing, true}},
 	{oneOf(`Pending|Creating|Provisioning|Initializing|Installing|Deploying|Processing|InProgress`), role{passing, true}},
 }
-
-// negated matches a type such as NotDegraded or NoError, whose last word would mislead.
-var negated = regexp.MustCompile(`^(No|Not|Non)[A-Z]`)
 
 func roleOf(conditionType string) role {
 	name := conditionType[strings.LastIndexAny(conditionType, "/.")+1:]
 	for _, r := range roles {
-		if r.types.MatchString(name) && (name == "NotReady" || !negated.MatchString(name)) {
+		if r.types.MatchString(name) {
 			return r.role
 		}
 	}
@@ -75,22 +76,24 @@ var phases = []struct {
 	words  *regexp.Regexp
 	health v1alpha1.Health
 }{
-	{anyWord(`fail|failed|failure|error|errored|invalid|fatal|broken|crashed|crash loop|stalled|denied|rejected|aborted|unrecoverable`), v1alpha1.Failed},
-	{anyWord(`degraded|unhealthy|unavailable|unreachable|failing|lost|down|offline|disconnected|expired|conflict|critical|warning|red|yellow`), v1alpha1.Degraded},
-	{anyWord(`not|unknown|unready|pending|queued|waiting|progress|progressing|creating|provisioning|initiali[sz]ing|starting|restarting|` +
+	{anyWord(`fail|failed|failures?|errors?|errored|timed out|invalid|fatal|broken|crashed|crash loop|stalled|denied|rejected|aborted|unrecoverable`), v1alpha1.Failed},
+	{anyWord(`degraded|unhealthy|unavailable|unreachable|failing|lost|down|offline|disconnected|expired|conflict|critical|warnings?|partial|partially|` +
+		`red|yellow`), v1alpha1.Degraded},
+	{anyWord(`no|not|never|cannot|unable|unknown|unready|pending|queued|a?waiting|\w+ing up|` +
+		`progress|progressing|creating|provisioning|initiali[sz]ing|starting|restarting|` +
 		`installing|deploying|applying|reconciling|processing|syncing|updating|upgrading|migrating|restoring|scaling|deleting|terminating`), v1alpha1.Progressing},
 	{anyWord(`ready|running|healthy|available|active|ok|up|online|green|normal|stable|idle|succeeded|success|successful|complete|completed|` +
 		`done|finished|bound|established|provisioned|created|deployed|installed|applied|synced|reconciled|initiali[sz]ed|accepted|valid|` +
 		`connected|enabled|configured|started|serving|current|exists`), v1alpha1.Healthy},
 }
 
-// windingDown would otherwise be read by its last word.
-var windingDown = strings.NewReplacer("scaling down", "scaling", "scaled down", "idle", "shutting down", "terminating",
-	"setting up", "creating", "backing up", "processing", "warming up", "starting")
+// idioms would otherwise be read by their last word.
+var idioms = strings.NewReplacer("scaling down", "scaling", "scaled down", "idle", "shutting down", "terminating",
+	"no errors", "ok", "no error", "ok", "without errors", "ok")
 
 // healthOfPhase is empty for a phase that has no known word.
 func healthOfPhase(phase string) v1alpha1.Health {
-	text := windingDown.Replace(words(phase))
+	text := idioms.Replace(words(phase))
 	for _, p := range phases {
 		if p.words.MatchString(text) {
 			return p.health
