@@ -19,8 +19,11 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// consumerPoll is for a Pod or a StorageClass that is no copy, and so is not watched.
-const consumerPoll = 15 * time.Second
+// consumerPoll is for a Pod or a StorageClass that is no copy, and so is not watched. Claims may wait
+// for good, so however many do, a target is asked about one a second.
+func consumerPoll(waiting int) time.Duration {
+	return time.Duration(max(15, waiting)) * time.Second
+}
 
 var storageClasses = kube.Resource{GroupVersionKind: storagev1.SchemeGroupVersion.WithKind("StorageClass"), Plural: "storageclasses"}
 
@@ -30,7 +33,7 @@ func (v *visit) askForConsumers(ctx context.Context, want *plan.Want, endpoint *
 	if v.result.copy.verdict.Class == "" || want.Rule.Passive {
 		return
 	}
-	v.loop.Remind(v.id, consumerPoll)
+	v.loop.Remind(v.id, consumerPoll(v.unbound.Len(true)))
 	claim := *v.result.copy
 	v.result.copy = &claim
 

@@ -51,6 +51,8 @@ type lane struct {
 	copiesOf *table.Index[inventory.Source, inventory.ID]
 	// referrers finds the copies that need another.
 	referrers *table.Index[inventory.ID, inventory.ID]
+	// unbound has, under true, the claims that may be waiting for a consumer.
+	unbound *table.Index[bool, inventory.ID]
 	// inherited has the names of the copies that api-syncagent made.
 	inherited *table.Table[inventory.Source, inventory.ID]
 	// origins has all objects of the kinds that are returned from here.
@@ -125,6 +127,7 @@ func startLane(ctx context.Context, h *hub, obj *v1alpha1.SyncTarget) *lane {
 	})
 	l.copiesOf = table.NewIndex(l.copies.Objects, func(_ inventory.ID, c *observed) []inventory.Source { return []inventory.Source{c.Source} })
 	l.referrers = table.NewIndex(l.copies.Objects, func(_ inventory.ID, c *observed) []inventory.ID { return c.needs })
+	l.unbound = table.NewIndex(l.copies.Objects, func(_ inventory.ID, c *observed) []bool { return only(c.verdict.Class != "", true) })
 	l.dropsBy = table.NewIndex(l.drops, func(_ inventory.ID, d drop) []inventory.Source { return []inventory.Source{d.by} })
 	l.origins = watch.NewPool(watch.Options[inventory.ID, candidate]{Key: byID, Value: l.candidate})
 	l.originsIn = table.NewIndex(l.origins.Objects, func(id inventory.ID, _ candidate) []scope {
