@@ -202,7 +202,9 @@ func (r *statusReconciler) write(ctx context.Context, obj *plan.Object, p *plan.
 		wait, worthwhile := r.attempts.worthwhile(obj.Source, in, time.Now())
 		if sourceStale = worthwhile; wait > 0 {
 			r.loops.status.Remind(obj.Source, wait)
-			r.warnOnce(&plan.Plan{Key: obj.Key, UID: obj.UID}, "StatusContested", contested)
+		}
+		if wait > 0 && r.attempts.contested(obj.Source) {
+			r.warnOnce(&plan.Plan{Key: obj.Key, UID: obj.UID}, "StatusContested", messageContested)
 		}
 	}
 	viewStale := (stored != nil || len(views) > 0) && !equality.Semantic.DeepEqual(stored, next)

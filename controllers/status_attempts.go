@@ -16,7 +16,7 @@ const (
 	maxUndone    = 3
 	truce        = 10 * time.Minute
 
-	contested = "something on the hub keeps removing what is written to the status; have it keep the conditions of other writers, or read the SyncView"
+	messageContested = "something on the hub keeps removing what is written to the status; have it keep the conditions of other writers, or read the SyncView"
 )
 
 // attempts remembers the last write of each source's status, so that one which leads nowhere is not repeated.
@@ -34,6 +34,8 @@ type attempt struct {
 	// undone counts the writes in a row that did not last, and resume is when the truce ends.
 	undone int
 	resume time.Time
+	// retry is when to offer a refused status again. Nothing tells us when a schema or a policy is mended.
+	retry time.Time
 }
 
 func newAttempts() attempts { return attempts{table.New[inventory.Source, attempt](nil)} }
@@ -48,6 +50,9 @@ func (a attempts) worthwhile(source inventory.Source, in summary.Input, now time
 	switch {
 	case last.input != digestOfInput(in):
 		return 0, true
+	case last.version == in.Source.GetResourceVersion() && !last.retry.IsZero():
+		wait = max(last.retry.Sub(now), 0)
+		return wait, wait == 0
 	case last.version == in.Source.GetResourceVersion():
 		return 0, false // this is what the hub has made of it
 	case last.at.IsZero(): // the loss of that write has been counted
@@ -62,6 +67,19 @@ func (a attempts) worthwhile(source inventory.Source, in summary.Input, now time
 	a.Set(source, last)
 	wait = max(last.resume.Sub(now), 0)
 	return wait, wait == 0
+}
+
+// contested reports whether the source's status keeps being undone.
+func (a attempts) contested(source inventory.Source) bool {
+	last, _ := a.Get(source)
+	return last.undone >= maxUndone
+}
+
+// noteRefusal adds that the hub has not taken the summary in the last attempt.
+func (a attempts) noteRefusal(source inventory.Source, now time.Time) {
+	last, _ := a.Get(source)
+	last.retry = now.Add(truce)
+	a.Set(source, last)
 }
 
 // note records the resourceVersion that an attempt has led to.

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/summary"
 	"syncset.dev/syncset/inventory"
 )
@@ -30,4 +31,31 @@ func TestAStatusIsRepeatedUnlessItIsUndoneAtOnce(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(writesUndoneAfter(time.Second)).To(Equal(maxUndone))
 	g.Expect(writesUndoneAfter(time.Minute)).To(Equal(20))
+}
+
+func TestRulesThatAreCompiledAgainAreTheSameInput(t *testing.T) {
+	g := NewWithT(t)
+	digest := func(expression string) any {
+		rules, err := summary.Compile("summarize", []v1alpha1.SummaryRule{{Field: "status.targets", Expression: expression}})
+		g.Expect(err).NotTo(HaveOccurred())
+		return digestOfInput(summary.Input{Source: &unstructured.Unstructured{}, Rules: rules})
+	}
+	g.Expect(digest("size(views)")).To(Equal(digest("size(views)")))
+	g.Expect(digest("size(views)")).NotTo(Equal(digest("size(views) + 1")))
+}
+
+func TestARefusedStatusIsOfferedAgainAfterAWhile(t *testing.T) {
+	g := NewWithT(t)
+	a, now, in := newAttempts(), time.Now(), summary.Input{Source: &unstructured.Unstructured{}}
+	a.note(inventory.Source{}, in, "", now)
+	_, ok := a.worthwhile(inventory.Source{}, in, now.Add(truce))
+	g.Expect(ok).To(BeFalse(), "what the hub has pruned is not offered again")
+
+	a.noteRefusal(inventory.Source{}, now)
+	wait, ok := a.worthwhile(inventory.Source{}, in, now.Add(time.Minute))
+	g.Expect(ok).To(BeFalse())
+	g.Expect(wait).To(Equal(truce - time.Minute))
+	g.Expect(a.contested(inventory.Source{})).To(BeFalse())
+	_, ok = a.worthwhile(inventory.Source{}, in, now.Add(truce))
+	g.Expect(ok).To(BeTrue())
 }

@@ -39,7 +39,8 @@ func (r *statusReconciler) writeSource(ctx context.Context, key plan.Key, in sum
 			answer, err = send(plainer)
 		}
 	}
-	if unacceptable(err) {
+	summaryRefused := unacceptable(err)
+	if summaryRefused {
 		bare := in
 		if bare.ConditionsOnly = true; len(in.Rules) > 0 && in.Fault == "" {
 			bare.Fault = fmt.Sprintf("the hub refused the status: %v; make the summarize rules fit the kind's schema", err)
@@ -63,6 +64,10 @@ func (r *statusReconciler) writeSource(ctx context.Context, key plan.Key, in sum
 		return err
 	}
 	r.attempts.note(key.Source, in, answer.GetResourceVersion(), time.Now())
+	if summaryRefused {
+		r.attempts.noteRefusal(key.Source, time.Now())
+		r.loops.status.Remind(key.Source, truce)
+	}
 	if answer.GetResourceVersion() != in.Source.GetResourceVersion() {
 		s.observe(answer)
 	}

@@ -53,6 +53,9 @@ type Program struct {
 // Path returns that of the field which holds the expression.
 func (p *Program) Path() string { return p.path }
 
+// Source returns the expression's text.
+func (p *Program) Source() string { return p.source }
+
 // Mentions reports whether the expression's text has a word.
 func (p *Program) Mentions(word string) bool { return strings.Contains(p.source, word) }
 

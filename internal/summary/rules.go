@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -48,6 +49,14 @@ type FieldRule struct {
 	// program takes the place of Rule, and value is what it has yielded for one source.
 	program *expr.Program
 	value   any
+}
+
+// String is the same for rules that were compiled from the same text.
+func (r FieldRule) String() string {
+	if r.program != nil {
+		return fmt.Sprintf("%s: %q", r.Field, r.program.Source())
+	}
+	return fmt.Sprintf("%s: %s %q", r.Field, r.Rule, r.Target)
 }
 
 func (r FieldRule) path() []string { return strings.Split(strings.TrimPrefix(r.Field, "status."), ".") }
