@@ -50,6 +50,11 @@ func createMissing(ctx context.Context, hub client.Client, obj client.Object) er
 // edit reads the export, and writes it back if change reports that it changed something.
 // It sends a patch, which keeps the fields of a kcp that is newer than our types.
 func edit(ctx context.Context, hub client.Client, name string, change func(*apisv1alpha1.APIExportSpec) (bool, error)) error {
+	// kcp writes a new export's identity and status just as we make our first edits.
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error { return editOnce(ctx, hub, name, change) })
+}
+
+func editOnce(ctx context.Context, hub client.Client, name string, change func(*apisv1alpha1.APIExportSpec) (bool, error)) error {
 	var live apisv1alpha1.APIExport
 	if err := hub.Get(ctx, client.ObjectKey{Name: name}, &live); err != nil {
 		return err
