@@ -68,8 +68,8 @@ type GitStatus struct {
 	// Approved is the branch's commit that was last read.
 	// +optional
 	Approved string `json:"approved,omitempty"`
-	// Since is the commit at which Review first found the directory, or to which the branch was force-pushed.
-	// Only a file that is removed after it deletes a copy.
+	// Since is the commit after which a removed file deletes its copy. It starts where Review first finds the
+	// directory, or at a force-push, and follows the branch while no removal is outstanding.
 	// +optional
 	Since string `json:"since,omitempty"`
 	// Rewritten is true from a force-push until the next commit, which accepts it.
