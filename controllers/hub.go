@@ -1,156 +1,208 @@
 package controllers
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/tools/record"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"syncset.dev/syncset/api/v1alpha1"
-	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/controllers/cluster"
+	"syncset.dev/syncset/controllers/gates/deletion"
+	"syncset.dev/syncset/controllers/gates/rollout"
+	"syncset.dev/syncset/controllers/planner"
+	"syncset.dev/syncset/controllers/report"
+	"syncset.dev/syncset/controllers/returns"
+	"syncset.dev/syncset/controllers/schedule"
+	"syncset.dev/syncset/controllers/schemas"
+	"syncset.dev/syncset/controllers/source"
+	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/gitops/review"
-	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/internal/infra/target"
 	"syncset.dev/syncset/internal/infra/tenant"
-	"syncset.dev/syncset/internal/infra/watch"
 	"syncset.dev/syncset/internal/splitter"
 	"syncset.dev/syncset/inventory"
 )
 
-// hub is what the reconcilers of one hub share.
+// hub puts the stages of one hub together. It has no behaviour of its own: this file says what each
+// stage is given, target.go does so for one target, and the wiring files say which change wakes which.
 type hub struct {
 	Options
-	identity
-	id       apply.Hub
-	endpoint *kube.Endpoint
-	events   record.EventRecorder
-	git      *review.Manager
+	*state.Hub
+	api      *state.API
+	sources  *state.Sources
+	rules    *state.Rules
+	plans    *state.Plans
+	clusters *state.Clusters
+	steps    *state.Steps
+	progress *state.Progress
 
-	// What the hub's API says.
-	syncSets    cache[v1alpha1.SyncSet, *v1alpha1.SyncSet]
-	syncTargets cache[v1alpha1.SyncTarget, *v1alpha1.SyncTarget]
-	inventories cache[v1alpha1.Inventory, *v1alpha1.Inventory]
-	views       cache[v1alpha1.SyncView, *v1alpha1.SyncView]
-	choices     cache[v1alpha1.SyncChoice, *v1alpha1.SyncChoice]
-	choicesOn   *table.Index[string, string]
-	viewed      *table.Index[inventory.Source, string]
-	secrets     *watch.Pool[types.NamespacedName, *corev1.Secret]
-	sources     *watch.Pool[plan.Key, *plan.Object]
-	// sourcesIn finds the sources of a kind, and those in a namespace.
-	sourcesIn *table.Index[scope, plan.Key]
-	// returnedFor finds the objects that came back with a source.
-	returnedFor *table.Index[inventory.Source, plan.Key]
-	tenants     *tenant.Directory
-	boundOn     *table.Index[*kube.Endpoint, tenant.Key]
-	// unbound has the bindings that were seen being deleted.
-	unbound *table.Table[tenant.Key, bool]
-	// witnessed has the sources that were seen being deleted.
-	witnessed *table.Table[inventory.Source, deletion]
-	// remembered has the number of each SyncSet's objects on each target, as the hub had it when this process began.
-	remembered map[setOn]int
-	// editedUnseen has the SyncSets that were edited while no controller ran.
-	editedUnseen sets.Set[types.UID]
-	// losses has the time, in nanoseconds, at which a kind's CRD was last found to be going or gone, and its objects with it.
-	losses *table.Table[schema.GroupKind, int64]
+	queues
+	live      *source.Live
+	events    *report.Recorder
+	scheduler *schedule.Scheduler
+	drops     *deletion.Recorder
+	baseline  *deletion.Baseline
+	git       *review.Manager
+	mute      func(inventory.Source) bool
 
-	// Written by the syncset reconciler.
-	rules *table.Table[string, *plan.Set]
-	// Written by the synctarget reconciler.
-	targets *table.Table[string, *plan.Target]
-	lanes   *table.Table[string, *lane]
-	// deletedTargets were seen being deleted, and have not come back.
-	deletedTargets *table.Table[string, bool]
-	// Written by the source reconciler.
-	rendered   *table.Table[inventory.Source, *plan.Plan]
-	inputs     *table.Table[inventory.Source, plan.Inputs]
-	claimsOn   *table.Index[inventory.ID, inventory.Source]
-	lodgers    *table.Index[lodging, inventory.Source]
-	sourcesOf  *table.Index[*plan.Set, inventory.Source]
-	members    *table.Index[plan.Group, inventory.Source]
-	misplaced  *table.Index[*plan.Set, inventory.Source]
-	selections *table.Table[string, *plan.Set] // the last generation of each set that has had a claim
-	// Plans are found by what they have looked for on the hub, and by what they await from a target.
-	seekers       *table.Index[plan.Key, inventory.Source]
-	soughtKinds   *table.Index[kindAt, inventory.Source]
-	awaiters      *table.Index[objectOn, inventory.Source]
-	returnedKinds *table.Index[kindOn, inventory.Source]
-	// Written by the watches reconciler.
-	watched *table.Table[kindAt, bool]
-	// Written by the returns reconciler: by source, and then by target.
-	troubles *table.Table[inventory.Source, map[string]trouble]
-	// warnings were given once about a source.
-	warnings *table.Table[inventory.Source, []string]
-	leases   *watch.Pool[string, *coordinationv1.Lease]
-	// Written by the lease reconciler.
-	claimants *table.Table[string, plan.LeaseHolder]
-	// Written by the barrier reconciler.
-	clearances *table.Table[barrier, *clearance]
-	// Written by the import reconciler.
-	imports *table.Table[kindAt, importState]
-
-	loops struct {
-		syncSet, syncSetStatus, syncTarget, inventory, lease *loop.Loop[string]
-		source, status, returns, finalizer                   *loop.Loop[inventory.Source]
-		placement                                            *loop.Loop[plan.Group]
-		barrier                                              *loop.Loop[barrier]
-		imports                                              *loop.Loop[kindAt]
-		watches                                              *loop.Loop[struct{}]
-		tenant                                               *loop.Loop[tenant.Key]
-	}
-	// planned is closed once every source has been planned. Nothing is written to a target before.
-	planned chan struct{}
+	// started is closed once every source has been planned.
+	started chan struct{}
 	running sync.WaitGroup
-	live    liveReads
 }
 
-func runHub(ctx context.Context, endpoint *kube.Endpoint, id identity, options Options) error {
-	options.Concurrency = cmp.Or(options.Concurrency, DefaultConcurrency)
-	h := &hub{Options: options, identity: id, id: apply.Hub(cmp.Or(options.HubID, id.clusterID)), endpoint: endpoint, planned: make(chan struct{})}
-	ctx = log.IntoContext(ctx, log.FromContext(ctx).WithValues("hub", h.id))
-	h.events = newRecorder(ctx, h)
-	h.tenants = tenant.NewDirectory(ctx, endpoint)
-	h.git = review.NewManager(ctx, review.Options{Hub: endpoint.Client, HubID: string(h.id), Namespace: SystemNamespace, AllowFile: !options.Shared})
-	h.makeTables()
-	h.wire(ctx)
-	defer h.running.Wait()
+// queues are those of the hub's reconcilers, by what each does.
+type queues struct {
+	compile, lease, target, inventory, setStatus *loop.Loop[string]
+	plan, costly, status, returns, finalizer     *loop.Loop[inventory.Source]
+	place                                        *loop.Loop[plan.Group]
+	step                                         *loop.Loop[state.RolloutStep]
+	imports                                      *loop.Loop[state.KindAt]
+	watches                                      *loop.Loop[struct{}]
+	tenant                                       *loop.Loop[tenant.Key]
+	credential                                   *loop.Loop[types.NamespacedName]
+}
 
-	h.secrets.Connect(ctx, endpoint)
-	h.sources.Connect(ctx, endpoint)
-	if !until(ctx, h.syncSets.start(ctx, endpoint), h.syncTargets.start(ctx, endpoint), h.inventories.start(ctx, endpoint),
-		h.views.start(ctx, endpoint), h.choices.start(ctx, endpoint)) {
-		return nil
+func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
+	h := &hub{Options: options, Hub: who, api: state.NewAPI(), sources: state.NewSources(ctx, who.Endpoint), plans: state.NewPlans(), started: make(chan struct{})}
+	h.rules = state.NewRules(h.api, h.sources)
+	h.clusters, h.steps = table.New[string](table.Same[*state.Cluster]), table.New[state.RolloutStep](table.Same[*state.StepState])
+	h.progress = &state.Progress{Compiled: h.compiled}
+	h.events = report.NewRecorder(ctx, h.api, h.sources, h.rules)
+	h.git = review.NewManager(ctx, review.Options{Hub: who.Endpoint.Client, HubID: string(who.ID), Namespace: SystemNamespace, AllowFile: !options.Shared})
+	h.live = &source.Live{Hub: who, API: h.api, Sources: h.sources, Rewound: h.rewind}
+	h.drops = &deletion.Recorder{Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress}
+
+	planning := h.addPlanner(ctx)
+	finalizer := h.addSources(ctx)
+	h.addClusters(ctx)
+	h.addReports(ctx, planning, finalizer)
+	h.wireAPI(ctx)
+	h.wireRules(ctx)
+	h.wireSources(ctx)
+	h.wireTenants(ctx)
+	h.wireCoordination(ctx, planning.Leases)
+	return h
+}
+
+func byWorkspace(name string, workers int) loop.Options[inventory.Source] {
+	return loop.Options[inventory.Source]{Name: name, Workers: workers, Flow: func(s inventory.Source) string { return s.Workspace }}
+}
+
+func (h *hub) addPlanner(ctx context.Context) *planner.Planner {
+	sets := &planner.Sets{API: h.api, Rules: h.rules, Teardown: h.live}
+	h.compile = loop.New(ctx, loop.Options[string]{Name: "syncset"}, sets.Reconcile)
+	leases := &planner.Leases{API: h.api, Sources: h.sources, Holders: table.New[string](table.Same[plan.LeaseHolder])}
+	h.lease = loop.New(ctx, loop.Options[string]{Name: "lease"}, leases.Reconcile)
+	planning := &planner.Planner{
+		Hub: h.Hub, API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Leases: leases, Replacing: h.drops.Replacing,
 	}
-	h.remember()
-	h.wireRewinds(ctx)
-	h.start(ctx, h.loops.syncSet.Run, h.loops.syncTarget.Run, h.loops.watches.Run, h.tenants.Run, h.loops.tenant.Run, h.loops.lease.Run, h.loops.source.Run)
-	if !until(ctx, h.settled) {
-		return nil
+	h.plan, h.costly = loop.New(ctx, byWorkspace("source", 2), planning.Reconcile), loop.New(ctx, byWorkspace("costly-source", 1), planning.ReconcileCostly)
+	h.scheduler = &schedule.Scheduler{API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress}
+	h.place = loop.New(ctx, loop.Options[plan.Group]{Name: "placement"}, h.scheduler.Reconcile)
+	judge := &rollout.Judge{Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Steps: h.steps, Progress: h.progress}
+	h.step = loop.New(ctx, loop.Options[state.RolloutStep]{Name: "barrier"}, judge.Reconcile)
+
+	sets.Queue, leases.Queue, planning.Costly, h.scheduler.Queue, judge.Queue = h.compile, h.lease, h.costly, h.place, h.step
+	h.progress.Planning, h.progress.Placing, h.live.Cached = h.plan, h.place, planning.World
+	return planning
+}
+
+func (h *hub) addSources(ctx context.Context) *source.Finalizer {
+	watcher := &source.Watcher{API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters}
+	h.watches = loop.New(ctx, loop.Options[struct{}]{Name: "watches"}, watcher.Reconcile)
+	h.sources.States.Subscribe(ctx, watcher.WatchChanged)
+	tenants := &source.Tenants{Sources: h.sources, Clusters: h.clusters, Changed: h.tenantChanged}
+	h.tenant = loop.New(ctx, loop.Options[tenant.Key]{Name: "tenant"}, tenants.Reconcile)
+	h.sources.Tenants.Tenants.Subscribe(ctx, tenants.BindingChanged)
+	credentials := &source.Credentials{Client: h.Endpoint.Client, API: h.api}
+	h.credential = loop.New(ctx, loop.Options[types.NamespacedName]{Name: "credential"}, credentials.Reconcile)
+	importer := &schemas.Importer{Hub: h.Hub, Sources: h.sources, Rules: h.rules, Clusters: h.clusters}
+	h.imports = loop.New(ctx, loop.Options[state.KindAt]{Name: "import", Workers: 2}, importer.Reconcile)
+
+	returner := &returns.Returner{
+		Hub: h.Hub, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress, Live: h.live, Events: h.events,
+		Throttle: loop.Throttle[plan.Key]{Min: 100 * time.Millisecond, Max: 10 * time.Second},
 	}
-	close(h.planned)
-	h.start(ctx, h.loops.inventory.Run, h.loops.status.Run, h.loops.syncSetStatus.Run, h.loops.imports.Run,
-		h.loops.placement.Run, h.loops.barrier.Run, h.loops.returns.Run, h.loops.finalizer.Run, h.git.Run)
-	if !options.NoSplitter {
-		h.running.Go(func() {
-			if err := splitter.Run(ctx, endpoint.Config); err != nil {
+	finalizer := &source.Finalizer{
+		Hub: h.Hub, API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress, AwaitsReturned: returner.Awaits,
+	}
+	h.returns, h.finalizer = loop.New(ctx, byWorkspace("returns", 4), returner.Reconcile), loop.New(ctx, byWorkspace("finalizer", 4), finalizer.Reconcile)
+	returner.Queue, finalizer.Queue = h.returns, h.finalizer
+	return finalizer
+}
+
+func (h *hub) addClusters(ctx context.Context) {
+	targets := &cluster.Targets{
+		API: h.api, Rules: h.rules, Clusters: h.clusters, Progress: h.progress, Teardown: h.live, Git: h.git, Lifetime: ctx,
+		Start: h.startTarget, Connected: h.connected,
+	}
+	inventories := &cluster.Inventories{
+		API: h.api, Sources: h.sources, Rules: h.rules, Clusters: h.clusters, Progress: h.progress, Git: h.git,
+		Throttle: loop.Throttle[string]{Min: 100 * time.Millisecond, Max: 2 * time.Second},
+	}
+	h.target = loop.New(ctx, loop.Options[string]{Name: "synctarget"}, targets.Reconcile)
+	h.inventory = loop.New(ctx, loop.Options[string]{Name: "inventory", Workers: 4}, inventories.Reconcile)
+	targets.Queue, inventories.Queue = h.target, h.inventory
+	targets.Links = &cluster.Links{
+		Hub: h.Hub, API: h.api, Probed: h.target.Add, Go: func(run func(context.Context)) { h.start(ctx, run) },
+		Connect: func(kubeconfig []byte) (*target.Prober, error) { return target.NewProber(kubeconfig, &h.Exec) },
+	}
+}
+
+func (h *hub) addReports(ctx context.Context, planning *planner.Planner, finalizer *source.Finalizer) {
+	sources := (&report.Sources{
+		API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress, Live: h.live, Events: h.events,
+	}).Init()
+	sets := &report.SyncSets{
+		API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress,
+		Deferred: planning.IsDeferred, Finalized: finalizer.Finalized, Throttle: loop.Throttle[string]{Min: 100 * time.Millisecond, Max: time.Second},
+	}
+	h.status, h.setStatus = loop.New(ctx, byWorkspace("status", 8), sources.Reconcile), loop.New(ctx, loop.Options[string]{Name: "syncset-status", Workers: 2}, sets.Reconcile)
+	sources.Queue, sets.Queue, h.mute = h.status, h.setStatus, sources.Mute
+}
+
+// compiled looks along the flow, so that work in transit is seen at its next stop.
+func (h *hub) compiled() bool {
+	return h.compile.Idle() && h.target.Idle() && h.sources.Tenants.Started() && h.tenant.Idle() &&
+		h.watches.Idle() && h.sources.Started() && h.api.Leases.Started() && h.lease.Idle()
+}
+
+// run reads the hub, plans every source, and only then starts what writes.
+func (h *hub) run(ctx context.Context) {
+	defer h.running.Wait()
+	h.api.Secrets.Connect(ctx, h.Endpoint)
+	h.api.Leases.Connect(ctx, h.Endpoint)
+	h.sources.Connect(ctx, h.Endpoint)
+	h.start(ctx, h.credential.Run) // it waits for no plan, since a SyncTarget may soon be gone
+	if !until(ctx, h.api.SyncSets.Start(ctx, h.Endpoint), h.api.SyncTargets.Start(ctx, h.Endpoint), h.api.Inventories.Start(ctx, h.Endpoint),
+		h.api.Views.Start(ctx, h.Endpoint), h.api.Choices.Start(ctx, h.Endpoint)) {
+		return
+	}
+	h.baseline = deletion.NewBaseline(h.api)
+	h.start(ctx, h.compile.Run, h.target.Run, h.watches.Run, h.sources.Tenants.Run, h.tenant.Run, h.lease.Run, h.plan.Run, h.costly.Run)
+	var first state.Checkpoint
+	if !until(ctx, func() bool { return h.progress.Planned(&first) }) {
+		return
+	}
+	h.progress.Start()
+	close(h.started)
+	h.start(ctx, h.inventory.Run, h.status.Run, h.setStatus.Run, h.imports.Run, h.place.Run, h.step.Run, h.returns.Run, h.finalizer.Run, h.git.Run)
+	if !h.NoSplitter {
+		h.start(ctx, func(ctx context.Context) {
+			if err := splitter.Run(ctx, h.Endpoint.Config); err != nil {
 				log.FromContext(ctx).Error(err, "Cannot run the replica splitter")
 			}
 		})
 	}
-	log.FromContext(ctx).Info("Syncing", "syncSets", h.rules.Len(), "syncTargets", h.targets.Len(), "sources", h.rendered.Len())
+	log.FromContext(ctx).Info("Syncing", "syncSets", h.rules.Sets.Len(), "syncTargets", h.rules.Targets.Len(), "sources", h.plans.Len())
 	<-ctx.Done()
-	return nil
 }
 
 func (h *hub) start(ctx context.Context, runs ...func(context.Context)) {
@@ -158,49 +210,6 @@ func (h *hub) start(ctx context.Context, runs ...func(context.Context)) {
 		h.running.Go(func() { run(ctx) })
 	}
 }
-
-func (h *hub) hasPlanned() bool {
-	select {
-	case <-h.planned:
-		return true
-	default:
-		return false
-	}
-}
-
-// settled reports whether the plans reflect all that the hub has said so far.
-func (h *hub) settled() bool { return h.settledUpTo(h.loops.source.Idle) }
-
-// settledFor is settled for a decision that rests on the plans of one source's workspace alone. A loop that writes
-// to sources hardly ever finds all plans made during a flood: its worker comes free just as a write has woken one.
-func (h *hub) settledFor(source inventory.Source) bool {
-	return h.settledUpTo(func() bool { return h.loops.source.IdleFor(workspaceOf(source)) })
-}
-
-// settledUpTo looks along the flow, so that work in transit is seen at its next stop.
-func (h *hub) settledUpTo(planned func() bool) bool {
-	for range 2 { // a plan can ask for another watch
-		if !h.loops.syncSet.Idle() || !h.loops.syncTarget.Idle() || !h.tenants.Started() || !h.loops.tenant.Idle() ||
-			!h.loops.watches.Idle() || !h.sources.Started() || !h.leases.Started() || !h.loops.lease.Idle() || !planned() {
-			return false
-		}
-	}
-	return true
-}
-
-// world returns the present inputs of planning.
-func (h *hub) world(read plan.Reader) plan.World {
-	sets, targets := h.rules.Values(), h.targets.Values()
-	slices.SortFunc(sets, (*plan.Set).Compare)
-	slices.SortFunc(targets, func(a, b *plan.Target) int { return cmp.Compare(a.Name, b.Name) })
-	return plan.World{
-		Sets: sets, Targets: targets, Read: read, Find: h.find, Chosen: h.chosen, Holds: h.hasSource, Existing: h.existing, Coordination: h.coordination,
-		Binds:     func(export, workspace string) (bool, error) { return h.tenants.Get(export, workspace) != nil, nil },
-		Workspace: h.workspace(), Registered: h.syncTargets.Objects.Values,
-	}
-}
-
-func (h *hub) workspace() map[string]any { return map[string]any{"name": h.clusterID, "path": h.path} }
 
 // until waits for all conditions to hold, and reports whether they did before ctx ended.
 func until(ctx context.Context, conditions ...func() bool) bool {

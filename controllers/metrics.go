@@ -3,13 +3,16 @@ package controllers
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/controllers/syncer"
+	"syncset.dev/syncset/internal/apply"
 )
 
 // No label names an object, a SyncSet or a tenant, so the series grow only with the targets.
@@ -23,65 +26,58 @@ var (
 	gitUp         = describe("syncset_git_up", "Whether the target's repository can be read and written.")
 	gitUnapproved = describe("syncset_git_unapproved_objects", "Objects whose change awaits review.")
 
-	applyLag = prometheus.NewHistogram(prometheus.HistogramOpts{
-		Name: "syncset_apply_lag_seconds", Help: "The time from a new or changed entry being due to its copy being written.",
-		Buckets: prometheus.ExponentialBuckets(0.004, 4, 9),
-	})
-	measured = &laneCollector{}
+	measured = &clusterCollector{}
 )
 
-func init() { metrics.Registry.MustRegister(applyLag, measured) }
+func init() { metrics.Registry.MustRegister(syncer.ApplyLag, measured) }
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(name, help, append([]string{"hub", "target"}, labels...), nil)
 }
 
-// tally counts what a lane has done.
-type tally struct{ repaired, pruned, released atomic.Int64 }
+// clusterCollector reads the targets' tables when it is scraped, so that a target's series go with it.
+type clusterCollector struct{ clusters sync.Map }
 
-// laneCollector reads the lanes when it is scraped, so that a target's series go with it.
-type laneCollector struct{ lanes sync.Map }
+type seriesOf struct{ hub, target string }
 
-// add measures a lane until ctx ends. It replaces an earlier one of the same target.
-func (c *laneCollector) add(ctx context.Context, l *lane) {
-	key := [2]string{string(l.hub.id), l.name}
-	c.lanes.Store(key, l)
-	context.AfterFunc(ctx, func() { c.lanes.CompareAndDelete(key, l) })
+// add measures a target until ctx ends. It replaces an earlier one of the same name.
+func (m *clusterCollector) add(ctx context.Context, hub apply.Hub, c *state.Cluster) {
+	key := seriesOf{string(hub), c.Name}
+	m.clusters.Store(key, c)
+	context.AfterFunc(ctx, func() { m.clusters.CompareAndDelete(key, c) })
 }
 
-func (*laneCollector) Describe(out chan<- *prometheus.Desc) {
+func (*clusterCollector) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{targetUp, objects, backlogAge, heldRemovals, driftRepairs, removals, gitUp, gitUnapproved} {
 		out <- desc
 	}
 }
 
-func (c *laneCollector) Collect(out chan<- prometheus.Metric) {
-	for _, l := range c.lanes.Range {
-		l.(*lane).collect(out)
+func (m *clusterCollector) Collect(out chan<- prometheus.Metric) {
+	for key, c := range m.clusters.Range {
+		key.(seriesOf).collect(c.(*state.Cluster), out)
 	}
 }
 
-func (l *lane) collect(out chan<- prometheus.Metric) {
+func (s seriesOf) collect(c *state.Cluster, out chan<- prometheus.Metric) {
 	send := func(desc *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, kind, value, append([]string{string(l.hub.id), l.name}, labels...)...)
+		out <- prometheus.MustNewConstMetric(desc, kind, value, append([]string{s.hub, s.target}, labels...)...)
 	}
-	if link := l.link.Load(); link != nil {
-		send(targetUp, prometheus.GaugeValue, oneIf(link.endpoint != nil))
+	if link := c.Link.Load(); link != nil {
+		send(targetUp, prometheus.GaugeValue, oneIf(link.Endpoint != nil))
 	}
-	total, _, _ := l.sums()
-	for _, health := range healths {
-		send(objects, prometheus.GaugeValue, float64(*counter(&total, health)), string(health))
+	total, _, _ := c.Results.Sums()
+	for _, health := range state.Healths {
+		send(objects, prometheus.GaugeValue, float64(*state.Counter(&total, health)), string(health))
 	}
-	send(backlogAge, prometheus.GaugeValue, l.loop.LongestWait().Seconds())
-	send(heldRemovals, prometheus.GaugeValue, float64(l.flagged.Len(latched)))
-	send(driftRepairs, prometheus.CounterValue, float64(l.tally.repaired.Load()))
-	send(removals, prometheus.CounterValue, float64(l.tally.pruned.Load()), "pruned")
-	send(removals, prometheus.CounterValue, float64(l.tally.released.Load()), "released")
-	if record := l.hub.inventories.get(l.name); record != nil {
-		if git := meta.FindStatusCondition(record.Status.Conditions, v1alpha1.ConditionGitReady); git != nil {
-			send(gitUp, prometheus.GaugeValue, oneIf(git.Status == "True"))
-			send(gitUnapproved, prometheus.GaugeValue, float64(l.flagged.Len(unapproved)))
-		}
+	send(backlogAge, prometheus.GaugeValue, c.Queue.LongestWait().Seconds())
+	send(heldRemovals, prometheus.GaugeValue, float64(c.Results.Flagged.Len(state.NeedsConfirmation)))
+	send(driftRepairs, prometheus.CounterValue, float64(c.Tally.Repaired.Load()))
+	send(removals, prometheus.CounterValue, float64(c.Tally.Pruned.Load()), "pruned")
+	send(removals, prometheus.CounterValue, float64(c.Tally.Released.Load()), "released")
+	if git := meta.FindStatusCondition(c.Inventory().Status.Conditions, v1alpha1.ConditionGitReady); git != nil {
+		send(gitUp, prometheus.GaugeValue, oneIf(git.Status == metav1.ConditionTrue))
+		send(gitUnapproved, prometheus.GaugeValue, float64(c.Results.Flagged.Len(state.Unapproved)))
 	}
 }
 

@@ -1,10 +1,9 @@
-// Package controllers holds the reconcilers of a hub.
-//
-// Reconcilers never call each other. Each is the only writer of its tables, and a changed row
-// enqueues the table's readers: the wiring files have the whole graph.
+// Package controllers runs a hub. Its subpackages are the stages, which never import each other. They share the
+// tables of package state, each of which has one writer, and a changed row enqueues the table's readers.
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/leader"
 	"syncset.dev/syncset/internal/infra/target"
@@ -77,16 +78,19 @@ func Run(ctx context.Context, cfg *rest.Config, options Options) error {
 		return err
 	}
 	return options.Elector.Run(ctx, func(ctx context.Context) error {
-		identity, err := awaitHub(ctx, endpoint)
+		who, err := awaitHub(ctx, endpoint)
 		if err != nil || ctx.Err() != nil {
 			return err
 		}
-		return runHub(ctx, endpoint, identity, options)
+		who.ID, options.Concurrency = apply.Hub(cmp.Or(options.HubID, who.ClusterID)), cmp.Or(options.Concurrency, DefaultConcurrency)
+		ctx = log.IntoContext(ctx, log.FromContext(ctx).WithValues("hub", who.ID))
+		newHub(ctx, who, options).run(ctx)
+		return nil
 	})
 }
 
 // awaitHub returns once the hub says who it is, or ctx ends.
-func awaitHub(ctx context.Context, endpoint *kube.Endpoint) (identity, error) {
+func awaitHub(ctx context.Context, endpoint *kube.Endpoint) (*state.Hub, error) {
 	for delay := 100 * time.Millisecond; ; delay = min(2*delay, 5*time.Second) {
 		id, err := identify(ctx, endpoint)
 		if err == nil || errors.Is(err, errNotInstalled) {
@@ -103,19 +107,11 @@ func awaitHub(ctx context.Context, endpoint *kube.Endpoint) (identity, error) {
 	}
 }
 
-// identity is who a hub is.
-type identity struct {
-	clusterID string
-	// isWorkspace is true on kcp, and path is then the workspace's.
-	isWorkspace bool
-	path        string
-}
-
-func identify(ctx context.Context, endpoint *kube.Endpoint) (identity, error) {
+func identify(ctx context.Context, endpoint *kube.Endpoint) (*state.Hub, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	who, err := endpoint.Identify(ctx)
-	id := identity{clusterID: who.ID, isWorkspace: who.Workspace}
+	id := &state.Hub{ClusterID: who.ID, IsWorkspace: who.Workspace, Endpoint: endpoint}
 	if err != nil {
 		return id, err
 	}
@@ -126,7 +122,7 @@ func identify(ctx context.Context, endpoint *kube.Endpoint) (identity, error) {
 		return id, errNotInstalled
 	}
 	if err == nil && who.Workspace {
-		if id.path, err = endpoint.WorkspacePath(ctx); err != nil {
+		if id.Path, err = endpoint.WorkspacePath(ctx); err != nil {
 			return id, fmt.Errorf("reading the workspace's path: %w", err)
 		}
 	}

@@ -2,6 +2,7 @@
 package loop
 
 import (
+	"container/list"
 	"context"
 	"math/bits"
 	"sync"
@@ -44,6 +45,8 @@ type Loop[K comparable] struct {
 	pending map[unique.Handle[K]]*work
 	classes map[int]int
 	flows   map[string]int
+	// revisions has those of the keys that wait or are being reconciled, the oldest first.
+	revisions list.List
 }
 
 // work is a key that was added, and whose reconcile has not ended.
@@ -54,6 +57,8 @@ type work struct {
 	// due and priority are the soonest and the highest with which it is in the queue.
 	due      time.Time
 	priority int
+	// queued is the revision of its next reconcile, and running that of the present one.
+	queued, running *list.Element
 }
 
 // fairShare is how many keys a flow may have waiting before they give way.
@@ -216,9 +221,14 @@ func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 	if waiting := l.flows[w.flow]; w.flow != "" && waiting > fairShare {
 		priority = handler.LowPriority - bits.Len(uint(waiting))
 	}
+	if w.queued == nil && w.running != nil && delay > 0 { // work that is put off stays as old as it was
+		w.queued, w.running = w.running, nil
+	} else if w.queued == nil {
+		w.queued = l.revisions.PushBack(Now())
+	}
 	switch due := now.Add(delay); {
 	case !ok || w.begun:
-		*w = work{flow: w.flow, since: now, due: due, priority: priority}
+		w.begun, w.since, w.due, w.priority = false, now, due, priority
 	case due.Before(w.due):
 		w.due, w.priority = due, max(w.priority, priority)
 	case priority > w.priority:
@@ -232,13 +242,18 @@ func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 func (l *Loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.Result, error) {
 	l.mu.Lock()
 	if w, ok := l.pending[key]; ok {
-		w.begun = true
+		w.begun, w.running, w.queued = true, w.queued, nil
 	}
 	l.mu.Unlock()
 	defer func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if w, ok := l.pending[key]; ok && w.begun {
+		w, ok := l.pending[key]
+		if ok && w.running != nil {
+			l.revisions.Remove(w.running)
+			w.running = nil
+		}
+		if ok && w.begun {
 			delete(l.pending, key)
 			l.classes[l.options.Class(key.Value())]--
 			if l.flows[w.flow]--; l.flows[w.flow] == 0 {

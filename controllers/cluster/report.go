@@ -1,0 +1,108 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/internal/core/problem"
+)
+
+const (
+	maxProblems   = 20
+	maxHeldCopies = 1000
+)
+
+// report writes a target's results into its Inventory. complete says that they account for every copy.
+func (r *Inventories) report(c *state.Cluster, next *v1alpha1.Inventory, complete bool) {
+	status := &next.Status
+	conditions := state.Conditions{List: &status.Conditions, Hints: &status.Hints}
+	if branch := reportGit(c, conditions); branch != nil && branch.Status.Location != "" {
+		status.Git = branch.Status.DeepCopy()
+	} else if c.GitMode() == "" {
+		status.Git = nil
+	}
+	total, bySet, digest := c.Results.Sums()
+	link := c.Link.Load()
+	if link == nil || !c.Warm() && total.Total <= status.Counts.Total {
+		return // a restart is no news
+	}
+	if link.Endpoint == nil {
+		// Copies without an item are unknown after a restart, so their sets stay listed.
+		for _, stored := range status.SyncSets {
+			if state.CountsNamed(bySet, stored.Name).Total == 0 && c.Copies.Objects.Len() == 0 && status.ClusterID != "" {
+				bySet = append(bySet, v1alpha1.NamedCounts{Name: stored.Name, Counts: v1alpha1.Counts{Total: stored.Total, Unreachable: stored.Total}})
+			}
+		}
+		slices.SortFunc(bySet, func(a, b v1alpha1.NamedCounts) int { return cmp.Compare(a.Name, b.Name) })
+		status.Counts, status.SyncSets, status.Digest, status.Problems = total, bySet, digest, nil
+		conditions.Set(v1alpha1.ConditionReady, false, state.Because(string(v1alpha1.Unreachable), link.Problem))
+		return
+	}
+
+	status.Counts, status.SyncSets, status.Digest, status.Problems = total, bySet, digest, nil
+	problems := c.Results.List(state.Problems)
+	for _, row := range problems[:min(len(problems), maxProblems)] {
+		status.Problems = append(status.Problems, v1alpha1.Problem{
+			Object: row.ID.String(), Health: row.Health, Reason: row.Problem.Reason, Message: row.Problem.Error(), Hint: row.Problem.Hint,
+		})
+	}
+	r.reportHolds(c, next, complete)
+	health, words := state.Verdict(total)
+	why := problem.Problem{Message: words}
+	if len(problems) > 0 {
+		why = problems[0].Problem.Within(fmt.Sprintf("%s; %s: ", words, problems[0].ID))
+	}
+	conditions.Set(v1alpha1.ConditionReady, health == v1alpha1.Healthy, state.Because(string(health), why))
+}
+
+// reportHolds lists the removals that await confirmation. A recorded hold is lifted, and a
+// confirmation forgotten, only when every copy has been accounted for.
+func (r *Inventories) reportHolds(c *state.Cluster, next *v1alpha1.Inventory, complete bool) {
+	var holds []v1alpha1.Hold
+	hold := func(reason v1alpha1.HoldReason, set string) *v1alpha1.Hold {
+		i := slices.IndexFunc(holds, func(h v1alpha1.Hold) bool { return h.Reason == reason && h.SyncSet == set })
+		if i < 0 {
+			i, holds = len(holds), append(holds, v1alpha1.Hold{Reason: reason, SyncSet: set})
+		}
+		return &holds[i]
+	}
+	for n, row := range c.Results.List(state.NeedsConfirmation) {
+		h := hold(row.NeedsConfirmation.Hold, row.NeedsConfirmation.SyncSet)
+		if h.Count++; n < maxHeldCopies {
+			h.Copies = append(h.Copies, v1alpha1.HeldCopy{Object: row.ID.String(), UID: row.UID})
+		}
+	}
+	unwanted, left := c.Results.List(state.Unwanted), sets.New[types.UID]()
+	if !complete || slices.ContainsFunc(unwanted, func(row state.Row) bool { return row.Undecided }) {
+		for _, stored := range next.Status.Holds {
+			hold(stored.Reason, stored.SyncSet)
+		}
+	}
+	for _, row := range unwanted {
+		left.Insert(row.UID)
+		for _, set := range row.SyncSets {
+			if unexplained(c, row) && c.Drops.Outgrew(set) && r.mayHaveVanished(row) { // the counts that show this are about to be overwritten
+				hold(v1alpha1.HoldSourcesVanished, set)
+			}
+		}
+	}
+	slices.SortFunc(holds, func(a, b v1alpha1.Hold) int {
+		return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.SyncSet, b.SyncSet))
+	})
+	next.Status.Holds = holds
+	next.Spec.Confirmed = slices.DeleteFunc(next.Spec.Confirmed, func(uid types.UID) bool { return complete && !left.Has(uid) })
+}
+
+func (r *Inventories) mayHaveVanished(row state.Row) bool {
+	if row.Copy == nil {
+		return true
+	}
+	unseen, _ := r.Rules.WentUnseen(&row.Copy.Copy)
+	return unseen
+}

@@ -1,0 +1,155 @@
+// Package rollout is the gate that lets a change reach the placements in their order, and lets a copy leave
+// only once its replacement is healthy.
+package rollout
+
+import (
+	"slices"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/core/prune"
+)
+
+// Gate holds a copy until the step that it waits for is open.
+type Gate struct {
+	Rules *state.Rules
+	Plans *state.Plans
+	Steps *state.Steps
+}
+
+// Admit holds a change until the placements that come first have had it. A repair is no change.
+func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
+	if next == nil || next.Entry == nil || !next.Hold.IsZero() {
+		return next
+	}
+	p, digest := next.Set.Earliest(next.Via), next.Entry.Digest()
+	file, _ := a.Git.Files.Get(a.ID)
+	if c := a.Result.Copy; p == nil || p.Before == nil || c != nil && c.Digest == digest || next.Entry.Equal(file.Entry) {
+		a.Memory.Released = digest
+	}
+	if a.Memory.Released == digest {
+		return next
+	}
+	obstacle, open := g.pass(a, state.RolloutStep{Group: p.GroupOf(next.Plan.Source)}, next.Plan)
+	if !open {
+		return state.Held(next, problem.New("AwaitingPlacement", "waiting for placement %s: %s", p.After, obstacle).Public())
+	}
+	a.Memory.Released = digest
+	return next
+}
+
+// pass reports whether a step is open to a plan, which is nil for a source that has none.
+// Otherwise the copy waits for it, and pass says for what, if that is known yet.
+func (g *Gate) pass(a *state.Attempt, step state.RolloutStep, p *plan.Plan) (obstacle string, open bool) {
+	s, _ := g.Steps.Get(step)
+	if s != nil && s.Open && (s.Plans.Has(p) || step.Removal && s.Gone.Has(a.Result.Copy.Source)) {
+		return "", true
+	}
+	a.Result.Awaits, a.Result.StepState = new(step), s
+	if s == nil || s.Obstacle == "" {
+		a.Unsure = true
+		return "its health is being checked", false
+	}
+	if set, ok := g.Rules.Sets.Get(step.Set); ok && set.Mixes(step.Group) {
+		return "the copies of some tenant are not healthy there yet", false
+	}
+	return s.Obstacle, false
+}
+
+// AdmitRemoval lets a copy go only once its group is healthy elsewhere.
+func (g *Gate) AdmitRemoval(a *state.Attempt, c *apply.Copy, evidence prune.Case, d prune.Decision) prune.Decision {
+	t := a.Target()
+	if d.Action < prune.Release && !movesFirst(a, d) || t == nil || evidence.Orphaned() || evidence.TargetDeleted || evidence.Withdrawn || len(c.SyncSets) == 0 {
+		return d
+	}
+	p, _ := g.Plans.Get(c.Source)
+	if p != nil && p.Undecided() { // the evidence saw a choice that the plan has yet to, so its steps are unknown
+		return prune.Decision{Action: prune.Wait, Why: problem.Of("Behind", prune.ErrBehind)}
+	}
+	if p != nil && !state.IsOn(p, a.Name) {
+		for _, m := range p.Members {
+			if why := m.Retains(a.Name); !why.IsZero() {
+				a.Result.Retained = true
+				return prune.Decision{Action: prune.Hold, Why: state.Private(why)}
+			}
+		}
+	}
+	if a.Review != nil && a.Memory.MayLeave && a.Memory.LeftFor == p { // a proposal stands while it is reviewed
+		return d
+	}
+	for _, step := range g.stepsToLeave(a, c, p, t) {
+		if obstacle, open := g.pass(a, step, p); !open {
+			return prune.Decision{Action: prune.Hold, Why: whyItStays(step, obstacle)}
+		}
+	}
+	a.Memory.MayLeave, a.Memory.LeftFor = true, p
+	return d
+}
+
+func whyItStays(step state.RolloutStep, obstacle string) problem.Problem {
+	if step.Leaving == "" {
+		return problem.New("AwaitingPlacement", "its removal is rolled out in turn: %s", obstacle)
+	}
+	why := problem.New("AwaitingReplacement", "it leaves once its group is healthy elsewhere: %s", obstacle)
+	if step.Renamed {
+		return why.WithHint("delete it on the target if it is in the way of its replacement")
+	}
+	return why
+}
+
+// movesFirst reports whether a copy that awaits confirmation has a replacement that has yet to turn healthy.
+// Nobody is asked to delete data before then.
+func movesFirst(a *state.Attempt, d prune.Decision) bool {
+	drop, _ := a.DropOf(a.ID)
+	listed := func(hold v1alpha1.Hold) bool {
+		return slices.ContainsFunc(hold.Copies, func(c v1alpha1.HeldCopy) bool { return c.UID == a.Result.UID })
+	}
+	return d.Hold == v1alpha1.HoldDeselected && drop.Cause == prune.Replaced && !a.Memory.MayLeave && !slices.ContainsFunc(a.Inventory().Status.Holds, listed)
+}
+
+// stepsToLeave returns what the removal of a copy waits for. p is the plan of its source, or nil.
+func (g *Gate) stepsToLeave(a *state.Attempt, c *apply.Copy, p *plan.Plan, t *plan.Target) []state.RolloutStep {
+	var moved, deselected []state.RolloutStep
+	if p == nil {
+		for _, name := range c.SyncSets {
+			if set, ok := g.Rules.Sets.Get(name); ok && !set.Deleting() {
+				if here := set.Earliest(set.Matching(t)); here != nil && here.Before != nil {
+					moved = append(moved, state.RolloutStep{Group: here.GroupOf(c.Source), Removal: true})
+				}
+			}
+		}
+		return moved
+	}
+	for _, m := range p.Members {
+		var elsewhere uint32
+		for _, o := range p.Outputs {
+			if o.Set == m.Set && o.Target != a.Name {
+				elsewhere |= o.Via
+			} else if o.Set == m.Set {
+				if drop, _ := a.DropOf(a.ID); drop.Cause != prune.Replaced && !slices.Contains(c.SyncSets, m.Set.Name) {
+					return nil // that is another SyncSet's copy of the source
+				}
+				return []state.RolloutStep{{Group: m.Set.Earliest(o.Via).GroupOf(c.Source), Leaving: a.Name, Renamed: true}}
+			}
+		}
+		for _, there := range m.Set.Placements {
+			switch step := (state.RolloutStep{Group: there.GroupOf(c.Source), Leaving: a.Name}); {
+			case elsewhere != 0 && m.Set.Matching(t) == 0 && there.Vacant(g.Rules.Targets.Values()):
+				deselected = append(deselected, step) // it may be this copy's placement, with a misspelt selector
+			case elsewhere&there.Bit == 0:
+			case m.Set.Matching(t)&there.Bit != 0:
+				moved = append(moved, step)
+			default:
+				step.Deselected = true
+				deselected = append(deselected, step)
+			}
+		}
+	}
+	if len(moved) > 0 {
+		return moved
+	}
+	return deselected
+}

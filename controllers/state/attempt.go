@@ -1,0 +1,125 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/core/text"
+	"syncset.dev/syncset/internal/gitops/review"
+	"syncset.dev/syncset/inventory"
+)
+
+// Attempt is one look at one ID on one target. The gates, and then the syncer or gc, add to its result in turn.
+type Attempt struct {
+	*Cluster
+	ID     inventory.ID
+	Result Result
+	Memory Memory
+	// Plan is that of the desired item's source, if there is such an item.
+	Plan *plan.Plan
+	// Review is set under Review, unless the rendered entry is the approved one.
+	Review *Review
+	// Unsure is true if it waits at a gate that may be about to open.
+	Unsure bool
+
+	progress *Progress
+	events   Events
+	planned  *bool
+}
+
+// Memory is what one attempt leaves for the next.
+type Memory struct {
+	apply.Memory
+	Source types.UID
+	// Outlived is the last removal of its source's CRD that the source survived.
+	Outlived   int64
+	Waits      Waits
+	Checkpoint Checkpoint
+	// Removed is the resourceVersion at which it was deleted or released.
+	Removed string
+	// Warned is the last failure that an event told of.
+	Warned string
+	// Sent is the last status that was written, after the resourceVersion that it led to.
+	Sent string
+	// Released is the last digest that no other placement had to have first, and Ungated the last that was known to need no review.
+	Released, Ungated string
+	// Searched is true once api-syncagent's copy has been looked for.
+	Searched bool
+	// MayLeave is true once an unwanted copy has passed its rollout steps, when its source had the plan LeftFor.
+	MayLeave bool
+	LeftFor  *plan.Plan
+}
+
+// Review is what git says about one ID.
+type Review struct {
+	*review.State
+	// Rendered is what the hub asks for, and File what was approved. Either may be nil.
+	Rendered *plan.Item
+	File     *inventory.Entry
+	// Sealed is a file that cannot be applied for lack of its values, which its removal does not need.
+	Sealed *inventory.Entry
+	// Closed says why nothing may be written.
+	Closed problem.Problem
+	// Withdrawn is true if an approved commit removed the file, though the entry is still rendered.
+	Withdrawn bool
+}
+
+// NewAttempt starts from what the last one left.
+func NewAttempt(c *Cluster, id inventory.ID, progress *Progress, events Events) *Attempt {
+	a := &Attempt{Cluster: c, ID: id, progress: progress, events: events}
+	a.Memory, _ = c.Memories.Get(id)
+	a.Result.Copy = c.Copy(id)
+	return a
+}
+
+// Planned reports whether planning has caught up with the attempt's first wait for it.
+func (a *Attempt) Planned() bool {
+	if a.planned == nil {
+		a.planned = new(a.progress.Planned(&a.Memory.Checkpoint))
+	}
+	return *a.planned
+}
+
+// Held returns an item that is to be left as it is, for the first of its own hold and why.
+func Held(item *plan.Item, why problem.Problem) *plan.Item {
+	held := *item
+	held.Hold = cmp.Or(item.Hold, why)
+	return &held
+}
+
+// Say gives the result a health and its problem.
+func (a *Attempt) Say(health v1alpha1.Health, p problem.Problem) {
+	p.Message, p.Summary = text.Clip(p.Message, 1024), text.Clip(p.Summary, 1024)
+	a.Result.Finding = Finding{health, p}
+}
+
+// Warn is like Say, and adds one Warning for each new failure.
+func (a *Attempt) Warn(health v1alpha1.Health, p problem.Problem) {
+	a.Say(health, p)
+	if health == v1alpha1.Progressing || health == v1alpha1.Unreachable || a.Memory.Warned == p.Error() {
+		return
+	}
+	a.Memory.Warned = p.Error()
+	what := a.About(string(health), Finding{health, p}.Worded())
+	if a.Result.Unwanted {
+		a.events.OnInventory(a.Name, corev1.EventTypeWarning, what)
+		return
+	}
+	for _, source := range a.Result.Sources {
+		if p, ok := a.plans.Get(source); ok {
+			a.events.OnSource(p, corev1.EventTypeWarning, what)
+		}
+	}
+}
+
+// About makes an event of a problem with the copy.
+func (a *Attempt) About(reason string, p problem.Problem) problem.Problem {
+	return Because(reason, p).Within(fmt.Sprintf("%s on %s: ", a.ID, a.Name))
+}

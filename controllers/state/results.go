@@ -1,0 +1,205 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/podstate"
+	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/inventory"
+)
+
+// Result is the last word on one ID of one target.
+type Result struct {
+	Finding
+	// Digest is the entry's. It is empty if there is none.
+	Digest   string
+	SyncSets []string
+	Sources  []inventory.Source
+	// Copy is nil if there is none, and Pod says which of its Pods keeps it from being healthy.
+	Copy *Copy
+	Pod  *podstate.Finding
+	// Current is true if the copy carries the entry, and its own controller has seen it.
+	Current bool
+	// Pending is true while nothing can be said yet, and Blocked while no progress is made until something on the target has gone.
+	Pending, Blocked bool
+	// Unapproved is true under Review, unless the entry is the approved one.
+	Unapproved bool
+	// Unwanted is true for a copy without an item. Undecided is true if its source could not be asked for, and Retained if its coordinator keeps it.
+	Unwanted, Undecided, Retained bool
+	// NeedsConfirmation is set while its removal awaits that, and UID is what confirms it.
+	NeedsConfirmation *prune.Decision
+	UID               types.UID
+	// Awaits is the step of a rollout that it waits for, if any, and StepState the state in which it found that.
+	Awaits    *RolloutStep
+	StepState *StepState
+}
+
+func (r *Result) equal(other *Result) bool {
+	a, b := r.Copy, other.Copy
+	return r.Finding == other.Finding && r.Digest == other.Digest && r.Current == other.Current &&
+		r.Pending == other.Pending && r.Blocked == other.Blocked && r.Unapproved == other.Unapproved &&
+		r.Unwanted == other.Unwanted && r.Undecided == other.Undecided && r.Retained == other.Retained &&
+		ptr.Equal(r.NeedsConfirmation, other.NeedsConfirmation) && r.UID == other.UID &&
+		ptr.Equal(r.Awaits, other.Awaits) && r.StepState == other.StepState &&
+		slices.Equal(r.SyncSets, other.SyncSets) && slices.Equal(r.Sources, other.Sources) &&
+		(a == b || a != nil && b != nil && a.UID == b.UID && a.Digest == b.Digest && a.Status == b.Status && a.Truncated == b.Truncated)
+}
+
+// RolloutStep is a wait for a whole group to be healthy somewhere else: before a change comes here, on the
+// placement that comes first; before a copy leaves, on the targets that replace this one.
+type RolloutStep struct {
+	plan.Group
+	// Leaving is the target that the copy would leave. It is empty for a change.
+	Leaving string
+	// Deselected is true if no placement of the group matches that target. Only what works there is then waited for.
+	Deselected bool
+	// Renamed is true if the replacement is on that same target. Only the sources that move there are then waited for.
+	Renamed bool
+	// Removal is true if the change is that a source is gone.
+	Removal bool
+}
+
+// StepState says whether a step may be taken.
+type StepState struct {
+	// Obstacle names what is not healthy. Without one, the step is open or about to be.
+	Obstacle string
+	Open     bool
+	// Plans were found healthy without the sources that are Gone. The step is open to no others.
+	Plans sets.Set[*plan.Plan]
+	Gone  sets.Set[inventory.Source]
+	// Since is when that, or the obstacle, was first found.
+	Since time.Time
+}
+
+// Steps is written by the rollout gate. A row goes when no copy waits for it.
+type Steps = table.Table[RolloutStep, *StepState]
+
+// Flag is something by which results can be listed.
+type Flag int
+
+// The values of Flag.
+const (
+	Pending Flag = iota
+	Unwanted
+	NeedsConfirmation
+	Unapproved
+	Problems
+)
+
+func (r *Result) flags() (flags []Flag) {
+	for f, set := range []bool{
+		Pending:           r.Pending,
+		Unwanted:          r.Unwanted,
+		NeedsConfirmation: r.NeedsConfirmation != nil,
+		Unapproved:        r.Unapproved,
+		Problems:          r.Health != v1alpha1.Healthy && r.Health != v1alpha1.Progressing || r.Blocked || r.Unwanted && !r.Pending,
+	} {
+		if set {
+			flags = append(flags, Flag(f))
+		}
+	}
+	return flags
+}
+
+// Results has a target's results, with running sums, so that nothing walks them per event.
+type Results struct {
+	*table.Table[inventory.ID, *Result]
+	OfKind   *table.Index[schema.GroupKind, inventory.ID]
+	Flagged  *table.Index[Flag, inventory.ID]
+	Awaiting *table.Index[RolloutStep, inventory.ID]
+
+	mu     sync.Mutex
+	total  v1alpha1.Counts
+	bySet  map[string]v1alpha1.Counts
+	digest [sha256.Size]byte
+}
+
+func newResults() *Results {
+	r := &Results{Table: table.New[inventory.ID]((*Result).equal), bySet: map[string]v1alpha1.Counts{}}
+	r.OfKind = table.NewIndex(r.Table, func(id inventory.ID, _ *Result) []schema.GroupKind { return []schema.GroupKind{id.GroupKind()} })
+	r.Flagged = table.NewIndex(r.Table, func(_ inventory.ID, row *Result) []Flag { return row.flags() })
+	r.Awaiting = table.NewIndex(r.Table, func(_ inventory.ID, row *Result) []RolloutStep {
+		return only(row.Awaits != nil, ptr.Deref(row.Awaits, RolloutStep{}))
+	})
+	r.Subscribe(context.Background(), func(c table.Change[inventory.ID, *Result]) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if c.Had {
+			r.count(c.Old, -1)
+		}
+		if c.Has {
+			r.count(c.New, 1)
+		}
+	})
+	return r
+}
+
+func (r *Results) count(row *Result, n int32) {
+	*Counter(&r.total, row.Health) += n
+	r.total.Total += n
+	for _, name := range row.SyncSets {
+		counts := r.bySet[name]
+		*Counter(&counts, row.Health) += n
+		counts.Total += n
+		if r.bySet[name] = counts; counts.Total == 0 {
+			delete(r.bySet, name)
+		}
+	}
+	if row.Digest != "" {
+		// An entry's digest covers its name, so no two cancel each other.
+		sum := sha256.Sum256([]byte(row.Digest))
+		subtle.XORBytes(r.digest[:], r.digest[:], sum[:])
+	}
+}
+
+// CountsOf counts one SyncSet's results.
+func (r *Results) CountsOf(set string) v1alpha1.Counts {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.bySet[set]
+}
+
+// Sums counts all results, and gives one digest for all of their entries.
+func (r *Results) Sums() (total v1alpha1.Counts, bySet []v1alpha1.NamedCounts, digest string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(r.bySet)) {
+		bySet = append(bySet, v1alpha1.NamedCounts{Name: name, Counts: r.bySet[name]})
+	}
+	return r.total, bySet, hex.EncodeToString(r.digest[:16])
+}
+
+// Row is a result with its ID.
+type Row struct {
+	ID inventory.ID
+	*Result
+}
+
+// List returns the flagged results in a stable order, the worst first.
+func (r *Results) List(f Flag) (rows []Row) {
+	for _, id := range r.Flagged.Keys(f) {
+		if result, ok := r.Get(id); ok && slices.Contains(result.flags(), f) { // it may have changed since
+			rows = append(rows, Row{id, result})
+		}
+	}
+	slices.SortFunc(rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(b.Health.Severity(), a.Health.Severity()), a.ID.Compare(b.ID))
+	})
+	return rows
+}

@@ -1,0 +1,175 @@
+// Package syncer is a target's worker. For each ID it stores what the gates release as the desired state, brings
+// the copy in line with that, and hands a copy without a desired state to gc.
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/internal/infra/watch"
+	"syncset.dev/syncset/inventory"
+)
+
+// Worker reconciles the IDs of one target.
+type Worker struct {
+	*state.Cluster
+	Hub      *state.Hub
+	API      *state.API
+	Plans    *state.Plans
+	Progress *state.Progress
+	Events   state.Events
+
+	// Gates stand, in this order, between what is rendered and what is desired.
+	Gates []state.Gate
+	// Writer returns what writes the copies of a kind.
+	Writer func(*kube.Endpoint, kube.Resource) state.Writer
+	// Collect decides about a copy that is not desired, and acts on that.
+	Collect func(context.Context, *state.Attempt, state.Writer) error
+	// Replan asks for a source to be planned again.
+	Replan func(...inventory.Source)
+	Pods   *Pods
+	// Sending paces the writes of a copy's status.
+	Sending loop.Throttle[inventory.ID]
+
+	// preparing lets one worker look after a new namespace for all, and listing lets one list its Pods.
+	preparing, listing singleflight.Group
+}
+
+// attempt is a state.Attempt with the way to its copy.
+type attempt struct {
+	*state.Attempt
+	w *Worker
+	// item is the desired state, or nil.
+	item     *plan.Item
+	endpoint *kube.Endpoint
+	resource kube.Resource
+	writer   state.Writer
+}
+
+// Reconcile looks at one ID.
+func (w *Worker) Reconcile(ctx context.Context, id inventory.ID) error {
+	sweeps, git := w.Sweeps.Load(), w.Git.Current()
+	watched := w.WatchOf(id.GroupKind()) // before the copy, whose absence means something only if this is live
+	a := &attempt{Attempt: state.NewAttempt(w.Cluster, id, w.Progress, w.Events), w: w}
+	w.release(a.Attempt)
+	a.item, _ = w.Desired.Get(id)
+
+	var err error
+	concerned := a.begin()
+	if concerned && a.Result.Copy == nil {
+		w.Creating.Set(id, a.item.Sources)
+		defer w.Creating.Delete(id)
+	}
+	if concerned {
+		err = a.run(ctx, watched)
+	}
+	for _, gate := range w.Gates {
+		if finisher, ok := gate.(state.Finisher); ok {
+			err = cmp.Or(err, finisher.Finish(ctx, a.Attempt))
+		}
+	}
+	switch {
+	case !concerned:
+		w.Results.Delete(id)
+		w.Memories.Delete(id)
+		w.Departed.Delete(id)
+	case !errors.Is(ctx.Err(), context.Canceled):
+		a.record()
+		if w.Sweeps.Load() != sweeps || a.Review != nil && w.Git.Current() != git {
+			w.Queue.AddBulk(id) // something changed before this result could be found and woken
+		}
+	}
+	return err
+}
+
+// release passes what is rendered through the gates. Nothing else writes Desired.
+func (w *Worker) release(a *state.Attempt) {
+	item := w.Rendered(a.ID)
+	for _, gate := range w.Gates {
+		item = gate.Admit(a, item)
+	}
+	if item == nil {
+		w.Desired.Delete(a.ID)
+		return
+	}
+	desired := *item
+	a.Plan, desired.Plan = item.Plan, nil
+	w.Desired.Set(a.ID, &desired)
+}
+
+// begin fills in whom the result concerns, and reports whether the ID concerns us at all.
+func (a *attempt) begin() bool {
+	r, m, c := &a.Result, &a.Memory, a.Result.Copy
+	if a.item == nil {
+		if c == nil || !c.Managed || a.housesOthers(c) {
+			return false
+		}
+		m.Memory = apply.Memory{}
+		r.Unwanted, r.UID, r.SyncSets, r.Sources = true, c.UID, c.SyncSets, []inventory.Source{c.Source}
+		return true
+	}
+	r.SyncSets, r.Sources, r.Digest = a.item.SyncSets, a.item.Sources, state.DigestOf(a.item)
+	m.Waits.Wanted(c != nil)
+	if a.item.Set == nil {
+		return true // only a file in git stands for it
+	}
+	if m.Source != "" && m.Source != a.Plan.UID { // all but what the gates know was about another object
+		*m = state.Memory{Released: m.Released, Ungated: m.Ungated, Outlived: m.Outlived}
+		a.Departed.Delete(a.ID)
+	}
+	m.Source, m.Removed, m.MayLeave = a.Plan.UID, "", false
+	return true
+}
+
+// housesOthers reports whether c is a namespace that exists only for the copies in it, and still has some.
+func (a *attempt) housesOthers(c *state.Copy) bool {
+	return state.IsNamespace(a.ID) && len(c.SyncSets) == 0 && (c.Terminating || a.Inhabited(a.ID.Name) && !a.Deleting())
+}
+
+func (a *attempt) run(ctx context.Context, watched watch.State) error {
+	link := a.Link.Load()
+	switch {
+	case link != nil && link.Endpoint == nil:
+		a.Say(v1alpha1.Unreachable, link.Problem)
+	case link == nil, watched.Starting():
+		a.LeaveOpen()
+	case errors.Is(watched.Err, kube.ErrNotServed):
+		a.Warn(v1alpha1.Failed, problem.New("KindNotServed", "the target does not serve %s", a.ID.GroupKind()).WithHint("install its CRD there, or place it elsewhere"))
+	case apierrors.IsForbidden(watched.Err):
+		a.Warn(v1alpha1.Failed, problem.New("Forbidden", "%v", watched.Err).WithHint("grant list and watch in all namespaces"))
+	case !watched.Live:
+		a.Say(v1alpha1.Unreachable, problem.New("CannotWatch", "%s cannot be watched: %s", a.ID.GroupKind(), kube.Describe(watched.Err)))
+	case a.item == nil:
+		return a.w.Collect(ctx, a.Attempt, a.w.Writer(link.Endpoint, watched.Resource))
+	default:
+		if a.endpoint, a.resource = link.Endpoint, watched.Resource; a.item.Entry != nil {
+			a.resource.Version = a.item.Entry.GroupVersionKind().Version
+		}
+		a.writer = a.w.Writer(a.endpoint, a.resource)
+		return a.sync(ctx)
+	}
+	return nil
+}
+
+func (a *attempt) record() {
+	if a.Unsure && a.Result.Health == v1alpha1.Held { // a hold is not reported until it is known to be one, so that a restart is no news
+		a.Result.Health, a.Result.Pending = v1alpha1.Progressing, true
+	}
+	if !a.Result.Pending {
+		a.Memory.Waits.Known(time.Now())
+	}
+	a.Memories.Set(a.ID, a.Memory)
+	a.Results.Set(a.ID, new(a.Result)) // a copy, or the row would keep the whole attempt
+}

@@ -1,0 +1,180 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/gates/approval"
+	"syncset.dev/syncset/controllers/gates/deletion"
+	"syncset.dev/syncset/controllers/gates/rollout"
+	"syncset.dev/syncset/controllers/gates/suspension"
+	"syncset.dev/syncset/controllers/gc"
+	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/controllers/syncer"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/render"
+	"syncset.dev/syncset/internal/gitops/review"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/internal/infra/tenant"
+	"syncset.dev/syncset/internal/infra/watch"
+	"syncset.dev/syncset/inventory"
+)
+
+// tallyDelay lets one look at the counts cover the many results of a burst.
+const tallyDelay = 25 * time.Millisecond
+
+// startTarget puts together the stages that run on one target's queue, until ctx ends.
+func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.Cluster {
+	c := state.NewCluster(obj, h.Hub, h.api, h.rules, h.plans)
+	rolloutGate := &rollout.Gate{Rules: h.rules, Plans: h.plans, Steps: h.steps}
+	approvalGate := &approval.Gate{API: h.api, Rules: h.rules, Events: h.events}
+	deletionGate := &deletion.Gate{Cluster: c, Sources: h.sources, Rules: h.rules, Plans: h.plans, Progress: h.progress, Baseline: h.baseline}
+	collector := &gc.Collector{
+		Sources: h.sources, Rules: h.rules, Plans: h.plans, Steps: h.steps, Live: h.live, Events: h.events, Replan: h.plan.Add,
+		Witnesses: []state.Witness{deletionGate, approvalGate}, Gates: []state.RemovalGate{rolloutGate},
+	}
+	worker := &syncer.Worker{
+		Cluster: c, Hub: h.Hub, API: h.api, Plans: h.plans, Progress: h.progress, Events: h.events, Replan: h.plan.Add,
+		Gates:   []state.Gate{rolloutGate, approvalGate, deletionGate, &suspension.Gate{Rules: h.rules}},
+		Collect: collector.Collect,
+		Writer: func(endpoint *kube.Endpoint, resource kube.Resource) state.Writer {
+			return apply.Target{Hub: h.ID, Endpoint: endpoint, Resource: resource}
+		},
+		Pods:    syncer.NewPods(ctx, c, h.api, h.plans),
+		Sending: loop.Throttle[inventory.ID]{Min: 100 * time.Millisecond, Max: 10 * time.Second},
+	}
+	approvalGate.Decide = collector.Propose
+	c.Queue = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: c.Flow}, worker.Reconcile)
+	c.OnWarm = func() { h.wakeViews(c.Name) }
+
+	deletionGate.Follow(ctx)
+	h.wireCopies(ctx, c)
+	h.wireResults(ctx, c)
+	measured.add(ctx, h.ID, c)
+	h.start(ctx, worker.Pods.Queue.Run, func(ctx context.Context) {
+		select {
+		case <-h.started:
+			c.Queue.Run(ctx)
+		case <-ctx.Done():
+		}
+	})
+	return c
+}
+
+func (h *hub) connected(c *state.Cluster) {
+	h.scheduler.Wake(false)
+	h.inventory.Add(c.Name)
+	h.setStatus.Add(h.rules.Sets.Keys()...)
+	h.imports.Add(h.sources.Watched.Keys()...)
+}
+
+// wireCopies says what a change on the target wakes.
+func (h *hub) wireCopies(ctx context.Context, c *state.Cluster) {
+	c.Copies.Objects.Subscribe(ctx, func(change table.Change[inventory.ID, *state.Copy]) {
+		wakeNeighbours(c, change)
+		if source := cmp.Or(change.New, change.Old).Source; !change.Had || !change.Has || change.Old.Source != source {
+			h.wakeFinalizer(source)
+			if p, ok := h.plans.Get(source); ok && len(p.Returns) > 0 {
+				h.returns.AddBulk(source)
+			}
+			if !change.Has && !c.CopiesIn.Has(state.Scope{Workspace: source.Workspace, All: true}) {
+				h.tenant.Add(slices.DeleteFunc(h.sources.SeenUnbound.Keys(), func(key tenant.Key) bool { return key.Workspace != source.Workspace })...)
+			}
+		}
+	})
+	c.Copies.States.Subscribe(ctx, func(change table.Change[watch.Query, watch.State]) {
+		c.WakeKind(change.Key.GroupKind())
+		h.inventory.Add(c.Name)
+		h.imports.Add(slices.DeleteFunc(h.sources.Watched.Keys(), func(kind state.KindAt) bool { return h.rules.OnTargets(kind) != change.Key.GroupVersionKind })...)
+		h.scheduler.Wake(false)
+	})
+	c.Kinds.Subscribe(ctx, func(change table.Change[schema.GroupKind, schema.GroupVersionKind]) { c.WakeKind(change.Key) })
+	c.Schemas.Objects.Subscribe(ctx, func(table.Change[string, int64]) { h.imports.Add(h.rules.Imports.Keys()...) })
+
+	wakeReturns := func(kind schema.GroupKind) {
+		for _, returned := range h.plans.ByReturnedKind.Terms() {
+			if returned.Target == c.Name && returned.GroupKind() == kind {
+				h.returns.AddBulk(h.plans.ByReturnedKind.Keys(returned)...)
+			}
+		}
+	}
+	c.Origins.States.Subscribe(ctx, func(change table.Change[watch.Query, watch.State]) { wakeReturns(change.Key.GroupKind()) })
+	c.Origins.Objects.Subscribe(ctx, func(change table.Change[inventory.ID, state.Origin]) {
+		named, anonymous := state.ObjectOn{Target: c.Name, ID: change.Key}, state.ObjectOn{Target: c.Name, ID: change.Key}
+		if anonymous.Name = ""; change.Key.Namespace == "" { // a plan does not know that the kind has no namespaces
+			wakeReturns(change.Key.GroupKind())
+		} else {
+			h.returns.Add(slices.Concat(h.plans.ByReturned.Keys(named), h.plans.ByReturned.Keys(anonymous))...)
+		}
+	})
+}
+
+// wakeNeighbours wakes a copy that has changed, and those that depend on it.
+func wakeNeighbours(c *state.Cluster, change table.Change[inventory.ID, *state.Copy]) {
+	id := change.Key
+	if change.Had {
+		c.Queue.Add(id)
+	} else {
+		c.Queue.AddBulk(id)
+	}
+	if !change.Has && id.Namespace != "" && !c.CopiesIn.Has(state.Scope{Namespace: id.Namespace}) {
+		c.Queue.AddBulk(apply.NamespaceID(id.Namespace))
+	}
+	if id.GroupKind() == kube.CRDKind.GroupKind() {
+		c.Copies.Retry()
+	}
+	if change.Had && (!change.Has || change.Old.Digest != change.New.Digest) {
+		c.Queue.AddBulk(slices.DeleteFunc(slices.Clone(change.Old.Needs), func(id inventory.ID) bool { return id.Name == "" || c.Rendered(id) != nil })...)
+	}
+	if change.Had && change.Has && change.Old.Verdict.Health != change.New.Verdict.Health && state.Workloads[id.GroupKind()] != nil { // its rollout may have ended
+		c.Queue.AddBulk(slices.DeleteFunc(c.Results.Flagged.Keys(state.Unwanted), func(other inventory.ID) bool {
+			return other.Namespace != id.Namespace || !render.Mountable(other.GroupKind())
+		})...)
+	}
+	for _, needed := range cmp.Or(change.New, change.Old).Needs { // it may have made the Pod that a claim waits for
+		if claim := c.Copy(needed); claim != nil && claim.Verdict.Class != "" {
+			c.Queue.AddBulk(needed)
+		}
+	}
+}
+
+// wireResults says what a change in the target's results, or in its repository, wakes.
+func (h *hub) wireResults(ctx context.Context, c *state.Cluster) {
+	c.Results.Subscribe(ctx, func(change table.Change[inventory.ID, *state.Result]) {
+		for _, r := range []*state.Result{change.Old, change.New} {
+			if r == nil {
+				continue
+			}
+			for _, source := range r.Sources {
+				if r.Copy != nil && r.Copy.Status != "" || !h.mute(source) {
+					h.status.Add(source)
+				}
+			}
+			for _, set := range r.SyncSets {
+				h.setStatus.Postpone(set, tallyDelay)
+			}
+		}
+		if change.Has && change.New.Awaits != nil && (!change.Had || !ptr.Equal(change.Old.Awaits, change.New.Awaits)) {
+			h.step.Add(*change.New.Awaits)
+		}
+		h.inventory.Postpone(c.Name, tallyDelay)
+	})
+	c.Git.Files.Subscribe(ctx, func(change table.Change[inventory.ID, review.File]) { c.Queue.AddBulk(change.Key) })
+	c.Git.State.Subscribe(ctx, func(change table.Change[struct{}, *review.State]) {
+		if change.Had != change.Has || change.Old.Read != change.New.Read {
+			c.WakeAll()
+			c.Proposed.Store(false)
+		}
+		c.Queue.AddBulk(c.Results.Flagged.Keys(state.Unapproved)...)
+		h.inventory.Add(c.Name)
+		h.target.Add(c.Name)
+	})
+}
