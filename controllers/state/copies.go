@@ -8,6 +8,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/inventory"
 )
@@ -107,23 +108,13 @@ func (c *Cluster) BehindReferrer(needed inventory.ID) error {
 func (c *Cluster) Existing(set string, source inventory.Source, wanted inventory.ID, anyNamespace bool) inventory.ID {
 	ids := slices.DeleteFunc(c.CopiesOf.Keys(source), func(id inventory.ID) bool {
 		o := c.Copy(id)
-		if o == nil || !o.Marked || o.Terminating || !slices.Contains(o.SyncSets, set) ||
-			id.GroupKind() != wanted.GroupKind() || id.Namespace != wanted.Namespace && !anyNamespace {
-			return true
-		}
-		if id == wanted {
-			return false
-		}
-		item := c.Rendered(id)
-		return item != nil && item.Rule.Passive // it is there as another source's related object
+		return o == nil || !o.Marked || o.Terminating || !slices.Contains(o.SyncSets, set)
 	})
-	if id, ok := c.Inherited.Get(source); ok && len(ids) == 0 && id.GroupKind() == wanted.GroupKind() {
+	kept, found := engine.Existing(ids, wanted, anyNamespace, c.Rendered)
+	if id, ok := c.Inherited.Get(source); ok && !found && id.GroupKind() == wanted.GroupKind() {
 		return id
 	}
-	if len(ids) == 0 || slices.Contains(ids, wanted) {
-		return wanted
-	}
-	return slices.MinFunc(ids, inventory.ID.Compare)
+	return kept
 }
 
 // WakeKind enqueues all that is known of a kind.

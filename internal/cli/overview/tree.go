@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/inventory"
 )
@@ -54,19 +55,17 @@ type Related struct {
 	OnHub string `json:"onHub"`
 }
 
-// Reads are the live reads of a tree.
-type Reads struct {
-	Read  plan.Reader
-	Find  plan.Finder
-	Binds func(export, workspace string) (bool, error)
-	// Workspace is the hub's name and path, for expressions.
-	Workspace map[string]any
-}
+// Reads is a world that has only the live reads of a tree, and the workspace.
+type Reads = plan.World
 
 // TreeOf plans a source as the controller does, and adds what the hub says of each copy. viewed may be nil.
 func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads Reads, now time.Time) (Tree, error) {
 	tree := Tree{Source: source.ID.String(), Tenant: source.Workspace, SyncSets: []Branch{}}
-	world := worldOf(hub, viewed, reads, now)
+	world := engine.WorldAt(now, reads, hub.SyncSets, hub.SyncTargets, hub.Choices)
+	world.Holds = func(target string, _ inventory.Source) bool {
+		c, ok := viewed.On(target)
+		return ok && !c.Leaving || viewed == nil
+	}
 	world.Find = func(key plan.Key, selector string) ([]*plan.Object, error) {
 		found, err := reads.Find(key, selector)
 		if name := key.Source.ID.String(); err == nil && len(found) == 0 && key.Source.Name != "" && !slices.Contains(tree.Missing, name) {
@@ -103,24 +102,6 @@ func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads Reads, now t
 		}
 	}
 	return tree, nil
-}
-
-func worldOf(hub Hub, viewed *Source, reads Reads, now time.Time) plan.World {
-	world := plan.WorldAt(now, hub.SyncSets, hub.SyncTargets)
-	world.Read, world.Binds, world.Workspace = reads.Read, reads.Binds, reads.Workspace
-	world.Chosen = func(g plan.Group) *v1alpha1.SyncChoiceStatus {
-		for _, c := range hub.Choices {
-			if g == plan.ChoiceGroup(c) {
-				return &c.Status
-			}
-		}
-		return nil
-	}
-	world.Holds = func(target string, _ inventory.Source) bool {
-		c, ok := viewed.On(target)
-		return ok && !c.Leaving || viewed == nil
-	}
-	return world
 }
 
 // judge finds a copy's health in its source's view or among its target's problems, or else infers it from the counts.

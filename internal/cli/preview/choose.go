@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/placement"
 	"syncset.dev/syncset/internal/core/plan"
 )
@@ -20,6 +21,8 @@ func (s *snapshot) choose() {
 			members[g] = append(members[g], p)
 		}
 	}
+	recorded, chosen := s.Chosen, map[plan.Group]*v1alpha1.SyncChoiceStatus{}
+	s.Chosen = func(g plan.Group) *v1alpha1.SyncChoiceStatus { return cmp.Or(chosen[g], recorded(g)) }
 	load := map[string]int{}
 	count := func(targets []string, by int) {
 		for _, name := range targets {
@@ -27,18 +30,20 @@ func (s *snapshot) choose() {
 		}
 	}
 	for g := range members {
-		if choice := s.choices[g]; choice != nil {
+		if choice := recorded(g); choice != nil {
 			count(choice.Targets, 1)
 		}
 	}
-	for _, g := range slices.SortedFunc(maps.Keys(members), compareGroups) {
-		set := s.set(g.Set)
+	for _, g := range slices.SortedFunc(maps.Keys(members), func(a, b plan.Group) int {
+		return cmp.Or(cmp.Compare(a.Set, b.Set), cmp.Compare(a.Placement, b.Placement), cmp.Compare(a.Key, b.Key))
+	}) {
+		set, _ := s.set(g.Set)
 		p := set.Placement(g.Placement)
 		request := placement.Request{Count: int(p.Count), Manual: p.Manual}
-		if recorded := s.choices[g]; recorded != nil && set.Spec.Suspend {
+		if last := recorded(g); last != nil && set.Spec.Suspend {
 			continue
-		} else if recorded != nil {
-			request.Chosen = recorded.Targets
+		} else if last != nil {
+			request.Chosen = last.Targets
 		}
 		var candidates []plan.Candidate
 		for _, t := range s.Targets {
@@ -47,13 +52,8 @@ func (s *snapshot) choose() {
 			candidates = append(candidates, plan.Candidate{Target: t, Unable: unable, Has: c.has, Groups: load[t.Name]})
 		}
 		request.Targets, _ = set.WeighGroup(p, members[g], candidates) // a snapshot is always sure
-		choice := placement.Choose(request)
-		s.choices[g] = &choice
+		chosen[g] = new(placement.Choose(request))
 		count(request.Chosen, -1)
-		count(choice.Targets, 1)
+		count(chosen[g].Targets, 1)
 	}
-}
-
-func compareGroups(a, b plan.Group) int {
-	return cmp.Or(cmp.Compare(a.Set, b.Set), cmp.Compare(a.Placement, b.Placement), cmp.Compare(a.Key, b.Key))
 }

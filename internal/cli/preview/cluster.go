@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,8 +28,9 @@ type cluster struct {
 	unregistered bool
 	record       *v1alpha1.Inventory
 	copies       map[inventory.ID]*observed
-	of           map[inventory.Source][]inventory.ID
-	served       sets.Set[schema.GroupKind]
+	// of has the copies of each source that are marked, and not on their way out.
+	of     map[inventory.Source][]inventory.ID
+	served sets.Set[schema.GroupKind]
 }
 
 type observed struct {
@@ -67,7 +67,9 @@ func (h *hub) observe(ctx context.Context, t *plan.Target, record *v1alpha1.Inve
 			c.served.Insert(gvk.GroupKind())
 			err = eachObject(ctx, c.Endpoint, resource, apply.Hub(h.HubID).Selector(), func(obj *unstructured.Unstructured) {
 				if o, id := (&observed{apply.Hub(h.HubID).Observe(obj), obj}), inventory.IDOf(obj); o.Managed {
-					c.copies[id], c.of[o.Source] = o, append(c.of[o.Source], id)
+					if c.copies[id] = o; o.Marked && !o.Terminating && len(o.SyncSets) > 0 {
+						c.of[o.Source] = append(c.of[o.Source], id)
+					}
 				}
 			})
 		}
@@ -107,28 +109,7 @@ func (h *hub) connect(ctx context.Context, t *plan.Target) (*api, error) {
 	return a, nil
 }
 
-// copyAt returns nil if there is no copy, or no cluster.
-func (c *cluster) copyAt(id inventory.ID) *observed {
-	if c == nil {
-		return nil
-	}
-	return c.copies[id]
-}
-
 func (c *cluster) has(source inventory.Source) bool { return c != nil && len(c.of[source]) > 0 }
-
-// existing lets a copy keep its name, as plan.World's Existing does.
-func (c *cluster) existing(set string, source inventory.Source, wanted inventory.ID, anyNamespace bool) inventory.ID {
-	ids := slices.DeleteFunc(slices.Clone(c.of[source]), func(id inventory.ID) bool {
-		o := c.copies[id]
-		return !o.Marked || o.Terminating || !slices.Contains(o.SyncSets, set) ||
-			id.GroupKind() != wanted.GroupKind() || id.Namespace != wanted.Namespace && !anyNamespace
-	})
-	if len(ids) == 0 || slices.Contains(ids, wanted) {
-		return wanted
-	}
-	return slices.MinFunc(ids, inventory.ID.Compare)
-}
 
 // unable says why the target cannot take objects of these kinds now. Without a cluster, it serves all.
 func (c *cluster) unable(t *plan.Target, kinds sets.Set[schema.GroupKind]) (reason string) {

@@ -176,10 +176,11 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 		return outcome{}, err
 	}
 
-	ctx, rehearsal := rehearse(ctx)
+	var deleted bool
+	ctx = context.WithValue(ctx, deletedKey{}, &deleted)
 	result := apply.Target{Hub: hub, Endpoint: c.cluster.Endpoint, Resource: resource, Preview: true}.Converge(ctx, entry, known, apply.Memory{})
 	switch {
-	case rehearsal.deleted:
+	case deleted:
 		return outcome{Replace, "an immutable field changes, so it is deleted and created again", live, entry.Object()}, nil
 	case result.Health == v1alpha1.Conflict:
 		return outcome{action: Conflict, reason: result.Problem.Error()}, nil
@@ -199,10 +200,10 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 
 func (c *comparison) bringsCRD(of inventory.ID) bool {
 	for id := range c.after.outputs[c.target.Name] {
-		if id.GroupKind() != kube.CRDKind.GroupKind() {
+		if id.GroupKind() != kube.CRDKind.GroupKind() || !strings.HasSuffix(id.Name, "."+of.Group) {
 			continue
 		}
-		if item := c.after.item(c.target.Name, id); item != nil && item.Entry != nil && strings.HasSuffix(id.Name, "."+of.Group) {
+		if item := c.after.item(c.target.Name, id); item != nil && item.Entry != nil {
 			if kind, _, _ := unstructured.NestedString(item.Entry.Object().Object, "spec", "names", "kind"); kind == of.Kind {
 				return true
 			}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/target"
@@ -177,7 +178,10 @@ func (h *hub) inform(s *snapshot, clusters map[string]*cluster) (err error) {
 		return clusters[target].err != nil || clusters[target].has(source)
 	}
 	s.Existing = func(target, set string, source inventory.Source, wanted inventory.ID, anyNamespace bool) inventory.ID {
-		return clusters[target].existing(set, source, wanted, anyNamespace)
+		c := clusters[target]
+		copies := slices.DeleteFunc(slices.Clone(c.of[source]), func(id inventory.ID) bool { return !slices.Contains(c.copies[id].SyncSets, set) })
+		kept, _ := engine.Existing(copies, wanted, anyNamespace, func(id inventory.ID) *plan.Item { return s.item(target, id) })
+		return kept
 	}
 	s.Find = func(key plan.Key, selector string) ([]*plan.Object, error) {
 		found, err := s.find(key, selector)

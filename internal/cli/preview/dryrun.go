@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"context"
 	"errors"
 	"net/http"
 
@@ -19,30 +18,19 @@ func newDryEndpoint(cfg *rest.Config) (*kube.Endpoint, error) {
 	return kube.NewEndpoint(cfg)
 }
 
-// rehearsal is what the requests under one context would have done, where the last answer does not show it.
-type rehearsal struct {
-	deleted bool
-}
-
-type rehearsalKey struct{}
-
-func rehearse(ctx context.Context) (context.Context, *rehearsal) {
-	r := &rehearsal{}
-	return context.WithValue(ctx, rehearsalKey{}, r), r
-}
+// deletedKey has a *bool in a context, which is set if a request under it would have deleted something.
+type deletedKey struct{}
 
 type dryRun struct{ next http.RoundTripper }
 
 func (d dryRun) RoundTrip(request *http.Request) (*http.Response, error) {
-	r, ok := request.Context().Value(rehearsalKey{}).(*rehearsal)
-	if !ok {
-		r = &rehearsal{}
-	}
 	switch request.Method {
 	case http.MethodGet:
 		return d.next.RoundTrip(request)
 	case http.MethodDelete: // a server reads its options from the body, and would overlook the query
-		r.deleted = true
+		if deleted, ok := request.Context().Value(deletedKey{}).(*bool); ok {
+			*deleted = true
+		}
 		return nil, errors.New("a preview deletes nothing")
 	}
 	request = request.Clone(request.Context())

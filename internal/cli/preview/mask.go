@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/gitops/vault"
 	"syncset.dev/syncset/inventory"
@@ -53,7 +54,7 @@ func (s *secrecy) file(target string, entry *inventory.Entry) (data []byte, exac
 		return whole, true, err
 	}
 	var harmless []any
-	if blind := s.blind[placed{target, entry.ID()}]; blind != nil {
+	if blind := s.blind[plan.Place{Target: target, ID: entry.ID()}]; blind != nil {
 		harmless = append(harmless, blind.Object().Object)
 	}
 	if source := s.emptied[entry.Source]; source != nil {

@@ -2,13 +2,12 @@ package preview
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/prune"
@@ -18,10 +17,10 @@ import (
 
 // decideRemovals weighs the copies that have no entry, then what those that stay need, and then their namespaces.
 func (c *comparison) decideRemovals() {
-	selecting, vacated, removals := c.after.selecting(), sets.New[string](), c.explain()
+	vacated, removals := sets.New[string](), c.explain()
 	for _, id := range c.ids {
 		if removal, ok := removals[id]; ok {
-			c.outcomes[id] = c.remove(c.cluster.copies[id], removal, selecting)
+			c.outcomes[id] = c.remove(id, removal)
 			vacated.Insert(id.Namespace)
 		}
 	}
@@ -60,34 +59,22 @@ func (c *comparison) decideRemovals() {
 	}
 }
 
-// selecting returns the sets that have an output on some target.
-func (s *snapshot) selecting() sets.Set[*plan.Set] {
-	found := sets.New[*plan.Set]()
-	for _, p := range s.plans {
-		for _, output := range p.Outputs {
-			found.Insert(output.Set)
-		}
-	}
-	return found
+func (c *comparison) unwanted(id inventory.ID) engine.Unwanted {
+	o := c.cluster.copies[id]
+	return engine.Unwanted{Place: plan.Place{Target: c.target.Name, ID: id}, Source: o.Source, SyncSets: o.SyncSets, Set: c.after.set, Leaving: c.target.Deleting}
 }
 
-func (c *comparison) remove(o *observed, removal prune.Removal, selecting sets.Set[*plan.Set]) outcome {
-	record := c.cluster.record
+func (c *comparison) remove(id inventory.ID, removal prune.Removal) outcome {
+	o, u := c.cluster.copies[id], c.unwanted(id)
+	selected := func(s *plan.Set) bool { return s.Status.SelectedGeneration == s.Generation || c.after.selecting[s] }
 	evidence := prune.Case{
 		Target: c.target.Name, Reviewed: c.target.Spec.Git != nil && c.target.Spec.Git.Mode == v1alpha1.GitReview,
 		Marked: o.Marked, Prune: o.Prune, TargetDeleted: c.target.Deleting(), TargetOrphaned: c.target.Orphans(),
-		Ask:     func() (prune.Answer, error) { return c.ask(o) },
+		Owners:  u.Owners(selected, func(set *plan.Set) problem.Problem { return c.hub.blind(set, nil) }),
+		Ask:     func() (prune.Answer, error) { return c.ask(u, o.object.GroupVersionKind().Version) },
 		Explain: func(prune.Answer) (prune.Removal, error) { return removal, nil },
 	}
-	selected := func(set *plan.Set) bool { return set.Status.SelectedGeneration == set.Generation || selecting.Has(set) }
-	for _, name := range o.SyncSets {
-		owner := prune.Owner{Name: name, Missing: true}
-		if set := c.after.set(name); set != nil {
-			owner = set.Owner(o.Source.GroupKind(), selected, func(set *plan.Set) problem.Problem { return c.hub.blind(set, nil) })
-		}
-		evidence.Owners = append(evidence.Owners, owner)
-	}
-	evidence.Recall(record, o.UID)
+	evidence.Recall(c.cluster.record, o.UID)
 	switch decision := prune.Decide(evidence); decision.Action {
 	case prune.Delete:
 		return outcome{action: Prune, reason: decision.Why.Error(), from: o.object}
@@ -98,30 +85,25 @@ func (c *comparison) remove(o *observed, removal prune.Removal, selecting sets.S
 	}
 }
 
-// ask fails unless the plan of a copy's source leaves no doubt that the copy is unwanted.
-func (c *comparison) ask(o *observed) (prune.Answer, error) {
-	if p := c.after.plans[o.Source]; p != nil {
-		if err := p.Doubt(c.target.Name, inventory.IDOf(o.object), o.SyncSets, c.target.Deleting()); err != nil {
-			return prune.Answer{}, err
+// ask plans a copy's source again, in a world that takes nothing for gone which a tenant withholds.
+func (c *comparison) ask(u engine.Unwanted, version string) (prune.Answer, error) {
+	world := c.after.World
+	world.Read = func(key plan.Key) (*plan.Object, error) {
+		if obj, err := c.after.read(key); obj != nil || err != nil {
+			return obj, err
 		}
-		for _, m := range p.Members {
-			if why := m.Retains(c.target.Name); !why.IsZero() {
-				return prune.Answer{}, why
-			}
+		return nil, c.hub.shows(key)
+	}
+	p, err := plan.Make(u.Source, world)
+	if err != nil {
+		return prune.Answer{}, err
+	}
+	for _, m := range p.Members {
+		if why := m.Retains(u.Target); !why.IsZero() && !u.Leaving() {
+			return prune.Answer{}, why
 		}
 	}
-	key, heeded := plan.Key{Source: o.Source, Version: o.object.GroupVersionKind().Version}, o.Source.Workspace == ""
-	for _, set := range slices.Concat(c.before.Sets, c.after.Sets) {
-		if set.MayWant(o.Source) && c.after.set(set.Name) == set {
-			return prune.Answer{}, fmt.Errorf("SyncSet %s is invalid, and may want it once it is mended", set.Name)
-		}
-		if slices.Contains(o.SyncSets, set.Name) && o.Source.Workspace != "" {
-			key.Export, heeded = cmp.Or(key.Export, set.Export()), set.Spec.AllowAnnotations
-		}
-	}
-	if p := c.before.plans[o.Source]; p != nil && p.Version != "" {
-		key = p.Key
-	}
-	source, err := c.after.read(key)
-	return prune.Answer{Gone: source == nil, Keep: source != nil && source.Keep && heeded}, cmp.Or(err, c.hub.shows(key))
+	key := cmp.Or(c.before.plans[u.Source], p).Key
+	key.Version = cmp.Or(key.Version, version)
+	return u.Answer(p, world.Sets, func() (*plan.Object, error) { return c.after.read(key) })
 }

@@ -17,10 +17,12 @@ func (c *comparison) explain() map[inventory.ID]prune.Removal {
 	edit, earlier := prune.NewBatch(), prune.NewBatch()
 	removals := map[inventory.ID]prune.Removal{}
 	for id, o := range c.cluster.copies {
-		vanished := c.vanished(o)
+		u, p := c.unwanted(id), c.after.plans[o.Source]
+		names := func(set *plan.Set) bool { return set.Names(o.Source.GroupKind()) }
+		vanished := p == nil && u.AnyOwner(names)
 		for _, name := range o.SyncSets {
-			set := c.after.set(name)
-			earlier.Count(name, set != nil && set.Names(o.Source.GroupKind()), vanished)
+			set, ok := c.after.set(name)
+			earlier.Count(name, ok && names(set), vanished)
 		}
 		// A namespace without a SyncSet was made for its contents.
 		if o.Terminating || c.after.item(c.target.Name, id) != nil || id == apply.NamespaceID(id.Name) && len(o.SyncSets) == 0 {
@@ -28,11 +30,12 @@ func (c *comparison) explain() map[inventory.ID]prune.Removal {
 		}
 		cause, dropped := causes[id]
 		r := prune.Removal{Cause: cause, Data: prune.MayHoldData(id.GroupKind()), Batch: edit}
-		if dropped {
-			edit.Add(r, o.Prune)
-		} else {
+		if !dropped {
 			r = c.recall(o, prune.Removal{Data: r.Data, Batch: earlier}, vanished)
-			earlier.Add(r, o.Prune)
+		}
+		inDoubt := p != nil && p.Doubt(u.Target, id, u.SyncSets, false) != nil
+		if r.Batched() && !inDoubt && u.AnyOwner(func(set *plan.Set) bool { return !set.Deleting() }) {
+			r.Batch.Add(r, o.Prune)
 		}
 		removals[id] = r
 	}
@@ -61,20 +64,12 @@ func (c *comparison) dropped() map[inventory.ID]prune.Cause {
 	return causes
 }
 
-// vanished reports whether a SyncSet names the kind of a copy's source, and the source is not there.
-func (c *comparison) vanished(o *observed) bool {
-	return c.after.plans[o.Source] == nil && slices.ContainsFunc(o.SyncSets, func(name string) bool {
-		set := c.after.set(name)
-		return set != nil && set.Names(o.Source.GroupKind())
-	})
-}
-
 // recall explains a copy that is unwanted without the files too, as a controller would that starts now.
 func (c *comparison) recall(o *observed, r prune.Removal, vanished bool) prune.Removal {
 	record, p := c.cluster.record, c.after.plans[o.Source]
 	for _, name := range o.SyncSets {
-		set := c.after.set(name)
-		r.Restored = r.Restored || set != nil && set.Postdates(o.Applied) || prune.IsHeld(record, v1alpha1.HoldSourcesVanished, name)
+		set, ok := c.after.set(name)
+		r.Restored = r.Restored || ok && set.Postdates(o.Applied) || prune.IsHeld(record, v1alpha1.HoldSourcesVanished, name)
 		if prune.IsHeld(record, v1alpha1.HoldDeselected, name) {
 			r.Batch.Resume(name)
 		} else if slices.ContainsFunc(record.Status.Moving, func(m v1alpha1.MovingCopies) bool { return m.SyncSet == name }) {

@@ -28,15 +28,10 @@ var failedAt = regexp.MustCompile(`^SyncSet \S+: (spec\.\S+: )?`)
 type secrecy struct {
 	// emptied has the Secrets without their values, and blind what is rendered from those.
 	emptied map[inventory.Source]*unstructured.Unstructured
-	blind   map[placed]*inventory.Entry
+	blind   map[plan.Place]*inventory.Entry
 	// standIns has what is printed for each name, field name and message that depends on a value.
 	standIns map[string]string
 	replacer *strings.Replacer
-}
-
-type placed struct {
-	target string
-	id     inventory.ID
 }
 
 // inquiry gathers the names and field names, and the messages, of plans with and without the values.
@@ -47,7 +42,7 @@ type inquiry struct {
 
 // newSecrecy takes snapshots that have been planned.
 func newSecrecy(snapshots ...*snapshot) (*secrecy, error) {
-	s := &secrecy{emptied: map[inventory.Source]*unstructured.Unstructured{}, blind: map[placed]*inventory.Entry{}, standIns: map[string]string{}}
+	s := &secrecy{emptied: map[inventory.Source]*unstructured.Unstructured{}, blind: map[plan.Place]*inventory.Entry{}, standIns: map[string]string{}}
 	q := inquiry{secrecy: s, words: sets.New[string](), messages: sets.New[string](), public: sets.New("")}
 	var specs strings.Builder
 	for _, snapshot := range snapshots {
@@ -101,7 +96,7 @@ func (q inquiry) examine(s *snapshot) error {
 		}
 		for _, output := range blind.Outputs {
 			q.public.Insert(output.Hold.Error()).Insert(wordsOf(output)...)
-			q.blind[placed{output.Target, output.ID}] = output.Entry
+			q.blind[plan.Place{Target: output.Target, ID: output.ID}] = output.Entry
 		}
 	}
 	for _, cluster := range s.clusters {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/unreadable"
 	"syncset.dev/syncset/internal/infra/kube"
@@ -67,27 +68,23 @@ func (list lister) under(documents []*document, place func(kindAt, *document) *p
 // snapshot is one state of a hub.
 type snapshot struct {
 	plan.World
-	list    lister
-	choices map[plan.Group]*v1alpha1.SyncChoiceStatus
+	list lister
 	// clusters has what is known of the targets themselves, which offline is nothing.
 	clusters map[string]*cluster
 
 	plans map[inventory.Source]*plan.Plan
-	// outputs has the plans that render an ID, by target.
-	outputs map[string]map[inventory.ID][]*plan.Plan
+	// outputs has the plans that render an ID, by target, and selecting the sets that have any output.
+	outputs   map[string]map[inventory.ID][]*plan.Plan
+	selecting map[*plan.Set]bool
 }
 
 func newSnapshot(list lister, workspace map[string]any) (*snapshot, error) {
 	sets, setsErr := listOurs[v1alpha1.SyncSet](list, "SyncSet")
 	targets, targetsErr := listOurs[v1alpha1.SyncTarget](list, "SyncTarget")
 	choices, choicesErr := listOurs[v1alpha1.SyncChoice](list, "SyncChoice")
-	s := &snapshot{World: plan.WorldAt(time.Now(), sets, targets), list: list, choices: map[plan.Group]*v1alpha1.SyncChoiceStatus{}}
-	for _, obj := range choices {
-		s.choices[plan.ChoiceGroup(obj)] = &obj.Status
-	}
-	s.Workspace, s.Read, s.Find = workspace, s.read, s.find
-	s.Binds = func(string, string) (bool, error) { return true, nil } // or its objects would not be listed
-	s.Chosen = func(g plan.Group) *v1alpha1.SyncChoiceStatus { return s.choices[g] }
+	s := &snapshot{list: list}
+	binds := func(string, string) (bool, error) { return true, nil } // or its objects would not be listed
+	s.World = engine.WorldAt(time.Now(), plan.World{Workspace: workspace, Read: s.read, Find: s.find, Binds: binds}, sets, targets, choices)
 	return s, cmp.Or(setsErr, targetsErr, choicesErr)
 }
 
@@ -141,11 +138,11 @@ func (s *snapshot) find(key plan.Key, selector string) ([]*plan.Object, error) {
 	return found, nil
 }
 
-func (s *snapshot) set(name string) *plan.Set {
+func (s *snapshot) set(name string) (*plan.Set, bool) {
 	if i := slices.IndexFunc(s.Sets, func(set *plan.Set) bool { return set.Name == name }); i >= 0 {
-		return s.Sets[i]
+		return s.Sets[i], true
 	}
-	return nil
+	return nil, false
 }
 
 func (s *snapshot) targetNamed(name string) *plan.Target {
@@ -159,7 +156,7 @@ func (s *snapshot) targetNamed(name string) *plan.Target {
 func (s *snapshot) checkSets(documents []*document) error {
 	var faults []error
 	for _, d := range documents {
-		if set := s.set(d.GetName()); d.GroupVersionKind() == v1alpha1.GroupVersion.WithKind("SyncSet") && set.Err != nil {
+		if set, ok := s.set(d.GetName()); ok && d.GroupVersionKind() == v1alpha1.GroupVersion.WithKind("SyncSet") && set.Err != nil {
 			faults = append(faults, fmt.Errorf("%s: SyncSet %s: %w", d.At(set.Err.Error()), set.Name, set.Err))
 		}
 		for _, t := range s.Targets {
@@ -171,9 +168,11 @@ func (s *snapshot) checkSets(documents []*document) error {
 	return errors.Join(faults...)
 }
 
-// plan plans every source. A placement with a count chooses from the first plans, which are then made again.
-func (s *snapshot) plan() error {
-	s.plans = map[inventory.Source]*plan.Plan{}
+// plan plans every source as a controller does that starts: first without the copies' names, and again once the
+// placements with a count have chosen from those plans.
+func (s *snapshot) plan() (err error) {
+	first := s.World
+	first.Existing, s.plans = nil, map[inventory.Source]*plan.Plan{}
 	for _, set := range s.Sets {
 		for _, gvk := range set.Kinds {
 			objects, err := s.list(kindAt{set.Export(), gvk})
@@ -184,24 +183,30 @@ func (s *snapshot) plan() error {
 				if s.plans[source] != nil {
 					continue
 				}
-				if s.plans[source], err = plan.Make(source, s.World); err != nil {
+				if s.plans[source], err = plan.Make(source, first); err != nil {
 					return err
 				}
 			}
 		}
 	}
+	s.index()
 	s.choose()
-	s.outputs = map[string]map[inventory.ID][]*plan.Plan{}
-	for _, p := range s.sortedPlans() {
-		if len(p.Groups(true)) > 0 {
-			var err error
-			if p, err = plan.Make(p.Source, s.World); err != nil {
+	for source, p := range s.plans {
+		if len(p.Groups(true)) > 0 || s.Existing != nil && len(p.Outputs) > 0 {
+			if s.plans[source], err = plan.Make(source, s.World); err != nil {
 				return err
 			}
-			s.plans[p.Source] = p
 		}
+	}
+	s.index()
+	return nil
+}
+
+func (s *snapshot) index() {
+	s.outputs, s.selecting = map[string]map[inventory.ID][]*plan.Plan{}, map[*plan.Set]bool{}
+	for _, p := range s.sortedPlans() {
 		for _, output := range p.Outputs {
-			if s.outputs[output.Target] == nil {
+			if s.selecting[output.Set] = true; s.outputs[output.Target] == nil {
 				s.outputs[output.Target] = map[inventory.ID][]*plan.Plan{}
 			}
 			// Resolve takes all of a plan's outputs at once.
@@ -210,7 +215,6 @@ func (s *snapshot) plan() error {
 			}
 		}
 	}
-	return nil
 }
 
 func (s *snapshot) sortedPlans() []*plan.Plan {
@@ -220,8 +224,8 @@ func (s *snapshot) sortedPlans() []*plan.Plan {
 // item returns what a target should have under an ID, or nil. A tenant keeps the name that its copy has.
 func (s *snapshot) item(target string, id inventory.ID) *plan.Item {
 	plans := s.outputs[target][id]
-	if c := s.clusters[target].copyAt(id); c != nil && c.Marked && id.GroupKind() != plan.NamespaceKind.GroupKind() {
-		plans = slices.DeleteFunc(slices.Clone(plans), func(p *plan.Plan) bool { return p.Source.Workspace != c.Source.Workspace })
+	if c := s.clusters[target]; c != nil && c.copies[id] != nil && c.copies[id].Marked && id.GroupKind() != plan.NamespaceKind.GroupKind() {
+		plans = slices.DeleteFunc(slices.Clone(plans), func(p *plan.Plan) bool { return p.Source.Workspace != c.copies[id].Source.Workspace })
 	}
 	return plan.Resolve(plans, target, id)
 }
