@@ -19,7 +19,7 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
-    # Imports run one way: cmd → controllers → internal → inventory → api.
+    # Imports run one way: cmd → cli → controllers → stages → state → internal → inventory → api.
     depguard:
       rules:
         api:
@@ -37,11 +37,7 @@ linters:
           allow:
             - syncset.dev/syncset/api
             - syncset.dev/syncset/coordinator
-            - syncset.dev/syncset/internal/infra/kube
-            - syncset.dev/syncset/internal/infra/loop
-            - syncset.dev/syncset/internal/infra/table
-            - syncset.dev/syncset/internal/infra/tenant
-            - syncset.dev/syncset/internal/infra/watch
+            - syncset.dev/syncset/internal/infra
           deny:
             - {pkg: syncset.dev/syncset, desc: "the library shares the plumbing, and none of the steps"}
         splitter:
@@ -57,6 +53,20 @@ linters:
           files: ["${base-path}/controllers/**"]
           deny:
             - {pkg: syncset.dev/syncset/internal/cli, desc: only cmd may import the commands}
+        stages:
+          files: ["${base-path}/controllers/*/**"]
+          list-mode: lax
+          allow:
+            - syncset.dev/syncset/controllers/state
+          deny:
+            - {pkg: syncset.dev/syncset/controllers, desc: a stage imports no other stage}
+        core:
+          files: ["${base-path}/internal/core/**"]
+          list-mode: lax
+          allow:
+            - syncset.dev/syncset/internal/core
+          deny:
+            - {pkg: syncset.dev/syncset/internal, desc: the core decides and does no I/O}
         product:
           files: ["!$test", "!${base-path}/test/**"]
           deny:
