@@ -77,17 +77,17 @@ func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
 	h.events = report.NewRecorder(ctx, h.api, h.sources, h.rules)
 	h.git = review.NewManager(ctx, review.Options{Hub: who.Endpoint.Client, HubID: string(who.ID), Namespace: SystemNamespace, AllowFile: !options.Shared})
 	h.live = &source.Live{Hub: who, API: h.api, Sources: h.sources, Rewound: h.rewind}
-	h.drops = &deletion.Recorder{Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress}
+	h.drops = &deletion.Recorder{Sources: h.sources, Rules: h.rules, Clusters: h.clusters, Progress: h.progress}
 
-	planning := h.addPlanner(ctx)
+	leases := h.addPlanner(ctx)
 	finalizer := h.addSources(ctx)
 	h.addClusters(ctx)
-	h.addReports(ctx, planning, finalizer)
+	h.addReports(ctx, finalizer)
 	h.wireAPI(ctx)
 	h.wireRules(ctx)
 	h.wireSources(ctx)
 	h.wireTenants(ctx)
-	h.wireCoordination(ctx, planning.Leases)
+	h.wireCoordination(ctx, leases)
 	return h
 }
 
@@ -95,13 +95,13 @@ func byWorkspace(name string, workers int) loop.Options[inventory.Source] {
 	return loop.Options[inventory.Source]{Name: name, Workers: workers, Flow: func(s inventory.Source) string { return s.Workspace }}
 }
 
-func (h *hub) addPlanner(ctx context.Context) *planner.Planner {
+func (h *hub) addPlanner(ctx context.Context) *planner.Leases {
 	sets := &planner.Sets{API: h.api, Rules: h.rules, Teardown: h.live}
 	h.compile = loop.New(ctx, loop.Options[string]{Name: "syncset"}, sets.Reconcile)
 	leases := &planner.Leases{API: h.api, Sources: h.sources, Holders: table.New[string](table.Same[plan.LeaseHolder])}
 	h.lease = loop.New(ctx, loop.Options[string]{Name: "lease"}, leases.Reconcile)
 	planning := &planner.Planner{
-		Hub: h.Hub, API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Leases: leases, Replacing: h.drops.Replacing,
+		Hub: h.Hub, API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Leases: leases, Explain: h.drops.Explain,
 	}
 	h.plan, h.costly = loop.New(ctx, byWorkspace("source", 2), planning.Reconcile), loop.New(ctx, byWorkspace("costly-source", 1), planning.ReconcileCostly)
 	h.scheduler = &schedule.Scheduler{API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress}
@@ -111,7 +111,7 @@ func (h *hub) addPlanner(ctx context.Context) *planner.Planner {
 
 	sets.Queue, leases.Queue, planning.Costly, h.scheduler.Queue, judge.Queue = h.compile, h.lease, h.costly, h.place, h.step
 	h.progress.Planning, h.progress.Placing, h.live.Cached = h.plan, h.place, planning.World
-	return planning
+	return leases
 }
 
 func (h *hub) addSources(ctx context.Context) *source.Finalizer {
@@ -140,7 +140,7 @@ func (h *hub) addSources(ctx context.Context) *source.Finalizer {
 
 func (h *hub) addClusters(ctx context.Context) {
 	targets := &cluster.Targets{
-		API: h.api, Rules: h.rules, Clusters: h.clusters, Progress: h.progress, Teardown: h.live, Git: h.git, Lifetime: ctx,
+		API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress, Teardown: h.live, Git: h.git, Lifetime: ctx,
 		Start: h.startTarget, Connected: h.connected,
 	}
 	inventories := &cluster.Inventories{
@@ -156,13 +156,13 @@ func (h *hub) addClusters(ctx context.Context) {
 	}
 }
 
-func (h *hub) addReports(ctx context.Context, planning *planner.Planner, finalizer *source.Finalizer) {
+func (h *hub) addReports(ctx context.Context, finalizer *source.Finalizer) {
 	sources := (&report.Sources{
 		API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress, Live: h.live, Events: h.events,
 	}).Init()
 	sets := &report.SyncSets{
 		API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress,
-		Deferred: planning.IsDeferred, Finalized: finalizer.Finalized, Throttle: loop.Throttle[string]{Min: 100 * time.Millisecond, Max: time.Second},
+		Finalized: finalizer.Finalized, Throttle: loop.Throttle[string]{Min: 100 * time.Millisecond, Max: time.Second},
 	}
 	h.status, h.setStatus = loop.New(ctx, byWorkspace("status", 8), sources.Reconcile), loop.New(ctx, loop.Options[string]{Name: "syncset-status", Workers: 2}, sets.Reconcile)
 	sources.Queue, sets.Queue, h.mute = h.status, h.setStatus, sources.Mute

@@ -35,7 +35,7 @@ const tallyDelay = 25 * time.Millisecond
 func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.Cluster {
 	c := state.NewCluster(obj, h.Hub, h.api, h.rules, h.plans)
 	rolloutGate := &rollout.Gate{Rules: h.rules, Plans: h.plans, Steps: h.steps}
-	approvalGate := &approval.Gate{API: h.api, Rules: h.rules, Events: h.events}
+	approvalGate := &approval.Gate{API: h.api, Rules: h.rules, Plans: h.plans, Events: h.events}
 	deletionGate := &deletion.Gate{Cluster: c, Sources: h.sources, Rules: h.rules, Plans: h.plans, Progress: h.progress, Baseline: h.baseline}
 	collector := &gc.Collector{
 		Sources: h.sources, Rules: h.rules, Plans: h.plans, Steps: h.steps, Live: h.live, Events: h.events, Replan: h.plan.Add,
@@ -43,7 +43,7 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 	}
 	worker := &syncer.Worker{
 		Cluster: c, Hub: h.Hub, API: h.api, Plans: h.plans, Progress: h.progress, Events: h.events, Replan: h.plan.Add,
-		Gates:   []state.Gate{rolloutGate, approvalGate, deletionGate, &suspension.Gate{Rules: h.rules}},
+		Gates:   []state.Gate{rolloutGate, approvalGate, deletionGate, &suspension.Gate{Rules: h.rules, Plans: h.plans}},
 		Collect: collector.Collect,
 		Writer: func(endpoint *kube.Endpoint, resource kube.Resource) state.Writer {
 			return apply.Target{Hub: h.ID, Endpoint: endpoint, Resource: resource}

@@ -64,7 +64,9 @@ func (h *hub) wireAPI(ctx context.Context) {
 		h.checkOrder(c.Old.ResourceVersion, c.New.ResourceVersion)
 	})
 	api.Choices.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncChoice]) {
-		defer h.progress.Edit()()
+		if c.Had { // a group's first choice takes nothing away
+			defer h.progress.Edit()()
+		}
 		group := plan.ChoiceGroup(cmp.Or(c.New, c.Old))
 		h.plan.AddBulk(h.plans.ByGroup.Keys(group)...)
 		h.place.Add(group)
@@ -103,6 +105,7 @@ func (h *hub) wireRules(ctx context.Context) {
 		}
 	})
 	h.plans.Subscribe(ctx, h.planChanged)
+	h.plans.Deferred.Subscribe(ctx, h.deferralChanged)
 	h.plans.ReturnProblems.Subscribe(ctx, func(c table.Change[inventory.Source, map[string]state.Finding]) {
 		p, _ := h.plans.Get(c.Key)
 		for _, o := range cmp.Or(p, &plan.Plan{}).Outputs {
@@ -156,7 +159,7 @@ func (h *hub) targetChanged(c table.Change[string, *plan.Target]) {
 
 func (h *hub) planChanged(c table.Change[inventory.Source, *plan.Plan]) {
 	source, old, now := c.Key, cmp.Or(c.Old, &plan.Plan{}), cmp.Or(c.New, &plan.Plan{})
-	if !slices.EqualFunc(old.Members, now.Members, plan.Member.Equal) || old.Deferred != now.Deferred {
+	if !slices.EqualFunc(old.Members, now.Members, plan.Member.Equal) {
 		h.place.AddBulk(slices.Concat(old.Groups(true), now.Groups(true))...)
 		for _, m := range slices.Concat(old.Members, now.Members) {
 			if !m.Note.IsZero() {
@@ -193,6 +196,21 @@ func (h *hub) planChanged(c table.Change[inventory.Source, *plan.Plan]) {
 	}
 	if !h.mute(source) {
 		h.status.AddBulk(source)
+	}
+}
+
+// deferralChanged wakes what has waited for the last of a set's costly plans.
+func (h *hub) deferralChanged(c table.Change[inventory.Source, state.Deferral]) {
+	for _, name := range c.Old.Sets {
+		if h.plans.Defers(name) {
+			continue
+		}
+		groups := h.plans.ByGroup.Terms()
+		for _, choice := range h.api.Choices.Objects.Values() {
+			groups = append(groups, plan.ChoiceGroup(choice))
+		}
+		h.place.AddBulk(slices.DeleteFunc(groups, func(g plan.Group) bool { return g.Set != name })...)
+		h.setStatus.Add(name)
 	}
 }
 

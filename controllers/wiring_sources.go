@@ -51,13 +51,18 @@ func (h *hub) sourceChanged(c table.Change[plan.Key, *plan.Object]) {
 		h.checkOrder(c.Old.ResourceVersion, c.New.ResourceVersion)
 	}
 	if state.IsNamespace(source.ID) && (!c.Had || !c.Has || !maps.Equal(c.Old.Labels, c.New.Labels)) {
-		defer h.progress.Edit()()
-		h.replan(append(h.sources.In.Keys(state.Scope{Workspace: source.Workspace, Namespace: source.Name}), c.Key))
+		contents := h.sources.In.Keys(state.Scope{Workspace: source.Workspace, Namespace: source.Name})
+		if len(contents) > 0 {
+			defer h.progress.Edit()()
+		}
+		h.replan(append(contents, c.Key))
+	}
+	if !site.Live && !site.Hidden() {
+		defer h.progress.Edit()() // it is a part of a list
 	}
 	if site.Live {
 		h.plan.Add(source)
 	} else {
-		defer h.progress.Edit()() // it is a part of a list, or of a tenant's leaving
 		h.plan.AddBulk(source)
 	}
 	if c.Had && (site.Resource.HasStatus || !c.Has) {

@@ -22,7 +22,7 @@ func (r *Targets) configureGit(c *state.Cluster, obj *v1alpha1.SyncTarget) {
 			return slices.Concat(c.Creating.Keys(), c.Copies.Objects.Keys()), complete && c.SeesAll()
 		},
 		Complete: func() bool {
-			if !c.Proposed.Load() && r.waiting.Reached(c, r.Progress.Planned) && c.UpToDate() {
+			if !c.Proposed.Load() && r.waiting.Reached(c, r.Progress.Planned) && r.Plans.Deferred.Len() == 0 && c.UpToDate() {
 				c.Proposed.Store(true)
 			}
 			return c.Proposed.Load()

@@ -26,6 +26,7 @@ import (
 type Targets struct {
 	API      *state.API
 	Rules    *state.Rules
+	Plans    *state.Plans
 	Clusters *state.Clusters
 	Progress *state.Progress
 	Teardown state.Teardown

@@ -55,7 +55,7 @@ func (gc *Collector) Collect(ctx context.Context, a *state.Attempt, writer state
 	case a.Memory.Removed == c.ResourceVersion:
 		a.Say(v1alpha1.Progressing, beingRemoved)
 		return nil
-	case !a.Recorded.Load() || !a.Copies.Started() || !a.Planned():
+	case !a.Recorded.Load() || !a.Copies.Started() || !a.MayRemove(&c.Copy):
 		a.ComeBack(a.Queue.Postpone) // its item may be on the way, and the holds count all copies
 		return nil
 	case a.Suspended():

@@ -2,9 +2,12 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/plan"
@@ -14,8 +17,8 @@ import (
 
 // Planner plans sources. A source that is missing from the cache gets no plan, and that alone deletes nothing.
 //
-// A plan is first made on a small budget for expressions. One that needs more goes to a queue of its own, which
-// no decision waits for, so that a costly SyncSet delays only itself.
+// A plan is first made on a small quota for expressions. One that needs more goes to a queue of its own, for
+// which only its own SyncSet waits. Until then the source keeps its last plan, or has none.
 type Planner struct {
 	Hub      *state.Hub
 	API      *state.API
@@ -26,83 +29,118 @@ type Planner struct {
 	Leases   *Leases
 	// Costly is the queue for ReconcileCostly.
 	Costly *loop.Loop[inventory.Source]
-	// Replacing is told of a plan before it is published, with what the one before it was made from.
-	Replacing func(next *plan.Plan, before plan.Inputs, world plan.World)
+	// Explain finds out why a plan loses outputs, given the one before it and what that was made from. The planner
+	// calls record just before it publishes the plan. It is nil if a Quick world cannot pay for the answer.
+	Explain func(last, next *plan.Plan, inputs plan.Inputs, world plan.World) (record func())
 
-	// mu orders the plans of the two queues. A row of inputs goes with its plan, and one of deferred once its source is planned in full.
-	mu       sync.Mutex
-	inputs   map[inventory.Source]plan.Inputs
-	deferred map[inventory.Source]loop.Revision
+	// mu orders the plans of the two queues. A row of inputs goes with its plan.
+	mu     sync.Mutex
+	inputs map[inventory.Source]plan.Inputs
 }
 
-// Reconcile plans one source.
-func (r *Planner) Reconcile(_ context.Context, source inventory.Source) error {
+// draft is a plan that is not published yet.
+type draft struct {
+	last, next *plan.Plan
+	inputs     plan.Inputs
+	// edited is true if the source, or what travels with it, has changed since the last plan.
+	edited bool
+	// record is nil if the plan is incomplete.
+	record func()
+}
+
+func (r *Planner) draft(source inventory.Source, quick bool) (d draft, err error) {
+	r.mu.Lock()
+	before := r.inputs[source]
+	d.last, _ = r.Plans.Get(source)
+	r.mu.Unlock()
 	world := r.World()
-	world.Quick = true
-	var inputs plan.Inputs
-	p, err := plan.Make(source, world.Recording(source, &inputs))
+	world.Quick = quick
+	if d.next, err = plan.Make(source, world.Recording(source, &d.inputs)); err != nil {
+		return d, err
+	}
+	if d.edited = d.last != nil && !slices.Equal(before, d.inputs); len(d.next.Deferred) == 0 {
+		d.record = r.Explain(d.last, d.next, before, world)
+	}
+	return d, nil
+}
+
+// Reconcile plans one source, or defers that.
+func (r *Planner) Reconcile(_ context.Context, source inventory.Source) error {
+	d, err := r.draft(source, true)
 	if err != nil {
 		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.deferred == nil {
-		r.inputs, r.deferred = map[inventory.Source]plan.Inputs{}, map[inventory.Source]loop.Revision{}
+	if current, _ := r.Plans.Get(source); d.record != nil && current == d.last {
+		r.publish(d)
+		r.Plans.Deferred.Delete(source)
+		return nil
 	}
-	if delete(r.deferred, source); p.Deferred {
-		r.deferred[source] = loop.Now()
+	deferral, _ := r.Plans.Deferred.Get(source)
+	now := loop.Now()
+	r.Plans.Deferred.Set(source, state.Deferral{Sets: d.waiting(), First: cmp.Or(deferral.First, now), Last: now})
+	if d.edited {
 		r.Costly.Add(source)
-		// The last whole plan stands meanwhile, so that the next can tell what has changed.
-		if last, ok := r.Plans.Get(source); ok && !last.Deferred {
-			return nil
-		}
+	} else {
+		r.Costly.AddBulk(source)
 	}
-	r.publish(p, inputs, world)
 	return nil
 }
 
-// ReconcileCostly plans a source with the full budget.
+// waiting names the sets whose part in the source is not what its last plan says, or may not be.
+func (d draft) waiting() []string {
+	last := cmp.Or(d.last, &plan.Plan{})
+	names := sets.New[string]()
+	for _, set := range d.next.Deferred {
+		names.Insert(set.Name)
+	}
+	for _, m := range slices.Concat(last.Members, d.next.Members) {
+		others := func(o plan.Output) bool { return o.Set != m.Set }
+		before, after := slices.DeleteFunc(slices.Clone(last.Outputs), others), slices.DeleteFunc(slices.Clone(d.next.Outputs), others)
+		if last.MemberOf(m.Set) == nil || d.next.MemberOf(m.Set) == nil || !slices.EqualFunc(before, after, plan.Output.Equal) {
+			names.Insert(m.Set.Name)
+		}
+	}
+	return sets.List(names)
+}
+
+// ReconcileCostly plans a deferred source with no quota.
 func (r *Planner) ReconcileCostly(_ context.Context, source inventory.Source) error {
-	began, world := loop.Now(), r.World()
-	var inputs plan.Inputs
-	p, err := plan.Make(source, world.Recording(source, &inputs))
+	began := loop.Now()
+	if _, deferred := r.Plans.Deferred.Get(source); !deferred {
+		return nil
+	}
+	d, err := r.draft(source, false)
 	if err != nil {
 		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if since, ok := r.deferred[source]; ok && since < began { // otherwise a later plan has been made, or is to be
-		delete(r.deferred, source)
-		r.publish(p, inputs, world)
+	deferral, deferred := r.Plans.Deferred.Get(source)
+	if !deferred || deferral.First > began { // a later plan has been published
+		return nil
+	}
+	if r.publish(d); deferral.Last < began { // otherwise it is in the queue again
+		r.Plans.Deferred.Delete(source)
 	}
 	return nil
 }
 
-// IsDeferred reports whether some of a set's sources await their full plans.
-func (r *Planner) IsDeferred(set *plan.Set) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for source := range r.deferred {
-		if p, ok := r.Plans.Get(source); ok && slices.ContainsFunc(p.Members, func(m plan.Member) bool { return m.Set.Name == set.Name }) {
-			return true
-		}
-	}
-	return false
-}
-
-func (r *Planner) publish(p *plan.Plan, inputs plan.Inputs, world plan.World) {
-	if last, ok := r.Plans.Get(p.Source); !ok || !last.Deferred { // a deferred plan's outputs were guesses
-		r.Replacing(p, r.inputs[p.Source], world)
-	}
-	if len(p.Members) == 0 {
+func (r *Planner) publish(d draft) {
+	p := d.next
+	if d.record(); len(p.Members) == 0 {
 		delete(r.inputs, p.Source)
 		r.Plans.Delete(p.Source)
 		return
 	}
-	r.inputs[p.Source] = inputs
+	if r.inputs == nil {
+		r.inputs = map[inventory.Source]plan.Inputs{}
+	}
+	r.inputs[p.Source] = d.inputs
 	for _, m := range p.Members {
 		selects := m.Undecided || slices.ContainsFunc(p.Outputs, func(o plan.Output) bool { return o.Set == m.Set })
-		if current, _ := r.Rules.Sets.Get(m.Set.Name); selects && current == m.Set && !p.Deferred {
+		if current, _ := r.Rules.Sets.Get(m.Set.Name); selects && current == m.Set {
 			r.Rules.Selected.Set(m.Set.Name, m.Set)
 		}
 	}

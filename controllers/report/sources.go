@@ -227,6 +227,7 @@ func (r *Sources) input(obj *plan.Object, p *plan.Plan, views []view, stored *v1
 	in := summary.Input{Source: obj.Unstructured(), Filtered: r.filtersOnStatus(obj.Source), Now: time.Now()}
 	if p != nil {
 		in.Rules, in.Fault = p.Summary(in.Source)
+		in.Fault = cmp.Or(in.Fault, p.Circular())
 	} else if len(views) > 0 {
 		in.ConditionsOnly = true // without its rules, we would give away the fields that they keep from it
 	}

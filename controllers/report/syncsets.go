@@ -34,8 +34,6 @@ type SyncSets struct {
 	Progress *state.Progress
 	Queue    *loop.Loop[string]
 	Throttle loop.Throttle[string]
-	// Deferred reports whether some of a set's sources have yet to be planned in full.
-	Deferred func(*plan.Set) bool
 	// Finalized returns the kinds whose objects may have our finalizer for a set's sake.
 	Finalized func(set *plan.Set, recorded []v1alpha1.ExportedKind, planned bool) []v1alpha1.ExportedKind
 
@@ -50,7 +48,7 @@ func (r *SyncSets) Reconcile(ctx context.Context, name string) error {
 		r.waiting.Forget(name)
 		return nil
 	}
-	planned := r.waiting.Reached(name, r.Progress.Planned) && !r.Deferred(set)
+	planned := r.waiting.Reached(name, r.Progress.Planned) && !r.Plans.Defers(name)
 	next := obj.DeepCopy()
 	status := &next.Status
 	conditions := state.Conditions{List: &status.Conditions, Hints: &status.Hints, Generation: obj.Generation}

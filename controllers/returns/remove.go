@@ -39,7 +39,7 @@ func (rr *Returner) remove(ctx context.Context, source inventory.Source) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	if !rr.Progress.PlannedFor(source.Workspace) {
+	if _, sure := rr.Plans.Sure(source, rr.Progress); !sure {
 		rr.Queue.Remind(source, state.Recheck)
 		return nil
 	}

@@ -43,6 +43,9 @@ func (s *Scheduler) Reconcile(ctx context.Context, g plan.Group) error {
 		s.Queue.Postpone(g, state.Recheck) // it stays older work, so that one edit's removals are judged together
 		return nil
 	}
+	if s.Plans.Defers(g.Set) {
+		return nil // its last plan brings us back
+	}
 	stored := s.API.Choices.Get(state.ChoiceName(g))
 	next := s.choose(g, stored)
 	switch {

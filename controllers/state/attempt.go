@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -85,6 +86,26 @@ func (a *Attempt) Planned() bool {
 		a.planned = new(a.progress.Planned(&a.Memory.Checkpoint))
 	}
 	return *a.planned
+}
+
+// MayRemove reports whether the plans are complete enough to judge an unwanted copy by.
+func (a *Attempt) MayRemove(c *apply.Copy) bool {
+	return a.Planned() && !a.plans.IsDeferred(c.Source) && !a.plans.Defers(c.SyncSets...)
+}
+
+// Record leaves the result and the memory in the tables.
+func (a *Attempt) Record() {
+	if a.Unsure && a.Result.Health == v1alpha1.Held { // a hold is not reported until it is known to be one, so that a restart is no news
+		a.Result.Health, a.Result.Pending = v1alpha1.Progressing, true
+	}
+	if !a.Result.Pending {
+		a.Memory.Waits.Known(time.Now())
+	}
+	if a.planned == nil || !a.Result.Unwanted && !a.Result.Pending { // its next wait for the planner is a new one
+		a.Memory.Checkpoint = Checkpoint{}
+	}
+	a.Memories.Set(a.ID, a.Memory)
+	a.Results.Set(a.ID, new(a.Result)) // a copy, or the row would keep the whole attempt
 }
 
 // Held returns an item that is to be left as it is, for the first of its own hold and why.

@@ -9,6 +9,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/inventory"
 )
@@ -29,8 +30,20 @@ type Plans struct {
 	ByReturned     *table.Index[ObjectOn, inventory.Source]
 	ByReturnedKind *table.Index[KindOn, inventory.Source]
 
+	// Deferred has the sources that await a plan which is costly to make, until they have it.
+	Deferred   *table.Table[inventory.Source, Deferral]
+	deferredBy *table.Index[string, inventory.Source]
+
 	// ReturnProblems has, by target, what keeps a source's objects from being returned. The returns stage writes it, and a row goes with its plan.
 	ReturnProblems *table.Table[inventory.Source, map[string]Finding]
+}
+
+// Deferral is a source's wait for its plan.
+type Deferral struct {
+	// Sets are those that the plan may change something for.
+	Sets []string
+	// First and Last are when it was deferred.
+	First, Last loop.Revision
 }
 
 // NamespaceOn is a namespace on a target.
@@ -57,8 +70,10 @@ type Finding struct {
 // NewPlans returns empty tables.
 func NewPlans() *Plans {
 	t := table.New[inventory.Source]((*plan.Plan).Equal)
+	deferred := table.New[inventory.Source, Deferral](nil)
 	return &Plans{
-		Table: t,
+		Table: t, Deferred: deferred,
+		deferredBy: table.NewIndex(deferred, func(_ inventory.Source, d Deferral) []string { return d.Sets }),
 		ByID: indexPlans(t, func(p *plan.Plan) []inventory.ID {
 			return distinct(p.Outputs, func(o plan.Output) inventory.ID { return o.ID })
 		}),
@@ -126,10 +141,19 @@ func (p *Plans) Sure(source inventory.Source, progress *Progress) (_ *plan.Plan,
 	if found, ok := p.Get(source); ok {
 		return found, true
 	}
-	planned := progress.PlannedFor(source.Workspace)
+	planned := progress.PlannedFor(source.Workspace) && !p.IsDeferred(source)
 	found, ok := p.Get(source) // it may have been made meanwhile
 	return found, ok || planned
 }
+
+// IsDeferred reports whether a source awaits its plan.
+func (p *Plans) IsDeferred(source inventory.Source) bool {
+	_, deferred := p.Deferred.Get(source)
+	return deferred
+}
+
+// Defers reports whether one of the named sets awaits some plan. What it has planned so far may be only a part of an edit.
+func (p *Plans) Defers(sets ...string) bool { return slices.ContainsFunc(sets, p.deferredBy.Has) }
 
 // IsOn reports whether a plan, which may be nil, has an output for a target.
 func IsOn(p *plan.Plan, target string) bool {

@@ -28,8 +28,8 @@ type Progress struct {
 
 // Checkpoint is what one decision waits for. The zero value waits for all work so far.
 type Checkpoint struct {
-	at     loop.Revision
-	passed int
+	edited, at loop.Revision
+	passed     int
 }
 
 // Edit announces a change that concerns many plans. Call done once they are all enqueued.
@@ -41,7 +41,7 @@ func (p *Progress) Edit() (done func()) {
 	}
 }
 
-// Planned reports whether the plans reflect all that the hub had said when c was first used. It then resets c for the next decision.
+// Planned reports whether the plans reflect all that the hub had said when c was first used.
 func (p *Progress) Planned(c *Checkpoint) bool {
 	return p.pass(c, p.Planning.Done, p.Planning.Done) // a plan can ask for another
 }
@@ -57,8 +57,8 @@ func (p *Progress) pass(c *Checkpoint, queues ...func(loop.Revision) bool) bool 
 	if !calm {
 		return false
 	}
-	if c.at == 0 || c.at < edited {
-		*c = Checkpoint{at: loop.Now()}
+	if c.at == 0 || c.edited != edited {
+		*c = Checkpoint{edited: edited, at: loop.Now()}
 	}
 	for ; c.passed < len(queues); c.passed++ {
 		if !queues[c.passed](c.at) {
@@ -69,7 +69,6 @@ func (p *Progress) pass(c *Checkpoint, queues ...func(loop.Revision) bool) bool 
 		}
 		c.at = loop.Now()
 	}
-	*c = Checkpoint{}
 	return true
 }
 

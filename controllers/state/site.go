@@ -61,6 +61,12 @@ func (s Site) Endpoint() (*kube.Endpoint, error) {
 	return s.sources.hub, nil
 }
 
+// Hidden reports whether it is the tenant's binding, and not the watch, that keeps the site from being live.
+func (s Site) Hidden() bool {
+	_, withheld := errors.AsType[tenant.ClaimError](s.Err)
+	return withheld || errors.Is(s.Err, ErrNoTenant)
+}
+
 // Binds reports whether the tenant has the kind through its binding, rather than by a claim.
 func (s Site) Binds() bool { return s.Tenant.Binds(s.Resource.GroupResource()) }
 

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"golang.org/x/sync/singleflight"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -86,7 +85,7 @@ func (w *Worker) Reconcile(ctx context.Context, id inventory.ID) error {
 		w.Memories.Delete(id)
 		w.Departed.Delete(id)
 	case !errors.Is(ctx.Err(), context.Canceled):
-		a.record()
+		a.Record()
 		if w.Sweeps.Load() != sweeps || a.Review != nil && w.Git.Current() != git {
 			w.Queue.AddBulk(id) // something changed before this result could be found and woken
 		}
@@ -161,15 +160,4 @@ func (a *attempt) run(ctx context.Context, watched watch.State) error {
 		return a.sync(ctx)
 	}
 	return nil
-}
-
-func (a *attempt) record() {
-	if a.Unsure && a.Result.Health == v1alpha1.Held { // a hold is not reported until it is known to be one, so that a restart is no news
-		a.Result.Health, a.Result.Pending = v1alpha1.Progressing, true
-	}
-	if !a.Result.Pending {
-		a.Memory.Waits.Known(time.Now())
-	}
-	a.Memories.Set(a.ID, a.Memory)
-	a.Results.Set(a.ID, new(a.Result)) // a copy, or the row would keep the whole attempt
 }

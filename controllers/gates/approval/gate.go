@@ -23,6 +23,7 @@ import (
 type Gate struct {
 	API    *state.API
 	Rules  *state.Rules
+	Plans  *state.Plans
 	Events state.Events
 	// Decide says what would become of a copy whose removal is only being proposed.
 	Decide func(context.Context, *state.Attempt, *apply.Copy) prune.Decision
@@ -90,7 +91,10 @@ func (g *Gate) approved(id inventory.ID, file *inventory.Entry, rendered *plan.I
 	}
 	item.Entry, item.Hold = file, problem.Problem{} // what holds the rendered entry back does not concern this one
 	if set, ok := g.Rules.Sets.Get(cmp.Or(item.SyncSets...)); ok && set.Spec.Suspend {
-		item.Hold = problem.New("Suspended", "SyncSet %s is suspended", set.Name).Public()
+		item.Hold = problem.New("Suspended", "SyncSet %s is suspended", set.Name)
+		if rendered != nil {
+			item.Hold = item.Hold.Public()
+		}
 	}
 	return &item
 }

@@ -17,12 +17,12 @@ import (
 
 // proposeRemoval lets the evidence decide, as it would about the copy itself, and says why the file is still there.
 func (g *Gate) proposeRemoval(ctx context.Context, a *state.Attempt) (hold problem.Problem, err error) {
-	if !a.Planned() {
+	file := cmp.Or(a.Review.File, a.Review.Sealed)
+	c := state.StandIn(file)
+	if !a.MayRemove(c) {
 		a.ComeBack(a.Queue.Postpone)
 		return hold, nil
 	}
-	file := cmp.Or(a.Review.File, a.Review.Sealed)
-	c := state.StandIn(file)
 	if a.Result.Copy != nil {
 		c.UID, c.Born = a.Result.Copy.UID, a.Result.Copy.Born
 	}
@@ -58,11 +58,11 @@ func (*Gate) Weigh(a *state.Attempt, c *apply.Copy, e prune.Case) prune.Case {
 }
 
 // mirrorAbsence removes the file of an object that has neither an entry nor a copy.
-func (*Gate) mirrorAbsence(a *state.Attempt) {
+func (g *Gate) mirrorAbsence(a *state.Attempt) {
 	if _, filed := a.Git.Files.Get(a.ID); !filed || a.GitMode() != v1alpha1.GitMirror {
 		return
 	}
-	if !a.Planned() || !a.Recorded.Load() || !a.Sees(a.ID.GroupKind()) {
+	if !a.Planned() || g.Plans.Deferred.Len() > 0 || !a.Recorded.Load() || !a.Sees(a.ID.GroupKind()) {
 		a.Queue.Remind(a.ID, time.Second)
 		return
 	}

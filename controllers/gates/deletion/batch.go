@@ -23,6 +23,8 @@ type gathering struct {
 	batch            *prune.Batch
 	causes           map[inventory.ID]state.Drop
 	moving           sets.Set[string]
+	deferredSources  sets.Set[inventory.Source]
+	deferredSets     sets.Set[string]
 }
 
 // gather puts all unwanted copies that need a batch into one, unless an edit is still being planned.
@@ -31,7 +33,10 @@ func (g *Gate) gather() {
 	if !g.Progress.Placed(&g.checkpoint) {
 		return
 	}
+	g.checkpoint = state.Checkpoint{}
 	look := &gathering{Gate: g, record: g.Inventory(), batch: prune.NewBatch(), causes: map[inventory.ID]state.Drop{}, moving: sets.New[string]()}
+	look.deferredSources = sets.New(g.Plans.Deferred.Keys()...) // before the plans, which are published first
+	look.deferredSets = sets.New(slices.DeleteFunc(g.Rules.Sets.Keys(), func(name string) bool { return !g.Plans.Defers(name) })...)
 	look.list()
 	look.recallMoves()
 	drops, uncounted := look.judge()
@@ -118,6 +123,9 @@ func (g *gathering) remains(name string) bool {
 
 // inDoubt reports whether a copy may yet be wanted, and so is no part of any edit's removals so far.
 func (g *gathering) inDoubt(id inventory.ID, c *apply.Copy) bool {
+	if g.deferredSources.Has(c.Source) || g.deferredSets.HasAny(c.SyncSets...) {
+		return true
+	}
 	p, planned := g.Plans.Get(c.Source)
 	return planned && p.Doubt(g.Name, id, c.SyncSets, false) != nil || g.Rules.Silent(c.SyncSets) || g.BehindReferrer(id) != nil
 }

@@ -16,18 +16,14 @@ import (
 type Recorder struct {
 	Sources  *state.Sources
 	Rules    *state.Rules
-	Plans    *state.Plans
 	Clusters *state.Clusters
 	Progress *state.Progress
 }
 
-// Replacing comes before a plan is published, which wakes its copies. inputs are those of the plan before.
-func (r *Recorder) Replacing(now *plan.Plan, inputs plan.Inputs, world plan.World) {
-	source := now.Source
-	old, had := r.Plans.Get(source)
-	if !had {
-		old = &plan.Plan{}
-	}
+// Explain compares a plan with the one before, which may be nil, and whose inputs are given. It returns what notes
+// the answer, to be called just before the plan is published, or nil if a Quick world cannot pay for it.
+func (r *Recorder) Explain(old, now *plan.Plan, inputs plan.Inputs, world plan.World) (record func()) {
+	old, deferred := cmp.Or(old, &plan.Plan{}), false
 	gained, lost := plan.Changes(old, now, func() *plan.Plan {
 		if now.UID != old.UID && r.Sources.SawGo(old.Key) {
 			return old
@@ -36,10 +32,17 @@ func (r *Recorder) Replacing(now *plan.Plan, inputs plan.Inputs, world plan.Worl
 		if len(edited) == 0 {
 			return now
 		}
-		world.Quick = false
-		undone, _ := plan.Make(source, world.Undoing(edited)) // the caches do not fail
+		undone, _ := plan.Make(now.Source, world.Undoing(edited)) // the caches do not fail
+		deferred = undone != nil && len(undone.Deferred) > 0
 		return cmp.Or(undone, now)
 	})
+	if deferred {
+		return nil
+	}
+	return func() { r.record(now.Source, gained, lost, old.Unplaced()) }
+}
+
+func (r *Recorder) record(source inventory.Source, gained []plan.Output, lost []plan.Drop, wasUnplaced bool) {
 	for _, o := range gained {
 		if c, ok := r.Clusters.Get(o.Target); ok && c.Drops.Len() > 0 && hasSay(c, source, o.ID) {
 			c.Drops.Delete(o.ID)
@@ -60,8 +63,8 @@ func (r *Recorder) Replacing(now *plan.Plan, inputs plan.Inputs, world plan.Worl
 			c.Drops.Delete(d.ID)
 		}
 	}
-	if moved := slices.ContainsFunc(lost, func(d plan.Drop) bool { return d.Cause == prune.Replaced }); len(gained) > 0 && (moved || old.Unplaced()) {
-		r.passOn(source, gained, old.Unplaced())
+	if moved := slices.ContainsFunc(lost, func(d plan.Drop) bool { return d.Cause == prune.Replaced }); len(gained) > 0 && (moved || wasUnplaced) {
+		r.passOn(source, gained, wasUnplaced)
 	}
 }
 

@@ -44,7 +44,7 @@ func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 	case next == nil || next.Entry == nil:
 	case next.Set != nil:
 		g.survive(a, next.Entry.Source)
-	case a.Result.Copy == nil && len(next.SyncSets) > 0 && g.Warm():
+	case a.Result.Copy == nil && len(next.SyncSets) > 0 && g.Warm() && next.Hold.IsZero() && g.WatchOf(a.ID.GroupKind()).Live:
 		// It is about to be made for an approved file alone, as after a revert. The hub has not counted it, and that is no sign of a restore.
 		if _, noted := g.Drops.Get(a.ID); !noted {
 			g.Drops.Set(a.ID, state.Drop{By: next.Plan.Source, Set: next.SyncSets[0]})

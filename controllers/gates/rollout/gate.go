@@ -11,6 +11,7 @@ import (
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/inventory"
 )
 
 // Gate holds a copy until the step that it waits for is open.
@@ -33,7 +34,7 @@ func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 	if a.Memory.Released == digest {
 		return next
 	}
-	obstacle, open := g.pass(a, state.RolloutStep{Group: p.GroupOf(next.Plan.Source)}, next.Plan)
+	obstacle, open := g.pass(a, state.RolloutStep{Group: p.GroupOf(next.Plan.Source)}, next.Plan.Source, next.Plan)
 	if !open {
 		return state.Held(next, problem.New("AwaitingPlacement", "waiting for placement %s: %s", p.After, obstacle).Public())
 	}
@@ -43,9 +44,9 @@ func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 
 // pass reports whether a step is open to a plan, which is nil for a source that has none.
 // Otherwise the copy waits for it, and pass says for what, if that is known yet.
-func (g *Gate) pass(a *state.Attempt, step state.RolloutStep, p *plan.Plan) (obstacle string, open bool) {
+func (g *Gate) pass(a *state.Attempt, step state.RolloutStep, source inventory.Source, p *plan.Plan) (obstacle string, open bool) {
 	s, _ := g.Steps.Get(step)
-	if s != nil && s.Open && (s.Plans.Has(p) || step.Removal && s.Gone.Has(a.Result.Copy.Source)) {
+	if s != nil && s.Open && (s.Plans.Has(p) || step.Removal && s.Gone.Has(source)) {
 		return "", true
 	}
 	a.Result.Awaits, a.Result.StepState = new(step), s
@@ -81,7 +82,7 @@ func (g *Gate) AdmitRemoval(a *state.Attempt, c *apply.Copy, evidence prune.Case
 		return d
 	}
 	for _, step := range g.stepsToLeave(a, c, p, t) {
-		if obstacle, open := g.pass(a, step, p); !open {
+		if obstacle, open := g.pass(a, step, c.Source, p); !open {
 			return prune.Decision{Action: prune.Hold, Why: whyItStays(step, obstacle)}
 		}
 	}

@@ -45,7 +45,7 @@ func (j *Judge) Reconcile(_ context.Context, step state.RolloutStep) error {
 	}
 	s, _ := j.Steps.Get(step)
 	delay := state.Recheck / 2
-	if j.waiting.Reached(step, j.Progress.Planned) {
+	if j.waiting.Reached(step, j.Progress.Planned) && !j.Plans.Defers(step.Set) {
 		s = j.judge(step, s, time.Now())
 		j.Steps.Set(step, s)
 		delay = poll(s, j.Plans.ByGroup.Len(step.Group), time.Now())
@@ -126,9 +126,7 @@ func (j *Judge) obstacle(step state.RolloutStep, members []*plan.Plan, gone sets
 			continue
 		}
 		goesThere := func(o plan.Output) bool { return o.Set == set && o.Via&there.Bit != 0 }
-		if m := p.MemberOf(set); m == nil { // its plan is of an earlier generation of the set
-			sure = false
-		} else if m.Short && !slices.ContainsFunc(p.Outputs, goesThere) {
+		if m := p.MemberOf(set); m != nil && m.Short && !slices.ContainsFunc(p.Outputs, goesThere) {
 			obstacle = max(obstacle, fmt.Sprintf("%s has no target in placement %s", p.Source, there.Name))
 		}
 		for _, o := range p.Outputs {

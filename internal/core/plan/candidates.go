@@ -24,14 +24,14 @@ type Candidate struct {
 }
 
 // WeighGroup weighs the candidates for a group of one of the set's placements. It is not sure while
-// one that fits is not, or while a member's plan is deferred or of another generation of the set.
+// one that fits is not, or while a member's plan is of another generation of the set.
 func (s *Set) WeighGroup(p *Placement, members []*Plan, candidates []Candidate) (targets []placement.Target, sure bool) {
 	kinds, misfits, doubts := sets.New[schema.GroupKind](), map[string]int{}, map[string]string{}
 	// No tenant's object decides for the others, or is quoted to them. Its own plan holds it back.
 	mixed := s.Mixes(p.GroupOf(members[0].Source))
 	for _, member := range members {
 		m := member.MemberOf(s)
-		if m == nil || member.Deferred {
+		if m == nil {
 			return nil, false
 		}
 		kinds.Insert(m.Rule.TargetKind().GroupKind())

@@ -53,8 +53,8 @@ type Plan struct {
 	Gone bool
 	// Keep is true if the source is annotated against pruning.
 	Keep bool
-	// Deferred is true if the world was Quick, and an expression is yet to be evaluated by a plan that is not.
-	Deferred bool
+	// Deferred are the sets whose expressions a Quick world could not pay for. Their part of the plan is only a guess.
+	Deferred []*Set
 	// Members has one item for each set that selects it, the oldest first.
 	Members []Member
 	// Outputs is in the order of the sets, and then of the targets.
@@ -150,7 +150,7 @@ func (o Output) Equal(other Output) bool {
 
 // Equal reports whether both say the same.
 func (p *Plan) Equal(other *Plan) bool {
-	return p.Key == other.Key && p.UID == other.UID && p.Generation == other.Generation && p.Deferred == other.Deferred &&
+	return p.Key == other.Key && p.UID == other.UID && p.Generation == other.Generation &&
 		slices.EqualFunc(p.Members, other.Members, Member.Equal) && slices.EqualFunc(p.Outputs, other.Outputs, Output.Equal) &&
 		slices.Equal(p.Returns, other.Returns) && slices.Equal(p.Sought, other.Sought)
 }
@@ -179,8 +179,10 @@ func Make(source inventory.Source, w World) (*Plan, error) {
 		m.addOutputs(found, m.ordersFor(source, found, matches))
 	}
 	m.leaveTo(owners)
-	for _, quota := range m.quotas {
-		m.plan.Deferred = m.plan.Deferred || quota.Spent()
+	for set, quota := range m.quotas {
+		if quota.Spent() {
+			m.plan.Deferred = append(m.plan.Deferred, set)
+		}
 	}
 	return m.plan, nil
 }

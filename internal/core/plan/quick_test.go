@@ -29,7 +29,8 @@ func TestAQuickPlanDefersOnlyTheCostlySet(t *testing.T) {
 			h.Quick = true
 			quick := h.plan(web(t, ""))
 
-			g.Expect([]bool{full.Deferred, quick.Deferred}).To(HaveExactElements(false, true))
+			g.Expect(full.Deferred).To(BeEmpty())
+			g.Expect(quick.Deferred).To(HaveExactElements(BeIdenticalTo(h.Sets[0])))
 			g.Expect(full.Outputs).To(HaveEach(HaveField("Hold", BeZero())))
 			g.Expect(summarize(quick)).To(Equal("a:eu-1 a:eu-2 a:us-1 b:eu-1 b:eu-2 b:us-1"))
 			g.Expect(quick.Outputs[:3]).To(HaveEach(And(HaveField("Entry", BeNil()), HaveField("Awaited", true),
@@ -39,15 +40,12 @@ func TestAQuickPlanDefersOnlyTheCostlySet(t *testing.T) {
 	}
 }
 
-func TestADeferredFilterSelectsAndChoosesNothing(t *testing.T) {
+func TestADeferredFilterIsNoAnswer(t *testing.T) {
 	g, h := NewWithT(t), newHub(t, everywhere+`resources: [{apiVersion: v1, kind: ConfigMap, filter: "!`+costly+`"}]`)
 	g.Expect(h.plan(web(t, "")).Members).To(BeEmpty())
 
 	h.Quick = true
-	p, set := h.plan(web(t, "")), h.Sets[0]
-	g.Expect(p.Members).To(HaveLen(1))
-	_, sure := set.WeighGroup(set.Placements[0], []*plan.Plan{p}, nil)
-	g.Expect(sure).To(BeFalse())
+	g.Expect(h.plan(web(t, "")).Deferred).To(HaveLen(1))
 }
 
 func TestOrdinaryExpressionsForManyTargetsAreNotDeferred(t *testing.T) {
