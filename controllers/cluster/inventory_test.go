@@ -1,0 +1,79 @@
+package cluster
+
+import (
+	"slices"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/controllers/state/statetest"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/internal/infra/watch"
+)
+
+func inventories(t *testing.T) (*statetest.Hub, *Inventories) {
+	h := statetest.New(t, "eu")
+	h.SetSyncSet("app", statetest.App)
+	return h, &Inventories{API: h.API, Sources: h.Sources, Rules: h.Rules, Clusters: h.Clusters, Progress: h.Progress, Queue: statetest.Queue[string](t)}
+}
+
+func TestAKindIsRecordedBeforeItCanBeApplied(t *testing.T) {
+	g, secrets := NewWithT(t), statetest.Secret.GroupVersionKind
+	h, r := inventories(t)
+	h.SetSyncSet("app", statetest.Everywhere+`resources: [{apiVersion: v1, kind: Secret}]`)
+	h.Client.Err = statetest.ErrDown
+	g.Expect(r.Reconcile(t.Context(), "eu")).To(MatchError(statetest.ErrDown))
+	g.Expect(h.On("eu").Kinds.Values()).NotTo(ContainElement(secrets))
+
+	h.Client.Err = nil
+	g.Expect(r.Reconcile(t.Context(), "eu")).To(Succeed())
+	g.Expect(h.On("eu").Inventory().Status.Kinds).To(ContainElement(plan.KindOf(secrets)))
+	g.Expect(h.On("eu").Kinds.Values()).To(ContainElement(secrets))
+}
+
+func TestAKindAndAHoldAreForgottenOnlyOnceNoCopyCanBeLeft(t *testing.T) {
+	for name, tc := range map[string]struct {
+		change func(*statetest.Hub)
+		kept   bool
+	}{
+		"none is left":       {func(*statetest.Hub) {}, false},
+		"planning is behind": {func(h *statetest.Hub) { h.Compiling = true }, true},
+		"a copy is due":      {func(h *statetest.Hub) { h.On("eu").Queue.Add(statetest.Web.ID) }, true},
+		"the watch is down": {func(h *statetest.Hub) {
+			statetest.SetWatches(h.On("eu").Copies.States, watch.State{Err: statetest.ErrDown})
+		}, true},
+		"one is undecided": {func(h *statetest.Hub) {
+			h.On("eu").Results.Set(statetest.Web.ID, &state.Result{Finding: state.Finding{Health: v1alpha1.Held}, Unwanted: true, Undecided: true})
+		}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, stored := NewWithT(t), &v1alpha1.Inventory{}
+			h, r := inventories(t)
+			h.Rules.Sets.Delete("app")
+			h.Decode(`metadata: {name: eu}, status: {clusterID: eu, kinds: [{apiVersion: v1, kind: ConfigMap}], holds: [{reason: Deselected, syncSet: app, count: 1}]}`, stored)
+			h.API.Inventories.Objects.Set("eu", stored)
+			tc.change(h)
+
+			g.Expect(r.Reconcile(t.Context(), "eu")).To(Succeed())
+
+			status := h.On("eu").Inventory().Status
+			g.Expect([]bool{slices.Contains(status.Kinds, stored.Status.Kinds[0]), len(status.Holds) > 0}).To(HaveEach(tc.kept))
+		})
+	}
+}
+
+func TestARemovalThatNeedsConfirmationIsListedWithItsUID(t *testing.T) {
+	g, id := NewWithT(t), statetest.Web.ID
+	h, r := inventories(t)
+	h.On("eu").Results.Set(id, &state.Result{
+		Finding: state.Finding{Health: v1alpha1.Held}, Unwanted: true, UID: "1234", NeedsConfirmation: &prune.Decision{Hold: v1alpha1.HoldDeselected, SyncSet: "app"},
+	})
+
+	g.Expect(r.Reconcile(t.Context(), "eu")).To(Succeed())
+
+	g.Expect(h.On("eu").Inventory().Status.Holds).To(ConsistOf(
+		v1alpha1.Hold{Reason: v1alpha1.HoldDeselected, SyncSet: "app", Count: 1, Copies: []v1alpha1.HeldCopy{{Object: id.String(), UID: "1234"}}}))
+}

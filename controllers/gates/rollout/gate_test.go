@@ -1,0 +1,204 @@
+package rollout
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/controllers/state/statetest"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/prune"
+)
+
+const (
+	canary = `{name: canary, targetSelector: {matchLabels: {region: eu}}}`
+	staged = statetest.ConfigMaps + `placements: [` + canary + `, {name: rest, after: canary, targetSelector: {matchLabels: {region: us}}}]`
+	held   = "red, held: AwaitingPlacement"
+)
+
+var (
+	web, flags = statetest.Web, statetest.Source("flags")
+	toRest     = state.RolloutStep{Group: plan.Group{Set: "app", Placement: "rest"}}
+)
+
+// fixture has a blue web and flags on eu, and on us, which comes after it.
+type fixture struct {
+	*statetest.Hub
+	gate  *Gate
+	judge *Judge
+	now   time.Time
+}
+
+func setUp(t *testing.T) *fixture {
+	h := statetest.New(t, "eu", "us")
+	h.SetSyncSet("app", staged)
+	h.Edit("blue", web, flags)
+	h.Sync("eu", web, flags)
+	h.Sync("us", web, flags)
+	return &fixture{
+		Hub: h, gate: &Gate{Rules: h.Rules, Plans: h.Plans, Steps: h.Steps}, now: time.Now(),
+		judge: &Judge{Rules: h.Rules, Plans: h.Plans, Clusters: h.Clusters, Steps: h.Steps, Progress: h.Progress, Queue: statetest.Queue[state.RolloutStep](t)},
+	}
+}
+
+// record keeps what the syncer would of an attempt.
+func record(a *state.Attempt) {
+	a.Memories.Set(a.ID, a.Memory)
+	statetest.Change(a.Results.Table, a.ID, func(r *state.Result) { r.Awaits, r.StepState = a.Result.Awaits, a.Result.StepState })
+}
+
+func (f *fixture) admit(target string) string {
+	a := f.Attempt(target, web)
+	defer record(a)
+	return statetest.Describe(f.Admit(f.gate, a, a.Rendered(web.ID)))
+}
+
+// remove returns what becomes of a deletion of web that the evidence allows, and the step that it waits for.
+func (f *fixture) remove(target string) (prune.Action, *state.RolloutStep) {
+	a := f.Attempt(target, web)
+	defer record(a)
+	d := f.gate.AdmitRemoval(a, &a.Result.Copy.Copy, prune.Case{}, prune.Decision{Action: prune.Delete})
+	return d.Action, a.Result.Awaits
+}
+
+// look judges a step now, and again after each of the pauses.
+func (f *fixture) look(step state.RolloutStep, pauses ...time.Duration) (s *state.StepState) {
+	for _, pause := range append([]time.Duration{0}, pauses...) {
+		s, _ = f.Steps.Get(step)
+		f.now = f.now.Add(pause)
+		s = f.judge.judge(step, s, f.now)
+		f.Steps.Set(step, s)
+	}
+	return s
+}
+
+func TestAChangeGoesOnOnceTheCanaryHasSoaked(t *testing.T) {
+	g, f := NewWithT(t), setUp(t)
+	g.Expect(f.admit("us")).To(Equal("blue"), "a repair is no change")
+	f.Edit("red", web)
+	g.Expect(f.admit("eu")).To(Equal("red"))
+	g.Expect(f.admit("us")).To(Equal(held), "before the step is judged")
+
+	f.Sync("eu", web)
+	f.look(toRest, soak-time.Millisecond)
+	g.Expect(f.admit("us")).To(Equal(held))
+	f.look(toRest, time.Millisecond)
+	g.Expect(f.admit("us")).To(Equal("red"))
+
+	f.Steps.Delete(toRest)
+	g.Expect(f.admit("us")).To(Equal("red"), "it stays released while it is being written")
+}
+
+func TestAnOpenStepIsClosedToALaterChange(t *testing.T) {
+	g, f := NewWithT(t), setUp(t)
+	g.Expect(f.look(toRest, soak).Open).To(BeTrue())
+	f.Edit("red", web)
+	g.Expect(f.admit("us")).To(Equal(held))
+}
+
+func TestTheSoakBeginsAgainWithAnyChangeInTheGroup(t *testing.T) {
+	g, f := NewWithT(t), setUp(t)
+	f.look(toRest, soak-time.Millisecond)
+	f.Edit("red", flags)
+	f.Sync("eu", flags)
+	g.Expect(f.look(toRest, soak-time.Millisecond).Open).To(BeFalse())
+	g.Expect(f.look(toRest, time.Millisecond).Open).To(BeTrue())
+}
+
+func TestAStepStaysClosedUnlessTheWholeGroupIsKnownToBeHealthy(t *testing.T) {
+	result := func(edit func(*state.Result)) func(*fixture) {
+		return func(f *fixture) { statetest.Change(f.On("eu").Results.Table, flags.ID, edit) }
+	}
+	for name, tc := range map[string]struct {
+		change   func(*fixture)
+		obstacle string
+	}{
+		"a failed copy":             {result(func(r *state.Result) { r.Health = v1alpha1.Failed }), "flags is Failed on eu"},
+		"one that is not seen yet":  {result(func(r *state.Result) { r.Current = false }), "flags is Progressing on eu"},
+		"one without a result":      {func(f *fixture) { f.On("eu").Results.Delete(flags.ID) }, "flags is Progressing on eu"},
+		"health on earlier content": {func(f *fixture) { f.Edit("red", flags) }, "flags is Progressing on eu"},
+		"no canary":                 {func(f *fixture) { f.Rules.Targets.Delete("eu"); f.Plan(web, flags) }, "has no target"},
+		"a missing SyncSet":         {func(f *fixture) { f.Rules.Sets.Delete("app") }, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setUp(t)
+			tc.change(f)
+			NewWithT(t).Expect(f.look(toRest, time.Hour)).To(And(HaveField("Open", false), HaveField("Obstacle", ContainSubstring(tc.obstacle))))
+		})
+	}
+}
+
+func TestARemovalIsRolledOutInTurn(t *testing.T) {
+	g, f := NewWithT(t), setUp(t)
+	f.Delete(web)
+	f.Plan(web)
+	first, _ := f.remove("eu")
+	second, step := f.remove("us")
+	g.Expect([]prune.Action{first, second}).To(HaveExactElements(prune.Delete, prune.Hold))
+	g.Expect(f.look(*step, soak).Obstacle).To(ContainSubstring("web is still on eu"))
+
+	f.On("eu").Copies.Objects.Delete(web.ID)
+	f.look(*step, soak)
+	second, _ = f.remove("us")
+	g.Expect(second).To(Equal(prune.Delete))
+}
+
+func TestACopyLeavesOnceItsReplacementIsHealthy(t *testing.T) {
+	g, f := NewWithT(t), setUp(t)
+	f.SetSyncSet("app", statetest.ConfigMaps+`placements: [`+canary+`]`)
+	f.Edit("red", web, flags)
+	_, step := f.remove("us")
+	f.look(*step, time.Hour)
+	action, _ := f.remove("us")
+	g.Expect(action).To(Equal(prune.Hold))
+
+	f.Sync("eu", web, flags)
+	f.look(*step)
+	action, _ = f.remove("us")
+	g.Expect(action).To(Equal(prune.Delete), "and without a soak")
+}
+
+func TestAStepIsJudgedOncePlannedAndGoesWithItsLastCopy(t *testing.T) {
+	g, f := NewWithT(t), setUp(t)
+	steps := func() int {
+		g.Expect(f.judge.Reconcile(t.Context(), toRest)).To(Succeed())
+		return f.Steps.Len()
+	}
+	f.Edit("red", web)
+	f.admit("us")
+	f.Compiling = true
+	g.Expect(steps()).To(BeZero())
+
+	f.Compiling = false
+	f.Plans.Deferred.Set(flags, state.Deferral{Sets: []string{"app"}})
+	g.Expect(steps()).To(BeZero(), "a part of the group may have the plan of an earlier edit")
+
+	f.Plans.Deferred.Delete(flags)
+	g.Expect(steps()).To(Equal(1))
+	g.Expect(f.On("us").Queue.Idle()).To(BeFalse(), "the copy that waits is woken")
+
+	f.Sync("us", web)
+	g.Expect(steps()).To(BeZero())
+}
+
+func TestOnlyAStuckOrLargeStepIsPolledSeldom(t *testing.T) {
+	now := time.Now()
+	for name, tc := range map[string]struct {
+		step    state.StepState
+		members int
+		want    time.Duration
+	}{
+		"just obstructed":    {state.StepState{Obstacle: "web", Since: now}, 0, minPoll},
+		"stuck for a minute": {state.StepState{Obstacle: "web", Since: now.Add(-time.Minute)}, 0, 3 * time.Second},
+		"stuck for a day":    {state.StepState{Obstacle: "web", Since: now.Add(-24 * time.Hour)}, 0, maxPoll},
+		"open for long":      {state.StepState{Open: true, Since: now.Add(-time.Hour)}, 0, minPoll},
+		"large":              {state.StepState{Since: now}, 10_000, minPoll + time.Second},
+	} {
+		if got := poll(&tc.step, tc.members, now); got != tc.want {
+			t.Errorf("%s: got %s, want %s", name, got, tc.want)
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package report
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/controllers/state/statetest"
+	"syncset.dev/syncset/internal/core/plan"
+)
+
+var web = statetest.Web
+
+// synced has a healthy copy of web on eu.
+func synced(t *testing.T) *statetest.Hub {
+	h := statetest.New(t, "eu")
+	h.SetSyncSet("app", statetest.App)
+	h.Edit("blue", web)
+	h.Sync("eu", web)
+	return h
+}
+
+func syncSets(t *testing.T, h *statetest.Hub) *SyncSets {
+	return &SyncSets{
+		API: h.API, Sources: h.Sources, Rules: h.Rules, Plans: h.Plans, Clusters: h.Clusters, Progress: h.Progress, Queue: statetest.Queue[string](t),
+		Finalized: func(*plan.Set, []v1alpha1.ExportedKind, bool) []v1alpha1.ExportedKind { return nil },
+	}
+}
+
+func TestASyncSetIsReadyOnlyOnceAllIsKnownAndHealthy(t *testing.T) {
+	for name, tc := range map[string]struct {
+		change func(*statetest.Hub)
+		want   string
+	}{
+		"all is well":          {func(*statetest.Hub) {}, "True Healthy"},
+		"an older plan is due": {func(h *statetest.Hub) { h.Progress.Planning.Add(web) }, "False Progressing"},
+		"a costly plan is due": {func(h *statetest.Hub) { h.Plans.Deferred.Set(web, state.Deferral{Sets: []string{"app"}}) }, "False Progressing"},
+		"a copy is due":        {func(h *statetest.Hub) { h.On("eu").Queue.Add(web.ID) }, "False Progressing"},
+		"it is invalid":        {func(h *statetest.Hub) { h.SetSyncSet("app", statetest.Invalid) }, "False InvalidSpec"},
+		"a copy has failed": {func(h *statetest.Hub) {
+			statetest.Change(h.On("eu").Results.Table, web.ID, func(r *state.Result) { r.Health = v1alpha1.Failed })
+		}, "False Failed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, h := NewWithT(t), synced(t)
+			r := syncSets(t, h)
+			tc.change(h)
+
+			for range 2 {
+				g.Expect(r.Reconcile(t.Context(), "app")).To(Succeed())
+			}
+
+			ready := meta.FindStatusCondition(h.API.SyncSets.Get("app").Status.Conditions, v1alpha1.ConditionReady)
+			g.Expect(string(ready.Status) + " " + ready.Reason).To(Equal(tc.want))
+			g.Expect(h.Client.Writes).To(HaveExactElements("report SyncSet"), "what is no news is not written")
+		})
+	}
+}
+
+func TestADeletedSyncSetStaysWhileItMayHaveCopies(t *testing.T) {
+	g, h := NewWithT(t), synced(t)
+	r, eu := syncSets(t, h), h.On("eu")
+	finalizers := func() []string {
+		g.Expect(r.Reconcile(t.Context(), "app")).To(Succeed())
+		return h.API.SyncSets.Get("app").Finalizers
+	}
+	statetest.Change(h.API.SyncSets.Objects, "app", func(set *v1alpha1.SyncSet) { set.DeletionTimestamp = new(metav1.Now()) })
+	h.Rules.Sets.Set("app", plan.Compile(h.API.SyncSets.Get("app")))
+	h.API.Inventories.Objects.Set("eu", &v1alpha1.Inventory{Status: v1alpha1.InventoryStatus{ClusterID: "eu"}})
+	g.Expect(finalizers()).To(HaveLen(1))
+
+	eu.Results.Delete(web.ID)
+	link := eu.Link.Swap(&state.Link{})
+	g.Expect(finalizers()).To(HaveLen(1), "while the target is dead")
+
+	eu.Link.Store(link)
+	g.Expect(finalizers()).To(BeEmpty())
+}

@@ -1,0 +1,181 @@
+package syncer
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/controllers/state/statetest"
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/internal/infra/watch"
+	"syncset.dev/syncset/inventory"
+)
+
+type gateFunc func(*state.Attempt, *plan.Item) *plan.Item
+
+func (f gateFunc) Admit(a *state.Attempt, next *plan.Item) *plan.Item { return f(a, next) }
+
+var (
+	web              = statetest.Web
+	holding gateFunc = func(_ *state.Attempt, next *plan.Item) *plan.Item {
+		return state.Held(next, problem.New("Closed", "closed"))
+	}
+	vetoing   gateFunc = func(*state.Attempt, *plan.Item) *plan.Item { return nil }
+	wondering gateFunc = func(a *state.Attempt, next *plan.Item) *plan.Item { a.Unsure = true; return holding(a, next) }
+)
+
+// setUp has a blue web rendered for eu. What is handed to gc is noted among the writes.
+func setUp(t *testing.T) (*statetest.Hub, *Worker, *statetest.Writer) {
+	h, writer := statetest.New(t, "eu"), &statetest.Writer{}
+	h.SetSyncSet("app", statetest.App)
+	h.Edit("blue", web)
+	return h, &Worker{
+		Cluster: h.On("eu"), Hub: h.Hub, API: h.API, Plans: h.Plans, Progress: h.Progress, Events: h.Events,
+		Writer: func(*kube.Endpoint, kube.Resource) state.Writer { return writer },
+		Collect: func(_ context.Context, a *state.Attempt, _ state.Writer) error {
+			writer.Writes = append(writer.Writes, "collect")
+			a.Say(v1alpha1.Progressing, problem.Problem{})
+			return nil
+		},
+	}, writer
+}
+
+func resultOf(w *Worker) *state.Result {
+	r, _ := w.Results.Get(web.ID)
+	return r
+}
+
+func TestOnlyWhatTheGatesReleaseIsWritten(t *testing.T) {
+	var blue *inventory.Entry
+	var substituting gateFunc = func(_ *state.Attempt, next *plan.Item) *plan.Item {
+		item := *next
+		item.Entry = blue
+		return &item
+	}
+	for name, tc := range map[string]struct {
+		gates           []state.Gate
+		desired, writes string
+		health          v1alpha1.Health
+	}{
+		"no gate":             {nil, "red", "apply red", v1alpha1.Healthy},
+		"a substitute":        {[]state.Gate{substituting}, "blue", "apply blue", v1alpha1.Healthy},
+		"a hold":              {[]state.Gate{holding}, "red, held: Closed", "", v1alpha1.Held},
+		"a held substitute":   {[]state.Gate{substituting, holding}, "blue, held: Closed", "", v1alpha1.Held},
+		"a hold that may end": {[]state.Gate{wondering}, "red, held: Closed", "", v1alpha1.Progressing},
+		"nothing":             {[]state.Gate{vetoing}, "nothing", "collect", v1alpha1.Progressing},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			h, w, writer := setUp(t)
+			h.Sync("eu", web)
+			w.Gates, blue = tc.gates, w.Rendered(web.ID).Entry
+			h.Edit("red", web)
+
+			g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
+
+			desired, _ := w.Desired.Get(web.ID)
+			g.Expect(statetest.Describe(desired)).To(Equal(tc.desired))
+			g.Expect(strings.Join(writer.Writes, ", ")).To(Equal(tc.writes))
+			g.Expect(resultOf(w).Health).To(Equal(tc.health))
+		})
+	}
+}
+
+func TestAHeldCopyIsCreatedOnlyOnceItIsReleased(t *testing.T) {
+	g := NewWithT(t)
+	_, w, writer := setUp(t)
+	w.Gates = []state.Gate{holding}
+	g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
+	g.Expect(writer.Writes).To(BeEmpty(), "not even its namespace")
+
+	w.Gates = nil
+	g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
+	g.Expect(writer.Writes).To(HaveExactElements("prepare shop", "apply blue"))
+	g.Expect(w.Creating.Len()).To(BeZero())
+}
+
+func TestNothingIsWrittenOrCollectedWhereTheCopiesCannotBeSeen(t *testing.T) {
+	watched := func(err error) func(*Worker) {
+		return func(w *Worker) { statetest.SetWatches(w.Copies.States, watch.State{Err: err}) }
+	}
+	for name, tc := range map[string]struct {
+		blind  func(*Worker)
+		health v1alpha1.Health
+	}{
+		"before the first probe": {func(w *Worker) { w.Link.Store(nil) }, v1alpha1.Progressing},
+		"a dead target":          {func(w *Worker) { w.Link.Store(&state.Link{}) }, v1alpha1.Unreachable},
+		"before the first list":  {watched(nil), v1alpha1.Progressing},
+		"a broken watch":         {watched(statetest.ErrDown), v1alpha1.Unreachable},
+		"a kind that is missing": {watched(kube.ErrNotServed), v1alpha1.Failed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			h, w, writer := setUp(t)
+			h.Sync("eu", web)
+			tc.blind(w)
+			for _, w.Gates = range [][]state.Gate{nil, {vetoing}} {
+				g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
+				g.Expect(writer.Writes).To(BeEmpty())
+				g.Expect(resultOf(w).Health).To(Equal(tc.health))
+			}
+		})
+	}
+}
+
+func TestACopyWhoseSourceCannotBeRenderedIsLeftAlone(t *testing.T) {
+	g := NewWithT(t)
+	h, w, writer := setUp(t)
+	h.Sync("eu", web)
+	h.SetSyncSet("app", statetest.Everywhere+`resources: [{apiVersion: v1, kind: ConfigMap, filter: "object.data.size == 'large'"}]`)
+	h.Plan(web)
+
+	g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
+
+	g.Expect(writer.Writes).To(BeEmpty())
+	g.Expect(resultOf(w).Health).To(Equal(v1alpha1.Held))
+}
+
+func TestARefusalIsRetriedAndToldOnce(t *testing.T) {
+	g := NewWithT(t)
+	h, w, writer := setUp(t)
+	writer.Refusal = &apply.Outcome{Health: v1alpha1.Failed, Problem: problem.New("Refused", "no"), Retry: true}
+	for range 2 {
+		g.Expect(w.Reconcile(t.Context(), web.ID)).To(MatchError(loop.ErrRetry))
+	}
+	g.Expect(h.Events.Reasons).To(HaveExactElements("Failed"))
+}
+
+func TestTheRowsOfAnIDGoWithItsItemAndItsCopy(t *testing.T) {
+	g := NewWithT(t)
+	h, w, _ := setUp(t)
+	rows := func() []int {
+		g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
+		return []int{w.Desired.Len(), w.Results.Len(), w.Memories.Len(), w.Departed.Len()}
+	}
+	h.Sync("eu", web)
+	w.Departed.Set(web.ID, w.Copy(web.ID))
+	g.Expect(rows()).To(Equal([]int{1, 1, 1, 1}))
+	g.Expect(w.Desired.Values()).To(HaveEach(HaveField("Plan", BeNil())), "it would keep the other targets' outputs in memory")
+
+	h.Delete(web)
+	h.Plan(web)
+	g.Expect(rows()).To(Equal([]int{0, 1, 1, 1}))
+
+	w.Copies.Objects.Delete(web.ID)
+	g.Expect(rows()).To(Equal([]int{0, 0, 0, 0}))
+}
+
+func TestMoreWaitingClaimsAreEachPolledLessOften(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(consumerPoll(1)).To(Equal(15 * time.Second))
+	g.Expect(consumerPoll(600)).To(Equal(10 * time.Minute))
+}
