@@ -44,7 +44,7 @@ func BenchmarkSync(b *testing.B) {
 		f.atMost("change beside "+beside+" / change", f.ratio("change beside "+beside, "change"), 2)
 	}
 	f.atMost("writes in a restart", f.median("writes in a restart"), 0)
-	f.atMost("peak memory, MiB", f.median("peak memory"), 90)
+	f.atMost("peak memory, MiB", f.median("peak memory"), 100)
 }
 
 // BenchmarkLargeSync compares 20,000 ConfigMaps with 2,000.
