@@ -221,7 +221,10 @@ func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 	if waiting := l.flows[w.flow]; w.flow != "" && waiting > fairShare {
 		priority = handler.LowPriority - bits.Len(uint(waiting))
 	}
-	if w.queued == nil && w.running != nil && delay > 0 { // work that is put off stays as old as it was
+	if w.running != nil && delay > 0 { // work that is put off stays as old as it was
+		if w.queued != nil {
+			l.revisions.Remove(w.queued)
+		}
 		w.queued, w.running = w.running, nil
 	} else if w.queued == nil {
 		w.queued = l.revisions.PushBack(Now())
