@@ -71,6 +71,7 @@ linters:
           files: ["!$test", "!${base-path}/test/**"]
           deny:
             - {pkg: syncset.dev/syncset/test, desc: the product may not depend on its tests}
+            - {pkg: syncset.dev/syncset/controllers/state/statetest, desc: the product may not depend on its tests}
     ginkgolinter:
       forbid-focus-container: true
     revive:
