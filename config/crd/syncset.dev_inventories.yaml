@@ -234,8 +234,8 @@ spec:
                     type: boolean
                   since:
                     description: |-
-                      Since is the commit at which Review first found the directory, or to which the branch was force-pushed.
-                      Only a file that is removed after it deletes a copy.
+                      Since is the commit after which a removed file deletes its copy. It starts where Review first finds the
+                      directory, or at a force-push, and follows the branch while no removal is outstanding.
                     type: string
                 type: object
               hints:
