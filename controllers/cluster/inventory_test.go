@@ -77,3 +77,30 @@ func TestARemovalThatNeedsConfirmationIsListedWithItsUID(t *testing.T) {
 	g.Expect(h.On("eu").Inventory().Status.Holds).To(ConsistOf(
 		v1alpha1.Hold{Reason: v1alpha1.HoldDeselected, SyncSet: "app", Count: 1, Copies: []v1alpha1.HeldCopy{{Object: id.String(), UID: "1234"}}}))
 }
+
+func TestAHeldCopyStaysListedUntilItIsJudgedOtherwise(t *testing.T) {
+	id := statetest.Web.ID
+	held := v1alpha1.HeldCopy{Object: id.String(), UID: "1234"}
+	for name, tc := range map[string]struct {
+		result state.Result
+		listed bool
+	}{
+		"waiting for the caches":   {state.Result{Unwanted: true, UID: held.UID, Pending: true}, true},
+		"waiting for evidence":     {state.Result{Unwanted: true, UID: held.UID, Undecided: true}, true},
+		"being removed":            {state.Result{Unwanted: true, UID: held.UID}, false},
+		"another copy of its name": {state.Result{Unwanted: true, UID: "5678", Pending: true}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h, r := inventories(t)
+			tc.result.Health = v1alpha1.Progressing
+			h.On("eu").Results.Set(id, &tc.result)
+			next := &v1alpha1.Inventory{Status: v1alpha1.InventoryStatus{Holds: []v1alpha1.Hold{
+				{Reason: v1alpha1.HoldDeselected, SyncSet: "app", Count: 1, Copies: []v1alpha1.HeldCopy{held}},
+			}}}
+
+			r.reportHolds(h.On("eu"), next, false)
+
+			NewWithT(t).Expect(slices.Contains(next.Status.Holds[0].Copies, held)).To(Equal(tc.listed))
+		})
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/core/prune"
 )
 
 const (
@@ -72,13 +73,23 @@ func (r *Inventories) reportHolds(c *state.Cluster, next *v1alpha1.Inventory, co
 		}
 		return &holds[i]
 	}
-	for n, row := range c.Results.List(state.NeedsConfirmation) {
-		h := hold(row.NeedsConfirmation.Hold, row.NeedsConfirmation.SyncSet)
-		if h.Count++; n < maxHeldCopies {
+	unwanted, left := c.Results.List(state.Unwanted), sets.New[types.UID]()
+	slices.SortFunc(unwanted, func(a, b state.Row) int { return a.ID.Compare(b.ID) })
+	stored, listed := holdsByUID(next.Status.Holds), 0
+	for _, row := range unwanted {
+		decision := row.NeedsConfirmation
+		if decision == nil && (row.Pending || row.Undecided) {
+			decision = stored[row.UID] // `syncset prune` must find it while it is judged again
+		}
+		if decision == nil {
+			continue
+		}
+		h := hold(decision.Hold, decision.SyncSet)
+		h.Count++
+		if listed++; listed <= maxHeldCopies {
 			h.Copies = append(h.Copies, v1alpha1.HeldCopy{Object: row.ID.String(), UID: row.UID})
 		}
 	}
-	unwanted, left := c.Results.List(state.Unwanted), sets.New[types.UID]()
 	if !complete || slices.ContainsFunc(unwanted, func(row state.Row) bool { return row.Undecided }) {
 		for _, stored := range next.Status.Holds {
 			hold(stored.Reason, stored.SyncSet)
@@ -97,6 +108,16 @@ func (r *Inventories) reportHolds(c *state.Cluster, next *v1alpha1.Inventory, co
 	})
 	next.Status.Holds = holds
 	next.Spec.Confirmed = slices.DeleteFunc(next.Spec.Confirmed, func(uid types.UID) bool { return complete && !left.Has(uid) })
+}
+
+func holdsByUID(holds []v1alpha1.Hold) map[types.UID]*prune.Decision {
+	byUID := map[types.UID]*prune.Decision{}
+	for _, hold := range holds {
+		for _, c := range hold.Copies {
+			byUID[c.UID] = &prune.Decision{Hold: hold.Reason, SyncSet: hold.SyncSet}
+		}
+	}
+	return byUID
 }
 
 func (r *Inventories) mayHaveVanished(row state.Row) bool {
