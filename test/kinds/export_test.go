@@ -8,7 +8,6 @@ import (
 	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -181,11 +180,11 @@ func (c overtaken) Patch(ctx context.Context, obj client.Object, patch client.Pa
 	return c.Client.Patch(ctx, obj, patch, opts...)
 }
 
-func TestAWriterThatIsOvertakenGetsAConflict(t *testing.T) {
+func TestAWriterThatIsOvertakenKeepsBothEdits(t *testing.T) {
 	p := newExport(t)
 	slow := overtaken{p.api.Client, func() { p.Expect(p.claim(export.Claim{Resource: "configmaps"})).To(Succeed()) }}
-	p.Expect(export.AddClaim(t.Context(), slow, p.name, export.Claim{Resource: "secrets"})).To(MatchError(apierrors.IsConflict, "IsConflict"))
-	p.Expect(p.live().Spec.PermissionClaims).To(ConsistOf(HaveField("Resource", "configmaps")))
+	p.Expect(export.AddClaim(t.Context(), slow, p.name, export.Claim{Resource: "secrets"})).To(Succeed())
+	p.Expect(p.live().Spec.PermissionClaims).To(ConsistOf(HaveField("Resource", "configmaps"), HaveField("Resource", "secrets")))
 }
 
 func TestKindsThatTenantsHaveFromElsewhereAreClaimed(t *testing.T) {
