@@ -57,23 +57,41 @@ func report(l *lane, next *v1alpha1.Inventory, complete bool) {
 	meta.SetStatusCondition(&status.Conditions, condition(v1alpha1.ConditionReady, health == v1alpha1.Healthy, string(health), message, 0))
 }
 
-// reportHolds lists the removals that await confirmation. A recorded hold is lifted, and a
-// confirmation forgotten, only when every copy has been accounted for.
-func reportHolds(l *lane, next *v1alpha1.Inventory, complete bool) {
-	var holds []v1alpha1.Hold
+// listHolds groups the leftovers that await confirmation. One that is being judged again stays where it is
+// listed, so that `syncset prune` finds it at any moment.
+func listHolds(leftovers []row, stored []v1alpha1.Hold) (holds []v1alpha1.Hold) {
+	listedIn := map[types.UID]*prune.Decision{}
+	for _, hold := range stored {
+		for _, c := range hold.Copies {
+			listedIn[c.UID] = &prune.Decision{Latch: hold.Reason, SyncSet: hold.SyncSet}
+		}
+	}
 	listed := 0
-	for _, r := range l.list(latched) {
-		i := slices.IndexFunc(holds, func(h v1alpha1.Hold) bool { return h.Reason == r.latch.Latch && h.SyncSet == r.latch.SyncSet })
+	for _, r := range slices.SortedFunc(slices.Values(leftovers), func(a, b row) int { return a.id.Compare(b.id) }) {
+		latch := r.latch
+		if latch == nil && (r.pending || r.undecided) {
+			latch = listedIn[r.uid]
+		}
+		if latch == nil {
+			continue
+		}
+		i := slices.IndexFunc(holds, func(h v1alpha1.Hold) bool { return h.Reason == latch.Latch && h.SyncSet == latch.SyncSet })
 		if i < 0 {
-			i, holds = len(holds), append(holds, v1alpha1.Hold{Reason: r.latch.Latch, SyncSet: r.latch.SyncSet})
+			i, holds = len(holds), append(holds, v1alpha1.Hold{Reason: latch.Latch, SyncSet: latch.SyncSet})
 		}
 		holds[i].Count++
 		if listed++; listed <= maxHeldCopies {
 			holds[i].Copies = append(holds[i].Copies, v1alpha1.HeldCopy{Object: r.id.String(), UID: r.uid})
 		}
 	}
+	return holds
+}
 
+// reportHolds lists the removals that await confirmation. A recorded hold is lifted, and a
+// confirmation forgotten, only when every copy has been accounted for.
+func reportHolds(l *lane, next *v1alpha1.Inventory, complete bool) {
 	leftovers := l.list(leftover)
+	holds := listHolds(leftovers, next.Status.Holds)
 	undecided := !complete || slices.ContainsFunc(leftovers, func(r row) bool { return r.undecided })
 	mark := func(reason v1alpha1.HoldReason, set string) {
 		if !slices.ContainsFunc(holds, func(h v1alpha1.Hold) bool { return h.Reason == reason && h.SyncSet == set }) {
