@@ -54,13 +54,11 @@ var _ = Describe("The built-in judgement", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("lists workloads that have lost their Pods, also after a restart, but none that is scaling up", func(ctx SpecContext) {
-		web, db := Deployment("web", 3), statefulSet("db")
+		web, db, slow := Deployment("web", 3), statefulSet("db"), Deployment("slow", 0).With("spec.minReadySeconds", 500)
 		set := SyncSet(Unique("app"), Deployments, statefulSets).With("spec.placements", []any{Placement("eu", "eu")})
-		hub.Sync(ctx, set, web, db)
+		hub.Sync(ctx, set, web, db, slow)
 
 		By("scaling up, with Pods that take long to become available")
-		slow := Deployment("slow", 0).With("spec.minReadySeconds", 500)
-		hub.Sync(ctx, set, slow)
 		hub.Set(ctx, slow, "spec.replicas", 3)
 		Eventually(hub.Object(slow)).Should(SatisfyAll(HaveValueAt("status.readyReplicas", 3), HaveHealth("Progressing", "Available: 0/3")))
 
