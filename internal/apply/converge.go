@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 	"unique"
@@ -211,7 +212,7 @@ func (a *attempt) recreate(ctx context.Context, c *Copy) error {
 		return err
 	}
 	if err := a.Delete(ctx, a.entry.ID(), c); err != nil {
-		return errors.Join(errors.New("deleting the copy to replace it"), err)
+		return fmt.Errorf("deleting the copy to replace it: %w", err)
 	}
 	a.Repaired, a.Memory = "", Memory{}
 	obj, err := a.create(ctx, a.entry)

@@ -3,6 +3,7 @@ package apply
 import (
 	"encoding/json"
 	"slices"
+	"time"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -42,7 +43,9 @@ type Copy struct {
 func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 	annotations := obj.GetAnnotations()
 	marks, readable := marksOf(annotations)
-	c := Copy{Marks: marks, UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(), Born: obj.GetCreationTimestamp().Unix(), Applied: h.lastApplied(obj)}
+	us, others := h.sides(obj)
+	applied, _ := time.Parse(time.RFC3339, us.time) // before 1970 if there is none
+	c := Copy{Marks: marks, UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(), Born: obj.GetCreationTimestamp().Unix(), Applied: max(applied.Unix(), 0)}
 	if obj.GetDeletionTimestamp() != nil {
 		c.Terminating, c.Finalizers = true, obj.GetFinalizers()
 	}
@@ -58,9 +61,8 @@ func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 		own.Order[path] = seq.keys
 	}
 	encoded, _ := json.Marshal(own) // it was decoded from JSON
-	all := managers(obj)
-	c.edits, c.inherited = editsOf(obj, all, ours), slices.ContainsFunc(all, func(m manager) bool { return h.shares(m, ours) })
-	c.fields, c.shared = unique.Make(string(encoded)), h.sharedMaps(obj)
+	c.edits, c.inherited = editsOf(obj, others, ours), slices.ContainsFunc(others, func(m manager) bool { return h.shares(m, ours) })
+	c.fields, c.shared = unique.Make(string(encoded)), sharedMaps(us, others)
 	return c
 }
 
@@ -92,9 +94,10 @@ func (c *Copy) ownFields() fieldSet { return c.own().Fields }
 // of the copy that we last wrote. adopting is true if live is not ours yet.
 func (h Hub) obstacle(live *unstructured.Unstructured, c *Copy, entry *inventory.Entry, known types.UID) (_ problem.Problem, adopting bool) {
 	hub, labelled := live.GetLabels()[labelHub]
+	ofThatHub := func(m manager) bool { return m.name == Hub(hub).manager() }
 	released := !labelled && c.Digest == "" && c.Source != inventory.Source{}
 	switch {
-	case labelled && hub != string(h) && (!c.Managed || hasManager(live, Hub(hub).manager())):
+	case labelled && hub != string(h) && (!c.Managed || slices.ContainsFunc(managers(live), ofThatHub)):
 		return problem.New(reasonTaken, "it is a copy of hub %q", hub).WithHint("remove it from one of the two hubs"), false
 	case released && c.Managed && c.Source == entry.Source, !released && (c.Managed || c.UID == known):
 		return problem.Problem{}, false

@@ -33,17 +33,14 @@ func editsOf(obj *unstructured.Unstructured, all []manager, ours fieldSet) (edit
 		live = maps.Clone(live)
 		live["stringData"] = live["data"] // an apply is recorded as it was sent
 	}
-	held := map[string][]field{}
+	held, sets := map[string][]field{}, map[string]fieldSet{}
 	for _, m := range all {
 		if m.isPerson() {
 			present := slices.DeleteFunc(m.members(live, ours), func(f field) bool { return !f.stated })
 			held[m.name] = append(held[m.name], sparing(present, func(f field) bool { return isLabel(f) && !f.held })...)
 		}
-	}
-	sets := map[string]fieldSet{}
-	for name, fields := range held {
-		if len(fields) > 0 {
-			sets[name] = setOf(fields)
+		if len(held[m.name]) > 0 {
+			sets[m.name] = setOf(held[m.name])
 		}
 	}
 	if len(sets) == 0 {

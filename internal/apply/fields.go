@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -71,36 +70,29 @@ func managers(obj *unstructured.Unstructured) (all []manager) {
 	return all
 }
 
-func hasManager(obj *unstructured.Unstructured, name string) bool {
-	return slices.ContainsFunc(managers(obj), func(m manager) bool { return m.name == name })
-}
-
-// lastApplied returns when we last changed obj, in seconds since 1970, or zero if it does not say.
-func (h Hub) lastApplied(obj *unstructured.Unstructured) int64 {
+// sides returns our manager, which is zero if we have applied nothing to obj, and the others.
+func (h Hub) sides(obj *unstructured.Unstructured) (us manager, others []manager) {
 	for _, m := range managers(obj) {
 		if h.isOurs(m) {
-			at, _ := time.Parse(time.RFC3339, m.time)
-			return max(at.Unix(), 0)
+			us = m
+		} else {
+			others = append(others, m)
 		}
 	}
-	return 0
+	return us, others
 }
 
 // ownFields returns what we have applied to obj, or nil.
 func (h Hub) ownFields(obj *unstructured.Unstructured) fieldSet {
-	var ours fieldSet
-	var others []fieldSet
-	for _, m := range managers(obj) {
-		if h.isOurs(m) {
-			ours = m.fields
-		} else {
-			others = append(others, m.fields)
-		}
-	}
-	if ours == nil {
+	us, others := h.sides(obj)
+	if us.fields == nil {
 		return nil
 	}
-	return ours.markHollow(obj.Object, others)
+	var theirs []fieldSet
+	for _, m := range others {
+		theirs = append(theirs, m.fields)
+	}
+	return us.fields.markHollow(obj.Object, theirs)
 }
 
 func (s fieldSet) markHollow(live any, others []fieldSet) fieldSet {

@@ -14,6 +14,8 @@ var (
 	unescape = strings.NewReplacer("~1", "/", "~0", "~").Replace
 )
 
+func segments(pointer string) []string { return strings.Split(pointer, "/")[1:] }
+
 // within reports whether pointer is one of roots, or lies below one.
 func within(pointer string, roots []string) bool {
 	return slices.ContainsFunc(roots, func(root string) bool {
@@ -28,13 +30,17 @@ func leave(desired, live *unstructured.Unstructured, ours fieldSet, ignore []str
 	if len(ignore) == 0 {
 		return
 	}
-	keep(desired, live, ignore)
+	for _, pointer := range ignore {
+		follow(desired.Object, live.Object, segments(pointer), liveValue)
+	}
+	sweep(desired.Object)
+
 	var theirs [][]string
 	for _, pointer := range ours.lacks(desired) {
 		if !within(pointer, ignore) {
 			continue
 		}
-		path := strings.Split(pointer, "/")[1:]
+		path := segments(pointer)
 		depth := len(path)
 		for _, m := range managers(live) {
 			if reach := m.fields.markHollow(live.Object, []fieldSet{ours}).reach(desired.Object, path); reach > 0 {
@@ -47,15 +53,7 @@ func leave(desired, live *unstructured.Unstructured, ours fieldSet, ignore []str
 		}
 	}
 	for _, path := range theirs {
-		drop(desired.Object, path)
-	}
-	sweep(desired.Object)
-}
-
-// keep gives the ignored fields of desired their live values.
-func keep(desired, live *unstructured.Unstructured, ignore []string) {
-	for _, pointer := range ignore {
-		takeOver(desired.Object, live.Object, strings.Split(pointer, "/")[1:])
+		follow(desired.Object, desired.Object, path, func(_, _ any) any { return dropped{} })
 	}
 	sweep(desired.Object)
 }
@@ -63,25 +61,29 @@ func keep(desired, live *unstructured.Unstructured, ignore []string) {
 // dropped stands for a removed value until sweep runs, so that list indexes stay valid meanwhile.
 type dropped struct{}
 
-// takeOver returns desired with the value at path replaced by that of live.
-func takeOver(desired, live any, path []string) any {
+func liveValue(_, live any) any {
+	if live == nil {
+		return dropped{}
+	}
+	return runtime.DeepCopyJSONValue(live)
+}
+
+// follow takes a path through desired and live together. If it gets to the end, it puts there what visit makes of the two values.
+func follow(desired, live any, path []string, visit func(desired, live any) any) any {
 	if len(path) == 0 {
-		if live == nil {
-			return dropped{}
-		}
-		return runtime.DeepCopyJSONValue(live)
+		return visit(desired, live)
 	}
 	switch node := desired.(type) {
 	case map[string]any:
 		name := unescape(path[0])
 		theirs, _ := live.(map[string]any)
 		if _, ok := node[name]; ok || len(path) == 1 {
-			node[name] = takeOver(node[name], theirs[name], path[1:])
+			node[name] = follow(node[name], theirs[name], path[1:], visit)
 		}
 	case []any:
 		if i, err := strconv.Atoi(path[0]); err == nil && i >= 0 && i < len(node) {
 			if item, ok := counterpart(node[i], i, live); ok {
-				node[i] = takeOver(node[i], item, path[1:])
+				node[i] = follow(node[i], item, path[1:], visit)
 			}
 		}
 	}
@@ -103,20 +105,6 @@ func counterpart(item any, index int, live any) (any, bool) {
 		return nil, false
 	}
 	return list[index], true
-}
-
-func drop(value any, path []string) any {
-	if len(path) == 0 {
-		return dropped{}
-	}
-	switch node := value.(type) {
-	case map[string]any:
-		node[unescape(path[0])] = drop(node[unescape(path[0])], path[1:])
-	case []any:
-		i, _ := strconv.Atoi(path[0]) // the pointer came from lacks
-		node[i] = drop(node[i], path[1:])
-	}
-	return value
 }
 
 func sweep(value any) any {

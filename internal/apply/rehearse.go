@@ -31,15 +31,12 @@ func (a *attempt) rehearse(ctx context.Context, live *unstructured.Unstructured,
 
 // merged returns what applying body does to live, before defaults and webhooks. The managed fields stand in for the schema.
 func (h Hub) merged(live, body *unstructured.Unstructured) map[string]any {
-	var ours, others []field
-	for _, m := range managers(live) {
-		if h.isOurs(m) {
-			ours = m.members(nil, nil)
-		} else {
-			others = append(others, m.members(nil, nil)...)
-		}
+	us, others := h.sides(live)
+	var theirs []field
+	for _, m := range others {
+		theirs = append(theirs, m.members(nil, nil)...)
 	}
-	return mergeMaps(live.Object, body.Object, setOf(ours), setOf(others))
+	return mergeMaps(live.Object, body.Object, setOf(us.members(nil, nil)), setOf(theirs))
 }
 
 func merge(live, body any, ours, others fieldSet) any {

@@ -2,14 +2,11 @@ package apply
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 
 	"github.com/fluxcd/pkg/ssa"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
@@ -39,13 +36,12 @@ func (t Target) Delete(ctx context.Context, id inventory.ID, c *Copy) error {
 // Release takes our marks off the copy, but for its source's name, by which that source can reclaim it.
 // It is a merge patch, because an apply would have to repeat every field in order to keep it.
 func (t Target) Release(ctx context.Context, id inventory.ID, c *Copy) error {
-	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{
+	_, err := t.patchMetadata(ctx, id, map[string]any{
 		"uid":             c.UID,
 		"resourceVersion": c.ResourceVersion,
 		"labels":          map[string]any{labelHub: nil, labelHubNamespace: nil},
 		"annotations":     map[string]any{markSyncSets: nil, markDigest: nil, markPrune: nil, markCreated: nil},
-	}})
-	_, err := t.objects(id.Namespace).Patch(ctx, id.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: t.Hub.manager()})
+	})
 	if kube.IsGone(err, t.Resource.Plural, id.Name) {
 		return nil
 	}

@@ -3,8 +3,6 @@ package apply
 import (
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -34,20 +32,14 @@ func (a *attempt) report(ctx context.Context, live *unstructured.Unstructured, c
 
 // isUndone reports whether someone has put the values back by hand, which leaves the fields theirs.
 func (a *attempt) isUndone(ctx context.Context, live *unstructured.Unstructured, lost []string, added []field) bool {
-	desired := a.object().Object
-	allAgree := func(same func(a, b any) bool) bool {
-		return !slices.ContainsFunc(lost, func(pointer string) bool {
-			return !agrees(desired, live.Object, strings.Split(pointer, "/")[1:], same)
-		})
-	}
 	if len(added) == 0 {
-		return allAgree(sameJSON)
+		return a.agrees(live, lost, sameJSON)
 	}
 	noDefault := func(f field) bool {
 		_, isList := lookup(live.Object, f.keys).([]any)
 		return isList || f.isItem() && !replaces(f, lost)
 	}
-	if !allAgree(isPartOf) || slices.ContainsFunc(added, noDefault) {
+	if !a.agrees(live, lost, isPartOf) || slices.ContainsFunc(added, noDefault) {
 		return false
 	}
 	// Only the server knows whether the additions are its defaults.
@@ -57,21 +49,18 @@ func (a *attempt) isUndone(ctx context.Context, live *unstructured.Unstructured,
 	}) && sameJSON(live.Object["spec"], repaired.Object["spec"])
 }
 
-// agrees reports whether live has the value of desired at a path.
-func agrees(desired, live any, path []string, same func(desired, live any) bool) bool {
-	if len(path) == 0 {
-		return same(desired, live)
+// agrees reports whether live has the entry's value at each of the pointers.
+func (g goal) agrees(live *unstructured.Unstructured, pointers []string, same func(desired, live any) bool) bool {
+	desired, agreed := g.object(), 0
+	for _, pointer := range pointers {
+		follow(desired.Object, live.Object, segments(pointer), func(ours, theirs any) any {
+			if same(ours, theirs) {
+				agreed++
+			}
+			return ours
+		})
 	}
-	switch node := desired.(type) {
-	case map[string]any:
-		theirs, _ := live.(map[string]any)
-		return agrees(node[unescape(path[0])], theirs[unescape(path[0])], path[1:], same)
-	case []any:
-		i, _ := strconv.Atoi(path[0]) // the pointer came from lacks
-		item, ok := counterpart(node[i], i, live)
-		return ok && agrees(node[i], item, path[1:], same)
-	}
-	return false
+	return agreed == len(pointers)
 }
 
 // isPartOf reports whether live may be desired with its defaults filled in.

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -66,13 +67,13 @@ func (a *attempt) prove(ctx context.Context, live *unstructured.Unstructured, t 
 		_, err := a.rehearse(ctx, live, t.and(except(undo, stuck)))
 		return err
 	})
-	switch {
+	switch _, contested := errors.AsType[*clashError](clash); {
 	case len(stuck) > 0:
 		a.stuck = stuck
 		return t.and(except(undo, stuck)), nil
 	case err != nil:
 		return t, err
-	case a.adopting || isClash(clash):
+	case a.adopting || contested:
 		return t, clash
 	}
 	// The fault is the entry's, or the rehearsal's. An apply that takes nothing tells which.

@@ -9,12 +9,7 @@ import (
 
 // sharedMaps returns the paths of the maps that we hold as such, and in which others have fields. That happens where
 // a kind has no schema, and the server then removes their fields too once we leave the map out.
-func (h Hub) sharedMaps(obj *unstructured.Unstructured) (paths [][]string) {
-	all := managers(obj)
-	i := slices.IndexFunc(all, h.isOurs)
-	if i < 0 {
-		return nil
-	}
+func sharedMaps(us manager, others []manager) (paths [][]string) {
 	var walk func(path []string, ours, theirs fieldSet)
 	walk = func(path []string, ours, theirs fieldSet) {
 		_, whole := ours["."]
@@ -31,10 +26,8 @@ func (h Hub) sharedMaps(obj *unstructured.Unstructured) (paths [][]string) {
 			paths = append(paths, path)
 		}
 	}
-	for j, m := range all {
-		if j != i {
-			walk(nil, all[i].fields, m.fields)
-		}
+	for _, m := range others {
+		walk(nil, us.fields, m.fields)
 	}
 	return paths
 }

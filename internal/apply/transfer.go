@@ -2,13 +2,11 @@ package apply
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // transfer is a change to an object's managed fields that comes before an apply. An apply removes what we
@@ -85,14 +83,6 @@ func index(take []field) func(field) bool {
 		}
 		return taken
 	}
-}
-
-// setManagers stores obj's managed fields, unless the object has changed since it was read.
-func (t Target) setManagers(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{ // it was decoded from JSON
-		"uid": obj.GetUID(), "resourceVersion": obj.GetResourceVersion(), "managedFields": managedFields(obj),
-	}})
-	return t.objects(obj.GetNamespace()).Patch(ctx, obj.GetName(), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: t.Hub.manager()})
 }
 
 // recorded returns live with the fields that the server finds in an object without managers, such as a restored one.

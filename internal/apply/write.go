@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -61,7 +62,8 @@ func (a *attempt) overwrite(ctx context.Context, live *unstructured.Unstructured
 		return a.rehearse(ctx, live, t)
 	}
 	if !t.isEmpty() {
-		if live, err = a.setManagers(ctx, a.Hub.transferred(live, t)); err != nil {
+		metadata := map[string]any{"uid": live.GetUID(), "resourceVersion": live.GetResourceVersion(), "managedFields": managedFields(a.Hub.transferred(live, t))}
+		if live, err = a.patchMetadata(ctx, inventory.IDOf(live), metadata); err != nil {
 			return nil, err
 		}
 	}
@@ -70,6 +72,12 @@ func (a *attempt) overwrite(ctx context.Context, live *unstructured.Unstructured
 		g.version = live.GetResourceVersion() // the write rests on what was read
 	}
 	return a.apply(ctx, a.body(live), g)
+}
+
+// patchMetadata sends a merge patch, in which a uid and a resourceVersion are preconditions.
+func (t Target) patchMetadata(ctx context.Context, id inventory.ID, metadata map[string]any) (*unstructured.Unstructured, error) {
+	patch, _ := json.Marshal(map[string]any{"metadata": metadata}) // it holds only what JSON can
+	return t.objects(id.Namespace).Patch(ctx, id.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: t.Hub.manager()})
 }
 
 // replaceable reports whether the server would take the entry if its name were free.
