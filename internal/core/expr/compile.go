@@ -58,9 +58,6 @@ func (p *Program) Path() string { return p.path }
 // Source returns the expression's text.
 func (p *Program) Source() string { return p.source }
 
-// Mentions reports whether the expression's text has a word.
-func (p *Program) Mentions(word string) bool { return strings.Contains(p.source, word) }
-
 // Uses reports whether the expression reads a variable.
 func (p *Program) Uses(v Var) bool { return slices.Contains(p.uses, v) }
 

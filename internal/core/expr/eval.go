@@ -26,6 +26,13 @@ var (
 			WithHint("try it on an object that is not secret")
 )
 
+type missingError struct{ problem.Problem }
+
+func (e missingError) Unwrap() error { return e.Problem }
+
+// LacksField reports whether an evaluation has failed because it read a field that is not there.
+func LacksField(err error) bool { return errors.As(err, new(missingError)) }
+
 // Bool evaluates an expression that yields a bool.
 func (p *Program) Bool(vars Vars) (bool, error) { return eval(p, vars, toBool) }
 
@@ -74,7 +81,7 @@ func (p *Program) explain(err error, vars Vars) error {
 		if workspace, _ := vars[Workspace].(map[string]any); p.Uses(Workspace) && (key == "name" || key == "path") && workspace[key] == nil {
 			reason = ReasonWorkspaceUnknown
 		}
-		return problem.New(reason, "%v", err).WithHint("test for it with has(), or give a default as in object.?field.orValue('')")
+		return missingError{problem.New(reason, "%v", err).WithHint("test for it with has(), or give a default as in object.?field.orValue('')")}
 	case secret:
 		return errWithheld
 	}

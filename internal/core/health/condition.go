@@ -22,6 +22,9 @@ func (c condition) isTrue() bool { return strings.EqualFold(string(c.status), "T
 
 func (c condition) isFalse() bool { return strings.EqualFold(string(c.status), "False") }
 
+// isUntrue is false for a condition that is not there.
+func (c condition) isUntrue() bool { return c.name != "" && !c.isTrue() }
+
 // minor reports a severity below Error, which marks a condition that does not decide readiness.
 func (c condition) minor() bool {
 	return c.name != "Ready" && (c.severity == "Info" || c.severity == "Warning")

@@ -1,48 +1,74 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
 
-	"syncset.dev/syncset/api/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 )
 
 // corrections has a row for each built-in kind that kstatus does not know or misjudges. A built-in
 // kind with no row, such as an Ingress, is Healthy once it exists: many clusters have nothing that
 // fills in its status.
 var corrections = map[string]knowledge{
-	"Deployment.apps":                     {observes: true, correct: deployment, census: deploymentCensus},
-	"StatefulSet.apps":                    {observes: true, correct: statefulSet, census: statefulSetCensus},
-	"DaemonSet.apps":                      {observes: true, census: daemonSetCensus},
-	"ReplicaSet.apps":                     {observes: true, correct: replicaFailure, census: replicaCensus},
-	"ReplicationController":               {observes: true, correct: replicationController, census: replicaCensus},
-	"PodDisruptionBudget.policy":          {observes: true},
-	"Job.batch":                           {correct: job, finished: jobFinished},
-	"Pod":                                 {correct: pod, finished: podFinished},
-	"Service":                             {correct: service},
-	"PersistentVolumeClaim":               {correct: failedInPhase("Lost"), class: unboundClass},
-	"PersistentVolume":                    {correct: failedInPhase("Failed")},
-	"HorizontalPodAutoscaler.autoscaling": {correct: degradedWithout("AbleToScale")},
-	"Node":                                {correct: degradedWithout("Ready")},
-	"APIService.apiregistration.k8s.io":   {correct: degradedWithout("Available")},
+	"Deployment.apps": {observes: true, census: deploymentCensus, signs: []sign{
+		failed(states("Progressing", func(c condition) bool { return c.reason == "ProgressDeadlineExceeded" })),
+		replicaFailure,
+		// A pause replaces the condition by which kstatus knows that a rollout has ended.
+		progressing(pausedMidway, paused),
+		healthy(worded("The Deployment is paused", paused)),
+	}},
+	// Under OnDelete, kstatus does not look at the Pods.
+	"StatefulSet.apps":           {observes: true, census: statefulSetCensus, signs: []sign{progressing(tooFewReady, is("spec.updateStrategy.type", "OnDelete"))}},
+	"DaemonSet.apps":             {observes: true, census: daemonSetCensus},
+	"ReplicaSet.apps":            {observes: true, census: replicaCensus, signs: []sign{replicaFailure}},
+	"ReplicationController":      {observes: true, census: replicaCensus, signs: []sign{replicaFailure, progressing(tooFewReady)}},
+	"PodDisruptionBudget.policy": {observes: true},
+	"Job.batch": {finished: jobFinished, signs: []sign{
+		failed(states("Failed", condition.isTrue)),
+		healthy(worded("The Job is suspended", is("spec.suspend", "true")), jobUnfinished),
+		progressing(jobUnfinished),
+	}},
+	"Pod": {finished: podFinished, signs: []sign{
+		failed(inPhase("Failed")),
+		// For this kstatus goes by the clock, and nothing would wake us when its answer changes.
+		degraded(says("PodScheduled", "False", "Unschedulable"), not(inPhase("Succeeded"))),
+	}},
+	"Service":                             {signs: []sign{progressing(unaddressed, is("spec.type", "LoadBalancer"))}},
+	"PersistentVolumeClaim":               {signs: []sign{failed(inPhase("Lost"))}, class: unboundClass},
+	"PersistentVolume":                    {signs: []sign{failed(inPhase("Failed"))}},
+	"HorizontalPodAutoscaler.autoscaling": {signs: []sign{degraded(states("AbleToScale", condition.isUntrue))}},
+	"Node":                                {signs: []sign{degraded(states("Ready", condition.isUntrue))}},
+	"APIService.apiregistration.k8s.io":   {signs: []sign{degraded(states("Available", condition.isUntrue))}},
 	"CustomResourceDefinition.apiextensions.k8s.io": {},
+}
+
+var (
+	// replicaFailure is how a quota or an admission policy shows, which no waiting will cure.
+	replicaFailure = degraded(states("ReplicaFailure", condition.isTrue))
+	paused         = is("spec.paused", "true")
+)
+
+func inPhase(phase string) clue { return worded("Its phase is "+phase, is("status.phase", phase)) }
+
+func pausedMidway(o object) (string, bool) {
+	c, updated := replicaCensus(o), o.count("status", "updatedReplicas")
+	return fmt.Sprintf("The Deployment is paused. Updated: %d/%d, available: %d/%[2]d", updated, c.wanted, c.available),
+		updated != c.wanted || c.existing != c.wanted || c.available < c.wanted
+}
+
+func tooFewReady(o object) (string, bool) {
+	ready, want := o.count("status", "readyReplicas"), o.count("spec", "replicas")
+	return fmt.Sprintf("Ready: %d/%d", ready, want), ready < want
 }
 
 func jobFinished(o object) bool {
 	return o.condition("Complete").isTrue() || o.condition("Failed").isTrue()
 }
 
-func job(o object) finding {
-	switch failed := o.condition("Failed"); {
-	case failed.isTrue():
-		return finding{v1alpha1.Failed, failed.String()}
-	case jobFinished(o):
-		return finding{}
-	case o.flag("spec", "suspend"):
-		return finding{v1alpha1.Healthy, "The Job is suspended"}
-	default:
-		return finding{v1alpha1.Progressing, fmt.Sprintf("The Job has not finished. Active: %d, succeeded: %d, failed: %d",
-			o.count("status", "active"), o.count("status", "succeeded"), o.count("status", "failed"))}
-	}
+func jobUnfinished(o object) (string, bool) {
+	return fmt.Sprintf("The Job has not finished. Active: %d, succeeded: %d, failed: %d",
+		o.count("status", "active"), o.count("status", "succeeded"), o.count("status", "failed")), !jobFinished(o)
 }
 
 func podFinished(o object) bool {
@@ -50,36 +76,17 @@ func podFinished(o object) bool {
 	return phase == "Succeeded" || phase == "Failed"
 }
 
-func pod(o object) finding {
-	// For this kstatus goes by the clock, and nothing would wake us when its answer changes.
-	if c := o.condition("PodScheduled"); c.isFalse() && c.reason == "Unschedulable" && !podFinished(o) {
-		return finding{v1alpha1.Degraded, c.String()}
-	}
-	return failedInPhase("Failed")(o)
+func unaddressed(o object) (string, bool) {
+	return "The load balancer has no address yet", len(o.items("status", "loadBalancer", "ingress")) == 0
 }
 
-func service(o object) finding {
-	addresses, _ := field[[]any](o.Object, "status", "loadBalancer", "ingress")
-	if o.text("spec", "type") == "LoadBalancer" && len(addresses) == 0 {
-		return finding{v1alpha1.Progressing, "The load balancer has no address yet"}
+// unboundClass returns the StorageClass of a pending claim for which nobody has begun to find a volume.
+func unboundClass(o object) string {
+	annotation := func(key string) string { return o.text("metadata", "annotations", key) }
+	begun := cmp.Or(o.text("spec", "volumeName"), annotation("volume.kubernetes.io/selected-node"),
+		annotation("volume.kubernetes.io/storage-provisioner"), annotation("volume.beta.kubernetes.io/storage-provisioner"))
+	if begun != "" || o.text("status", "phase") != string(corev1.ClaimPending) {
+		return ""
 	}
-	return finding{}
-}
-
-func failedInPhase(phase string) func(object) finding {
-	return func(o object) finding {
-		if o.text("status", "phase") == phase {
-			return finding{v1alpha1.Failed, "Its phase is " + phase}
-		}
-		return finding{}
-	}
-}
-
-func degradedWithout(name string) func(object) finding {
-	return func(o object) finding {
-		if c := o.condition(name); c.name != "" && !c.isTrue() {
-			return finding{v1alpha1.Degraded, c.String()}
-		}
-		return finding{}
-	}
+	return cmp.Or(annotation(corev1.BetaStorageClassAnnotation), o.text("spec", "storageClassName"))
 }

@@ -3,7 +3,6 @@ package health
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -107,7 +106,7 @@ func (r *Rule) ask(o object) (f finding, decided bool) {
 	vars := expr.Vars{expr.Object: o.Object, expr.FromSecret: r.OfSecrets}
 	if r.failed != nil {
 		switch failed, err := r.failed.Bool(vars); {
-		case err != nil && !lacksField(err):
+		case err != nil && !expr.LacksField(err):
 			return finding{v1alpha1.Degraded, explain(o, "health.failed", err)}, true
 		case failed:
 			return finding{v1alpha1.Failed, "health.failed is true"}, true
@@ -117,7 +116,7 @@ func (r *Rule) ask(o object) (f finding, decided bool) {
 		return finding{}, false
 	}
 	switch current, err := r.current.Bool(vars); {
-	case err != nil && lacksField(err):
+	case expr.LacksField(err): // which is normal until a controller has filled in the status
 		return finding{v1alpha1.Progressing, explain(o, "health.current", err)}, true
 	case err != nil:
 		return finding{v1alpha1.Degraded, explain(o, "health.current", err)}, true
@@ -127,10 +126,6 @@ func (r *Rule) ask(o object) (f finding, decided bool) {
 		return finding{v1alpha1.Progressing, "health.current is not true yet"}, true
 	}
 }
-
-// lacksField recognises the error that is normal until a controller has filled in the status.
-// CEL has no type for it.
-func lacksField(err error) bool { return strings.Contains(err.Error(), "no such key") }
 
 // explain withholds the cause for a Secret, because CEL's errors quote their operands.
 func explain(o object, field string, err error) string {

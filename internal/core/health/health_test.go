@@ -183,3 +183,14 @@ func TestMessagesAreBoundedAndIgnoreFreeText(t *testing.T) {
 		}
 	})
 }
+
+func TestAnErrorThatQuotesAValueIsNoMissingField(t *testing.T) {
+	rule, err := health.Compile("health", &v1alpha1.HealthExpressions{Failed: "'a'.matches(object.status.pattern)"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := rule.Judge(object(t, "example.com/v1 Widget", `status: {pattern: "(no such key"}`), true)
+	if got.Health != v1alpha1.Degraded {
+		t.Errorf("got %+v, want Degraded", got)
+	}
+}

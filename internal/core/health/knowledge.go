@@ -21,8 +21,8 @@ type knowledge struct {
 	dialect *dialect
 	// observes says that the kind's controller always writes status.observedGeneration.
 	observes bool
-	// correct has an opinion where that of kstatus is wrong.
-	correct func(object) finding
+	// signs have an opinion where that of kstatus is wrong. The first that fits decides.
+	signs []sign
 	// finished is set for kinds that run to an end.
 	finished func(object) bool
 	// census is set for kinds that keep Pods running.
@@ -60,10 +60,7 @@ func (k knowledge) judge(o object, hasStatus bool, past history) finding {
 		}
 		return cmp.Or(firstSign(k.dialect.static, o), k.dialect.judge(o, generation), applied)
 	}
-	var f finding
-	if k.correct != nil {
-		f = k.correct(o)
-	}
+	f := firstSign(k.signs, o)
 	if k.census != nil {
 		f = worse(f, past.loss(k.census(o)))
 	}

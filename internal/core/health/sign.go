@@ -47,14 +47,16 @@ func is(path string, values ...string) clue {
 	}
 }
 
-// reports fits a field of free text that is set. Its message does not quote it.
-func reports(path string) clue {
-	set := is(path)
+// worded gives a clue another message.
+func worded(message string, c clue) clue {
 	return func(o object) (string, bool) {
-		_, fits := set(o)
-		return path + " is set", fits
+		_, fits := c(o)
+		return message, fits
 	}
 }
+
+// reports fits a field of free text that is set. Its message does not quote it.
+func reports(path string) clue { return worded(path+" is set", is(path)) }
 
 // annotated fits an object that has the annotation with that value.
 func annotated(key, value string) clue {
@@ -63,12 +65,19 @@ func annotated(key, value string) clue {
 	}
 }
 
-// says fits a condition with that status and, if any are given, one of the reasons.
-func says(name, status string, reasons ...string) clue {
+// states fits a condition that passes a test.
+func states(name string, test func(condition) bool) clue {
 	return func(o object) (string, bool) {
 		c := o.condition(name)
-		return c.String(), string(c.status) == status && (len(reasons) == 0 || slices.Contains(reasons, c.reason))
+		return c.String(), test(c)
 	}
+}
+
+// says fits a condition with that status and, if any are given, one of the reasons.
+func says(name, status string, reasons ...string) clue {
+	return states(name, func(c condition) bool {
+		return string(c.status) == status && (len(reasons) == 0 || slices.Contains(reasons, c.reason))
+	})
 }
 
 // lacks fits an object with no such condition.

@@ -59,7 +59,7 @@ func (v *version) passes(filter *expr.Program, vars expr.Vars) (bool, error) {
 			return false, err
 		}
 	}
-	if p := problem.Of("", err); p.Hint != "" && filter.Mentions("status") {
+	if p := problem.Of("", err); p.Hint != "" && strings.Contains(filter.Source(), "status") {
 		err = p.WithHint("%s; a filter does not see the status that SyncSet itself writes", p.Hint)
 	}
 	return false, err
