@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -59,7 +60,7 @@ func Slots(object *unstructured.Unstructured) ([]Slot, error) {
 		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, strings.Split(field, ".")...)
 		pairs, isMap := value.(map[string]any)
 		if !isMap && value != nil {
-			return nil, fmt.Errorf("%s: %s is not a mapping; set its keys on the source", id, field)
+			return nil, problem.New("", "%s: %s is not a mapping", id, field).WithHint("set its keys on the source")
 		}
 		for _, key := range slices.Sorted(maps.Keys(pairs)) {
 			if pairs[key] == nil || field == "metadata.annotations" && !slices.Contains(revealing, key) {
@@ -68,7 +69,7 @@ func Slots(object *unstructured.Unstructured) ([]Slot, error) {
 			text, isText := pairs[key].(string)
 			slot := Slot{ID: id, Field: field, Key: key, Text: text, parent: pairs}
 			if !isText {
-				return nil, fmt.Errorf("%s is not a string; set it to one on the source", slot)
+				return nil, problem.New("", "%s is not a string", slot).WithHint("set it to one on the source")
 			}
 			slots = append(slots, slot)
 		}

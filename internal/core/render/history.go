@@ -23,7 +23,7 @@ var exportSigns = map[string][]path{
 	"Service": at("spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.ipFamilyPolicy",
 		"spec.internalTrafficPolicy", "spec.sessionAffinity"),
 	"Pod":      at("spec.priority", "spec.preemptionPolicy"),
-	jobKind:    keys("spec.template.metadata.labels", "job-name", "batch.kubernetes.io/job-name"),
+	jobKind:    keys("spec.template.metadata.labels", jobNameLabels...),
 	claimKind:  append(at("spec.accessModes"), keys("metadata.finalizers", "kubernetes.io/pvc-protection")...),
 	volumeKind: at("spec.accessModes", "spec.claimRef.uid"), // a provisioner's volume looks the same, and is treated alike
 }

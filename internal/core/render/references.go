@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/inventory"
 )
@@ -47,6 +48,11 @@ var podReferences = []reference{
 var kindReferences = map[string][]reference{
 	"Ingress.networking.k8s.io": {{secretKind, "spec.tls.secretName"}},
 	"ServiceAccount":            {{secretKind, "imagePullSecrets.name"}},
+}
+
+// Mountable reports whether a Pod can refer to objects of a kind.
+func Mountable(kind schema.GroupKind) bool {
+	return kind.Group == "" && slices.ContainsFunc(podReferences, func(r reference) bool { return r.kind == kind.Kind })
 }
 
 // References returns, in order, what an object needs in its own namespace. A pod template is known by

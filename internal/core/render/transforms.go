@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -54,35 +55,24 @@ func compileTransform(path string, spec v1alpha1.Transform) (t transform, err er
 		}
 		t.steps = append(t.steps, steps...)
 	}
+	var faults []error
+	checked := func(s step, err error) step {
+		faults = append(faults, err)
+		return s
+	}
 	if spec.Namespace != "" {
-		move, err := namespaceStep(path+".namespace", spec.Namespace)
-		if err != nil {
-			return t, err
-		}
-		t.steps = append(t.steps, move)
+		t.steps = append(t.steps, checked(namespaceStep(path+".namespace", spec.Namespace)))
 	}
 	if len(spec.Labels) > 0 {
-		label, err := labelsStep(path+".labels", spec.Labels)
-		if err != nil {
-			return t, err
-		}
-		t.steps = append(t.steps, label)
+		t.steps = append(t.steps, checked(labelsStep(path+".labels", spec.Labels)))
 	}
 	if len(spec.Images) > 0 {
-		retag, err := imagesStep(path+".images", spec.Images)
-		if err != nil {
-			return t, err
-		}
-		t.steps = append(t.steps, retag)
+		t.steps = append(t.steps, checked(imagesStep(path+".images", spec.Images)))
 	}
 	for i, assignment := range spec.Set {
-		set, err := setStep(fmt.Sprintf("%s.set[%d]", path, i), assignment)
-		if err != nil {
-			return t, err
-		}
-		t.sets = append(t.sets, set)
+		t.sets = append(t.sets, checked(setStep(fmt.Sprintf("%s.set[%d]", path, i), assignment)))
 	}
-	return t, nil
+	return t, cmp.Or(faults...)
 }
 
 // For returns the transforms whose targetSelector matches target.

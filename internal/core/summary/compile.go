@@ -68,7 +68,7 @@ func Compile(path string, specs []v1alpha1.SummaryRule) ([]FieldRule, error) {
 		case parts[0] != wholeStatus || slices.Contains(parts, ""):
 			err = problem.New(reasonInvalid, "%s.field: %q is not in the status", at, spec.Field).WithHint("write it as in status.readyReplicas")
 		case (spec.Rule == "") == (spec.Expression == ""):
-			err = fmt.Errorf("%s: give either a rule or an expression", at)
+			err = problem.New(reasonInvalid, "%s: it has both a rule and an expression, or neither", at).WithHint("give either a rule or an expression")
 		case spec.Rule != "" && !slices.Contains(knownRules, r.Rule):
 			err = problem.New(reasonInvalid, "%s.rule: %q is unknown", at, spec.Rule).WithHint("use one of %v", knownRules)
 		case spec.Target != "" && r.Rule != Promote:

@@ -126,10 +126,8 @@ func (s source) untracked() bool { return len(s.Source.GetManagedFields()) == 0 
 
 // foreignConditions returns the present conditions that we neither write now nor promoted earlier.
 func (s source) foreignConditions(written []condition) []condition {
-	return s.storedConditions(func(c condition) bool { return !c.ours() && indexOf(written, c.name()) < 0 && s.foreign(c) })
+	return s.storedConditions(func(c condition) bool { return !c.ours() && indexOf(written, c.name()) < 0 && s.ownerOf(c) != us })
 }
-
-func (s source) foreign(c condition) bool { return s.ownerOf(c) != us }
 
 // ownerOf returns who has written a present condition. An atomic list has one manager, the last to change
 // any of it, so there the receipt and the previous views must tell.

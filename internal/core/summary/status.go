@@ -56,7 +56,7 @@ func Status(in Input) map[string]any {
 
 	status, conditions := decoded(stored), s.storedConditions(func(c condition) bool { return !c.ours() })
 	// ours and promoted are the parts of those that come from the targets.
-	ours, promoted := maps.Clone(status), s.storedConditions(func(c condition) bool { return !c.ours() && !s.foreign(c) })
+	ours, promoted := maps.Clone(status), s.storedConditions(func(c condition) bool { return !c.ours() && s.ownerOf(c) == us })
 	maps.DeleteFunc(ours, func(name string, _ any) bool { return s.foreignField(name) })
 	if !in.ConditionsOnly && (s.Fault == "" || len(s.Views) == 0) {
 		if fields, merged := s.fromViews(); !s.ownedByRival(fields, merged) {
@@ -125,11 +125,8 @@ func (s source) fromViews() (map[string]any, []condition) {
 
 // translate returns a view's status as it applies to the source.
 func (s source) translate(v View) map[string]any {
-	status := decoded(v.Status)
-	if holdsConditions(status) {
-		// A target that is itself a hub has conditions about targets of its own.
-		putConditions(status, slices.DeleteFunc(conditionsOf(status), condition.ours))
-	}
+	// A target that is itself a hub has conditions about targets of its own.
+	status := WithoutOurConditions(decoded(v.Status))
 	s.translateGenerations(status)
 	for _, r := range s.rules {
 		switch _, found := r.read(status); {
