@@ -9,13 +9,37 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/knownhosts"
+
+	"syncset.dev/syncset/test/lab"
 )
 
-// SetStallTimeout holds until the test ends.
-func SetStallTimeout(t testing.TB, timeout time.Duration) {
+func TestServerThatStalls(t *testing.T) {
 	before := stallTimeout
 	t.Cleanup(func() { stallTimeout = before })
-	stallTimeout = timeout
+	stallTimeout = 50 * time.Millisecond
+
+	// The kernel accepts the connection, and nobody answers.
+	g := NewWithT(t)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	g.Expect(err).NotTo(HaveOccurred())
+	defer listener.Close()
+	host := listener.Addr().String()
+	key, err := lab.NewSSHKey()
+	g.Expect(err).NotTo(HaveOccurred())
+	signer, err := ssh.ParsePrivateKey(key.Identity)
+	g.Expect(err).NotTo(HaveOccurred())
+	credentials := map[string][]byte{keyIdentity: key.Identity, keyKnownHosts: []byte(knownhosts.Line([]string{host}, signer.PublicKey()))}
+
+	for _, scheme := range []string{"https", "ssh"} {
+		t.Run(scheme, func(t *testing.T) {
+			var r Repository
+			defer r.Close()
+			_, err := r.Fetch(t.Context(), Remote{URL: scheme + "://" + host + "/inventories.git", Credentials: credentials}, nil)
+			NewWithT(t).Expect(err).To(SatisfyAll(WithTransform(Reason, Equal(ReasonRemoteUnreachable)), MatchError(ContainSubstring("stalled"))))
+		})
+	}
 }
 
 func TestASlowTransferMayTakeAnyTime(t *testing.T) {

@@ -16,7 +16,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	sshd "github.com/gliderlabs/ssh"
 	. "github.com/onsi/gomega"
@@ -205,14 +204,6 @@ func TestShortFormOfAnSSHURL(t *testing.T) {
 	// The host is not in known_hosts, so nothing is dialled.
 	w.remote.URL = "git@git.invalid:team/inventories.git"
 	w.Expect(w.fetchError(w.remote)).To(haveReason(git.ReasonUntrustedHost, "no key for git.invalid;"))
-}
-
-func TestServerThatStalls(t *testing.T) {
-	git.SetStallTimeout(t, 50*time.Millisecond)
-	over(t, func(w *world) {
-		// The kernel accepts the connection, and nobody answers.
-		w.Expect(w.fetchError(w.moveTo(w.listen(), newECDSA(w).PublicKey()))).To(haveReason(git.ReasonRemoteUnreachable, "stalled"))
-	}, "https", "ssh")
 }
 
 func TestRateLimit(t *testing.T) {
