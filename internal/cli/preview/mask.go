@@ -25,7 +25,7 @@ func withoutValues(secret *unstructured.Unstructured) (*unstructured.Unstructure
 	if err != nil {
 		return nil, err
 	}
-	sealed, err := vault.NewMask().Seal(&inventory.Entry{Content: content})
+	sealed, err := vault.Mask(&inventory.Entry{Content: content})
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func sealedFile(entry *inventory.Entry) ([]byte, error) {
 	if !redact.Covers(entry.ID()) {
 		return entry.File()
 	}
-	sealed, err := vault.NewMask().Seal(entry)
+	sealed, err := vault.Mask(entry)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 const (
@@ -28,7 +30,7 @@ func (r *Repository) Commit(parent Hash, files map[string]Hash, message string) 
 			continue
 		}
 		if !validPath(path) {
-			return Hash{}, failf(ReasonInvalidSettings, "git cannot hold the path %q; use a relative one without empty parts, ., .. or .git", path)
+			return Hash{}, problem.New(ReasonInvalidSettings, "git cannot hold the path %q", path).WithHint("use a relative one without empty parts, ., .. or .git")
 		}
 		if !r.Has(blob) {
 			return Hash{}, fmt.Errorf("%s: blob %s: %w", path, blob, plumbing.ErrObjectNotFound)
@@ -106,7 +108,7 @@ func (r *Repository) edit(dir Hash, prefix string, paths []string, files map[str
 	}
 	for _, edit := range edits {
 		if !after.find(edit.Name, filemode.Dir).Hash.IsZero() && !after.find(edit.Name, filemode.Regular).Hash.IsZero() {
-			return nil, failf(ReasonPathConflict, "%q would be both a file and a directory; move away the one that is in the repository", prefix+edit.Name)
+			return nil, problem.New(ReasonPathConflict, "%q would be both a file and a directory", prefix+edit.Name).WithHint("move away the one that is in the repository")
 		}
 	}
 	return after, nil

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"net"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/text"
 )
 
@@ -55,50 +55,38 @@ const (
 
 // Reason is a condition's reason for an error of this package. It is empty for nil.
 func Reason(err error) string {
-	if f, ok := errors.AsType[*failure](err); ok {
-		return f.reason
-	}
-	switch {
-	case err == nil:
-		return ""
-	case errors.Is(err, ErrTooLarge):
+	if errors.Is(err, ErrTooLarge) {
 		return ReasonTooLarge
 	}
-	return ReasonGitFailed
+	return problem.Of(ReasonGitFailed, err).Reason
 }
 
-// failure is an error that is fit for a condition, once its quote has been through explain.
+// failure is a problem with what an exchange adds to it. It is fit for a condition once it has been through explain.
 type failure struct {
-	reason, cause string
-	quote         string // words that are not ours
-	mend          string
-	is            error     // for errors.Is: a sentinel or a context's error
-	retryAt       time.Time // the server wants no request before
+	problem.Problem
+	quote   string    // words that are not ours
+	is      error     // a sentinel or a context's error
+	retryAt time.Time // the server wants no request before
 }
 
-func (f *failure) Error() string {
-	text := f.cause
+func (f *failure) Error() string        { return f.Unwrap().Error() }
+func (f *failure) Is(target error) bool { return errors.Is(f.is, target) }
+
+// Unwrap returns the problem, with the quote in its message.
+func (f *failure) Unwrap() error {
+	p := f.Problem
 	if f.quote != "" {
-		text += " (" + f.quote + ")"
+		p.Message += " (" + f.quote + ")"
 	}
-	if f.mend != "" {
-		text += "; " + f.mend
-	}
-	return text
+	return p
 }
 
-func (f *failure) Unwrap() error { return f.is }
-
-func failf(reason, format string, args ...any) *failure {
-	return &failure{reason: reason, cause: fmt.Sprintf(format, args...)}
-}
-
-func quoting(reason, cause, quote, mend string) *failure {
-	return &failure{reason: reason, cause: cause, quote: quote, mend: mend}
+func quoting(reason, cause, quote, hint string) *failure {
+	return &failure{Problem: problem.Problem{Reason: reason, Message: cause, Hint: hint}, quote: quote}
 }
 
 func moved(branch string) error {
-	return &failure{reason: ReasonBranchMoved, cause: "someone else has moved branch " + branch, mend: "fetch it and try again", is: ErrMoved}
+	return &failure{Problem: problem.New(ReasonBranchMoved, "someone else has moved branch %s", branch).WithHint("fetch it and try again"), is: ErrMoved}
 }
 
 func refused(branch, words string) error {
@@ -133,10 +121,10 @@ func turnedAway(words string) error {
 func (r Remote) explain(ctx context.Context, err error) error {
 	f := *classify(ctx, err)
 	f.quote = text.Clip(tidy(r.redact(f.quote)), maxQuote)
-	f.cause = text.Clip(f.cause, maxCause)
+	f.Message = text.Clip(f.Message, maxCause)
 	if address, err := parseURL(r.URL); err == nil {
 		address.User = nil
-		f.cause = text.Clip(address.String(), maxCause) + ": " + f.cause
+		f.Message = text.Clip(address.String(), maxCause) + ": " + f.Message
 	}
 	return &f
 }
@@ -145,9 +133,12 @@ func classify(ctx context.Context, err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
+	if p, ok := errors.AsType[problem.Problem](err); ok {
+		return &failure{Problem: p}
+	}
 	const mendNetwork = "check the URL, the network and that the server is up"
 	if ctx.Err() != nil {
-		return &failure{reason: ReasonRemoteUnreachable, cause: "the server did not finish in time", mend: mendNetwork, is: ctx.Err()}
+		return &failure{Problem: problem.New(ReasonRemoteUnreachable, "the server did not finish in time").WithHint(mendNetwork), is: ctx.Err()}
 	}
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		words := bad.Err.Error()

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/crypto/ssh"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/gitops/git"
 	"syncset.dev/syncset/test/lab"
 )
@@ -65,6 +66,7 @@ func TestBadSettings(t *testing.T) {
 			err := w.fetchError(remote)
 			g.Expect(err).To(haveReason(tc.reason, tc.words))
 			g.Expect(err.Error()).NotTo(ContainSubstring(secret))
+			g.Expect(problem.Of("", err)).To(SatisfyAll(MatchError(err.Error()), HaveField("Hint", Not(BeEmpty()))))
 			g.Expect(newRepository(t).Push(t.Context(), remote, "main", none, none)).To(MatchError(err.Error()))
 		})
 	}

@@ -5,12 +5,15 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 const (
@@ -37,7 +40,7 @@ func dialHTTP(l *link, remote Remote, address *url.URL, service string) (channel
 			config.RootCAs = x509.NewCertPool()
 		}
 		if !config.RootCAs.AppendCertsFromPEM(ca) {
-			return nil, failf(ReasonInvalidSettings, "%s in the Secret holds no certificate; give it in PEM", keyCA)
+			return nil, problem.New(ReasonInvalidSettings, "%s in the Secret holds no certificate", keyCA).WithHint("give it in PEM")
 		}
 	}
 	return &httpChannel{
@@ -54,11 +57,11 @@ func (r Remote) authorization(address *url.URL) (string, error) {
 	case username == "" && password == "" && token == "":
 		return "", nil
 	case address.Scheme != "https":
-		return "", failf(ReasonInvalidSettings, "credentials are not sent over plain http://; use an https:// URL")
+		return "", problem.New(ReasonInvalidSettings, "credentials are not sent over plain http://").WithHint("use an https:// URL")
 	case token != "" && password != "":
-		return "", failf(ReasonInvalidSettings, "the Secret has both %s and %s; remove one", keyToken, keyPassword)
+		return "", problem.New(ReasonInvalidSettings, "the Secret has both %s and %s", keyToken, keyPassword).WithHint("remove one")
 	case strings.ContainsFunc(token, func(c rune) bool { return c <= ' ' || c > '~' }):
-		return "", failf(ReasonInvalidSettings, "%s in the Secret holds a space or an unprintable character; give the token alone", keyToken)
+		return "", problem.New(ReasonInvalidSettings, "%s in the Secret holds a space or an unprintable character", keyToken).WithHint("give the token alone")
 	case token != "":
 		return "Bearer " + token, nil
 	}
@@ -74,7 +77,7 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 		return quoting(ReasonInvalidSettings, "the server redirects to another", next.URL.Scheme+"://"+next.URL.Host, "if the repository has moved there, change the URL")
 	}
 	if len(via) > maxRedirects {
-		return failf(ReasonRemoteFailed, "the server keeps redirecting; use the repository's final URL")
+		return problem.New(ReasonRemoteFailed, "the server keeps redirecting").WithHint("use the repository's final URL")
 	}
 	return nil
 }
@@ -105,7 +108,7 @@ func (c *httpChannel) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, f
 	}
 	if !strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-"+c.service+"-") {
-		return nil, failf(ReasonRepositoryNotFound, "the server answers with a page, not as git does; use the repository's clone URL, and check the credentials")
+		return nil, problem.New(ReasonRepositoryNotFound, "the server answers with a page, not as git does").WithHint("use the repository's clone URL, and check the credentials")
 	}
 	return response, nil
 }
@@ -135,7 +138,8 @@ func statusFailure(response *http.Response) *failure {
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
 		words, _ = io.ReadAll(io.LimitReader(response.Body, maxTranscript))
 	}
-	switch code := response.StatusCode; code {
+	answer := fmt.Sprintf("the server answers %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	switch response.StatusCode {
 	case http.StatusUnauthorized:
 		return quoting(ReasonAuthenticationFailed, "authentication failed", string(words), "put a valid username and password, or bearerToken, in the Secret")
 	case http.StatusForbidden:
@@ -143,13 +147,13 @@ func statusFailure(response *http.Response) *failure {
 	case http.StatusNotFound, http.StatusGone:
 		return notFound(string(words))
 	case http.StatusTooManyRequests:
-		return failf(ReasonRateLimited, "the server answers 429 Too Many Requests, and is left alone for as long as it asks; raise its limit, or spec.git.interval")
+		return quoting(ReasonRateLimited, "the server answers 429 Too Many Requests, and is left alone for as long as it asks", "", "raise its limit, or spec.git.interval")
 	case http.StatusRequestEntityTooLarge:
-		return failf(ReasonPushRefused, "the request is too large for the server; raise its limit or use SSH")
+		return quoting(ReasonPushRefused, "the request is too large for the server", "", "raise its limit or use SSH")
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return failf(ReasonRemoteUnreachable, "the server answers %d %s; check that it is up", code, http.StatusText(code))
+		return quoting(ReasonRemoteUnreachable, answer, "", "check that it is up")
 	default:
-		return failf(ReasonRemoteFailed, "the server answers %d %s; check its log", code, http.StatusText(code))
+		return quoting(ReasonRemoteFailed, answer, "", "check its log")
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // maxListing bounds what a server may say other than a pack.
@@ -91,7 +93,7 @@ func (c *watchedConn) watch(transfer func([]byte) (int, error), p []byte) (int, 
 	_ = c.SetDeadline(time.Now().Add(c.timeout)) // fails only if the transfer will
 	n, err := transfer(p)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		_ = c.link.note(failf(ReasonRemoteUnreachable, "the connection stalled for %s; check the network and the server's load", c.timeout))
+		_ = c.link.note(problem.New(ReasonRemoteUnreachable, "the connection stalled for %s", c.timeout).WithHint("check the network and the server's load"))
 	}
 	return n, err
 }

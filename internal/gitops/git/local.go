@@ -14,12 +14,15 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 	"github.com/go-git/go-git/v5/storage/filesystem"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // unpackLimit is the number of objects from which a push is kept as a pack, as in git.
 const unpackLimit = 100
 
 // local is a session with a repository on this machine. It runs no hooks.
+// go-git's file transport would run git (TestLeavesNoFilesAndRunsNoProgram).
 type local struct {
 	dir     string // the git directory
 	config  *config.Config
@@ -42,14 +45,14 @@ func openLocal(path string, clone *Repository) (session, error) {
 		}
 		l := &local{dir: dir, config: config.New(), objects: openObjects(dir, newCache()), clone: clone}
 		if config.NewDecoder(bytes.NewReader(file)).Decode(l.config) != nil {
-			return nil, failf(ReasonRemoteFailed, "the repository's config does not parse; check it with git config --list")
+			return nil, problem.New(ReasonRemoteFailed, "the repository's config does not parse").WithHint("check it with git config --list")
 		}
 		if extensions := l.config.Section("extensions"); extensions.Option("objectFormat") == "sha256" || extensions.Option("refStorage") == "reftable" {
-			return nil, failf(ReasonInvalidSettings, "file:// does not support this repository's format; make it with --object-format=sha1 --ref-format=files")
+			return nil, problem.New(ReasonInvalidSettings, "file:// does not support this repository's format").WithHint("make it with --object-format=sha1 --ref-format=files")
 		}
 		return l, nil
 	}
-	return nil, failf(ReasonRepositoryNotFound, "there is no repository at this path; check the URL, or make one with git init --bare")
+	return nil, problem.New(ReasonRepositoryNotFound, "there is no repository at this path").WithHint("check the URL, or make one with git init --bare")
 }
 
 func (l *local) close() { _ = l.objects.Close() }
@@ -86,7 +89,7 @@ func (l *local) download(ctx context.Context, q query, pack io.Writer) ([]Hash, 
 
 func (l *local) upload(ctx context.Context, u update, objects *parcel) error {
 	if l.checkedOut(u.branch) {
-		return failf(ReasonPushRefused, "branch %s is checked out in the repository; use a bare one, or check out another branch", u.branch)
+		return problem.New(ReasonPushRefused, "branch %s is checked out in the repository", u.branch).WithHint("use a bare one, or check out another branch")
 	}
 	if err := l.store(ctx, objects); err != nil {
 		return err
@@ -95,7 +98,7 @@ func (l *local) upload(ctx context.Context, u update, objects *parcel) error {
 	for commit := u.next; !commit.IsZero(); {
 		c, err := readCommit(l.objects.EncodedObject, commit)
 		if errors.Is(err, plumbing.ErrObjectNotFound) {
-			return failf(ReasonPushRefused, "the repository has lost the history of the commit for branch %s; fetch and commit again", u.branch)
+			return problem.New(ReasonPushRefused, "the repository has lost the history of the commit for branch %s", u.branch).WithHint("fetch and commit again")
 		} else if err != nil {
 			return err
 		}
@@ -104,7 +107,7 @@ func (l *local) upload(ctx context.Context, u update, objects *parcel) error {
 		}
 		commit = firstParent(c)
 	}
-	return l.swap(u)
+	return l.swap(ctx, u)
 }
 
 // checkedOut reports whether to move the branch would leave a work tree behind, whose next commit would undo the push.

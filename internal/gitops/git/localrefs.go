@@ -10,19 +10,19 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
-// go-git neither takes nor skips git's lock files, so a local repository's branches are handled here.
+// go-git neither takes nor skips git's lock files (TestLockedBranch), so a local repository's branches are handled here.
 
 const (
 	packedRefs = "packed-refs"
 	lockSuffix = ".lock"
 )
 
-func (l *local) branches(context.Context) (map[string]Hash, error) { return l.readBranches() }
-
-// readBranches reads loose refs first: git packs a ref before it removes the loose one, so none is missed.
-func (l *local) readBranches() (map[string]Hash, error) {
+// branches reads loose refs first: git packs a ref before it removes the loose one, so none is missed.
+func (l *local) branches(context.Context) (map[string]Hash, error) {
 	files := os.DirFS(l.dir)
 	branches := map[string]Hash{}
 	err := fs.WalkDir(files, path.Clean(branchPrefix), func(name string, file fs.DirEntry, err error) error {
@@ -56,14 +56,14 @@ func ignoreMissing(err error) error {
 }
 
 // swap moves a branch under the lock that git itself takes.
-func (l *local) swap(u update) error {
-	branches, err := l.readBranches()
+func (l *local) swap(ctx context.Context, u update) error {
+	branches, err := l.branches(ctx)
 	if err != nil {
 		return err
 	}
 	for other := range branches {
 		if strings.HasPrefix(other, u.branch+"/") || strings.HasPrefix(u.branch, other+"/") {
-			return failf(ReasonPushRefused, "branch %s cannot exist beside one whose name continues or begins its own; rename either", u.branch)
+			return problem.New(ReasonPushRefused, "branch %s cannot exist beside one whose name continues or begins its own", u.branch).WithHint("rename either")
 		}
 	}
 	name := branchPrefix + u.branch
@@ -73,7 +73,7 @@ func (l *local) swap(u update) error {
 		return err
 	}
 	defer ref.release()
-	if branches, err = l.readBranches(); err != nil {
+	if branches, err = l.branches(ctx); err != nil {
 		return err
 	}
 	if branches[u.branch] != u.old {
@@ -132,7 +132,7 @@ func (l *local) lock(name string) (*lockedFile, error) {
 	}
 	lock, err := os.OpenFile(file+lockSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		return nil, failf(ReasonPushRefused, "another process has locked %s; if none is running, remove %[1]s%s", name, lockSuffix)
+		return nil, problem.New(ReasonPushRefused, "another process has locked %s", name).WithHint("if none is running, remove %s", name+lockSuffix)
 	} else if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func (p *parcel) add(hash Hash) bool {
 }
 
 // addTree adds a tree and what it reaches, but for what is at the same place in base.
-// go-git's revlist would walk all of base's history, which a shallow clone lacks.
+// go-git's revlist would walk all of base's history, which a shallow clone lacks (TestHistoryIsFetchedOnlyAsFarAsNeeded).
 func (p *parcel) addTree(ctx context.Context, base, hash Hash) error {
 	if hash == base || !p.add(hash) {
 		return ctx.Err()

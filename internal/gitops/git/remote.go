@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // The keys of Remote.Credentials, which are Flux's.
@@ -38,7 +40,7 @@ type Remote struct {
 // ValidBranch returns an error unless git allows a branch of that name.
 func ValidBranch(name string) error {
 	if name == "HEAD" || strings.HasPrefix(name, "-") || plumbing.NewBranchReferenceName(name).Validate() != nil {
-		return failf(ReasonInvalidSettings, "%q is not a valid branch name; choose one that git check-ref-format --branch accepts", name)
+		return problem.New(ReasonInvalidSettings, "%q is not a valid branch name", name).WithHint("choose one that git check-ref-format --branch accepts")
 	}
 	return nil
 }
@@ -94,7 +96,7 @@ func (r *Repository) dial(ctx context.Context, remote Remote, service string) (s
 	switch address.Scheme {
 	case "file":
 		if !remote.AllowFile {
-			return nil, failf(ReasonInvalidSettings, "this controller does not allow file://; use an https:// or ssh:// URL")
+			return nil, problem.New(ReasonInvalidSettings, "this controller does not allow file://").WithHint("use an https:// or ssh:// URL")
 		}
 		return openLocal(address.Path, r)
 	case "ssh":
@@ -127,10 +129,10 @@ func parseURL(raw string) (*url.URL, error) {
 	}
 	if err == nil {
 		if _, ok := address.User.Password(); ok {
-			return nil, failf(ReasonInvalidSettings, "the URL holds a password; move it to the key %s of the Secret", keyPassword)
+			return nil, problem.New(ReasonInvalidSettings, "the URL holds a password").WithHint("move it to the key %s of the Secret", keyPassword)
 		}
 		if address.RawQuery != "" || address.Fragment != "" {
-			return nil, failf(ReasonInvalidSettings, "the URL has a query or a fragment; remove it")
+			return nil, problem.New(ReasonInvalidSettings, "the URL has a query or a fragment").WithHint("remove it")
 		}
 		hosted := address.Hostname() != ""
 		switch address.Scheme {
@@ -148,7 +150,7 @@ func parseURL(raw string) (*url.URL, error) {
 			}
 		}
 	}
-	return nil, failf(ReasonInvalidSettings, "the URL is not valid; write it as https://host/path, ssh://user@host/path or file:///path")
+	return nil, problem.New(ReasonInvalidSettings, "the URL is not valid").WithHint("write it as https://host/path, ssh://user@host/path or file:///path")
 }
 
 // text returns a credential without the newline that editors and echo leave at its end.

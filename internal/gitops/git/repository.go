@@ -2,9 +2,7 @@ package git
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
-	"crypto/sha1"
 	"errors"
 	"fmt"
 	"io"
@@ -23,14 +21,7 @@ import (
 type Hash = plumbing.Hash
 
 // BlobHash is the name that git gives a file with this content.
-func BlobHash(data []byte) Hash { return hashOf(plumbing.BlobObject, data) }
-
-func hashOf(kind plumbing.ObjectType, data []byte) Hash {
-	sum := sha1.New()
-	_, _ = fmt.Fprintf(sum, "%s %d\x00", kind, len(data))
-	_, _ = sum.Write(data)
-	return Hash(sum.Sum(nil))
-}
+func BlobHash(data []byte) Hash { return plumbing.ComputeHash(plumbing.BlobObject, data) }
 
 // How far a clone may grow before it is Bloated.
 const (
@@ -48,7 +39,8 @@ type Repository struct {
 	fetched *filesystem.Storage
 	recent  *cache.ObjectLRU // what has been read from fetched since the last download
 
-	// Objects made here are appended to one file: a file for each would take most of a large commit's time.
+	// Objects made here are appended to one file. go-git would keep them in memory (TestKeepsNoOldVersionsInMemory),
+	// or give each a file, which takes most of a large commit's time (BenchmarkFirstCommit).
 	journal     *os.File
 	journalSize int64
 	written     map[Hash]record
@@ -168,7 +160,7 @@ func (r *Repository) write(kind plumbing.ObjectType, data []byte) (Hash, error) 
 	if err := r.open(); err != nil {
 		return Hash{}, err
 	}
-	hash := hashOf(kind, data)
+	hash := plumbing.ComputeHash(kind, data)
 	if _, ok := r.written[hash]; ok {
 		return hash, nil
 	}
@@ -191,28 +183,14 @@ func (r *Repository) load(kind plumbing.ObjectType, hash Hash) (plumbing.Encoded
 	if !ok || kind != at.kind && kind != plumbing.AnyObject {
 		return r.fetched.EncodedObject(kind, hash)
 	}
-	return journaled{record: at, hash: hash, journal: r.journal}, nil
-}
-
-// journaled is an object that is read from the journal when needed. It cannot be written to.
-type journaled struct {
-	plumbing.EncodedObject
-	record
-	hash    Hash
-	journal *os.File
-}
-
-func (o journaled) Hash() Hash                { return o.hash }
-func (o journaled) Type() plumbing.ObjectType { return o.kind }
-func (o journaled) Size() int64               { return o.size }
-
-// Reader reads at once, which spares io.Copy a buffer for each of many small objects.
-func (o journaled) Reader() (io.ReadCloser, error) {
-	data := make([]byte, o.size)
-	if _, err := o.journal.ReadAt(data, o.offset); err != nil {
+	loaded := &plumbing.MemoryObject{}
+	loaded.SetType(at.kind)
+	data := make([]byte, at.size)
+	if _, err := r.journal.ReadAt(data, at.offset); err != nil {
 		return nil, storageFailure(err)
 	}
-	return io.NopCloser(bytes.NewReader(data)), nil
+	_, err := loaded.Write(data)
+	return loaded, err
 }
 
 // addPack keeps all of the objects that write sends, or none. The pack goes straight to its place.

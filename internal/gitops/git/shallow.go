@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // errShallow says that an answer depends on commits that have not been fetched.
@@ -26,7 +28,7 @@ func (r *Repository) withHistory(ctx context.Context, remote Remote, ask func() 
 		err = ask()
 	}
 	if errors.Is(err, errShallow) {
-		return remote.explain(ctx, failf(ReasonRemoteFailed, "the server lacks history that is needed; if the repository is a shallow clone, run git fetch --unshallow there"))
+		return remote.explain(ctx, problem.New(ReasonRemoteFailed, "the server lacks history that is needed").WithHint("if the repository is a shallow clone, run git fetch --unshallow there"))
 	}
 	return err
 }
@@ -45,7 +47,7 @@ func (r *Repository) deepen(ctx context.Context, remote Remote, depth int) error
 		}
 	}
 	if len(q.wants) == 0 {
-		return failf(ReasonRemoteFailed, "the branches were deleted while their history was being fetched; push them again")
+		return problem.New(ReasonRemoteFailed, "the branches were deleted while their history was being fetched").WithHint("push them again")
 	}
 	return r.download(ctx, s, q)
 }

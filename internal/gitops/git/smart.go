@@ -16,6 +16,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // By default go-git hides multi_ack, on which some servers insist. It reads the answers to one round of haves well.
@@ -55,7 +57,7 @@ func (s *smart) branches(ctx context.Context) (map[string]Hash, error) {
 		return nil, turnedAway(line.Text)
 	}
 	if _, ok := errors.AsType[*packp.ErrUnexpectedData](err); ok {
-		err = failf(ReasonRemoteFailed, "the list of branches is cut short or not in git's SHA-1 format; check the server and the repository's object format")
+		err = problem.New(ReasonRemoteFailed, "the list of branches is cut short or not in git's SHA-1 format").WithHint("check the server and the repository's object format")
 	}
 	if err != nil {
 		return nil, s.cause(err)
@@ -101,7 +103,7 @@ func (s *smart) download(ctx context.Context, q query, pack io.Writer) ([]Hash, 
 
 func (s *smart) upload(ctx context.Context, u update, objects *parcel) error {
 	if !s.offered.Supports(capability.ReportStatus) {
-		return failf(ReasonRemoteFailed, "the server would not tell whether a push succeeded; use one that offers report-status")
+		return problem.New(ReasonRemoteFailed, "the server would not tell whether a push succeeded").WithHint("use one that offers report-status")
 	}
 	if u.next.IsZero() && !s.offered.Supports(capability.DeleteRefs) {
 		return refused(u.branch, "it deletes no branches")
@@ -128,7 +130,7 @@ func (s *smart) upload(ctx context.Context, u update, objects *parcel) error {
 	case report != nil && report.UnpackStatus != "ok":
 		return refused(u.branch, report.UnpackStatus+"\n"+remarks.String())
 	case report == nil || len(report.CommandStatuses) != 1:
-		return failf(ReasonRemoteFailed, "the server did not tell whether the push succeeded; check its log")
+		return problem.New(ReasonRemoteFailed, "the server did not tell whether the push succeeded").WithHint("check its log")
 	case err != nil:
 		return refused(u.branch, report.CommandStatuses[0].Status+"\n"+remarks.String())
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // sshChannel stands in for go-git's SSH transport, whose handshake cannot be cancelled (TestCancelAStalledHandshake)
@@ -72,14 +74,14 @@ func (r Remote) sshConfig(host, scratch string) (*ssh.ClientConfig, error) {
 	// A server has several keys, and must be asked for one that can be checked.
 	algorithms := known.HostKeyAlgorithms(host)
 	if len(algorithms) == 0 {
-		return nil, failf(ReasonUntrustedHost, "%s in the Secret has no key for %s; %s", keyKnownHosts, knownhosts.Normalize(host), mendHostKey)
+		return nil, problem.New(ReasonUntrustedHost, "%s in the Secret has no key for %s", keyKnownHosts, knownhosts.Normalize(host)).WithHint(mendHostKey)
 	}
 	return &ssh.ClientConfig{
 		Auth:              []ssh.AuthMethod{ssh.PublicKeys(signer)},
 		HostKeyAlgorithms: algorithms,
 		HostKeyCallback: func(name string, address net.Addr, key ssh.PublicKey) error {
 			if known.HostKeyCallback()(name, address, key) != nil {
-				return failf(ReasonUntrustedHost, "the server's host key is revoked or not the one in %s; %s", keyKnownHosts, mendHostKey)
+				return problem.New(ReasonUntrustedHost, "the server's host key is revoked or not the one in %s", keyKnownHosts).WithHint(mendHostKey)
 			}
 			return nil
 		},
@@ -89,23 +91,23 @@ func (r Remote) sshConfig(host, scratch string) (*ssh.ClientConfig, error) {
 func (r Remote) signer() (ssh.Signer, error) {
 	identity := r.Credentials[keyIdentity]
 	if len(identity) == 0 {
-		return nil, failf(ReasonInvalidSettings, "SSH needs a private key; put it in the key %s of the Secret", keyIdentity)
+		return nil, problem.New(ReasonInvalidSettings, "SSH needs a private key").WithHint("put it in the key %s of the Secret", keyIdentity)
 	}
 	signer, err := ssh.ParsePrivateKey(identity)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
 		if signer, err = ssh.ParsePrivateKeyWithPassphrase(identity, []byte(r.text(keyPassword))); err != nil {
-			return nil, failf(ReasonInvalidSettings, "%s in the Secret is encrypted; put its passphrase in the key %s", keyIdentity, keyPassword)
+			return nil, problem.New(ReasonInvalidSettings, "%s in the Secret is encrypted", keyIdentity).WithHint("put its passphrase in the key %s", keyPassword)
 		}
 	}
 	if err != nil {
-		return nil, failf(ReasonInvalidSettings, "%s in the Secret is not a private key; give it in PEM or OpenSSH format", keyIdentity)
+		return nil, problem.New(ReasonInvalidSettings, "%s in the Secret is not a private key", keyIdentity).WithHint("give it in PEM or OpenSSH format")
 	}
 	return signer, nil
 }
 
 func (r Remote) knownHosts(scratch string) (*knownhosts.HostKeyDB, error) {
 	if len(r.Credentials[keyKnownHosts]) == 0 {
-		return nil, failf(ReasonInvalidSettings, "SSH needs the key %s in the Secret; %s", keyKnownHosts, mendHostKey)
+		return nil, problem.New(ReasonInvalidSettings, "SSH needs the key %s in the Secret", keyKnownHosts).WithHint(mendHostKey)
 	}
 	// The parser reads only files.
 	file := filepath.Join(scratch, keyKnownHosts)
@@ -115,7 +117,7 @@ func (r Remote) knownHosts(scratch string) (*knownhosts.HostKeyDB, error) {
 	}
 	known, err := knownhosts.NewDB(file)
 	if err != nil {
-		return nil, failf(ReasonInvalidSettings, "%s in the Secret does not parse; %s", keyKnownHosts, mendHostKey)
+		return nil, problem.New(ReasonInvalidSettings, "%s in the Secret does not parse", keyKnownHosts).WithHint(mendHostKey)
 	}
 	return known, nil
 }
@@ -124,11 +126,11 @@ func (c *sshChannel) start(conn net.Conn, host string, config *ssh.ClientConfig,
 	client, channels, requests, err := ssh.NewClientConn(conn, host, config)
 	if err != nil {
 		if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok && mismatch.What == "host key" {
-			return failf(ReasonUntrustedHost, "the server has no host key of a type in %s; %s", keyKnownHosts, mendHostKey)
+			return problem.New(ReasonUntrustedHost, "the server has no host key of a type in %s", keyKnownHosts).WithHint(mendHostKey)
 		}
 		// The ssh package has no type for this.
 		if strings.Contains(err.Error(), "unable to authenticate") {
-			return failf(ReasonAuthenticationFailed, "the server does not accept the SSH key; register the public half of %s there, and check the URL's user", keyIdentity)
+			return problem.New(ReasonAuthenticationFailed, "the server does not accept the SSH key").WithHint("register the public half of %s there, and check the URL's user", keyIdentity)
 		}
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/plumbing/transport"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/fence"
 )
 
@@ -77,7 +78,7 @@ func (r *Repository) download(ctx context.Context, s session, q query) (err erro
 		return err
 	}
 	if !r.hasAll(q.wants) {
-		return failf(ReasonRemoteFailed, "the server left out a commit that it offered; check the repository with git fsck")
+		return problem.New(ReasonRemoteFailed, "the server left out a commit that it offered").WithHint("check the repository with git fsck")
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // entry is one line of a tree. One with the zero Hash stands for none.
@@ -43,12 +45,12 @@ func readTree(load loader, hash Hash) (tree, error) {
 		return nil, fmt.Errorf("tree %s: %w", hash, err)
 	}
 	if err != nil || !tree(t.Entries).valid() {
-		return nil, fmt.Errorf("tree %s is malformed; check the repository with git fsck", hash)
+		return nil, problem.New(ReasonGitFailed, "tree %s is malformed", hash).WithHint("check the repository with git fsck")
 	}
 	return t.Entries, nil
 }
 
-// valid refuses what go-git lets through, and what could show a reviewer another file than is applied.
+// valid refuses what go-git lets through, and what could show a reviewer another file than is applied (TestMalformedTrees).
 func (t tree) valid() bool {
 	for i, e := range t {
 		if e.Hash.IsZero() || strings.Contains(e.Name, "/") || i > 0 && compareEntries(t[i-1], e) >= 0 {

@@ -195,7 +195,8 @@ type tree struct {
 	// gone has the files that are still to be taken out of GitState.Files.
 	gone sets.Set[inventory.ID]
 	// removed has the files that a commit took away, until forgetRemovals. The latest came at removedAt.
-	removed   *paths
+	// States share the set, so it is replaced and never changed.
+	removed   sets.Set[string]
 	removedAt time.Time
 	// stranger is set if the marker is not this target's.
 	stranger problem.Problem

@@ -43,10 +43,10 @@ func validate(config Config) problem.Problem {
 	target, at := config.Target, locationOf(config.Target)
 	branches := template(target.Spec.Git.ProposalBranch)
 	if config.CredentialsErr != nil {
-		return problem.New("SecretMissing", "spec.git.secretRef: %v", config.CredentialsErr)
+		return restate("SecretMissing", "spec.git.secretRef", config.CredentialsErr)
 	}
 	if err := git.ValidBranch(at.branch); err != nil {
-		return problem.New(invalid, "spec.git.branch: %v", err)
+		return restate(invalid, "spec.git.branch", err)
 	}
 	if strings.Contains(strings.ToLower("/"+at.dir+"/"), "/.git/") || strings.ContainsFunc(at.dir, func(r rune) bool { return r < ' ' || r == '\\' }) {
 		return problem.New(invalid, "spec.git.path: git cannot check it out").WithHint("leave out .git, backslashes and control characters")
@@ -59,7 +59,7 @@ func validate(config Config) problem.Problem {
 		return problem.New(invalid, "spec.git.proposalBranch: only {target} and {syncset} can stand in braces")
 	}
 	if err := git.ValidBranch(example); err != nil {
-		return problem.New(invalid, "spec.git.proposalBranch: %v", err)
+		return restate(invalid, "spec.git.proposalBranch", err)
 	}
 	if branches.pattern(target.Name).MatchString(at.branch) {
 		return problem.New(invalid, "spec.git.proposalBranch can name the approved branch, which would go around the review").WithHint("give it a prefix")

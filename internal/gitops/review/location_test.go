@@ -39,6 +39,16 @@ func TestOverlaps(t *testing.T) {
 	}
 }
 
+func TestARefusedBranchKeepsItsHint(t *testing.T) {
+	got := validate(Config{Target: targetWith(v1alpha1.Git{Branch: "a..b"})})
+
+	NewWithT(t).Expect(got).To(SatisfyAll(
+		HaveField("Reason", "InvalidSettings"),
+		HaveField("Message", `spec.git.branch: "a..b" is not a valid branch name`),
+		HaveField("Hint", ContainSubstring("check-ref-format")),
+	))
+}
+
 func TestValidate(t *testing.T) {
 	for name, tc := range map[string]struct {
 		spec v1alpha1.Git

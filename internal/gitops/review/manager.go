@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -94,15 +95,9 @@ func (m *Manager) Configure(gitState *GitState, config Config) {
 }
 
 func (c *Config) equal(other Config) bool {
-	describe := func(err error) string {
-		if err == nil {
-			return ""
-		}
-		return err.Error()
-	}
 	return reflect.DeepEqual(c.Target.Spec.Git, other.Target.Spec.Git) && reflect.DeepEqual(c.Credentials, other.Credentials) &&
 		c.Target.Annotations[v1alpha1.AnnotationFetch] == other.Target.Annotations[v1alpha1.AnnotationFetch] &&
-		describe(c.CredentialsErr) == describe(other.CredentialsErr)
+		fmt.Sprint(c.CredentialsErr) == fmt.Sprint(other.CredentialsErr)
 }
 
 // Remove stops keeping a GitState in git, and deletes its state and files. It does nothing for an unknown one.

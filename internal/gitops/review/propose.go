@@ -47,7 +47,7 @@ func (r *repository) propose(ctx context.Context, b *batch, directories []*direc
 func (r *repository) mayReplace(ctx context.Context, b *batch, directories []*directory) error {
 	const clash = "BranchClash"
 	if err := git.ValidBranch(b.branch); err != nil {
-		return problem.New(git.ReasonInvalidSettings, "spec.git.proposalBranch: %v", err)
+		return restate(git.ReasonInvalidSettings, "spec.git.proposalBranch", err)
 	}
 	elsewhere := sets.New[string]()
 	for _, d := range r.manager.all() {

@@ -74,7 +74,7 @@ func (d *directory) advance(ctx context.Context, tip git.Hash) error {
 		d.status.Since, d.removed = tip.String(), nil
 	}
 	// While no removal is outstanding, the next start needs no history from before this commit.
-	if d.status.Since != "" && d.removed == nil && tip != last {
+	if d.status.Since != "" && len(d.removed) == 0 && tip != last {
 		d.status.Since = tip.String()
 	}
 	return nil
@@ -86,10 +86,10 @@ const removalGrace = time.Minute
 // forgetRemovals drops each removal whose file is back or whose copy is gone. A copy whose removal is
 // forgotten is held, never deleted.
 func (d *directory) forgetRemovals() {
-	if d.removed == nil {
+	if len(d.removed) == 0 {
 		return
 	}
-	kept := d.removed.set.Clone()
+	kept := d.removed.Clone()
 	maps.DeleteFunc(kept, func(name string, _ sets.Empty) bool { return !d.blobs[name].IsZero() })
 	if list := d.config.Load().Copies; list != nil && time.Since(d.removedAt) > removalGrace {
 		if ids, complete := list(); complete {
@@ -100,11 +100,7 @@ func (d *directory) forgetRemovals() {
 			kept = kept.Intersection(copies)
 		}
 	}
-	if len(kept) == 0 {
-		d.removed = nil
-	} else if len(kept) < len(d.removed.set) {
-		d.removed = &paths{kept}
-	}
+	d.removed = kept
 }
 
 // changes compares a commit with what was read, which need not be in the clone any more.
@@ -143,11 +139,7 @@ func (d *directory) trace(ctx context.Context, tip git.Hash, onward, differs boo
 		return err
 	}
 	if len(removed) > 0 {
-		all := sets.New(removed...)
-		if d.removed != nil {
-			all = all.Union(d.removed.set)
-		}
-		d.removed, d.removedAt = &paths{all}, time.Now()
+		d.removed, d.removedAt = d.removed.Union(sets.New(removed...)), time.Now()
 	}
 	return nil
 }

@@ -170,3 +170,9 @@ func (r *repository) pass(ctx context.Context, directories []*directory) bool {
 }
 
 func problemOf(err error) problem.Problem { return problem.Of(git.Reason(err), err) }
+
+// restate gives an error another reason and a subject, and keeps its hint.
+func restate(reason, subject string, err error) problem.Problem {
+	p := problem.Of(reason, err)
+	return problem.Problem{Reason: reason, Message: subject + ": " + p.Message, Hint: p.Hint}
+}

@@ -92,20 +92,15 @@ type State struct {
 	// Branches is the template of the proposal branches.
 	Branches string
 
-	removed *paths
+	removed sets.Set[string]
 }
 
-// paths is a set that never changes.
-type paths struct{ set sets.Set[string] }
-
-func (p *paths) has(path string) bool { return p != nil && p.set.Has(path) }
-
 // Removed reports whether an object's file is known to have been taken away by a commit after Status.Since.
-func (s *State) Removed(id inventory.ID) bool { return s.Whole && s.removed.has(id.Path()) }
+func (s *State) Removed(id inventory.ID) bool { return s.Whole && s.removed.Has(id.Path()) }
 
 func (s *State) equal(other *State) bool {
 	return s.Ready == other.Ready && s.Problem == other.Problem && s.Read == other.Read &&
-		s.Whole == other.Whole && s.Branches == other.Branches && s.removed == other.removed && equality.Semantic.DeepEqual(s.Status, other.Status)
+		s.Whole == other.Whole && s.Branches == other.Branches && s.removed.Equal(other.removed) && equality.Semantic.DeepEqual(s.Status, other.Status)
 }
 
 // Proposal returns the open proposal that has the changes of a SyncSet on a target, if there is one.

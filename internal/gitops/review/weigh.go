@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/gitops/git"
 	"syncset.dev/syncset/inventory"
@@ -41,13 +40,13 @@ func (d *directory) weigh(ctx context.Context) error {
 	for _, id := range slices.SortedFunc(maps.Keys(d.takeTouched()), inventory.ID.Compare) {
 		if err := d.weighOne(ctx, id); err != nil {
 			d.touch(id)
-			failure = cmp.Or(failure, error(problem.New("CannotCommit", "%s: %v", id, err)))
+			failure = cmp.Or(failure, error(restate("CannotCommit", id.String(), err)))
 		}
 	}
 	d.reopen(ctx)
 	if d.sweepDue && d.reviewed() && failure == nil {
 		if err := d.manager.vault.Sweep(ctx, d.target, d.inUse); err != nil {
-			return problem.New("CannotCommit", "old values of Secrets cannot be deleted: %v", err)
+			return restate("CannotCommit", "old values of Secrets cannot be deleted", err)
 		}
 		d.sweepDue = false
 	}

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/inventory"
 )
@@ -70,7 +71,8 @@ func (s *secret) digests() ([]string, error) {
 	var digests []string
 	for _, slot := range s.slots {
 		if !sealedValue.MatchString(slot.Text) {
-			return nil, fmt.Errorf("%s is not a digest, so %w; set a new value on the source and merge its proposal, and treat one that was committed as leaked", slot, ErrUnknown)
+			return nil, unknownError{problem.New("", "%s is not a digest, so %v", slot, ErrUnknown).
+				WithHint("set a new value on the source and merge its proposal, and treat one that was committed as leaked")}
 		}
 		digests = append(digests, digestIn(slot))
 	}
@@ -87,13 +89,15 @@ func (s *secret) fill(key digestKey, known values) (values, error) {
 		readings := unpack(packed)
 		i := slices.IndexFunc(readings, func(text string) bool { return key.digest(slot, text) == digestIn(slot) })
 		if !found || i < 0 {
-			return nil, fmt.Errorf("%s: %w, as it keeps only the last %d approved and %[3]d proposed versions; set the value on the source and merge its proposal", slot, ErrUnknown, keptVersions)
+			return nil, unknownError{problem.New("", "%s: %v, as it keeps only the last %d approved and %[3]d proposed versions", slot, ErrUnknown, keptVersions).
+				WithHint("set the value on the source and merge its proposal")}
 		}
 		slot.Set(readings[i])
 		used[digestIn(slot)] = packed
 	}
 	if used.size() > corev1.MaxSecretSize {
-		return nil, fmt.Errorf("%s: %w, as its keys together exceed the 1 MiB that a Secret can hold; remove one from the file", s.from.ID(), ErrUnknown)
+		return nil, unknownError{problem.New("", "%s: %v, as its keys together exceed the 1 MiB that a Secret can hold", s.from.ID(), ErrUnknown).
+			WithHint("remove one from the file")}
 	}
 	return used, nil
 }

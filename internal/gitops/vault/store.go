@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -81,7 +82,7 @@ func (s store) key(ctx context.Context, used bool) (digestKey, error) {
 	secret, name := &corev1.Secret{}, client.ObjectKey{Namespace: s.namespace, Name: keyName}
 	err := s.hub.Get(ctx, name, secret)
 	if apierrors.IsNotFound(err) && used {
-		return nil, fmt.Errorf("git has digests, but the hub lacks their key; restore Secret %s, or if it is lost, %s", name, s.newKeyHint())
+		return nil, problem.New("", "git has digests, but the hub lacks their key").WithHint("restore Secret %s, or if it is lost, %s", name, s.newKeyHint())
 	}
 	if apierrors.IsNotFound(err) {
 		key := make(digestKey, keySize)
@@ -97,7 +98,7 @@ func (s store) key(ctx context.Context, used bool) (digestKey, error) {
 		return nil, fmt.Errorf("cannot read or create the digest key, Secret %s on the hub: %w", name, err)
 	}
 	if len(secret.Data[keyField]) < keySize {
-		return nil, fmt.Errorf("the digest key, Secret %s on the hub, needs %d bytes under %q; restore it, or delete it and %s", name, keySize, keyField, s.newKeyHint())
+		return nil, problem.New("", "the digest key, Secret %s on the hub, needs %d bytes under %q", name, keySize, keyField).WithHint("restore it, or delete it and %s", s.newKeyHint())
 	}
 	return secret.Data[keyField], nil
 }

@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/inventory"
 )
@@ -29,6 +30,11 @@ const (
 
 // ErrUnknown is wrapped by errors whose cause is in the file, and not on the hub.
 var ErrUnknown = errors.New("the hub has no such value")
+
+// unknownError is a problem that counts as ErrUnknown.
+type unknownError struct{ problem.Problem }
+
+func (e unknownError) Unwrap() []error { return []error{e.Problem, ErrUnknown} }
 
 // Vault is safe for concurrent use.
 type Vault struct {
@@ -67,19 +73,13 @@ func (v *Vault) Seal(ctx context.Context, entry *inventory.Entry) (*inventory.En
 	return secret.seal(key)
 }
 
-// Mask hides what Seal does, but needs no hub. Its digests mean nothing to another Mask.
-type Mask struct{ key digestKey }
-
-// NewMask returns one with a random key.
-func NewMask() Mask { return Mask{digestKey(rand.Text())} }
-
-// Seal is like [Vault.Seal].
-func (m Mask) Seal(entry *inventory.Entry) (*inventory.Entry, error) {
+// Mask hides what [Vault.Seal] does, but needs no hub. Its digests mean nothing, since their key is random.
+func Mask(entry *inventory.Entry) (*inventory.Entry, error) {
 	secret, err := secretOf(entry)
 	if err != nil {
 		return nil, err
 	}
-	return secret.seal(m.key)
+	return secret.seal(digestKey(rand.Text()))
 }
 
 // Propose stores the values of an unsealed entry. Call it before the entry's file is pushed.
@@ -93,7 +93,7 @@ func (v *Vault) Propose(ctx context.Context, target string, entry *inventory.Ent
 		stored[key.digest(slot, slot.Text)] = pack(slot.Text)
 	}
 	if stored.size() > corev1.MaxSecretSize {
-		return fmt.Errorf("%s: its values exceed the 1 MiB that a Secret can hold; split it", entry.ID())
+		return problem.New("", "%s: its values exceed the 1 MiB that a Secret can hold", entry.ID()).WithHint("split it")
 	}
 	return v.withShelf(target, func(s *shelf) error { return s.propose(ctx, entry.ID(), stored) })
 }

@@ -6,6 +6,9 @@ import (
 
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/core/redact"
 )
 
 type emptyHub struct{ client.Client }
@@ -18,4 +21,13 @@ func TestAForgottenTargetLeavesNothingInMemory(t *testing.T) {
 	g.Expect(v.Forget(t.Context(), "eu")).To(Succeed())
 
 	g.Expect(v.shelves).To(BeEmpty())
+}
+
+func TestAValueInPlaceOfADigestIsAProblemWithAHint(t *testing.T) {
+	g, s := NewWithT(t), secret{slots: []redact.Slot{{Text: "plain"}}}
+
+	_, err := s.digests()
+
+	g.Expect(err).To(MatchError(ErrUnknown))
+	g.Expect(problem.Of("InvalidFile", err)).To(SatisfyAll(HaveField("Reason", "InvalidFile"), HaveField("Hint", HavePrefix("set a new value"))))
 }

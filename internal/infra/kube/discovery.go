@@ -104,14 +104,18 @@ func (e *Endpoint) groupVersions(ctx context.Context) ([]schema.GroupVersion, er
 	return versions, nil
 }
 
+// APIPath is where a server has a group version.
+func APIPath(gv schema.GroupVersion) string {
+	if gv.Group == "" {
+		return "/api/" + gv.Version
+	}
+	return "/apis/" + gv.String()
+}
+
 // resources returns the kinds of gv that are stored, which those that can be watched are.
 func (e *Endpoint) resources(ctx context.Context, gv schema.GroupVersion) ([]Resource, error) {
-	path := "/apis/" + gv.String()
-	if gv.Group == "" {
-		path = "/api/" + gv.Version
-	}
 	var list metav1.APIResourceList
-	if err := e.GetJSON(ctx, path, &list); err != nil {
+	if err := e.GetJSON(ctx, APIPath(gv), &list); err != nil {
 		return nil, err
 	}
 	var resources []Resource

@@ -16,7 +16,8 @@ var errDeposed = errors.New("this process no longer holds the leader's Lease")
 type term struct {
 	// predecessor held the Lease before, and so can write no more.
 	predecessor string
-	over        chan struct{}
+	lasting     context.Context //nolint:containedctx // it is the term's lifetime, and no request's
+	end         context.CancelFunc
 
 	mu       sync.Mutex
 	deadline time.Time
@@ -25,7 +26,8 @@ type term struct {
 }
 
 func newTerm(predecessor string) *term {
-	return &term{predecessor: predecessor, over: make(chan struct{}), extended: make(chan struct{})}
+	lasting, end := context.WithCancel(context.Background())
+	return &term{predecessor: predecessor, lasting: lasting, end: end, extended: make(chan struct{})}
 }
 
 func (t *term) extend(deadline time.Time) {
@@ -35,16 +37,7 @@ func (t *term) extend(deadline time.Time) {
 	t.deadline, t.extended = deadline, make(chan struct{})
 }
 
-func (t *term) end() { close(t.over) }
-
-func (t *term) ended() bool {
-	select {
-	case <-t.over:
-		return true
-	default:
-		return false
-	}
-}
+func (t *term) ended() bool { return t.lasting.Err() != nil }
 
 // fence is open while the outer one is, and the deadline has not passed.
 func (t *term) fence(outer fence.Fence) fence.Fence {
@@ -66,7 +59,7 @@ func (t *term) fence(outer fence.Fence) fence.Fence {
 			select {
 			case <-ctx.Done():
 				return ctx.Err()
-			case <-t.over:
+			case <-t.lasting.Done():
 			case <-extended:
 			}
 		}
@@ -79,13 +72,7 @@ type termKey struct{}
 func (t *term) serve(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(context.WithValue(fence.With(ctx, t.fence(fence.Of(ctx))), termKey{}, t))
 	defer cancel()
-	go func() {
-		select {
-		case <-t.over:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
+	defer context.AfterFunc(t.lasting, cancel)()
 	return work(ctx)
 }
 

@@ -2,8 +2,6 @@
 package target
 
 import (
-	"errors"
-
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -17,7 +15,7 @@ func ParseKubeconfig(data []byte, exec *ExecPolicy) (*rest.Config, error) {
 	config, err := clientcmd.Load(data)
 	if err != nil {
 		// The parser's message may quote the credentials.
-		return nil, errors.New("it is not a kubeconfig; store the output of `kubectl config view --minify --flatten`")
+		return nil, problem.New(reasonInvalid, "it is not a kubeconfig").WithHint("store the output of `kubectl config view --minify --flatten`")
 	}
 	name := config.CurrentContext
 	if name == "" && len(config.Contexts) == 1 {
@@ -45,7 +43,7 @@ func ParseKubeconfig(data []byte, exec *ExecPolicy) (*rest.Config, error) {
 	}
 	cfg, err := clientcmd.NewNonInteractiveClientConfig(*config, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
-		return nil, errors.New("its current context is not valid; `kubectl --kubeconfig FILE version` shows why")
+		return nil, problem.New(reasonInvalid, "its current context is not valid").WithHint("`kubectl --kubeconfig FILE version` shows why")
 	}
 	return cfg, nil
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/connrotation"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/kube"
 )
 
@@ -46,7 +47,7 @@ func NewProber(kubeconfig []byte, exec *ExecPolicy) (*Prober, error) {
 	cfg.Dial = dialer.DialContext
 	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return patientTransport{next} })
 	if _, err := kube.NewEndpoint(cfg); err != nil {
-		return nil, errors.New("its server, certificates or key cannot be used; `kubectl --kubeconfig FILE version` shows why")
+		return nil, problem.New(reasonInvalid, "its server, certificates or key cannot be used").WithHint("`kubectl --kubeconfig FILE version` shows why")
 	}
 	return &Prober{config: cfg, dialer: dialer, now: make(chan struct{}, 1)}, nil
 }

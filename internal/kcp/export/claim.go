@@ -2,13 +2,14 @@ package export
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // Claim names a resource that tenants have from elsewhere. A built-in one has no identity hash.
@@ -26,9 +27,9 @@ func AddClaim(ctx context.Context, hub client.Client, name string, claim Claim) 
 				apisv1alpha1.PermissionClaim{GroupResource: resource, All: true, IdentityHash: claim.IdentityHash})
 			return true, nil
 		case spec.PermissionClaims[i].IdentityHash != claim.IdentityHash:
-			return false, fmt.Errorf("it has a claim with another identityHash; change that to %q, or remove the claim", claim.IdentityHash)
+			return false, problem.New("", "it has a claim with another identityHash").WithHint("change that to %q, or remove the claim", claim.IdentityHash)
 		case len(spec.PermissionClaims[i].ResourceSelector) > 0:
-			return false, errors.New("it has a claim for only some objects; replace its resourceSelector with all: true")
+			return false, problem.New("", "it has a claim for only some objects").WithHint("replace its resourceSelector with all: true")
 		}
 		return false, nil
 	})

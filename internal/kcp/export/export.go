@@ -51,22 +51,20 @@ func createMissing(ctx context.Context, hub client.Client, obj client.Object) er
 // It sends a patch, which keeps the fields of a kcp that is newer than our types.
 func edit(ctx context.Context, hub client.Client, name string, change func(*apisv1alpha1.APIExportSpec) (bool, error)) error {
 	// kcp writes a new export's identity and status just as we make our first edits.
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error { return editOnce(ctx, hub, name, change) })
-}
-
-func editOnce(ctx context.Context, hub client.Client, name string, change func(*apisv1alpha1.APIExportSpec) (bool, error)) error {
-	var live apisv1alpha1.APIExport
-	if err := hub.Get(ctx, client.ObjectKey{Name: name}, &live); err != nil {
-		return err
-	}
-	next := live.DeepCopy()
-	if changed, err := change(&next.Spec); err != nil || !changed {
-		return err
-	}
-	if newer, err := readNewer(ctx, hub, &live); err != nil {
-		return err
-	} else if newer != nil {
-		return writeNewer(ctx, hub, newer, &live, next)
-	}
-	return hub.Patch(ctx, next, client.MergeFromWithOptions(&live, client.MergeFromWithOptimisticLock{}))
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		var live apisv1alpha1.APIExport
+		if err := hub.Get(ctx, client.ObjectKey{Name: name}, &live); err != nil {
+			return err
+		}
+		next := live.DeepCopy()
+		if changed, err := change(&next.Spec); err != nil || !changed {
+			return err
+		}
+		if newer, err := readNewer(ctx, hub, &live); err != nil {
+			return err
+		} else if newer != nil {
+			return writeNewer(ctx, hub, newer, &live, next)
+		}
+		return hub.Patch(ctx, next, client.MergeFromWithOptions(&live, client.MergeFromWithOptimisticLock{}))
+	})
 }

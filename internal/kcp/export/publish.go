@@ -2,7 +2,6 @@ package export
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,11 +9,12 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/kcp/kinds"
 )
 
 // ErrForeign means that the export has someone else's schema for the resource.
-var ErrForeign = errors.New("the export has a schema for that resource which is not an import; use the kind that it defines, or take it out of the export")
+var ErrForeign error = problem.New("", "the export has a schema for that resource which is not an import").WithHint("use the kind that it defines, or take it out of the export")
 
 // Publish is [kinds.Publish] for an export. It merges a CRD that [kinds.Read] returned with our
 // earlier import, stores the result as an APIResourceSchema, and makes that the export's latest
@@ -58,7 +58,7 @@ func mergeWith(ctx context.Context, hub client.Client, schemaName string, crd *a
 	}
 	merged, err := kinds.Merge(earlier, crd)
 	if err != nil {
-		return nil, fmt.Errorf("%w; once no tenant has objects of it, take %s out of the export to import it anew", err, schemaName)
+		return nil, problem.New("", "%v", err).WithHint("once no tenant has objects of it, take %s out of the export to import it anew", schemaName)
 	}
 	return merged, nil
 }

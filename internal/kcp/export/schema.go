@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // crdName returns "<plural>.<group>". kcp requires a schema's name to be that, after a prefix without dots.
@@ -49,7 +51,7 @@ func toSchema(crd *apiextensionsv1.CustomResourceDefinition) (*apisv1alpha1.APIR
 func readSchema(ctx context.Context, hub client.Client, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
 	var live apisv1alpha1.APIResourceSchema
 	if err := hub.Get(ctx, client.ObjectKey{Name: name}, &live); apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("it lists APIResourceSchema %s, which does not exist; create that, or take it out of the export", name)
+		return nil, problem.New("", "it lists APIResourceSchema %s, which does not exist", name).WithHint("create that, or take it out of the export")
 	} else if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package kinds
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -15,6 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // document is the part of a group version's OpenAPI v3 document that holds its models.
@@ -36,7 +37,7 @@ func (d document) schemaOf(gvk schema.GroupVersionKind) (props, error) {
 			return c.convert(models[name], []string{name}), nil
 		}
 	}
-	return props{}, errors.New("the target's OpenAPI does not describe it; if it is a custom kind, let the kubeconfig's user get its CRD")
+	return props{}, problem.New("", "the target's OpenAPI does not describe it").WithHint("if it is a custom kind, let the kubeconfig's user get its CRD")
 }
 
 func describes(model *spec.Schema, gvk schema.GroupVersionKind) bool {

@@ -3,7 +3,6 @@ package kinds
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -11,10 +10,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // ErrNotImported means that the hub has a CRD of that name which is someone else's.
-var ErrNotImported = errors.New("the hub has a CRD of that name which is not an import; add the version to it, or delete it")
+var ErrNotImported error = problem.New("", "the hub has a CRD of that name which is not an import").WithHint("add the version to it, or delete it")
 
 // Imported reports whether the hub's kind is one of our imports. resource is its plural.
 func Imported(ctx context.Context, hub client.Client, gvk schema.GroupVersionKind, resource string) (bool, error) {
@@ -49,7 +50,7 @@ func publish(ctx context.Context, hub client.Client, crd *apiextensionsv1.Custom
 
 	merged, err := Merge(&live, crd)
 	if err != nil {
-		return fmt.Errorf("%w; delete the CRD, and with it its objects, to import it anew", err)
+		return problem.New("", "%v", err).WithHint("delete the CRD, and with it its objects, to import it anew")
 	}
 	next := ForHub(merged, hubVersion)
 	// Versions share the one digest, so importing them in turn must not count as a change.

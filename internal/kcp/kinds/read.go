@@ -3,7 +3,6 @@ package kinds
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -52,7 +51,7 @@ func (t target) read(ctx context.Context, gvk schema.GroupVersionKind) (*apiexte
 
 func (t target) discover(ctx context.Context, gvk schema.GroupVersionKind) (served, error) {
 	var list metav1.APIResourceList
-	if err := t.get(ctx, apiPath(gvk), &list); apierrors.IsNotFound(err) {
+	if err := t.get(ctx, kube.APIPath(gvk.GroupVersion()), &list); apierrors.IsNotFound(err) {
 		return served{}, kube.ErrNotServed
 	} else if err != nil {
 		return served{}, err
@@ -91,7 +90,7 @@ func (t target) fromCRD(ctx context.Context, kind served) (crdVersion, error) {
 
 func (t target) fromOpenAPI(ctx context.Context, kind served) (crdVersion, error) {
 	var doc document
-	if err := t.get(ctx, "/openapi/v3"+apiPath(kind.gvk), &doc); err != nil {
+	if err := t.get(ctx, "/openapi/v3"+kube.APIPath(kind.gvk.GroupVersion()), &doc); err != nil {
 		return crdVersion{}, err
 	}
 	root, err := doc.schemaOf(kind.gvk)
@@ -111,13 +110,6 @@ func (t target) get(ctx context.Context, absPath string, into any) error {
 		return fmt.Errorf("reading %s: %w", absPath, err)
 	}
 	return nil
-}
-
-func apiPath(gvk schema.GroupVersionKind) string {
-	if gvk.Group == "" {
-		return path.Join("/api", gvk.Version)
-	}
-	return path.Join("/apis", gvk.Group, gvk.Version)
 }
 
 // subresources goes by convention for the scale paths, which only a CRD states. Built-in kinds

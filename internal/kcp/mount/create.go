@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
 	authenticationv1client "k8s.io/client-go/kubernetes/typed/authentication/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -55,7 +53,7 @@ func Create(ctx context.Context, parent *kube.Endpoint, name string, target moun
 		return Mounted{}, err
 	}
 	// Until the Mount has a URL, kcp v0.26 would put what is sent to the workspace into an empty one.
-	if err := await(ctx, func() error { return mountReady(ctx, c, name) }); err != nil {
+	if err := provider.Await(ctx, func() error { return mountReady(ctx, c, name) }); err != nil {
 		return Mounted{}, err
 	}
 	if missing != nil {
@@ -168,7 +166,7 @@ func awaitCluster(ctx context.Context, parent *kube.Endpoint, name string) (Moun
 		return Mounted{}, err
 	}
 	mounted := Mounted{Server: cfg.Host}
-	err = await(ctx, func() error {
+	err = provider.Await(ctx, func() error {
 		review, err := reviews.SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
 		if err != nil {
 			return fmt.Errorf("%s does not answer: %w", cfg.Host, err)
@@ -179,20 +177,4 @@ func awaitCluster(ctx context.Context, parent *kube.Endpoint, name string) (Moun
 		return nil
 	})
 	return mounted, err
-}
-
-// await repeats try until it succeeds. When ctx ends it returns the last failure that was not due to that.
-func await(ctx context.Context, try func() error) error {
-	var last error
-	err := wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		err := try()
-		if last == nil || ctx.Err() == nil {
-			last = err
-		}
-		return err == nil, nil
-	})
-	if err == nil {
-		return nil
-	}
-	return last
 }

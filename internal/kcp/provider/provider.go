@@ -4,6 +4,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -66,7 +67,7 @@ func persist(ctx context.Context, patience time.Duration, mayPass func(error) bo
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
 		err := try()
-		if last == nil || ctx.Err() == nil {
+		if err == nil || last == nil || ctx.Err() == nil {
 			last = err
 		}
 		return err == nil || !mayPass(err), nil
@@ -75,6 +76,11 @@ func persist(ctx context.Context, patience time.Duration, mayPass func(error) bo
 		return err
 	}
 	return last
+}
+
+// Await repeats try until it succeeds. When ctx ends it returns the last failure that was not due to that.
+func Await(ctx context.Context, try func() error) error {
+	return persist(ctx, math.MaxInt64, func(error) bool { return true }, try)
 }
 
 // cacheLag is how long kcp may refuse what depends on an export, or on a grant, that was just created.
