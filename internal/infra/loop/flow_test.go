@@ -99,3 +99,30 @@ func TestAFlowIsIdleWhileOthersAreBusy(t *testing.T) {
 		})
 	}
 }
+
+func TestASteadyFloodStarvesNoOlderKey(t *testing.T) {
+	for _, flow := range []string{"", "loud", "large"} {
+		synctest.Test(t, func(t *testing.T) {
+			var l *loop.Loop[job]
+			var reconciles int
+			var older loop.Revision
+			options := loop.Options[job]{Name: "test", Flow: func(j job) string { return j.flow }}
+			l = loop.New(t.Context(), options, func(_ context.Context, j job) error {
+				<-time.After(time.Millisecond)
+				if reconciles++; j.n < 0 && reconciles < 2000 && !l.Done(older) {
+					l.Add(j)
+				}
+				return nil
+			})
+			l.AddBulk(jobs(flow, 100)...)
+			older = loop.Now()
+			l.Add(job{"loud", -1}, job{"loud", -2}, job{"loud", -3})
+			go l.Run(t.Context())
+			<-time.After(time.Minute)
+
+			if synctest.Wait(); reconciles > 1000 || !l.Done(older) {
+				t.Errorf("the keys of %q took %d reconciles, and are done: %t", flow, reconciles, l.Done(older))
+			}
+		})
+	}
+}

@@ -45,8 +45,9 @@ type Loop[K comparable] struct {
 	pending map[unique.Handle[K]]*work
 	classes map[int]int
 	flows   map[string]int
-	// revisions has those of the keys that wait or are being reconciled, the oldest first.
+	// revisions has a stamp for each key that waits or is being reconciled, the oldest first.
 	revisions list.List
+	turns     int
 }
 
 // work is a key that was added, and whose reconcile has not ended.
@@ -227,7 +228,7 @@ func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 		}
 		w.queued, w.running = w.running, nil
 	} else if w.queued == nil {
-		w.queued = l.revisions.PushBack(Now())
+		w.queued = l.revisions.PushBack(stamp[K]{Now(), key})
 	}
 	switch due := now.Add(delay); {
 	case !ok || w.begun:
@@ -248,6 +249,9 @@ func (l *Loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.
 		w.begun, w.running, w.queued = true, w.queued, nil
 	}
 	l.mu.Unlock()
+	if oldest, ok := l.overdue(); ok {
+		l.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(0)}, oldest)
+	}
 	defer func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
