@@ -65,10 +65,11 @@ func (a *attempt) misnamed(ctx context.Context) (bool, error) {
 }
 
 // earlierStagePending reports whether objects of a kind that must come first may still be on their way.
+// Another tenant's do not count, but for a namespace that the two share.
 func (a *attempt) earlierStagePending() bool {
 	own := apply.Stage(a.ID)
 	for stage := range own {
-		if a.Queue.Busy(stage) {
+		if a.Queue.Busy("", stage) || a.Queue.Busy(a.Plan.Source.Workspace, stage) || a.Queue.Has(apply.NamespaceID(a.ID.Namespace)) {
 			return true
 		}
 	}

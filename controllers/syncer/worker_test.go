@@ -179,3 +179,25 @@ func TestMoreWaitingClaimsAreEachPolledLessOften(t *testing.T) {
 	g.Expect(consumerPoll(1)).To(Equal(15 * time.Second))
 	g.Expect(consumerPoll(600)).To(Equal(10 * time.Minute))
 }
+
+func TestANewCopyWaitsForNoOtherTenantsDefinitions(t *testing.T) {
+	for name, tc := range map[string]struct {
+		flow, namespace string
+		waits           bool
+	}{
+		"the hub's":           {"", "other", true},
+		"another tenant's":    {"loud", "other", false},
+		"one that they share": {"loud", web.Namespace, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			_, w, _ := setUp(t)
+			w.Queue = loop.New(t.Context(), loop.Options[inventory.ID]{Name: "copy", Class: apply.Stage, Flow: func(inventory.ID) string { return tc.flow }}, nil)
+			w.Queue.Add(apply.NamespaceID(tc.namespace))
+
+			g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
+
+			g.Expect(resultOf(w).Pending).To(Equal(tc.waits))
+		})
+	}
+}

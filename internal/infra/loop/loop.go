@@ -43,7 +43,7 @@ type Loop[K comparable] struct {
 
 	mu      sync.Mutex
 	pending map[unique.Handle[K]]*work
-	classes map[int]int
+	classes map[flowClass]int
 	flows   map[string]int
 	// revisions has a stamp for each key that waits or is being reconciled, the oldest first.
 	revisions list.List
@@ -62,6 +62,12 @@ type work struct {
 	queued, running *list.Element
 }
 
+// flowClass is one flow's keys of one class.
+type flowClass struct {
+	flow  string
+	class int
+}
+
 // fairShare is how many keys a flow may have waiting before they give way.
 const fairShare = 16
 
@@ -74,7 +80,7 @@ func New[K comparable](ctx context.Context, options Options[K], reconcile func(c
 	queue := priorityqueue.New(options.Name, func(o *priorityqueue.Opts[unique.Handle[K]]) {
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[unique.Handle[K]](50*time.Millisecond, 20*time.Second)
 	})
-	l := &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[unique.Handle[K]]*work{}, classes: map[int]int{}, flows: map[string]int{}}
+	l := &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[unique.Handle[K]]*work{}, classes: map[flowClass]int{}, flows: map[string]int{}}
 	context.AfterFunc(ctx, func() {
 		l.running.Lock()
 		defer l.running.Unlock()
@@ -146,12 +152,19 @@ func (l *Loop[K]) Remind(key K, delay time.Duration) {
 	l.queue.AddAfter(unique.Make(key), delay)
 }
 
-// Busy reports whether a key of the class was added and has not been reconciled since.
+// Busy reports whether one of a flow's keys of the class was added and has not been reconciled since.
 // A key that awaits a retry has been.
-func (l *Loop[K]) Busy(class int) bool {
+func (l *Loop[K]) Busy(flow string, class int) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.classes[class] > 0
+	return l.classes[flowClass{flow, class}] > 0
+}
+
+// Has is like Busy, for one key.
+func (l *Loop[K]) Has(key K) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.pending[unique.Make(key)] != nil
 }
 
 // Idle reports whether no class is busy.
@@ -214,7 +227,7 @@ func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 	now := time.Now()
 	w, ok := l.pending[key]
 	if !ok {
-		l.classes[l.options.Class(key.Value())]++
+		l.classes[flowClass{flow, l.options.Class(key.Value())}]++
 		w = &work{flow: flow}
 		l.pending[key] = w
 		l.flows[flow]++
@@ -262,11 +275,15 @@ func (l *Loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.
 		}
 		if ok && w.begun {
 			delete(l.pending, key)
-			l.classes[l.options.Class(key.Value())]--
-			if l.flows[w.flow]--; l.flows[w.flow] == 0 {
-				delete(l.flows, w.flow)
-			}
+			countDown(l.classes, flowClass{w.flow, l.options.Class(key.Value())})
+			countDown(l.flows, w.flow)
 		}
 	}()
 	return outcome(ctx, key.Value(), l.reconcile(ctx, key.Value()))
+}
+
+func countDown[K comparable](counts map[K]int, key K) {
+	if counts[key]--; counts[key] == 0 {
+		delete(counts, key)
+	}
 }

@@ -59,7 +59,7 @@ func (s *stepped) end(err error) {
 
 func (s *stepped) expectBusy(classes ...int) {
 	s.t.Helper()
-	busy := slices.DeleteFunc([]int{1, 2}, func(class int) bool { return !s.Busy(class) })
+	busy := slices.DeleteFunc([]int{1, 2}, func(class int) bool { return !s.Busy("", class) })
 	if !slices.Equal(busy, classes) || s.Idle() != (len(classes) == 0) {
 		s.t.Errorf("busy with %v and idle %v, want busy with %v", busy, s.Idle(), classes)
 	}
