@@ -108,6 +108,18 @@ func (a *Attempt) Record() {
 	a.Results.Set(a.ID, new(a.Result)) // a copy, or the row would keep the whole attempt
 }
 
+// Forget is Record for an ID that has neither an item nor a copy. Only a gate's wait for the planner is kept,
+// until it ends: begun anew at each look, it would last as long as a flood.
+func (a *Attempt) Forget() {
+	a.Results.Delete(a.ID)
+	a.Departed.Delete(a.ID)
+	if a.planned != nil && !*a.planned {
+		a.Memories.Set(a.ID, Memory{Checkpoint: a.Memory.Checkpoint})
+	} else {
+		a.Memories.Delete(a.ID)
+	}
+}
+
 // Held returns an item that is to be left as it is, for the first of its own hold and why.
 func Held(item *plan.Item, why problem.Problem) *plan.Item {
 	held := *item

@@ -81,9 +81,7 @@ func (w *Worker) Reconcile(ctx context.Context, id inventory.ID) error {
 	}
 	switch {
 	case !concerned:
-		w.Results.Delete(id)
-		w.Memories.Delete(id)
-		w.Departed.Delete(id)
+		a.Forget()
 	case !errors.Is(ctx.Err(), context.Canceled):
 		a.Record()
 		if w.Sweeps.Load() != sweeps || a.Review != nil && w.Git.Current() != git {

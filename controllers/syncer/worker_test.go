@@ -201,3 +201,19 @@ func TestANewCopyWaitsForNoOtherTenantsDefinitions(t *testing.T) {
 		})
 	}
 }
+
+func TestAGateKeepsItsPlaceInLineForAnIDThatHasGone(t *testing.T) {
+	g := NewWithT(t)
+	h, w, _ := setUp(t)
+	w.Gates = []state.Gate{gateFunc(func(a *state.Attempt, _ *plan.Item) *plan.Item { a.Planned(); return nil })}
+	h.Progress.Planning.Add(web)
+	g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
+	first := w.Memories.Values()
+
+	g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
+	g.Expect(w.Memories.Values()).To(And(HaveLen(1), Equal(first)))
+
+	h.Progress.Planning = statetest.Queue[inventory.Source](t)
+	g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
+	g.Expect(w.Memories.Len()).To(BeZero())
+}
