@@ -48,7 +48,7 @@ func (r *SyncSets) Reconcile(ctx context.Context, name string) error {
 		r.waiting.Forget(name)
 		return nil
 	}
-	planned := r.waiting.Reached(name, r.Progress.Planned) && !r.Plans.Defers(name)
+	planned := r.waiting.Reached(name, r.Progress.PlannedOf(r.Rules, name)) && !r.Plans.Defers(name)
 	next := obj.DeepCopy()
 	status := &next.Status
 	conditions := state.Conditions{List: &status.Conditions, Hints: &status.Hints, Generation: obj.Generation}
@@ -113,9 +113,10 @@ func count(set *plan.Set, clusters []*state.Cluster, status *v1alpha1.SyncSetSta
 	for _, c := range clusters {
 		t := c.Target()
 		stored, matches := state.CountsNamed(before, c.Name), t != nil && set.Matches(t)
-		upToDate = (planned && c.UpToDate() || !matches && stored.Total == 0) && upToDate
+		current := planned && c.UpToDateFor(set.Name)
+		upToDate = upToDate && (current || !matches && stored.Total == 0)
 		counts := c.Results.CountsOf(set.Name)
-		if !c.Warm() && counts.Total <= stored.Total {
+		if !current && !c.Warm() && counts.Total <= stored.Total {
 			counts = stored // a restart is no news
 		}
 		if matches || counts.Total > 0 {

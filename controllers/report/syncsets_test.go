@@ -11,6 +11,7 @@ import (
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/controllers/state/statetest"
 	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/infra/loop"
 )
 
 var web = statetest.Web
@@ -27,11 +28,21 @@ func synced(t *testing.T) *statetest.Hub {
 func syncSets(t *testing.T, h *statetest.Hub) *SyncSets {
 	return &SyncSets{
 		API: h.API, Sources: h.Sources, Rules: h.Rules, Plans: h.Plans, Clusters: h.Clusters, Progress: h.Progress, Queue: statetest.Queue[string](t),
-		Finalized: func(*plan.Set, []v1alpha1.ExportedKind, bool) []v1alpha1.ExportedKind { return nil },
+		Finalized: func(_ *plan.Set, recorded []v1alpha1.ExportedKind, _ bool) []v1alpha1.ExportedKind { return recorded },
 	}
 }
 
+// flooded returns a queue in which a tenant's work never ends.
+func flooded[K comparable](t *testing.T, key K) *loop.Loop[K] {
+	l := loop.New(t.Context(), loop.Options[K]{Name: "test", Flow: func(K) string { return "loud" }}, nil)
+	l.Add(key)
+	return l
+}
+
 func TestASyncSetIsReadyOnlyOnceAllIsKnownAndHealthy(t *testing.T) {
+	flood := func(h *statetest.Hub) {
+		h.Progress.Planning, h.On("eu").Queue = flooded(t, web), flooded(t, web.ID)
+	}
 	for name, tc := range map[string]struct {
 		change func(*statetest.Hub)
 		want   string
@@ -40,7 +51,16 @@ func TestASyncSetIsReadyOnlyOnceAllIsKnownAndHealthy(t *testing.T) {
 		"an older plan is due": {func(h *statetest.Hub) { h.Progress.Planning.Add(web) }, "False Progressing"},
 		"a costly plan is due": {func(h *statetest.Hub) { h.Plans.Deferred.Set(web, state.Deferral{Sets: []string{"app"}}) }, "False Progressing"},
 		"a copy is due":        {func(h *statetest.Hub) { h.On("eu").Queue.Add(web.ID) }, "False Progressing"},
-		"it is invalid":        {func(h *statetest.Hub) { h.SetSyncSet("app", statetest.Invalid) }, "False InvalidSpec"},
+		"a tenant floods":      {flood, "True Healthy"},
+		"the same, and it has had tenants": {func(h *statetest.Hub) {
+			flood(h)
+			statetest.Change(h.API.SyncSets.Objects, "app", func(set *v1alpha1.SyncSet) { set.Status.Finalized = []v1alpha1.ExportedKind{{}} })
+		}, "False Progressing"},
+		"the same, and a copy is pending": {func(h *statetest.Hub) {
+			flood(h)
+			statetest.Change(h.On("eu").Results.Table, web.ID, func(r *state.Result) { r.Pending = true })
+		}, "False Progressing"},
+		"it is invalid": {func(h *statetest.Hub) { h.SetSyncSet("app", statetest.Invalid) }, "False InvalidSpec"},
 		"a copy has failed": {func(h *statetest.Hub) {
 			statetest.Change(h.On("eu").Results.Table, web.ID, func(r *state.Result) { r.Health = v1alpha1.Failed })
 		}, "False Failed"},

@@ -39,7 +39,7 @@ type Scheduler struct {
 
 // Reconcile chooses for one group.
 func (s *Scheduler) Reconcile(ctx context.Context, g plan.Group) error {
-	if !s.waiting.Reached(g, s.Progress.Planned) { // the group may not be whole yet
+	if !s.waiting.Reached(g, s.Progress.PlannedOf(s.Rules, g.Set)) { // the group may not be whole yet
 		s.Queue.Postpone(g, state.Recheck) // it stays older work, so that one edit's removals are judged together
 		return nil
 	}

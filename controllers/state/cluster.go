@@ -216,14 +216,30 @@ func (c *Cluster) SeesAll() bool {
 
 // UpToDate reports whether the results reflect the plans and the copies as they are now.
 func (c *Cluster) UpToDate() bool {
-	link := c.Link.Load()
-	if link == nil || link.Endpoint != nil && (!c.Recorded.Load() || !c.Copies.Started()) || !c.Queue.Idle() || c.Results.Flagged.Has(Pending) {
+	if !c.listed() || !c.Queue.Idle() || c.Results.Flagged.Has(Pending) {
 		return false
 	}
 	if !c.warm.Swap(true) {
 		c.OnWarm()
 	}
 	return true
+}
+
+// UpToDateFor is UpToDate for one SyncSet's results, which need not wait for tenants that it does not read.
+func (c *Cluster) UpToDateFor(set string) bool {
+	if c.UpToDate() {
+		return true
+	}
+	return c.rules.NeedsNoTenant(set) && c.listed() && c.Queue.IdleFor("") && !slices.ContainsFunc(c.Results.Flagged.Keys(Pending), func(id inventory.ID) bool {
+		r, ok := c.Results.Get(id)
+		return ok && slices.Contains(r.SyncSets, set)
+	})
+}
+
+// listed reports whether all copies that can be known are.
+func (c *Cluster) listed() bool {
+	link := c.Link.Load()
+	return link != nil && (link.Endpoint == nil || c.Recorded.Load() && c.Copies.Started())
 }
 
 // Warm reports whether the results have been up to date once. Until then, what the hub has stored may be the better knowledge.

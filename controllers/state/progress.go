@@ -46,6 +46,12 @@ func (p *Progress) Planned(c *Checkpoint) bool {
 	return p.pass(c, p.Planning.Done, p.Planning.Done) // a plan can ask for another
 }
 
+// PlannedOf returns Planned for a decision about one SyncSet, which need not wait for tenants that it does not read.
+func (p *Progress) PlannedOf(rules *Rules, set string) func(*Checkpoint) bool {
+	hubIdle := func(loop.Revision) bool { return p.Planning.IdleFor("") && rules.NeedsNoTenant(set) }
+	return func(c *Checkpoint) bool { return p.Planned(c) || p.pass(&Checkpoint{}, hubIdle, hubIdle) }
+}
+
 // Placed is like Planned, and also waits for the choices that follow from those plans.
 func (p *Progress) Placed(c *Checkpoint) bool {
 	return p.pass(c, p.Planning.Done, p.Planning.Done, p.Placing.Done, p.Planning.Done)

@@ -82,6 +82,13 @@ func (r *Rules) Silent(names []string) bool {
 	})
 }
 
+// NeedsNoTenant reports whether a set has the hub's own sources alone, and is not being deleted. No tenant's work can change what is decided about it.
+func (r *Rules) NeedsNoTenant(name string) bool {
+	set, ok := r.Sets.Get(name)
+	obj := r.api.SyncSets.Get(name)
+	return ok && set.Export() == "" && !set.Deleting() && obj != nil && len(obj.Status.Finalized) == 0
+}
+
 // UsersOf returns the sets that may read a kind, the oldest first.
 func (r *Rules) UsersOf(kind KindAt) []*plan.Set {
 	return slices.DeleteFunc(r.SortedSets(), func(set *plan.Set) bool { return set.Export() != kind.Export || !set.Brings(kind.GroupKind()) })

@@ -45,7 +45,7 @@ func (j *Judge) Reconcile(_ context.Context, step state.RolloutStep) error {
 	}
 	s, _ := j.Steps.Get(step)
 	delay := state.Recheck / 2
-	if j.waiting.Reached(step, j.Progress.Planned) && !j.Plans.Defers(step.Set) {
+	if j.waiting.Reached(step, j.Progress.PlannedOf(j.Rules, step.Set)) && !j.Plans.Defers(step.Set) {
 		s = j.judge(step, s, time.Now())
 		j.Steps.Set(step, s)
 		delay = poll(s, j.Plans.ByGroup.Len(step.Group), time.Now())
