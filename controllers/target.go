@@ -42,13 +42,13 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 		Witnesses: []state.Witness{deletionGate, approvalGate}, Gates: []state.RemovalGate{rolloutGate},
 	}
 	worker := &syncer.Worker{
-		Cluster: c, Hub: h.Hub, API: h.api, Plans: h.plans, Progress: h.progress, Events: h.events, Replan: h.plan.Add,
+		Cluster: c, Hub: h.Hub, API: h.api, ReturnProblems: h.plans.ReturnProblems, Progress: h.progress, Events: h.events, Replan: h.plan.Add,
 		Gates:   []state.Gate{rolloutGate, approvalGate, deletionGate, &suspension.Gate{Rules: h.rules, Plans: h.plans}},
 		Collect: collector.Collect,
 		Writer: func(endpoint *kube.Endpoint, resource kube.Resource) state.Writer {
 			return apply.Target{Hub: h.ID, Endpoint: endpoint, Resource: resource}
 		},
-		Pods:    syncer.NewPods(ctx, c, h.api, h.plans),
+		Pods:    syncer.NewPods(ctx, c, h.api),
 		Sending: loop.Throttle[inventory.ID]{Min: 100 * time.Millisecond, Max: 10 * time.Second},
 	}
 	approvalGate.Decide = collector.Propose

@@ -47,7 +47,7 @@ func (a *attempt) returnProblem() (found state.Finding, known bool) {
 	if a.item.Rule.Passive {
 		return found, true
 	}
-	byTarget, _ := a.w.Plans.ReturnProblems.Get(a.Plan.Source)
+	byTarget, _ := a.w.ReturnProblems.Get(a.Plan.Source)
 	found, known = byTarget[a.Name]
 	return found, known || a.Warm() || a.Result.Copy.Source != a.Plan.Source ||
 		!slices.ContainsFunc(a.Plan.Returns, func(back plan.Return) bool { return back.On == a.Name && back.Copy == a.ID })

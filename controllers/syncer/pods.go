@@ -1,7 +1,9 @@
 package syncer
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/podstate"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/kube"
@@ -36,7 +39,6 @@ type Pods struct {
 
 	cluster *state.Cluster
 	api     *state.API
-	plans   *state.Plans
 	// seen has a row until its workload is healthy or gone.
 	seen    *table.Table[inventory.ID, podsSeen]
 	limiter flowcontrol.RateLimiter
@@ -52,9 +54,9 @@ type podsSeen struct {
 }
 
 // NewPods returns one whose queue lives until ctx ends.
-func NewPods(ctx context.Context, cluster *state.Cluster, api *state.API, plans *state.Plans) *Pods {
+func NewPods(ctx context.Context, cluster *state.Cluster, api *state.API) *Pods {
 	p := &Pods{
-		cluster: cluster, api: api, plans: plans,
+		cluster: cluster, api: api,
 		seen: table.New[inventory.ID, podsSeen](nil), limiter: flowcontrol.NewTokenBucketRateLimiter(podListsPerSecond, podListsPerSecond),
 	}
 	p.Queue = loop.New(ctx, loop.Options[inventory.ID]{Name: "pods"}, p.reconcile)
@@ -123,7 +125,8 @@ func (p *Pods) finding(id inventory.ID, c *state.Copy) podstate.Finding {
 	if known, ok := p.seen.Get(id); ok {
 		return known.Finding
 	}
-	for _, source := range append(p.plans.ByID.Keys(id), c.Source) {
+	desired, _ := p.cluster.Desired.Get(id)
+	for _, source := range append(slices.Clip(cmp.Or(desired, &plan.Item{}).Sources), c.Source) {
 		if stored := state.ViewOn(p.api.View(source), p.cluster.Name); stored != nil && stored.Digest == c.Digest {
 			return podstate.Recall(stored.Pod)
 		}

@@ -17,6 +17,7 @@ import (
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/internal/infra/watch"
 	"syncset.dev/syncset/inventory"
 )
@@ -26,9 +27,10 @@ type Worker struct {
 	*state.Cluster
 	Hub      *state.Hub
 	API      *state.API
-	Plans    *state.Plans
 	Progress *state.Progress
 	Events   state.Events
+	// ReturnProblems has what keeps a source's objects from being returned, by target.
+	ReturnProblems *table.Table[inventory.Source, map[string]state.Finding]
 
 	// Gates stand, in this order, between what is rendered and what is desired.
 	Gates []state.Gate

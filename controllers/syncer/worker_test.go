@@ -39,7 +39,7 @@ func setUp(t *testing.T) (*statetest.Hub, *Worker, *statetest.Writer) {
 	h.SetSyncSet("app", statetest.App)
 	h.Edit("blue", web)
 	return h, &Worker{
-		Cluster: h.On("eu"), Hub: h.Hub, API: h.API, Plans: h.Plans, Progress: h.Progress, Events: h.Events,
+		Cluster: h.On("eu"), Hub: h.Hub, API: h.API, ReturnProblems: h.Plans.ReturnProblems, Progress: h.Progress, Events: h.Events,
 		Writer: func(*kube.Endpoint, kube.Resource) state.Writer { return writer },
 		Collect: func(_ context.Context, a *state.Attempt, _ state.Writer) error {
 			writer.Writes = append(writer.Writes, "collect")
