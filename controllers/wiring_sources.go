@@ -100,13 +100,7 @@ func (h *hub) replanOwned(owners ...inventory.Source) {
 
 // credentialsChanged plans a Secret again, and what refers to it, when a SyncTarget starts or stops naming it.
 func (h *hub) credentialsChanged(old, now *v1alpha1.SyncTarget) {
-	var before, after []inventory.ID
-	if old != nil {
-		before = plan.Credentials(old)
-	}
-	if now != nil {
-		after = plan.Credentials(now)
-	}
+	before, after := plan.Credentials(old), plan.Credentials(now)
 	if slices.Equal(before, after) {
 		return
 	}

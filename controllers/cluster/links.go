@@ -33,34 +33,27 @@ type prober struct {
 	last       atomic.Pointer[target.Probe]
 }
 
-func down(reason, format string, args ...any) *state.Link {
-	return &state.Link{Problem: problem.New(reason, format, args...)}
-}
-
-func hinted(link *state.Link, hint string) *state.Link {
-	link.Problem.Hint = hint
-	return link
-}
+func down(why problem.Problem) *state.Link { return &state.Link{Problem: why} }
 
 // link says whether the target can be used, or returns nil while that is not known yet.
 func (l *Links) link(obj *v1alpha1.SyncTarget) *state.Link {
 	probe, cause := l.probe(obj)
 	switch pinned := obj.Status.ClusterID; {
 	case !cause.IsZero():
-		return &state.Link{Problem: state.Private(cause)}
+		return down(state.Private(cause))
 	case probe == nil:
 		return nil
 	case probe.Endpoint == nil:
-		return down("Unreachable", "the target does not answer: %s", probe.Failure)
+		return down(problem.New("Unreachable", "the target does not answer: %s", probe.Failure))
 	case pinned != "" && pinned != probe.ClusterID:
-		return hinted(down("ClusterChanged", "cluster %s answers instead of %s", probe.ClusterID, pinned), "restore spec.kubeconfig, or delete the SyncTarget and create it again")
+		return down(problem.New("ClusterChanged", "cluster %s answers instead of %s", probe.ClusterID, pinned).WithHint("restore spec.kubeconfig, or delete the SyncTarget and create it again"))
 	case probe.ClusterID == l.Hub.ClusterID:
-		return hinted(down("DuplicateCluster", "spec.kubeconfig reaches the hub itself"), "point it at another cluster or workspace")
+		return down(problem.New("DuplicateCluster", "spec.kubeconfig reaches the hub itself").WithHint("point it at another cluster or workspace"))
 	}
 	for _, other := range l.API.SyncTargets.Objects.Values() {
 		older := cmp.Or(other.CreationTimestamp.Compare(obj.CreationTimestamp.Time), cmp.Compare(other.Name, obj.Name)) < 0
 		if other.Name != obj.Name && other.Status.ClusterID == probe.ClusterID && (obj.Status.ClusterID == "" || older) {
-			return hinted(down("DuplicateCluster", "this cluster is registered as SyncTarget %s already", other.Name), "delete one of the two")
+			return down(problem.New("DuplicateCluster", "this cluster is registered as SyncTarget %s already", other.Name).WithHint("delete one of the two"))
 		}
 	}
 	return &state.Link{Endpoint: probe.Endpoint, ClusterID: probe.ClusterID, Version: probe.Version}

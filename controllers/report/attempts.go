@@ -36,7 +36,7 @@ type attempt struct {
 	// undone counts the writes in a row that did not last, and resume is when the truce ends.
 	undone int
 	resume time.Time
-	// retry is when to offer a refused status again. Nothing tells us when a schema or a policy is mended.
+	// retry is when to offer a refused status again. Nothing tells us when a schema or a policy is corrected.
 	retry time.Time
 }
 

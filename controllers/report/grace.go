@@ -29,7 +29,7 @@ func newGrace() *grace {
 func (g *grace) left(p *plan.Plan, views []view, now time.Time) time.Duration {
 	news := slices.ContainsFunc(views, func(v view) bool { return v.current || v.Health != v1alpha1.Progressing })
 	// A coordinator starts from the view, and the view is the only record that a Job has run.
-	if news || p.Coordinator() != "" || slices.ContainsFunc(p.Outputs, func(c plan.Output) bool { return state.RunsOnce(c.ID) }) {
+	if news || p.Coordinator() != "" || slices.ContainsFunc(p.Outputs, func(o plan.Output) bool { return state.RunsOnce(o.ID) }) {
 		return 0
 	}
 	end, waiting := g.ends.Get(p.Source)

@@ -97,10 +97,9 @@ func SecretQuery(name types.NamespacedName) watch.Query {
 }
 
 // SecretsOf lists the Secrets that a SyncTarget refers to, with its kubeconfig first.
-func SecretsOf(obj *v1alpha1.SyncTarget) []types.NamespacedName {
-	names := []types.NamespacedName{types.NamespacedName(obj.Spec.Kubeconfig.SecretRef.SecretRef)}
-	if git := obj.Spec.Git; git != nil && git.SecretRef != nil {
-		names = append(names, types.NamespacedName(*git.SecretRef))
+func SecretsOf(obj *v1alpha1.SyncTarget) (names []types.NamespacedName) {
+	for _, id := range plan.Credentials(obj) {
+		names = append(names, types.NamespacedName{Namespace: id.Namespace, Name: id.Name})
 	}
 	return names
 }

@@ -139,10 +139,7 @@ func (c *Cluster) Target() *plan.Target {
 }
 
 // Suspended reports whether nothing may be written to the target.
-func (c *Cluster) Suspended() bool {
-	t := c.Target()
-	return t == nil || t.Spec.Suspend
-}
+func (c *Cluster) Suspended() bool { return !c.Standstill().IsZero() }
 
 // Standstill says why nothing may be written to the target, if so.
 func (c *Cluster) Standstill() problem.Problem {

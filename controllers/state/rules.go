@@ -132,14 +132,11 @@ func (r *Rules) Unavailable(set *plan.Set) problem.Problem {
 		if !errors.Is(err, kube.ErrNotServed) {
 			return problem.New(reason, "%s: %s %s cannot be watched on the hub: %s", field, kind.APIVersion, kind.Kind, kube.Describe(err))
 		}
-		p := cmp.Or(imported.Failure, problem.New(reason, "it is being imported"))
-		p.Reason = reason
+		p := Because(reason, cmp.Or(imported.Failure, problem.New("", "it is being imported")))
 		return p.Within(fmt.Sprintf("%s: the hub does not serve %s %s; ", field, kind.APIVersion, kind.Kind))
 	}
 	if err := r.sources.Tenants.Fault(set.Export()); err != nil && set.Export() != "" {
-		p := problem.Of(reason, err).Within("spec.source.apiExport: ")
-		p.Reason = reason
-		return p
+		return Because(reason, problem.Of("", err).Within("spec.source.apiExport: "))
 	}
 	return problem.Problem{}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -9,15 +10,15 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// Credentials returns the Secrets that a SyncTarget names.
-func Credentials(t *v1alpha1.SyncTarget) []inventory.ID {
-	refs := []v1alpha1.SecretRef{t.Spec.Kubeconfig.SecretRef.SecretRef}
-	if git := t.Spec.Git; git != nil && git.SecretRef != nil {
-		refs = append(refs, *git.SecretRef)
+// Credentials returns the Secrets that a SyncTarget names, with its kubeconfig first. It may be nil.
+func Credentials(t *v1alpha1.SyncTarget) (ids []inventory.ID) {
+	if t == nil {
+		return nil
 	}
-	ids := make([]inventory.ID, len(refs))
-	for i, ref := range refs {
-		ids[i] = inventory.ID{Kind: "Secret", Namespace: ref.Namespace, Name: ref.Name}
+	for _, ref := range []*v1alpha1.SecretRef{&t.Spec.Kubeconfig.SecretRef.SecretRef, cmp.Or(t.Spec.Git, &v1alpha1.Git{}).SecretRef} {
+		if ref != nil {
+			ids = append(ids, inventory.ID{Kind: "Secret", Namespace: ref.Namespace, Name: ref.Name})
+		}
 	}
 	return ids
 }

@@ -72,7 +72,7 @@ type flowClass struct {
 const fairShare = 16
 
 // New returns a loop whose queue lives until ctx ends. A key whose reconcile fails is tried again,
-// with a backoff that is short enough for a mended cause to be noticed soon.
+// with a backoff that is short enough for the end of its cause to be noticed soon.
 func New[K comparable](ctx context.Context, options Options[K], reconcile func(context.Context, K) error) *Loop[K] {
 	if options.Class == nil {
 		options.Class = func(K) int { return 0 }
