@@ -28,18 +28,13 @@ func (c *comparison) decideRemovals() {
 	for id := range c.after.outputs[c.target.Name] {
 		inhabited.Insert(id.Namespace)
 	}
-	for id, o := range c.cluster.copies {
+	for id := range c.cluster.copies {
 		item, action := c.after.item(c.target.Name, id), c.outcomes[id].action
 		if action == Prune || action == Release {
 			continue
 		}
-		if inhabited.Insert(id.Namespace); item != nil && item.Hold.IsZero() {
-			continue
-		}
-		for _, needed := range render.References(o.object) {
-			if c.outcomes[needed].action == Prune {
-				c.outcomes[needed] = outcome{action: Hold, reason: "not pruned: a copy that stays still refers to it"}
-			}
+		if inhabited.Insert(id.Namespace); item == nil || !item.Hold.IsZero() {
+			c.keepNeeded(id)
 		}
 	}
 	for id, o := range c.cluster.copies {
@@ -55,6 +50,16 @@ func (c *comparison) decideRemovals() {
 			c.outcomes[id] = outcome{action: Release, reason: "other copies are in it"}
 		default:
 			c.outcomes[id] = outcome{action: Prune, reason: "its last copy goes; it is released instead if anything else is in it", from: o.object}
+		}
+	}
+}
+
+// keepNeeded holds what a copy that stays refers to, and what that refers to in turn.
+func (c *comparison) keepNeeded(id inventory.ID) {
+	for _, needed := range render.References(c.cluster.copies[id].object) {
+		if c.outcomes[needed].action == Prune {
+			c.outcomes[needed] = outcome{action: Hold, reason: "not pruned: a copy that stays still refers to it"}
+			c.keepNeeded(needed)
 		}
 	}
 }

@@ -99,6 +99,28 @@ func TestRemovalsOfAnEdit(t *testing.T) {
 	}
 }
 
+func TestAHeldCopyKeepsAllThatItNeeds(t *testing.T) {
+	g := NewWithT(t)
+	id := func(kind, name string) inventory.ID { return inventory.ID{Kind: kind, Namespace: "a", Name: name} }
+	objects, err := manifest.Decode("in.yaml", strings.NewReader(`
+- {apiVersion: v1, kind: Pod, metadata: {namespace: a, name: web}, spec: {serviceAccountName: web}}
+- {apiVersion: v1, kind: ServiceAccount, metadata: {namespace: a, name: web}, imagePullSecrets: [{name: pull}]}
+- {apiVersion: v1, kind: Secret, metadata: {namespace: a, name: pull}}
+- {apiVersion: v1, kind: Secret, metadata: {namespace: a, name: other}}`))
+	g.Expect(err).NotTo(HaveOccurred())
+	c := &comparison{cluster: &cluster{copies: map[inventory.ID]*observed{}}, outcomes: map[inventory.ID]outcome{}}
+	for _, obj := range objects {
+		c.cluster.copies[inventory.IDOf(obj.Unstructured)] = &observed{object: obj.Unstructured}
+		c.outcomes[inventory.IDOf(obj.Unstructured)] = outcome{action: Prune}
+	}
+
+	c.keepNeeded(id("Pod", "web"))
+
+	g.Expect(c.outcomes[id("ServiceAccount", "web")].action).To(Equal(Hold))
+	g.Expect(c.outcomes[id("Secret", "pull")].action).To(Equal(Hold))
+	g.Expect(c.outcomes[id("Secret", "other")].action).To(Equal(Prune))
+}
+
 func TestRemovalOfACopyWhoseSourceHasNoTarget(t *testing.T) {
 	unlabelled := targetEU("", "")
 	deleted := targetEU(`deletionTimestamp: "2000-01-01T00:00:00Z"`, "deletionPolicy: Delete")
