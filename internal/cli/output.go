@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -116,6 +117,14 @@ func (s *screen) line(spans ...span) {
 		}
 	}
 	s.WriteByte('\n')
+}
+
+// cellsIn returns a table's cells in one ink, with a dash for each that is empty.
+func cellsIn(ink ink, texts ...string) (row []span) {
+	for _, text := range texts {
+		row = append(row, span{cmp.Or(text, "-"), ink})
+	}
+	return row
 }
 
 // table aligns columns itself, since a tabwriter would count the colours as width.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/cli-runtime/pkg/printers"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -64,8 +63,8 @@ func (o *pruneOptions) run(ctx context.Context, hub client.Client, out io.Writer
 	if err != nil {
 		return err
 	}
-	held, listed, unlisted := map[string][]types.UID{}, 0, 0
-	table := printers.GetNewTabWriter(out)
+	held, unlisted := map[string][]types.UID{}, 0
+	rows := [][]span{cellsIn(inkBold, "TARGET", "OBJECT", "REASON", "SYNCSET")}
 	for _, inventory := range inventories {
 		for _, hold := range inventory.Status.Holds {
 			if len(o.syncSet) > 0 && !slices.Contains(o.syncSet, hold.SyncSet) || len(o.reasons) > 0 && !slices.Contains(o.reasons, string(hold.Reason)) {
@@ -73,16 +72,18 @@ func (o *pruneOptions) run(ctx context.Context, hub client.Client, out io.Writer
 			}
 			unlisted += int(hold.Count) - len(hold.Copies)
 			for _, c := range hold.Copies {
-				if listed++; listed == 1 {
-					fmt.Fprintln(table, "TARGET\tOBJECT\tREASON\tSYNCSET")
-				}
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", inventory.Name, printers.EscapeTerminal(c.Object), hold.Reason, hold.SyncSet)
+				rows = append(rows, []span{{text: inventory.Name}, {text: c.Object}, {text: string(hold.Reason)}, {text: hold.SyncSet}})
 				held[inventory.Name] = append(held[inventory.Name], c.UID)
 			}
 		}
 	}
-	if err := table.Flush(); err != nil {
-		return err
+	listed := len(rows) - 1
+	if listed > 0 {
+		var s screen
+		s.table(rows)
+		if _, err := io.WriteString(out, s.String()); err != nil {
+			return err
+		}
 	}
 
 	switch {

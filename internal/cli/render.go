@@ -107,29 +107,25 @@ func (o *renderOptions) run(cmd *cobra.Command, args []string, namespace string)
 	return o.print(cmd.OutOrStdout(), rendered.Files)
 }
 
-func (o *renderOptions) print(out io.Writer, files []preview.File) error {
+func (o *renderOptions) print(out io.Writer, files []preview.File) (err error) {
+	if o.format.name == "json" {
+		items := make([]json.RawMessage, len(files))
+		for i, file := range files {
+			if items[i], err = yaml.YAMLToJSON(file.Data); err != nil {
+				return err
+			}
+		}
+		return o.format.print(map[string]any{"apiVersion": "v1", "kind": "List", "items": items}, out, nil)
+	}
 	var text []byte
-	items := make([]json.RawMessage, len(files))
-	for i, file := range files {
-		var err error
-		switch o.format.name {
-		case "name":
+	for _, file := range files {
+		if o.format.name == "name" {
 			text = fmt.Appendln(text, file.Path)
-		case "json":
-			items[i], err = yaml.YAMLToJSON(file.Data)
-		default:
+		} else {
 			text = fmt.Appendf(text, "---\n%s", file.Data)
 		}
-		if err != nil {
-			return err
-		}
 	}
-	if o.format.name == "json" {
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
-	}
-	_, err := out.Write(text)
+	_, err = out.Write(text)
 	return err
 }
 

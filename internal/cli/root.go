@@ -16,6 +16,8 @@ import (
 func Main(ctx context.Context) int { return executeRoot(ctx, newRoot(), os.Args) }
 
 func executeRoot(ctx context.Context, root *cobra.Command, argv []string) int {
+	ctx, cancel := context.WithCancel(ctx) // a command's watches end with it
+	defer cancel()
 	invokeAs(root, argv)
 	// Whatever fails before a command runs is a mistake in the command line.
 	exit := exitError{code: exitUsage}

@@ -47,6 +47,7 @@ func TestExitCodeOfMistakes(t *testing.T) {
 		{"wait --timeout=0", "must be positive", 2},
 		{"ui --address=8484", "no loopback address", 2},
 		{"ui --address=127.0.0.1:99999", "no loopback address", 2},
+		{"tree web", "not of the form KIND/NAME", 2},
 		{"render", "there are no files", 2},
 		{"render -f - --tenant=root:shop", "no logical cluster name", 2},
 		{"render -f a\a\u009b\u202e.yaml", "a\ufffd\ufffd\ufffd.yaml", 1},

@@ -34,9 +34,7 @@ func newStatus(c connection) *cobra.Command {
   syncset status -o json | jq -r '.problems[].mend'`,
 		ValidArgsFunction: c.completeSyncSets,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, cancel := context.WithCancel(cmd.Context())
-			defer cancel()
-			feed, err := c.followHub(ctx)
+			feed, err := c.followHub(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -45,7 +43,7 @@ func newStatus(c connection) *cobra.Command {
 				return err
 			}
 			if o.watch {
-				return o.follow(ctx, feed, cmd.OutOrStdout(), cmd.ErrOrStderr())
+				return o.follow(cmd.Context(), feed, cmd.OutOrStdout(), cmd.ErrOrStderr())
 			}
 			return o.once(feed, cmd.OutOrStdout())
 		},
@@ -57,21 +55,12 @@ func newStatus(c connection) *cobra.Command {
 	return cmd
 }
 
-func (o *statusOptions) render(feed *overview.Feed, out io.Writer) (text string, ready bool, err error) {
-	now := overview.Of(feed.Hub(), o.Scope)
-	text, err = o.format.render(now, out, func(s *screen) { s.status(now) })
-	return text, now.Ready, err
-}
-
 func (o *statusOptions) once(feed *overview.Feed, out io.Writer) error {
-	text, ready, err := o.render(feed, out)
-	if err == nil {
-		_, err = io.WriteString(out, text)
+	now := overview.Of(feed.Hub(), o.Scope)
+	if err := o.format.print(now, out, func(s *screen) { s.status(now) }); err != nil || now.Ready {
+		return err
 	}
-	if err == nil && !ready {
-		return exitError{code: exitNotReady}
-	}
-	return err
+	return exitError{code: exitNotReady}
 }
 
 // follow redraws a terminal in place. Anything else gets each new state after the last.
@@ -79,7 +68,8 @@ func (o *statusOptions) follow(ctx context.Context, feed *overview.Feed, out, er
 	separator := map[string]string{"": "\n", "wide": "\n", "yaml": "---\n"}[o.format.name]
 	var last, lastWarning string
 	for more := true; more; more = nextChange(ctx, feed) {
-		text, _, err := o.render(feed, out)
+		now := overview.Of(feed.Hub(), o.Scope)
+		text, err := o.format.render(now, out, func(s *screen) { s.status(now) })
 		if err != nil {
 			return err
 		}

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -39,9 +37,7 @@ func newTargetList(c connection) *cobra.Command {
 			if err != nil {
 				return usagef("--selector: %w", err)
 			}
-			ctx, cancel := context.WithCancel(cmd.Context())
-			defer cancel()
-			feed, err := c.followHub(ctx)
+			feed, err := c.followHub(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -85,21 +81,15 @@ func listTargets(hub overview.Hub, selector labels.Selector) []listedTarget {
 }
 
 func (s *screen) targets(targets []listedTarget) {
-	cells := func(ink ink, texts ...string) (row []span) {
-		for _, text := range texts {
-			row = append(row, span{cmp.Or(text, "-"), ink})
-		}
-		return row
-	}
-	rows := [][]span{cells(inkBold, "NAME", "STATUS", "MODE", "HEALTHY", "GIT", "VERSION", "LABELS")}
+	rows := [][]span{cellsIn(inkBold, "NAME", "STATUS", "MODE", "HEALTHY", "GIT", "VERSION", "LABELS")}
 	if s.wide {
-		rows[0] = append(rows[0], cells(inkBold, "CLUSTER", "MESSAGE")...)
+		rows[0] = append(rows[0], cellsIn(inkBold, "CLUSTER", "MESSAGE")...)
 	}
 	for _, t := range targets {
-		row := slices.Concat(cells("", t.Name), []span{readinessSpan(t.Readiness)}, cells("", t.Mode),
-			[]span{plainSpan("%d/%d", t.Copies.Healthy, t.Copies.Total)}, cells("", t.Git, t.KubernetesVersion, t.Labels.String()))
+		row := slices.Concat(cellsIn("", t.Name), []span{readinessSpan(t.Readiness)}, cellsIn("", t.Mode),
+			[]span{plainSpan("%d/%d", t.Copies.Healthy, t.Copies.Total)}, cellsIn("", t.Git, t.KubernetesVersion, t.Labels.String()))
 		if s.wide {
-			row = append(row, cells("", t.ClusterID, t.Message)...)
+			row = append(row, cellsIn("", t.ClusterID, t.Message)...)
 		}
 		rows = append(rows, row)
 	}

@@ -34,9 +34,7 @@ func newTree(c connection) *cobra.Command {
 		Args:              cobra.RangeArgs(1, 2),
 		ValidArgsFunction: c.completeSources,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, cancel := context.WithCancel(cmd.Context())
-			defer cancel()
-			return o.run(ctx, c, strings.Join(args, "/"), cmd.OutOrStdout())
+			return o.run(cmd.Context(), c, strings.Join(args, "/"), cmd.OutOrStdout())
 		},
 	}
 	o.format.register(cmd, "json", "yaml")
@@ -46,15 +44,15 @@ func newTree(c connection) *cobra.Command {
 }
 
 func (o *treeOptions) run(ctx context.Context, c connection, arg string, out io.Writer) error {
+	kind, name, err := parseSource(arg)
+	if err != nil {
+		return err
+	}
 	feed, err := c.followHub(ctx)
 	if err != nil {
 		return err
 	}
 	hub := feed.Hub()
-	kind, name, err := parseSource(arg)
-	if err != nil {
-		return err
-	}
 	reader, err := c.reader(ctx)
 	if err == nil && o.tenant != "" {
 		trust := o.shards.trust(reader.Host())

@@ -62,19 +62,24 @@ type change struct {
 	hashed bool
 }
 
-func (m mutation) change() (change, error) {
-	var text string
-	var fill func(*change) error
+// parts returns the path that a mutation writes, and what translates the rest. That is nil if it is empty.
+func (m mutation) parts() (text string, fill func(*change) error) {
 	switch {
 	case m.Delete != nil:
-		text, fill = m.Delete.Path, (*change).remove
+		return m.Delete.Path, (*change).remove
 	case m.Regex != nil:
-		text, fill = m.Regex.Path, func(c *change) error { return c.substitute(m.Regex.substitution) }
+		return m.Regex.Path, func(c *change) error { return c.substitute(m.Regex.substitution) }
 	case m.Template != nil:
-		text, fill = m.Template.Path, func(c *change) error { return c.template(m.Template.Template) }
+		return m.Template.Path, func(c *change) error { return c.template(m.Template.Template) }
 	case m.CEL != nil:
-		text, fill = m.CEL.Path, func(c *change) error { return c.rebind(m.CEL.Expression) }
-	default:
+		return m.CEL.Path, func(c *change) error { return c.rebind(m.CEL.Expression) }
+	}
+	return "", nil
+}
+
+func (m mutation) change() (change, error) {
+	text, fill := m.parts()
+	if fill == nil {
 		return change{}, errors.New("it has none of delete, regex, template and cel")
 	}
 	p, err := parsePath(text)

@@ -11,7 +11,8 @@ import (
 // summarize keeps from tenants every field of the status that a mutation touches, since it may be there to hide something.
 func (t *translator) summarize() (rules []v1alpha1.SummaryRule) {
 	for i, m := range t.spec.Mutation.Status {
-		hidden, exact := statusField(m.path())
+		written, _ := m.parts()
+		hidden, exact := statusField(written)
 		rule := v1alpha1.SummaryRule{Field: strings.Join(hidden, "."), Rule: "None"}
 		if field := fmt.Sprintf("spec.mutation.status[%d]", i); rule.Field == "status.observedGeneration" {
 			t.note(field, "left out: the controller writes %s", rule.Field)
@@ -38,18 +39,4 @@ func statusField(text string) (field path, exact bool) {
 		}
 	}
 	return p, true
-}
-
-func (m mutation) path() string {
-	switch {
-	case m.Delete != nil:
-		return m.Delete.Path
-	case m.Regex != nil:
-		return m.Regex.Path
-	case m.Template != nil:
-		return m.Template.Path
-	case m.CEL != nil:
-		return m.CEL.Path
-	}
-	return ""
 }

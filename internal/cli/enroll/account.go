@@ -38,14 +38,6 @@ func accountName(hubID, target string) string {
 	return fmt.Sprintf("%s-%x", strings.TrimRight(target[:min(len(target), 40)], ".-"), sum[:8])
 }
 
-func (h *Hub) account(ctx context.Context, target string, cluster *Cluster) (account, error) {
-	hub, err := h.endpoint.Identify(ctx)
-	if err != nil {
-		return account{}, fmt.Errorf("asking the hub who it is: %w", err)
-	}
-	return account{Cluster: cluster, name: accountName(hub.ID, target), hubID: hub.ID}, nil
-}
-
 func (a account) String() string { return "ServiceAccount " + Namespace + "/" + a.name }
 
 func (a account) meta(namespace, name string) metav1.ObjectMeta {

@@ -29,15 +29,8 @@ func (h *Hub) Add(ctx context.Context, name string, cluster *Cluster, o AddOptio
 	if err != nil {
 		return err
 	}
-	stored, err := h.credentials(ctx, name)
+	stored, a, err := h.enrolment(ctx, name, target, cluster)
 	if err != nil {
-		return err
-	}
-	a, err := h.account(ctx, name, cluster)
-	if err != nil {
-		return err
-	}
-	if err := sameCluster(name, target, stored, cluster); err != nil {
 		return err
 	}
 	if err := h.vacant(ctx, name, stored, a); err != nil {

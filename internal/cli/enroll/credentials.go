@@ -29,11 +29,22 @@ type credentials struct {
 	asRead *corev1.Secret
 }
 
-func (h *Hub) credentials(ctx context.Context, target string) (*credentials, error) {
-	c := &credentials{Secret: corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "target-" + target}}}
-	_, err := h.find(ctx, "secrets", client.ObjectKeyFromObject(c), &c.Secret)
+// enrolment returns a target's Secret and its account, and refuses a cluster that is not the target's.
+// The target and the cluster may be nil.
+func (h *Hub) enrolment(ctx context.Context, name string, target *v1alpha1.SyncTarget, cluster *Cluster) (*credentials, account, error) {
+	c := &credentials{Secret: corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: "target-" + name}}}
+	if _, err := h.find(ctx, "secrets", client.ObjectKeyFromObject(c), &c.Secret); err != nil {
+		return nil, account{}, err
+	}
 	c.asRead = c.DeepCopy()
-	return c, err
+	hub, err := h.endpoint.Identify(ctx)
+	if err != nil {
+		return nil, account{}, fmt.Errorf("asking the hub who it is: %w", err)
+	}
+	if cluster != nil {
+		err = sameCluster(name, target, c, cluster)
+	}
+	return c, account{Cluster: cluster, name: accountName(hub.ID, name), hubID: hub.ID}, err
 }
 
 // String hides that of the Secret, which prints its data.
@@ -125,14 +136,7 @@ func (h *Hub) Rotate(ctx context.Context, name string, cluster *Cluster) error {
 	if err != nil {
 		return err
 	}
-	stored, err := h.credentials(ctx, name)
-	if err != nil {
-		return err
-	}
-	if err := sameCluster(name, target, stored, cluster); err != nil {
-		return err
-	}
-	a, err := h.account(ctx, name, cluster)
+	stored, a, err := h.enrolment(ctx, name, target, cluster)
 	if err != nil {
 		return err
 	}

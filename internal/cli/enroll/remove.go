@@ -17,19 +17,12 @@ func (h *Hub) Remove(ctx context.Context, name string, cluster *Cluster, policy 
 	if err != nil {
 		return err
 	}
-	stored, err := h.credentials(ctx, name)
-	if err != nil {
-		return err
-	}
-	a, err := h.account(ctx, name, cluster)
+	stored, a, err := h.enrolment(ctx, name, target, cluster)
 	if err != nil {
 		return err
 	}
 	revocable := false
 	if cluster != nil {
-		if err := sameCluster(name, target, stored, cluster); err != nil {
-			return err
-		}
 		if revocable, err = a.exists(ctx); err != nil {
 			return asAdministrator(err)
 		}

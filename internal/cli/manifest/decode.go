@@ -19,16 +19,9 @@ const (
 	maxDepth = 200
 )
 
-// fault is something wrong at a line. Its text ends in a hint.
-type fault struct {
-	line int
-	text string
-}
-
-func (f fault) Error() string { return fmt.Sprintf("%d: %s", f.line, f.text) }
-
+// faultAt tells of something wrong at a line, in words that end in a hint. The file's name goes before it.
 func faultAt(line int, format string, args ...any) error {
-	return fault{line, fmt.Sprintf(format, args...)}
+	return fmt.Errorf("%d: %s", line, fmt.Sprintf(format, args...))
 }
 
 func tooDeep(line int) error {
@@ -42,7 +35,11 @@ func Decode(name string, r io.Reader) ([]Object, error) {
 		return nil, err
 	}
 	f := file{name: name}
-	if err := f.decode(data); err != nil {
+	text, err := toText(data)
+	if err == nil {
+		err = eachDocument(text, func(value any, node *yaml.Node) error { return f.add(value, node, nil) })
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s:%w", name, err)
 	}
 	return f.objects, nil
@@ -65,14 +62,6 @@ type file struct {
 	objects []Object
 }
 
-func (f *file) decode(data []byte) error {
-	text, err := toText(data)
-	if err != nil {
-		return err
-	}
-	return eachDocument(text, func(value any, node *yaml.Node) error { return f.add(value, node, nil) })
-}
-
 func eachDocument(text string, visit func(value any, node *yaml.Node) error) error {
 	documents, err := parseJSON(text)
 	if errors.Is(err, errNotJSON) {
@@ -85,7 +74,7 @@ func eachDocument(text string, visit func(value any, node *yaml.Node) error) err
 	for _, document := range documents {
 		value, err := converter.Value(document)
 		if at, ok := errors.AsType[inventory.NodeError](err); ok {
-			return fault{at.Line, at.Message}
+			return faultAt(at.Line, "%s", at.Message)
 		} else if err != nil {
 			return err
 		}

@@ -52,33 +52,20 @@ func cells(targets []v1alpha1.NamedCounts, only []string) []Cell {
 	return all
 }
 
-type tally struct {
-	health v1alpha1.Health
-	count  int32
-}
-
-func tallies(c v1alpha1.Counts) [6]tally {
-	return [...]tally{
-		{v1alpha1.Progressing, c.Progressing}, {v1alpha1.Held, c.Held}, {v1alpha1.Degraded, c.Degraded},
-		{v1alpha1.Unreachable, c.Unreachable}, {v1alpha1.Conflict, c.Conflict}, {v1alpha1.Failed, c.Failed},
+// unhealthy returns the number of copies for each health but Healthy.
+func unhealthy(c v1alpha1.Counts) map[v1alpha1.Health]int32 {
+	return map[v1alpha1.Health]int32{
+		v1alpha1.Progressing: c.Progressing, v1alpha1.Held: c.Held, v1alpha1.Degraded: c.Degraded,
+		v1alpha1.Unreachable: c.Unreachable, v1alpha1.Conflict: c.Conflict, v1alpha1.Failed: c.Failed,
 	}
-}
-
-func count(c v1alpha1.Counts, health v1alpha1.Health) int32 {
-	for _, t := range tallies(c) {
-		if t.health == health {
-			return t.count
-		}
-	}
-	return 0
 }
 
 func worst(c v1alpha1.Counts) v1alpha1.Health {
-	health := v1alpha1.Healthy
-	for _, t := range tallies(c) {
-		if t.count > 0 && t.health.Severity() > health.Severity() {
-			health = t.health
+	worst := v1alpha1.Healthy
+	for health, count := range unhealthy(c) {
+		if count > 0 && health.Severity() > worst.Severity() {
+			worst = health
 		}
 	}
-	return health
+	return worst
 }

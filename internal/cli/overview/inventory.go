@@ -62,7 +62,7 @@ func (o *Overview) addInventory(target *v1alpha1.SyncTarget, status *v1alpha1.In
 	}
 	for _, p := range status.Problems {
 		explained := p.Health == v1alpha1.Held && (held[p.Object] || reviewed && p.Reason == v1alpha1.ReasonAwaitingReview)
-		if explained || !all && count(counts, p.Health) == 0 {
+		if explained || !all && unhealthy(counts)[p.Health] == 0 {
 			continue
 		}
 		o.Problems = append(o.Problems, newProblem(p.Object, string(p.Health), p.Message, p.Hint, target.Name))

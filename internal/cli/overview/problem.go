@@ -79,11 +79,8 @@ func problemsOfTarget(obj *v1alpha1.SyncTarget, ready Readiness) []Problem {
 		problems = append(problems, newProblem("SyncTarget "+obj.Name, ready.Reason, ready.Message, ready.hint, obj.Name))
 	}
 	if git := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionGitReady); git != nil && git.Status == metav1.ConditionFalse {
-		p := newProblem("SyncTarget "+obj.Name, git.Reason, "git: "+git.Message, obj.Status.Hints[git.Type], obj.Name)
-		if p.Hint == anyHint {
-			p.Hint = gitHint
-		}
-		problems = append(problems, p)
+		hint := cmp.Or(obj.Status.Hints[git.Type], hints[git.Reason], gitHint)
+		problems = append(problems, newProblem("SyncTarget "+obj.Name, git.Reason, "git: "+git.Message, hint, obj.Name))
 	}
 	return problems
 }

@@ -125,7 +125,7 @@ func (r *Reader) resolve(site *kube.Endpoint, kind string) (kube.Resource, error
 	return site.Resolve(r.ctx, gvk)
 }
 
-func (r *Reader) reads() Reads {
+func (r *Reader) reads() plan.World {
 	// Few expressions read these, and one that does says so if they are missing.
 	workspace := map[string]any{}
 	who, err := r.hub.Identify(r.ctx)
@@ -136,7 +136,7 @@ func (r *Reader) reads() Reads {
 		workspace["path"], _ = r.hub.WorkspacePath(r.ctx)
 	}
 	binds := func(export, _ string) (bool, error) { return r.sites[export] != nil, nil }
-	return Reads{Read: r.read, Find: r.find, Binds: binds, Workspace: workspace}
+	return plan.World{Read: r.read, Find: r.find, Binds: binds, Workspace: workspace}
 }
 
 func (r *Reader) read(key plan.Key) (*plan.Object, error) {

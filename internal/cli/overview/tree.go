@@ -55,11 +55,9 @@ type Related struct {
 	OnHub string `json:"onHub"`
 }
 
-// Reads is a world that has only the live reads of a tree, and the workspace.
-type Reads = plan.World
-
-// TreeOf plans a source as the controller does, and adds what the hub says of each copy. viewed may be nil.
-func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads Reads, now time.Time) (Tree, error) {
+// TreeOf plans a source as the controller does, and adds what the hub says of each copy.
+// reads has only the live reads and the workspace. viewed may be nil.
+func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads plan.World, now time.Time) (Tree, error) {
 	tree := Tree{Source: source.ID.String(), Tenant: source.Workspace, SyncSets: []Branch{}}
 	world := engine.WorldAt(now, reads, hub.SyncSets, hub.SyncTargets, hub.Choices)
 	world.Holds = func(target string, _ inventory.Source) bool {

@@ -17,7 +17,7 @@ func TestTreeOfASourceWithoutAView(t *testing.T) {
 	source := plan.NewObject(&unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"namespace": "a", "name": "b"},
 	}})
-	reads := overview.Reads{Read: func(plan.Key) (*plan.Object, error) { return source, nil }}
+	reads := plan.World{Read: func(plan.Key) (*plan.Object, error) { return source, nil }}
 	spoil := func(object string, health v1alpha1.Health) func(*overviewtest.Hub) {
 		return func(h *overviewtest.Hub) { h.Spoil("shop", "eu", object, health, "why") }
 	}
