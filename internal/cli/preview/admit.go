@@ -49,6 +49,18 @@ type document struct {
 	guessed bool
 }
 
+// brings reports whether the document is of a kind, or is its CRD.
+func (d *document) brings(gvk schema.GroupVersionKind) bool {
+	return d.GroupVersionKind() == gvk || defines(d.Unstructured, gvk.GroupKind())
+}
+
+// defines reports whether obj is the CRD of a kind.
+func defines(obj *unstructured.Unstructured, kind schema.GroupKind) bool {
+	group, _, _ := unstructured.NestedString(obj.Object, "spec", "group")
+	name, _, _ := unstructured.NestedString(obj.Object, "spec", "names", "kind")
+	return obj.GroupVersionKind().GroupKind() == kube.CRDKind.GroupKind() && kind == schema.GroupKind{Group: group, Kind: name}
+}
+
 // admit does to the files what a workspace would. served may know better whether a kind has namespaces.
 func (f Files) admit(served func(schema.GroupVersionKind) (namespaced, known bool)) ([]*document, error) {
 	kinds, err := newCatalog(f.Objects)

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -200,13 +199,11 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 
 func (c *comparison) bringsCRD(of inventory.ID) bool {
 	for id := range c.after.outputs[c.target.Name] {
-		if id.GroupKind() != kube.CRDKind.GroupKind() || !strings.HasSuffix(id.Name, "."+of.Group) {
+		if id.GroupKind() != kube.CRDKind.GroupKind() {
 			continue
 		}
-		if item := c.after.item(c.target.Name, id); item != nil && item.Entry != nil {
-			if kind, _, _ := unstructured.NestedString(item.Entry.Object().Object, "spec", "names", "kind"); kind == of.Kind {
-				return true
-			}
+		if item := c.after.item(c.target.Name, id); item != nil && item.Entry != nil && defines(item.Entry.Object(), of.GroupKind()) {
+			return true
 		}
 	}
 	return false

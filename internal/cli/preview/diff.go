@@ -90,17 +90,16 @@ func Diff(ctx context.Context, cfg *rest.Config, files Files, o DiffOptions) (*R
 	if err != nil {
 		return nil, err
 	}
-	documents, err := h.admit(ctx, files)
-	if err != nil {
+	if h.documents, err = h.admit(ctx, files); err != nil {
 		return nil, err
 	}
-	before, after, err := h.plan(ctx, documents)
+	before, after, err := h.plan(ctx)
 	if err != nil {
 		return nil, err
 	}
 
 	given := sets.New[inventory.ID]()
-	for _, d := range documents {
+	for _, d := range h.documents {
 		given.Insert(inventory.IDOf(d.stored))
 	}
 	secrecy, err := newSecrecy(before, after)
@@ -115,7 +114,7 @@ func Diff(ctx context.Context, cfg *rest.Config, files Files, o DiffOptions) (*R
 	}
 	reports := inParallel(comparisons, func(c *comparison) TargetReport { return c.run(ctx) })
 
-	report, warnings := &Report{Targets: []TargetReport{}}, h.doubts(before, after, documents, given)
+	report, warnings := &Report{Targets: []TargetReport{}}, h.doubts(before, after, given)
 	for i, r := range reports {
 		switch c := comparisons[i]; {
 		case r.Error != "" && len(c.ids) == 0 && !c.isGiven("SyncTarget", r.Name):
@@ -141,16 +140,16 @@ func inParallel[T, R any](items []T, do func(T) R) []R {
 	return results
 }
 
-func (h *hub) plan(ctx context.Context, documents []*document) (before, after *snapshot, err error) {
+func (h *hub) plan(ctx context.Context) (before, after *snapshot, err error) {
 	live := lister(func(kind kindAt) (listing, error) { return h.list(ctx, kind) }).remembered()
 	if before, err = newSnapshot(live, h.variable); err != nil {
 		return nil, nil, err
 	}
-	if after, err = newSnapshot(live.under(documents, RenderOptions{}.place), h.variable); err != nil {
+	if after, err = newSnapshot(live.under(h.documents, RenderOptions{}.place), h.variable); err != nil {
 		return nil, nil, err
 	}
 	records, err := listOurs[v1alpha1.Inventory](live, "Inventory")
-	if err = cmp.Or(err, after.checkSets(documents)); err != nil {
+	if err = cmp.Or(err, after.checkSets(h.documents)); err != nil {
 		return nil, nil, err
 	}
 	clusters := map[string]*cluster{}
@@ -220,7 +219,7 @@ func (s *snapshot) lastInstructions() (plan.Coordination, error) {
 }
 
 // doubts says what the differences do not show.
-func (h *hub) doubts(before, after *snapshot, documents []*document, given sets.Set[inventory.ID]) sets.Set[string] {
+func (h *hub) doubts(before, after *snapshot, given sets.Set[inventory.ID]) sets.Set[string] {
 	warnings := sets.New[string]()
 	for _, p := range after.plans {
 		for _, m := range p.Members {
@@ -242,7 +241,7 @@ func (h *hub) doubts(before, after *snapshot, documents []*document, given sets.
 		}
 	}
 	for _, set := range after.Sets {
-		if blind := h.blind(set, documents); !blind.IsZero() && given.Has(ours("SyncSet", set.Name)) {
+		if blind := h.blind(set); !blind.IsZero() && given.Has(ours("SyncSet", set.Name)) {
 			warnings.Insert(fmt.Sprintf("SyncSet %s: %s", set.Name, blind))
 		}
 	}
@@ -250,9 +249,9 @@ func (h *hub) doubts(before, after *snapshot, documents []*document, given sets.
 }
 
 // blind names a kind of the set's that neither the hub nor the files have. It may be misspelt.
-func (h *hub) blind(set *plan.Set, documents []*document) problem.Problem {
-	for _, gvk := range set.Kinds {
-		if h.unserved[kindAt{set.Export(), gvk}] && !slices.ContainsFunc(documents, func(d *document) bool { return d.GroupVersionKind() == gvk }) {
+func (h *hub) blind(set *plan.Set) problem.Problem {
+	for _, gvk := range set.Reads() {
+		if h.unserved[kindAt{set.Export(), gvk}] && !slices.ContainsFunc(h.documents, func(d *document) bool { return d.brings(gvk) }) {
 			return problem.New("KindUnavailable", "the hub does not serve %s %s yet", gvk.GroupVersion(), gvk.Kind)
 		}
 	}

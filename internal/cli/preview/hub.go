@@ -68,6 +68,8 @@ type hub struct {
 	DiffOptions
 	variable map[string]any
 	exports  map[string]*tenant.Directory
+	// documents are the files' objects, as the hub would store them.
+	documents []*document
 	// offered has the kinds that were listed through an export.
 	offered map[kindAt]kube.Resource
 	// unserved has the kinds that were asked for in vain.

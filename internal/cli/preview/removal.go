@@ -9,7 +9,6 @@ import (
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
-	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/internal/core/render"
 	"syncset.dev/syncset/inventory"
@@ -75,7 +74,7 @@ func (c *comparison) remove(id inventory.ID, removal prune.Removal) outcome {
 	evidence := prune.Case{
 		Target: c.target.Name, Reviewed: c.target.Spec.Git != nil && c.target.Spec.Git.Mode == v1alpha1.GitReview,
 		Marked: o.Marked, Prune: o.Prune, TargetDeleted: c.target.Deleting(), TargetOrphaned: c.target.Orphans(),
-		Owners:  u.Owners(selected, func(set *plan.Set) problem.Problem { return c.hub.blind(set, nil) }),
+		Owners:  u.Owners(selected, c.hub.blind),
 		Ask:     func() (prune.Answer, error) { return c.ask(u, o.object.GroupVersionKind().Version) },
 		Explain: func(prune.Answer) (prune.Removal, error) { return removal, nil },
 	}

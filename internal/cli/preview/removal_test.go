@@ -99,6 +99,20 @@ func TestRemovalsOfAnEdit(t *testing.T) {
 	}
 }
 
+func TestASyncSetIsBlindToAKindThatNothingBrings(t *testing.T) {
+	g := NewWithT(t)
+	set := planned(g, nil, `{apiVersion: syncset.dev/v1alpha1, kind: SyncSet, metadata: {name: shop}, spec: {placements: [{name: all, targetSelector: {}}],
+  resources: [{apiVersion: v1, kind: ConfigMap, related: [{identifier: gadget, origin: Hub, apiVersion: example.com/v1, kind: Gadget, name: "'a'"}]}]}}`).Sets[0]
+	h := &hub{unserved: map[kindAt]bool{{GroupVersionKind: schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Gadget"}}: true}}
+	g.Expect(h.blind(set).Reason).To(Equal("KindUnavailable"))
+
+	crd, err := manifest.Decode("in.yaml", strings.NewReader(
+		"{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: example.com, names: {kind: Gadget}}}"))
+	g.Expect(err).NotTo(HaveOccurred())
+	h.documents = []*document{{Object: crd[0]}}
+	g.Expect(h.blind(set).IsZero()).To(BeTrue())
+}
+
 func TestAHeldCopyKeepsAllThatItNeeds(t *testing.T) {
 	g := NewWithT(t)
 	id := func(kind, name string) inventory.ID { return inventory.ID{Kind: kind, Namespace: "a", Name: name} }
