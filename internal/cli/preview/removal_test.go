@@ -117,7 +117,7 @@ func TestAHeldCopyKeepsAllThatItNeeds(t *testing.T) {
 	g := NewWithT(t)
 	id := func(kind, name string) inventory.ID { return inventory.ID{Kind: kind, Namespace: "a", Name: name} }
 	objects, err := manifest.Decode("in.yaml", strings.NewReader(`
-- {apiVersion: v1, kind: Pod, metadata: {namespace: a, name: web}, spec: {serviceAccountName: web}}
+- {apiVersion: v1, kind: Pod, metadata: {namespace: a, name: web}, spec: {serviceAccountName: web, containers: [{name: a, image: a}]}}
 - {apiVersion: v1, kind: ServiceAccount, metadata: {namespace: a, name: web}, imagePullSecrets: [{name: pull}]}
 - {apiVersion: v1, kind: Secret, metadata: {namespace: a, name: pull}}
 - {apiVersion: v1, kind: Secret, metadata: {namespace: a, name: other}}`))
