@@ -133,10 +133,13 @@ func (g *gathering) inDoubt(id inventory.ID, c *apply.Copy) bool {
 // partlyBlind reports whether some of a SyncSet's sources or copies may not have been listed since the start.
 func (g *gathering) partlyBlind(name string) bool {
 	set, ok := g.Rules.Sets.Get(name)
-	if !ok || g.GitMode() == v1alpha1.GitReview { // where no count decides
+	if !ok {
 		return false
 	}
-	return g.Blind(set.Brings) != "" || slices.ContainsFunc(set.Reads(), func(gvk schema.GroupVersionKind) bool {
+	if blind := g.Blind(set.Brings) != ""; blind || g.GitMode() == v1alpha1.GitReview {
+		return blind // under Review no count decides, but only the copies tell of a restore
+	}
+	return slices.ContainsFunc(set.Reads(), func(gvk schema.GroupVersionKind) bool {
 		err := g.Sources.Unwatchable(state.KindAt{Export: set.Export(), GroupVersionKind: gvk}, false)
 		return err != nil && !state.Unserved(err)
 	})

@@ -184,3 +184,18 @@ func TestADropGoesWithItsCopyOrWhenThatIsWantedAgain(t *testing.T) {
 	f.Plan(f.sources...)
 	g.Expect(f.gate.Drops.Keys()).To(BeEmpty())
 }
+
+func TestNoRemovalIsProposedAfterAStartUntilTheCopiesHaveBeenSeen(t *testing.T) {
+	g, f := NewWithT(t), setUp(t)
+	f.SetTarget("eu", `git: {url: "file:///fleet", mode: Review}`)
+	f.Explain = nil // an earlier process saw the plans change
+	f.Lose(f.sources[0])
+	f.Plan(f.sources[0])
+
+	link := f.On("eu").Link.Swap(&state.Link{})
+	g.Expect(f.verdicts()).To(Equal(map[string]int{"doubt": 1}))
+
+	f.On("eu").Link.Store(link)
+	f.On("eu").WakeAll()
+	g.Expect(f.verdicts()).NotTo(HaveKey("doubt"))
+}
