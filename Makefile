@@ -1,6 +1,6 @@
 # FOCUS is a regular expression that chooses end-to-end specs by their words.
 FOCUS ?=
-PROCS ?= 4
+PROCS ?= 6
 export FOCUS
 # Property tests are seeded. Set RAPID_SEED=0 for a new seed each time.
 RAPID_SEED ?= 1
@@ -49,6 +49,9 @@ unit: ## Run the tests that need no server and no binary
 
 integration: build servers ## Test imported kinds and the vault against real servers
 	go test -count=1 -vet=off ./test/kinds ./test/vault
+
+# The servers spend a quarter of their time on garbage unless they may use more memory.
+integration e2e test-ui: export GOGC ?= 300
 
 e2e: build servers ## Run the end-to-end suite, or with FOCUS='words' a part of it
 	go tool ginkgo --procs=$(PROCS) --randomize-all --fail-on-pending --fail-on-empty $${FOCUS:+--focus="$$FOCUS"} ./test/e2e
