@@ -44,9 +44,9 @@ type fleet struct {
 	provider *kube.Endpoint
 	bindings *tenant.Directory
 	// addresses are never forgotten: a shard stays kcp's own when its last binding goes.
-	addresses *table.Table[string, bool]
-	members   *table.Table[string, *member]
-	loop      *loop.Loop[string]
+	addresses table.Table[string, bool]
+	members   table.Table[string, *member]
+	loop      loop.Loop[string]
 }
 
 // member is a hub that has been started.
@@ -72,7 +72,7 @@ func RunFleet(ctx context.Context, endpoint *kube.Endpoint, options FleetOptions
 	f.loop = loop.New(ctx, loop.Options[string]{Name: "hub", Workers: 4}, f.reconcile)
 	f.learnAddresses(ctx)
 	f.bindings.Tenants.Subscribe(ctx, func(c table.Change[tenant.Key, *tenant.Tenant]) { f.loop.Add(c.Key.Workspace) })
-	for _, states := range []*table.Table[watch.Query, watch.State]{f.bindings.Slices.States, f.bindings.Bindings.States} {
+	for _, states := range []table.Table[watch.Query, watch.State]{f.bindings.Slices.States, f.bindings.Bindings.States} {
 		states.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
 			if c.New.Err != nil {
 				log.FromContext(ctx).Error(c.New.Err, "Cannot see hubs come and go", "kind", c.Key.Kind)

@@ -39,8 +39,8 @@ type hub struct {
 	sources  *state.Sources
 	rules    *state.Rules
 	plans    *state.Plans
-	clusters *state.Clusters
-	steps    *state.Steps
+	clusters state.Clusters
+	steps    state.Steps
 	progress *state.Progress
 
 	queues
@@ -59,14 +59,14 @@ type hub struct {
 
 // queues are those of the hub's reconcilers, by what each does.
 type queues struct {
-	compile, lease, target, inventory, setStatus *loop.Loop[string]
-	plan, costly, status, returns, finalizer     *loop.Loop[inventory.Source]
-	place                                        *loop.Loop[plan.Group]
-	step                                         *loop.Loop[state.RolloutStep]
-	imports                                      *loop.Loop[state.KindAt]
-	watches                                      *loop.Loop[struct{}]
-	tenant                                       *loop.Loop[tenant.Key]
-	credential                                   *loop.Loop[types.NamespacedName]
+	compile, lease, target, inventory, setStatus loop.Loop[string]
+	plan, costly, status, returns, finalizer     loop.Loop[inventory.Source]
+	place                                        loop.Loop[plan.Group]
+	step                                         loop.Loop[state.RolloutStep]
+	imports                                      loop.Loop[state.KindAt]
+	watches                                      loop.Loop[struct{}]
+	tenant                                       loop.Loop[tenant.Key]
+	credential                                   loop.Loop[types.NamespacedName]
 }
 
 func newHub(ctx context.Context, who *state.Hub, options Options) *hub {

@@ -149,14 +149,14 @@ func (h *hub) wireTenants(ctx context.Context) {
 		h.imports.Add(slices.DeleteFunc(h.sources.Watched.Keys(), func(kind state.KindAt) bool { return kind.Export != c.Key || c.Has })...)
 		h.tenantChanged(nil)
 	})
-	for _, states := range []*table.Table[watch.Query, watch.State]{tenants.Slices.States, tenants.Bindings.States} {
+	for _, states := range []table.Table[watch.Query, watch.State]{tenants.Slices.States, tenants.Bindings.States} {
 		states.Subscribe(ctx, func(table.Change[watch.Query, watch.State]) { h.tenantChanged(nil) })
 	}
 }
 
 func (h *hub) tenantChanged(sources []inventory.Source) {
 	defer h.progress.Edit()()
-	for _, queue := range []*loop.Loop[inventory.Source]{h.plan, h.finalizer, h.returns, h.status} {
+	for _, queue := range []loop.Loop[inventory.Source]{h.plan, h.finalizer, h.returns, h.status} {
 		queue.AddBulk(sources...)
 	}
 	h.setStatus.Add(h.rules.Sets.Keys()...)

@@ -80,15 +80,15 @@ type runner struct {
 	sets    *watch.Pool[string, *v1alpha1.SyncSet]
 	targets *watch.Pool[string, map[string]string]
 	views   *watch.Pool[string, *v1alpha1.SyncView]
-	viewsOf *table.Index[v1alpha1.SourceRef, string]
+	viewsOf table.Index[v1alpha1.SourceRef, string]
 	sources *watch.Pool[v1alpha1.SourceRef, *unstructured.Unstructured]
 	// wanted are the kinds to claim, and claims what has come of that.
-	wanted *table.Table[kind, bool]
-	claims *table.Table[kind, claim]
+	wanted table.Table[kind, bool]
+	claims table.Table[kind, claim]
 
-	following   *loop.Loop[struct{}]
-	claiming    *loop.Loop[kind]
-	instructing *loop.Loop[string]
+	following   loop.Loop[struct{}]
+	claiming    loop.Loop[kind]
+	instructing loop.Loop[string]
 }
 
 func refOf(obj *unstructured.Unstructured, query watch.Query) v1alpha1.SourceRef {
@@ -145,7 +145,7 @@ func (r *runner) wire(ctx context.Context) {
 	r.sources.Objects.Subscribe(ctx, func(c table.Change[v1alpha1.SourceRef, *unstructured.Unstructured]) {
 		r.instructing.Add(r.viewsOf.Keys(c.Key)...)
 	})
-	for _, states := range []*table.Table[watch.Query, watch.State]{r.sets.States, r.targets.States, r.views.States, r.sources.States} {
+	for _, states := range []table.Table[watch.Query, watch.State]{r.sets.States, r.targets.States, r.views.States, r.sources.States} {
 		states.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
 			if c.New.Err != nil {
 				log.FromContext(ctx).Info("Cannot watch yet", "kind", c.Key.Kind, "cause", kube.Describe(c.New.Err))

@@ -26,10 +26,10 @@ type Inventories struct {
 	API      *state.API
 	Sources  *state.Sources
 	Rules    *state.Rules
-	Clusters *state.Clusters
+	Clusters state.Clusters
 	Progress *state.Progress
 	Git      *review.Manager
-	Queue    *loop.Loop[string]
+	Queue    loop.Loop[string]
 	Throttle loop.Throttle[string]
 
 	waiting state.Checkpoints[string]

@@ -27,11 +27,11 @@ type Targets struct {
 	API      *state.API
 	Rules    *state.Rules
 	Plans    *state.Plans
-	Clusters *state.Clusters
+	Clusters state.Clusters
 	Progress *state.Progress
 	Teardown state.Teardown
 	Git      *review.Manager
-	Queue    *loop.Loop[string]
+	Queue    loop.Loop[string]
 	Links    *Links
 	// Start makes a target's tables and workers, which last until its context ends.
 	Start func(context.Context, *v1alpha1.SyncTarget) *state.Cluster

@@ -26,7 +26,7 @@ type Collector struct {
 	Sources *state.Sources
 	Rules   *state.Rules
 	Plans   *state.Plans
-	Steps   *state.Steps
+	Steps   state.Steps
 	Live    state.Reader
 	Events  state.Events
 	// Witnesses add to the evidence, and Gates may delay what follows from it.

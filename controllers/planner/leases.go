@@ -20,9 +20,9 @@ import (
 type Leases struct {
 	API     *state.API
 	Sources *state.Sources
-	Queue   *loop.Loop[string]
+	Queue   loop.Loop[string]
 	// Holders has a row for as long as its Lease exists.
-	Holders *table.Table[string, plan.LeaseHolder]
+	Holders table.Table[string, plan.LeaseHolder]
 }
 
 // Reconcile reads one Lease. Clocks decide only what a hold says.

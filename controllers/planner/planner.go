@@ -25,10 +25,10 @@ type Planner struct {
 	Sources  *state.Sources
 	Rules    *state.Rules
 	Plans    *state.Plans
-	Clusters *state.Clusters
+	Clusters state.Clusters
 	Leases   *Leases
 	// Costly is the queue for ReconcileCostly.
-	Costly *loop.Loop[inventory.Source]
+	Costly loop.Loop[inventory.Source]
 	// Explain finds out why a plan loses outputs, given the one before it and what that was made from. The planner
 	// calls record just before it publishes the plan. It is nil if a Quick world cannot pay for the answer.
 	Explain func(last, next *plan.Plan, inputs plan.Inputs, world plan.World) (record func())

@@ -14,7 +14,7 @@ type Sets struct {
 	API      *state.API
 	Rules    *state.Rules
 	Teardown state.Teardown
-	Queue    *loop.Loop[string]
+	Queue    loop.Loop[string]
 }
 
 // Reconcile compiles one SyncSet.

@@ -24,7 +24,7 @@ var statusContested = problem.New("StatusContested", "something on the hub keeps
 // attempts remembers the last write of each source's status, so that one which leads nowhere is not repeated.
 // managedFields cannot tell of that: a refusal leaves no trace there, and nor does a writer that only removes.
 type attempts struct {
-	*table.Table[inventory.Source, attempt]
+	table.Table[inventory.Source, attempt]
 }
 
 type attempt struct {

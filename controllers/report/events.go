@@ -39,7 +39,7 @@ type Recorder struct {
 	rules   *state.Rules
 	events  record.EventRecorder
 	// warnings were given once about a source. A row goes with its plan.
-	warnings *table.Table[inventory.Source, []string]
+	warnings table.Table[inventory.Source, []string]
 }
 
 // NewRecorder returns one that works until ctx ends.

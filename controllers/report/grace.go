@@ -18,7 +18,7 @@ const gracePeriod = time.Second
 // first saying that they have not. That halves the writes of status to the hub. A lone source never waits.
 type grace struct {
 	bursts loop.Throttle[string] // by workspace
-	ends   *table.Table[inventory.Source, time.Time]
+	ends   table.Table[inventory.Source, time.Time]
 }
 
 func newGrace() *grace {

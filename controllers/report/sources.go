@@ -38,11 +38,11 @@ type Sources struct {
 	Sources  *state.Sources
 	Rules    *state.Rules
 	Plans    *state.Plans
-	Clusters *state.Clusters
+	Clusters state.Clusters
 	Progress *state.Progress
 	Live     state.Reader
 	Events   *Recorder
-	Queue    *loop.Loop[inventory.Source]
+	Queue    loop.Loop[inventory.Source]
 
 	throttle loop.Throttle[inventory.Source]
 	grace    *grace

@@ -30,9 +30,9 @@ type SyncSets struct {
 	Sources  *state.Sources
 	Rules    *state.Rules
 	Plans    *state.Plans
-	Clusters *state.Clusters
+	Clusters state.Clusters
 	Progress *state.Progress
-	Queue    *loop.Loop[string]
+	Queue    loop.Loop[string]
 	Throttle loop.Throttle[string]
 	// Finalized returns the kinds whose objects may have our finalizer for a set's sake.
 	Finalized func(set *plan.Set, recorded []v1alpha1.ExportedKind, planned bool) []v1alpha1.ExportedKind

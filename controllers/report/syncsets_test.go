@@ -33,7 +33,7 @@ func syncSets(t *testing.T, h *statetest.Hub) *SyncSets {
 }
 
 // flooded returns a queue in which a tenant's work never ends.
-func flooded[K comparable](t *testing.T, key K) *loop.Loop[K] {
+func flooded[K comparable](t *testing.T, key K) loop.Loop[K] {
 	l := loop.New(t.Context(), loop.Options[K]{Name: "test", Flow: func(K) string { return "loud" }}, nil)
 	l.Add(key)
 	return l

@@ -25,11 +25,11 @@ type Returner struct {
 	Sources  *state.Sources
 	Rules    *state.Rules
 	Plans    *state.Plans
-	Clusters *state.Clusters
+	Clusters state.Clusters
 	Progress *state.Progress
 	Live     state.Reader
 	Events   state.Events
-	Queue    *loop.Loop[inventory.Source]
+	Queue    loop.Loop[inventory.Source]
 	Throttle loop.Throttle[plan.Key]
 }
 

@@ -30,9 +30,9 @@ type Scheduler struct {
 	API      *state.API
 	Rules    *state.Rules
 	Plans    *state.Plans
-	Clusters *state.Clusters
+	Clusters state.Clusters
 	Progress *state.Progress
-	Queue    *loop.Loop[plan.Group]
+	Queue    loop.Loop[plan.Group]
 
 	waiting state.Checkpoints[plan.Group]
 }

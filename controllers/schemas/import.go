@@ -25,7 +25,7 @@ type Importer struct {
 	Hub      *state.Hub
 	Sources  *state.Sources
 	Rules    *state.Rules
-	Clusters *state.Clusters
+	Clusters state.Clusters
 }
 
 // origin is how the hub, or an export, has a kind.

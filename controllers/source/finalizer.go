@@ -25,9 +25,9 @@ type Finalizer struct {
 	Sources  *state.Sources
 	Rules    *state.Rules
 	Plans    *state.Plans
-	Clusters *state.Clusters
+	Clusters state.Clusters
 	Progress *state.Progress
-	Queue    *loop.Loop[inventory.Source]
+	Queue    loop.Loop[inventory.Source]
 	// AwaitsReturned reports whether objects that came back with a source are still to be deleted.
 	AwaitsReturned func(inventory.Source) bool
 }

@@ -19,7 +19,7 @@ import (
 // +kubebuilder:rbac:groups=apis.kcp.io,resources=apibindings,verbs=list
 
 // Explain implements state.Teardown. The object itself looks the same whatever the cause of its deletion.
-func (l *Live) Explain(ctx context.Context, known *table.Table[string, state.Deletion], plural string, obj metav1.Object) state.Deletion {
+func (l *Live) Explain(ctx context.Context, known table.Table[string, state.Deletion], plural string, obj metav1.Object) state.Deletion {
 	if obj.GetDeletionTimestamp() == nil {
 		known.Delete(obj.GetName())
 		return state.Deletion{}

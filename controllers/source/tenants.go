@@ -13,7 +13,7 @@ import (
 // Tenants follows the bindings, which decide what can be seen in a workspace.
 type Tenants struct {
 	Sources  *state.Sources
-	Clusters *state.Clusters
+	Clusters state.Clusters
 	// Changed is told of all the sources of a workspace whose binding has changed.
 	Changed func([]inventory.Source)
 }

@@ -25,7 +25,7 @@ type Watcher struct {
 	Sources  *state.Sources
 	Rules    *state.Rules
 	Plans    *state.Plans
-	Clusters *state.Clusters
+	Clusters state.Clusters
 }
 
 // Reconcile starts and stops watches.

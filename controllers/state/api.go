@@ -35,8 +35,8 @@ type API struct {
 	Leases      *watch.Pool[string, *coordinationv1.Lease]
 
 	// ChoicesOn finds the choices of a target, and Viewed the view of a source.
-	ChoicesOn *table.Index[string, string]
-	Viewed    *table.Index[inventory.Source, string]
+	ChoicesOn table.Index[string, string]
+	Viewed    table.Index[inventory.Source, string]
 }
 
 // LeasesQuery covers the coordinators' Leases.

@@ -30,7 +30,7 @@ type Cache[T any, P interface {
 	gvk    schema.GroupVersionKind
 	client client.Client
 	// Deletions says why objects with our finalizer are being deleted. The kind's reconciler writes it, and a row goes with its object.
-	Deletions *table.Table[string, Deletion]
+	Deletions table.Table[string, Deletion]
 }
 
 // Deletion is why a SyncSet or a SyncTarget is being deleted. It is zero for one that is not.

@@ -33,26 +33,26 @@ type Cluster struct {
 	Name string
 	UID  types.UID
 	// Queue has the IDs that the gates, the syncer and gc are to look at.
-	Queue *loop.Loop[inventory.ID]
+	Queue loop.Loop[inventory.ID]
 
 	// Link is nil until the first probe has ended.
 	Link atomic.Pointer[Link]
 	// Kinds are recorded in the Inventory and watched. Until Recorded, the Inventory has not been read.
-	Kinds    *table.Table[schema.GroupKind, schema.GroupVersionKind]
+	Kinds    table.Table[schema.GroupKind, schema.GroupVersionKind]
 	Recorded atomic.Bool
 
 	// Watches write these, and delete their rows.
 	Copies   *watch.Pool[inventory.ID, *Copy]
-	CopiesIn *table.Index[Scope, inventory.ID]
-	CopiesOf *table.Index[inventory.Source, inventory.ID]
+	CopiesIn table.Index[Scope, inventory.ID]
+	CopiesOf table.Index[inventory.Source, inventory.ID]
 	// Unbound has, under true, the claims that may be waiting for a consumer.
-	Unbound *table.Index[bool, inventory.ID]
+	Unbound table.Index[bool, inventory.ID]
 	// Origins has all objects of the kinds that are returned from here, and Schemas the generations of imported kinds' CRDs.
 	Origins   *watch.Pool[inventory.ID, Origin]
-	OriginsIn *table.Index[Scope, inventory.ID]
+	OriginsIn table.Index[Scope, inventory.ID]
 	Schemas   *watch.Pool[string, int64]
 	// Departed has the last state of Jobs and Pods that were seen being deleted, for as long as they are desired.
-	Departed *table.Table[inventory.ID, *Copy]
+	Departed table.Table[inventory.ID, *Copy]
 
 	// Git is in a repository while the target asks for that.
 	Git *review.GitState
@@ -62,14 +62,14 @@ type Cluster struct {
 	// Desired is what the gates have released, and all that the syncer applies. The syncer writes these three,
 	// and deletes their rows once an ID has neither an item nor a copy. A desired item has no Plan,
 	// which would keep the outputs for all other targets in memory after it has been made again.
-	Desired  *table.Table[inventory.ID, *plan.Item]
+	Desired  table.Table[inventory.ID, *plan.Item]
 	Results  *Results
-	Memories *table.Table[inventory.ID, Memory]
+	Memories table.Table[inventory.ID, Memory]
 	// Creating has the sources of the copies that a worker is creating, and Vacating the namespaces that one is deleting, right now.
-	Creating *table.Table[inventory.ID, []inventory.Source]
-	Vacating *table.Table[string, bool]
+	Creating table.Table[inventory.ID, []inventory.Source]
+	Vacating table.Table[string, bool]
 	// Inherited has the names of the copies that api-syncagent made. The syncer writes it, and a row goes with its source's plan.
-	Inherited *table.Table[inventory.Source, inventory.ID]
+	Inherited table.Table[inventory.Source, inventory.ID]
 
 	Drops *Drops
 	Tally struct{ Repaired, Pruned, Released atomic.Int64 }
@@ -79,7 +79,7 @@ type Cluster struct {
 	OnWarm func()
 
 	warm      atomic.Bool
-	referrers *table.Index[inventory.ID, inventory.ID]
+	referrers table.Index[inventory.ID, inventory.ID]
 	hub       *Hub
 	api       *API
 	rules     *Rules

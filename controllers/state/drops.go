@@ -24,8 +24,8 @@ type Drop struct {
 
 // Drops is what the deletion gate knows of one target. A row goes with its copy, or when that is wanted again.
 type Drops struct {
-	*table.Table[inventory.ID, Drop]
-	By *table.Index[inventory.Source, inventory.ID]
+	table.Table[inventory.ID, Drop]
+	By table.Index[inventory.Source, inventory.ID]
 	// Changes counts those that make a batch incomplete.
 	Changes atomic.Int64
 	// Rewound is true from a restore of the hub's storage until every unwanted copy has been judged.

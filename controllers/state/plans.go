@@ -16,26 +16,26 @@ import (
 
 // Plans has what becomes of each source. The planner writes it, and deletes a row when no set selects its source.
 type Plans struct {
-	*table.Table[inventory.Source, *plan.Plan]
+	table.Table[inventory.Source, *plan.Plan]
 
 	// These find the sources that have an output with an ID, or in a namespace of a target.
-	ByID        *table.Index[inventory.ID, inventory.Source]
-	ByNamespace *table.Index[NamespaceOn, inventory.Source]
+	ByID        table.Index[inventory.ID, inventory.Source]
+	ByNamespace table.Index[NamespaceOn, inventory.Source]
 	// These find the sources of a set, those of them that are not where its placements ask, and those of a group.
-	BySet, Misplaced *table.Index[*plan.Set, inventory.Source]
-	ByGroup          *table.Index[plan.Group, inventory.Source]
+	BySet, Misplaced table.Index[*plan.Set, inventory.Source]
+	ByGroup          table.Index[plan.Group, inventory.Source]
 	// These find them by what they have looked for on the hub, and by what they await from a target.
-	BySought       *table.Index[plan.Key, inventory.Source]
-	BySoughtKind   *table.Index[KindAt, inventory.Source]
-	ByReturned     *table.Index[ObjectOn, inventory.Source]
-	ByReturnedKind *table.Index[KindOn, inventory.Source]
+	BySought       table.Index[plan.Key, inventory.Source]
+	BySoughtKind   table.Index[KindAt, inventory.Source]
+	ByReturned     table.Index[ObjectOn, inventory.Source]
+	ByReturnedKind table.Index[KindOn, inventory.Source]
 
 	// Deferred has the sources that await a plan which is costly to make, until they have it.
-	Deferred   *table.Table[inventory.Source, Deferral]
-	deferredBy *table.Index[string, inventory.Source]
+	Deferred   table.Table[inventory.Source, Deferral]
+	deferredBy table.Index[string, inventory.Source]
 
 	// ReturnProblems has, by target, what keeps a source's objects from being returned. The returns stage writes it, and a row goes with its plan.
-	ReturnProblems *table.Table[inventory.Source, map[string]Finding]
+	ReturnProblems table.Table[inventory.Source, map[string]Finding]
 }
 
 // Deferral is a source's wait for its plan.
@@ -104,7 +104,7 @@ func NewPlans() *Plans {
 	}
 }
 
-func indexPlans[I comparable](t *table.Table[inventory.Source, *plan.Plan], terms func(*plan.Plan) []I) *table.Index[I, inventory.Source] {
+func indexPlans[I comparable](t table.Table[inventory.Source, *plan.Plan], terms func(*plan.Plan) []I) table.Index[I, inventory.Source] {
 	return table.NewIndex(t, func(_ inventory.Source, p *plan.Plan) []I { return terms(p) })
 }
 

@@ -18,8 +18,8 @@ type Progress struct {
 	// Compiled reports whether the rules and the watches reflect the hub's own objects.
 	Compiled func() bool
 	// Planning and Placing are the queues of the planner and of the choices.
-	Planning *loop.Loop[inventory.Source]
-	Placing  *loop.Loop[plan.Group]
+	Planning loop.Loop[inventory.Source]
+	Placing  loop.Loop[plan.Group]
 
 	editing atomic.Int64
 	edited  atomic.Uint64

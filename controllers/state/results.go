@@ -119,10 +119,10 @@ func (r *Result) flags() (flags []Flag) {
 
 // Results has a target's results, with running sums, so that nothing walks them per event.
 type Results struct {
-	*table.Table[inventory.ID, *Result]
-	OfKind   *table.Index[schema.GroupKind, inventory.ID]
-	Flagged  *table.Index[Flag, inventory.ID]
-	Awaiting *table.Index[RolloutStep, inventory.ID]
+	table.Table[inventory.ID, *Result]
+	OfKind   table.Index[schema.GroupKind, inventory.ID]
+	Flagged  table.Index[Flag, inventory.ID]
+	Awaiting table.Index[RolloutStep, inventory.ID]
 
 	mu     sync.Mutex
 	total  v1alpha1.Counts

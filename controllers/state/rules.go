@@ -20,14 +20,14 @@ import (
 // Rules are the SyncSets and the SyncTargets as planning sees them. A row goes with its object.
 type Rules struct {
 	// Sets is written by the planner, and Targets by the cluster stage.
-	Sets    *table.Table[string, *plan.Set]
-	Targets *table.Table[string, *plan.Target]
+	Sets    table.Table[string, *plan.Set]
+	Targets table.Table[string, *plan.Target]
 	// Selected has the last generation of each set that has had an output. The planner writes it.
-	Selected *table.Table[string, *plan.Set]
+	Selected table.Table[string, *plan.Set]
 	// DeletedTargets were seen being deleted. A row goes when the target comes back, or no choice names it.
-	DeletedTargets *table.Table[string, bool]
+	DeletedTargets table.Table[string, bool]
 	// Imports is written by the schemas stage. A row goes when its kind is no longer watched.
-	Imports *table.Table[KindAt, Import]
+	Imports table.Table[KindAt, Import]
 
 	api     *API
 	sources *Sources

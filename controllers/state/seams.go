@@ -64,7 +64,7 @@ type Reader interface {
 // Teardown finds out why a SyncSet or a SyncTarget is being deleted.
 type Teardown interface {
 	// Explain records the cause in known, and returns it. It is to be asked again after AskAgainAfter.
-	Explain(ctx context.Context, known *table.Table[string, Deletion], plural string, obj metav1.Object) Deletion
+	Explain(ctx context.Context, known table.Table[string, Deletion], plural string, obj metav1.Object) Deletion
 }
 
 // AskAgainAfter is how long the cause of a deletion stands. One that drags on may be overtaken by a teardown.

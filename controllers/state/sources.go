@@ -23,24 +23,24 @@ import (
 type Sources struct {
 	*watch.Pool[plan.Key, *plan.Object]
 	// In finds the objects of a kind, a namespace or a workspace.
-	In *table.Index[Scope, plan.Key]
+	In table.Index[Scope, plan.Key]
 	// ReturnedFor finds the objects that came back with a source, and OwnedBy those that it controls.
-	ReturnedFor, OwnedBy *table.Index[inventory.Source, plan.Key]
+	ReturnedFor, OwnedBy table.Index[inventory.Source, plan.Key]
 	// Watched has the kinds that the rules and the plans depend on.
-	Watched *table.Table[KindAt, bool]
+	Watched table.Table[KindAt, bool]
 	Tenants *tenant.Directory
 
 	// SeenDeleted has a row until the source comes back, or its last copy goes.
-	SeenDeleted *table.Table[inventory.Source, SeenDeleted]
+	SeenDeleted table.Table[inventory.Source, SeenDeleted]
 	// SeenUnbound has a binding that was seen being deleted, until it comes back or its workspace's last copy goes.
-	SeenUnbound *table.Table[tenant.Key, bool]
+	SeenUnbound table.Table[tenant.Key, bool]
 	// CRDRemovedAt is when, in nanoseconds, a kind's CRD was last found to be going with its objects, and CRDCreatedAt when
 	// the present one was made. Both go once the kind is neither watched nor has copies.
-	CRDRemovedAt *table.Table[schema.GroupKind, int64]
-	CRDCreatedAt *table.Table[schema.GroupKind, time.Time]
+	CRDRemovedAt table.Table[schema.GroupKind, int64]
+	CRDCreatedAt table.Table[schema.GroupKind, time.Time]
 
 	hub     *kube.Endpoint
-	boundOn *table.Index[*kube.Endpoint, tenant.Key]
+	boundOn table.Index[*kube.Endpoint, tenant.Key]
 }
 
 // SeenDeleted is how a source was when it was seen being deleted.

@@ -35,12 +35,12 @@ const (
 // Pods looks at the Pods of a target's unhealthy workloads. It polls, because a workload's own status does not
 // change when a Pod begins to back off, and a watch would cost memory and traffic for all of the healthy Pods too.
 type Pods struct {
-	Queue *loop.Loop[inventory.ID]
+	Queue loop.Loop[inventory.ID]
 
 	cluster *state.Cluster
 	api     *state.API
 	// seen has a row until its workload is healthy or gone.
-	seen    *table.Table[inventory.ID, podsSeen]
+	seen    table.Table[inventory.ID, podsSeen]
 	limiter flowcontrol.RateLimiter
 }
 

@@ -30,7 +30,7 @@ type Worker struct {
 	Progress *state.Progress
 	Events   state.Events
 	// ReturnProblems has what keeps a source's objects from being returned, by target.
-	ReturnProblems *table.Table[inventory.Source, map[string]state.Finding]
+	ReturnProblems table.Table[inventory.Source, map[string]state.Finding]
 
 	// Gates stand, in this order, between what is rendered and what is desired.
 	Gates []state.Gate

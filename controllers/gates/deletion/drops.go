@@ -16,7 +16,7 @@ import (
 type Recorder struct {
 	Sources  *state.Sources
 	Rules    *state.Rules
-	Clusters *state.Clusters
+	Clusters state.Clusters
 	Progress *state.Progress
 }
 

@@ -18,7 +18,7 @@ import (
 type Gate struct {
 	Rules *state.Rules
 	Plans *state.Plans
-	Steps *state.Steps
+	Steps state.Steps
 }
 
 // Admit holds a change until the placements that come first have had it. A repair is no change.

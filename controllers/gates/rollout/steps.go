@@ -28,10 +28,10 @@ const (
 type Judge struct {
 	Rules    *state.Rules
 	Plans    *state.Plans
-	Clusters *state.Clusters
-	Steps    *state.Steps
+	Clusters state.Clusters
+	Steps    state.Steps
 	Progress *state.Progress
-	Queue    *loop.Loop[state.RolloutStep]
+	Queue    loop.Loop[state.RolloutStep]
 
 	waiting state.Checkpoints[state.RolloutStep]
 }

@@ -93,7 +93,7 @@ func (c *Client) write(verb string, obj client.Object) error {
 }
 
 // store does nothing for an object of another table's kind.
-func store[P client.Object](rows *table.Table[string, P], verb string, obj client.Object) {
+func store[P client.Object](rows table.Table[string, P], verb string, obj client.Object) {
 	if row, ok := obj.DeepCopyObject().(P); ok && verb == "delete" {
 		rows.Delete(obj.GetName())
 	} else if ok {

@@ -91,6 +91,6 @@ func (w *Writer) Occupant(context.Context, string, func(*unstructured.Unstructur
 // Teardown is a state.Teardown that gives the same cause for every deletion.
 type Teardown state.Deletion
 
-func (t Teardown) Explain(context.Context, *table.Table[string, state.Deletion], string, metav1.Object) state.Deletion {
+func (t Teardown) Explain(context.Context, table.Table[string, state.Deletion], string, metav1.Object) state.Deletion {
 	return state.Deletion(t)
 }

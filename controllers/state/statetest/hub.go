@@ -60,8 +60,8 @@ type Hub struct {
 	Sources  *state.Sources
 	Rules    *state.Rules
 	Plans    *state.Plans
-	Clusters *state.Clusters
-	Steps    *state.Steps
+	Clusters state.Clusters
+	Steps    state.Steps
 	Progress *state.Progress
 
 	// Compiling keeps every decision waiting.
@@ -119,17 +119,17 @@ func New(t *testing.T, targets ...string) *Hub {
 }
 
 // Queue returns one that keeps its keys.
-func Queue[K comparable](t *testing.T) *loop.Loop[K] {
+func Queue[K comparable](t *testing.T) loop.Loop[K] {
 	return loop.New(t.Context(), loop.Options[K]{Name: "test"}, nil)
 }
 
 // Watch makes the watch of a kind live.
-func Watch(states *table.Table[watch.Query, watch.State], resource kube.Resource) {
+func Watch(states table.Table[watch.Query, watch.State], resource kube.Resource) {
 	states.Set(watch.Query{GroupVersionKind: resource.GroupVersionKind}, watch.State{Resource: resource, Live: true})
 }
 
 // SetWatches puts all of a pool's watches in one state.
-func SetWatches(states *table.Table[watch.Query, watch.State], to watch.State) {
+func SetWatches(states table.Table[watch.Query, watch.State], to watch.State) {
 	for _, query := range states.Keys() {
 		states.Set(query, to)
 	}
@@ -260,7 +260,7 @@ func (h *Hub) Sync(target string, sources ...inventory.Source) {
 }
 
 // Change replaces a row with an edited copy of it.
-func Change[K comparable, V any](rows *table.Table[K, *V], key K, edit func(*V)) {
+func Change[K comparable, V any](rows table.Table[K, *V], key K, edit func(*V)) {
 	row, _ := rows.Get(key)
 	next := *row
 	edit(&next)

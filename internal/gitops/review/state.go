@@ -16,13 +16,13 @@ import (
 // whatever becomes of its git settings.
 type GitState struct {
 	// Proposed says what the files should be, and is written by the caller. A file without a row stays as it is.
-	Proposed *table.Table[inventory.ID, ProposedChange]
+	Proposed table.Table[inventory.ID, ProposedChange]
 	// Files has the files on the branch. They stay while it cannot be read.
-	Files *table.Table[inventory.ID, File]
+	Files table.Table[inventory.ID, File]
 	// Kinds finds the files of a kind. Those that do not parse have none.
-	Kinds *table.Index[schema.GroupVersionKind, inventory.ID]
+	Kinds table.Index[schema.GroupVersionKind, inventory.ID]
 	// State has one row, which is written after the files that it speaks of. Until then nothing is known.
-	State *table.Table[struct{}, *State]
+	State table.Table[struct{}, *State]
 }
 
 // NewGitState returns an empty GitState.

@@ -26,8 +26,8 @@ func jobs(flow string, count int) []job {
 
 func TestAFloodDelaysOtherFlowsOnlyByItsShare(t *testing.T) {
 	const flood = 1000
-	type adder func(*loop.Loop[job], ...job)
-	singly, inBulk := adder((*loop.Loop[job]).Add), adder((*loop.Loop[job]).AddBulk)
+	type adder func(loop.Loop[job], ...job)
+	singly, inBulk := adder((loop.Loop[job]).Add), adder((loop.Loop[job]).AddBulk)
 	for name, tc := range map[string]struct {
 		flooder       string
 		floods, adds  adder
@@ -103,7 +103,7 @@ func TestAFlowIsIdleWhileOthersAreBusy(t *testing.T) {
 func TestASteadyFloodStarvesNoOlderKey(t *testing.T) {
 	for _, flow := range []string{"", "loud", "large"} {
 		synctest.Test(t, func(t *testing.T) {
-			var l *loop.Loop[job]
+			var l loop.Loop[job]
 			var reconciles int
 			var older loop.Revision
 			options := loop.Options[job]{Name: "test", Flow: func(j job) string { return j.flow }}

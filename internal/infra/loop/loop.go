@@ -33,7 +33,36 @@ type Options[K comparable] struct {
 }
 
 // Loop is a controller and its queue. Keys may be added before it runs.
-type Loop[K comparable] struct {
+type Loop[K comparable] interface {
+	// Run reconciles keys until ctx, which is that of New, ends and the workers have returned.
+	Run(ctx context.Context)
+	// Add enqueues keys.
+	Add(keys ...K)
+	// AddBulk enqueues keys behind those that were added singly, so that a lone change overtakes them.
+	AddBulk(keys ...K)
+	// Postpone enqueues a key whose work is not to be done quite yet. The loop stays busy meanwhile.
+	Postpone(key K, delay time.Duration)
+	// Remind enqueues a key later. The loop counts as idle meanwhile.
+	Remind(key K, delay time.Duration)
+	// Busy reports whether one of a flow's keys of the class was added and has not been reconciled since.
+	// A key that awaits a retry has been.
+	Busy(flow string, class int) bool
+	// Has is like Busy, for one key.
+	Has(key K) bool
+	// Idle reports whether no class is busy.
+	Idle() bool
+	// IdleFor reports whether no key of the flow keeps the loop busy.
+	IdleFor(flow string) bool
+	// Since returns when a key that is being reconciled was added. For a retry or a reminder that is now.
+	Since(key K) time.Time
+	// LongestWait returns how long ago the oldest of the keys that keep the loop busy was added.
+	LongestWait() (longest time.Duration)
+	// Done reports whether every key that was added before r has been reconciled since. Unlike Idle, it
+	// comes true however much work is added later.
+	Done(r Revision) bool
+}
+
+type loop[K comparable] struct {
 	options   Options[K]
 	reconcile func(context.Context, K) error
 	// The keys are interned, as in the tables.
@@ -73,14 +102,14 @@ const fairShare = 16
 
 // New returns a loop whose queue lives until ctx ends. A key whose reconcile fails is tried again,
 // with a backoff that is short enough for the end of its cause to be noticed soon.
-func New[K comparable](ctx context.Context, options Options[K], reconcile func(context.Context, K) error) *Loop[K] {
+func New[K comparable](ctx context.Context, options Options[K], reconcile func(context.Context, K) error) Loop[K] {
 	if options.Class == nil {
 		options.Class = func(K) int { return 0 }
 	}
 	queue := priorityqueue.New(options.Name, func(o *priorityqueue.Opts[unique.Handle[K]]) {
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[unique.Handle[K]](50*time.Millisecond, 20*time.Second)
 	})
-	l := &Loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[unique.Handle[K]]*work{}, classes: map[flowClass]int{}, flows: map[string]int{}}
+	l := &loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[unique.Handle[K]]*work{}, classes: map[flowClass]int{}, flows: map[string]int{}}
 	context.AfterFunc(ctx, func() {
 		l.running.Lock()
 		defer l.running.Unlock()
@@ -110,8 +139,7 @@ func (q lent[K]) GetWithPriority() (key K, priority int, shutdown bool) {
 	return key, priority, true
 }
 
-// Run reconciles keys until ctx, which is that of New, ends and the workers have returned.
-func (l *Loop[K]) Run(ctx context.Context) {
+func (l *loop[K]) Run(ctx context.Context) {
 	l.running.Lock()
 	defer l.running.Unlock()
 	logger := log.FromContext(ctx).WithValues("controller", l.options.Name)
@@ -138,51 +166,41 @@ func (l *Loop[K]) Run(ctx context.Context) {
 	}
 }
 
-// Add enqueues keys.
-func (l *Loop[K]) Add(keys ...K) { l.add(0, 0, keys) }
+func (l *loop[K]) Add(keys ...K) { l.add(0, 0, keys) }
 
-// AddBulk enqueues keys behind those that were added singly, so that a lone change overtakes them.
-func (l *Loop[K]) AddBulk(keys ...K) { l.add(handler.LowPriority, 0, keys) }
+func (l *loop[K]) AddBulk(keys ...K) { l.add(handler.LowPriority, 0, keys) }
 
-// Postpone enqueues a key whose work is not to be done quite yet. The loop stays busy meanwhile.
-func (l *Loop[K]) Postpone(key K, delay time.Duration) { l.add(handler.LowPriority, delay, []K{key}) }
+func (l *loop[K]) Postpone(key K, delay time.Duration) { l.add(handler.LowPriority, delay, []K{key}) }
 
-// Remind enqueues a key later. The loop counts as idle meanwhile.
-func (l *Loop[K]) Remind(key K, delay time.Duration) {
+func (l *loop[K]) Remind(key K, delay time.Duration) {
 	l.queue.AddAfter(unique.Make(key), delay)
 }
 
-// Busy reports whether one of a flow's keys of the class was added and has not been reconciled since.
-// A key that awaits a retry has been.
-func (l *Loop[K]) Busy(flow string, class int) bool {
+func (l *loop[K]) Busy(flow string, class int) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.classes[flowClass{flow, class}] > 0
 }
 
-// Has is like Busy, for one key.
-func (l *Loop[K]) Has(key K) bool {
+func (l *loop[K]) Has(key K) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.pending[unique.Make(key)] != nil
 }
 
-// Idle reports whether no class is busy.
-func (l *Loop[K]) Idle() bool {
+func (l *loop[K]) Idle() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return len(l.pending) == 0
 }
 
-// IdleFor reports whether no key of the flow keeps the loop busy.
-func (l *Loop[K]) IdleFor(flow string) bool {
+func (l *loop[K]) IdleFor(flow string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.flows[flow] == 0
 }
 
-// Since returns when a key that is being reconciled was added. For a retry or a reminder that is now.
-func (l *Loop[K]) Since(key K) time.Time {
+func (l *loop[K]) Since(key K) time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if w, ok := l.pending[unique.Make(key)]; ok {
@@ -191,8 +209,7 @@ func (l *Loop[K]) Since(key K) time.Time {
 	return time.Now()
 }
 
-// LongestWait returns how long ago the oldest of the keys that keep the loop busy was added.
-func (l *Loop[K]) LongestWait() (longest time.Duration) {
+func (l *loop[K]) LongestWait() (longest time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
@@ -202,7 +219,7 @@ func (l *Loop[K]) LongestWait() (longest time.Duration) {
 	return longest
 }
 
-func (l *Loop[K]) add(priority int, delay time.Duration, keys []K) {
+func (l *loop[K]) add(priority int, delay time.Duration, keys []K) {
 	batches := map[int][]unique.Handle[K]{}
 	for _, key := range keys {
 		handle := unique.Make(key)
@@ -217,7 +234,7 @@ func (l *Loop[K]) add(priority int, delay time.Duration, keys []K) {
 
 // note marks a key as pending, and returns the priority that its flow leaves it. It is no news if the
 // queue has it as urgently already, and telling the queue would wake two goroutines to find that out.
-func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) (fair int, news bool) {
+func (l *loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) (fair int, news bool) {
 	var flow string
 	if l.options.Flow != nil {
 		flow = l.options.Flow(key.Value())
@@ -256,7 +273,7 @@ func (l *Loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 	return priority, true
 }
 
-func (l *Loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.Result, error) {
+func (l *loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.Result, error) {
 	l.mu.Lock()
 	if w, ok := l.pending[key]; ok {
 		w.begun, w.running, w.queued = true, w.queued, nil

@@ -19,7 +19,7 @@ import (
 
 // stepped is a loop on a fake clock, whose reconciles end when the test says. A key's class is its length.
 type stepped struct {
-	*loop.Loop[string]
+	loop.Loop[string]
 	t       *testing.T
 	run     func()
 	began   chan string
@@ -163,7 +163,7 @@ func TestAddingAgainCanOnlyHastenAKey(t *testing.T) {
 func TestABusyLoopEndsWithItsContext(t *testing.T) {
 	for range 500 {
 		ctx, stop := context.WithCancel(t.Context())
-		var l *loop.Loop[int]
+		var l loop.Loop[int]
 		var done atomic.Int32
 		l = loop.New(ctx, loop.Options[int]{Name: "busy", Workers: 8}, func(_ context.Context, key int) error {
 			if l.Add(key); done.Add(1) == 50 {

@@ -20,9 +20,7 @@ var clock atomic.Uint64
 // Now returns a revision that is later than all work so far.
 func Now() Revision { return Revision(clock.Add(1)) }
 
-// Done reports whether every key that was added before r has been reconciled since. Unlike Idle, it
-// comes true however much work is added later.
-func (l *Loop[K]) Done(r Revision) bool {
+func (l *loop[K]) Done(r Revision) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	oldest := l.revisions.Front()
@@ -39,7 +37,7 @@ const (
 
 // overdue picks a key to be queued as a lone one. By priority alone, a flood that outruns the workers
 // would keep the keys behind it waiting for good, and with them all who wait for Done.
-func (l *Loop[K]) overdue() (key unique.Handle[K], ok bool) {
+func (l *loop[K]) overdue() (key unique.Handle[K], ok bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.turns++; l.turns%oldestTurn != 0 {

@@ -7,7 +7,20 @@ import (
 )
 
 // Index finds the keys of a table by something that their rows have.
-type Index[I, K comparable] struct {
+type Index[I, K comparable] interface {
+	// Keys returns a snapshot of the keys that have term, in no order.
+	Keys(term I) []K
+	// Has reports whether any row has term.
+	Has(term I) bool
+	// Any returns one of the keys that have term.
+	Any(term I) (key K, ok bool)
+	// Len returns the number of rows that have term.
+	Len(term I) int
+	// Terms returns a snapshot of the terms that some row has, in no order.
+	Terms() []I
+}
+
+type index[I, K comparable] struct {
 	mu      *sync.RWMutex
 	buckets map[unique.Handle[I]]bucket[K]
 }
@@ -18,9 +31,10 @@ type bucket[K comparable] struct {
 	many map[unique.Handle[K]]struct{}
 }
 
-// NewIndex indexes t, which must still be empty, by the terms that each row yields.
-func NewIndex[I, K comparable, V any](t *Table[K, V], terms func(K, V) []I) *Index[I, K] {
-	index := &Index[I, K]{mu: &t.mu, buckets: map[unique.Handle[I]]bucket[K]{}}
+// NewIndex indexes a table, which must still be empty, by the terms that each row yields.
+func NewIndex[I, K comparable, V any](rows Table[K, V], terms func(K, V) []I) Index[I, K] {
+	t := rows.(*table[K, V])
+	x := &index[I, K]{mu: &t.mu, buckets: map[unique.Handle[I]]bucket[K]{}}
 	t.indexes = append(t.indexes, func(key unique.Handle[K], c Change[K, V]) {
 		var before, after []I
 		if c.Had {
@@ -33,16 +47,16 @@ func NewIndex[I, K comparable, V any](t *Table[K, V], terms func(K, V) []I) *Ind
 			return
 		}
 		for _, term := range before {
-			index.remove(unique.Make(term), key)
+			x.remove(unique.Make(term), key)
 		}
 		for _, term := range after {
-			index.add(unique.Make(term), key)
+			x.add(unique.Make(term), key)
 		}
 	})
-	return index
+	return x
 }
 
-func (x *Index[I, K]) add(term unique.Handle[I], key unique.Handle[K]) {
+func (x *index[I, K]) add(term unique.Handle[I], key unique.Handle[K]) {
 	switch b, ok := x.buckets[term]; {
 	case !ok:
 		x.buckets[term] = bucket[K]{one: key}
@@ -53,7 +67,7 @@ func (x *Index[I, K]) add(term unique.Handle[I], key unique.Handle[K]) {
 	}
 }
 
-func (x *Index[I, K]) remove(term unique.Handle[I], key unique.Handle[K]) {
+func (x *index[I, K]) remove(term unique.Handle[I], key unique.Handle[K]) {
 	b := x.buckets[term]
 	delete(b.many, key)
 	if len(b.many) == 0 && (b.many != nil || b.one == key) {
@@ -61,8 +75,7 @@ func (x *Index[I, K]) remove(term unique.Handle[I], key unique.Handle[K]) {
 	}
 }
 
-// Keys returns a snapshot of the keys that have term, in no order.
-func (x *Index[I, K]) Keys(term I) []K {
+func (x *index[I, K]) Keys(term I) []K {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	b, ok := x.buckets[unique.Make(term)]
@@ -72,11 +85,9 @@ func (x *Index[I, K]) Keys(term I) []K {
 	return keysOf(b.many)
 }
 
-// Has reports whether any row has term.
-func (x *Index[I, K]) Has(term I) bool { return x.Len(term) > 0 }
+func (x *index[I, K]) Has(term I) bool { return x.Len(term) > 0 }
 
-// Any returns one of the keys that have term.
-func (x *Index[I, K]) Any(term I) (key K, ok bool) {
+func (x *index[I, K]) Any(term I) (key K, ok bool) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	b, ok := x.buckets[unique.Make(term)]
@@ -89,8 +100,7 @@ func (x *Index[I, K]) Any(term I) (key K, ok bool) {
 	return key, ok
 }
 
-// Len returns the number of rows that have term.
-func (x *Index[I, K]) Len(term I) int {
+func (x *index[I, K]) Len(term I) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	b, ok := x.buckets[unique.Make(term)]
@@ -100,8 +110,7 @@ func (x *Index[I, K]) Len(term I) int {
 	return len(b.many)
 }
 
-// Terms returns a snapshot of the terms that some row has, in no order.
-func (x *Index[I, K]) Terms() []I {
+func (x *index[I, K]) Terms() []I {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	return keysOf(x.buckets)

@@ -11,8 +11,28 @@ import (
 
 // Table maps keys to immutable values, and tells its subscribers of each change.
 //
-// Keys are interned, because one object's name is a key in a dozen tables and indexes of every target.
-type Table[K comparable, V any] struct {
+// It is an interface, as the other generic plumbing is, because Go compiles the methods of a generic struct
+// again in each package that can reach one. That tripled the time of a build.
+type Table[K comparable, V any] interface {
+	// Get returns one row.
+	Get(key K) (V, bool)
+	// Len returns the number of rows.
+	Len() int
+	// Keys returns a snapshot of the keys, in no order.
+	Keys() []K
+	// Values returns a snapshot of the values, in no order.
+	Values() []V
+	// Set writes one row.
+	Set(key K, value V)
+	// Delete removes one row.
+	Delete(key K)
+	// Subscribe calls notify for each existing row, and then for each change until ctx ends.
+	// notify runs on the writer's goroutine: it may read tables and enqueue work, and must not block.
+	Subscribe(ctx context.Context, notify func(Change[K, V]))
+}
+
+// table interns its keys, because one object's name is a key in a dozen tables and indexes of every target.
+type table[K comparable, V any] struct {
 	equal func(a, b V) bool
 
 	// writing keeps each change together with its notifications, so that subscribers see changes
@@ -34,32 +54,29 @@ type Change[K comparable, V any] struct {
 
 // New returns an empty table in which a write that is equal to the row wakes nobody.
 // With a nil equal, every write is a change.
-func New[K comparable, V any](equal func(a, b V) bool) *Table[K, V] {
-	return &Table[K, V]{equal: equal, rows: map[unique.Handle[K]]V{}}
+func New[K comparable, V any](equal func(a, b V) bool) Table[K, V] {
+	return &table[K, V]{equal: equal, rows: map[unique.Handle[K]]V{}}
 }
 
 // Same is the equality of comparable values.
 func Same[V comparable](a, b V) bool { return a == b }
 
-// Get returns one row.
-func (t *Table[K, V]) Get(key K) (V, bool) { return t.get(unique.Make(key)) }
+func (t *table[K, V]) Get(key K) (V, bool) { return t.get(unique.Make(key)) }
 
-func (t *Table[K, V]) get(key unique.Handle[K]) (V, bool) {
+func (t *table[K, V]) get(key unique.Handle[K]) (V, bool) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	value, ok := t.rows[key]
 	return value, ok
 }
 
-// Len returns the number of rows.
-func (t *Table[K, V]) Len() int {
+func (t *table[K, V]) Len() int {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	return len(t.rows)
 }
 
-// Keys returns a snapshot of the keys, in no order.
-func (t *Table[K, V]) Keys() []K {
+func (t *table[K, V]) Keys() []K {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	return keysOf(t.rows)
@@ -73,24 +90,21 @@ func keysOf[K comparable, V any](rows map[unique.Handle[K]]V) []K {
 	return keys
 }
 
-// Values returns a snapshot of the values, in no order.
-func (t *Table[K, V]) Values() []V {
+func (t *table[K, V]) Values() []V {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	return slices.AppendSeq(make([]V, 0, len(t.rows)), maps.Values(t.rows))
 }
 
-// Set writes one row.
-func (t *Table[K, V]) Set(key K, value V) {
+func (t *table[K, V]) Set(key K, value V) {
 	t.write(Change[K, V]{Key: key, New: value, Has: true})
 }
 
-// Delete removes one row.
-func (t *Table[K, V]) Delete(key K) {
+func (t *table[K, V]) Delete(key K) {
 	t.write(Change[K, V]{Key: key})
 }
 
-func (t *Table[K, V]) write(c Change[K, V]) {
+func (t *table[K, V]) write(c Change[K, V]) {
 	key := unique.Make(c.Key)
 	t.writing.Lock()
 	defer t.writing.Unlock()
@@ -115,9 +129,7 @@ func (t *Table[K, V]) write(c Change[K, V]) {
 	}
 }
 
-// Subscribe calls notify for each existing row, and then for each change until ctx ends.
-// notify runs on the writer's goroutine: it may read tables and enqueue work, and must not block.
-func (t *Table[K, V]) Subscribe(ctx context.Context, notify func(Change[K, V])) {
+func (t *table[K, V]) Subscribe(ctx context.Context, notify func(Change[K, V])) {
 	t.writing.Lock()
 	defer t.writing.Unlock()
 	for key, value := range t.rows {

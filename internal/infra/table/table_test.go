@@ -16,7 +16,7 @@ import (
 type change = table.Change[int, int]
 
 // mirror follows a table, and checks that each change starts where the last one ended.
-func mirror(ctx context.Context, t rapid.TB, rows *table.Table[int, int]) map[int]int {
+func mirror(ctx context.Context, t rapid.TB, rows table.Table[int, int]) map[int]int {
 	seen := map[int]int{}
 	rows.Subscribe(ctx, func(c change) {
 		old, had := seen[c.Key]

@@ -31,9 +31,9 @@ var (
 // Directory follows exports by the names of their APIExportEndpointSlices.
 type Directory struct {
 	// Shards has, for each export, an endpoint per shard that reaches all of its tenants there.
-	Shards *table.Table[string, []*kube.Endpoint]
+	Shards table.Table[string, []*kube.Endpoint]
 	// Tenants keeps its rows while a shard is down.
-	Tenants *table.Table[Key, *Tenant]
+	Tenants table.Table[Key, *Tenant]
 	// Bindings may have several of one tenant.
 	Bindings *watch.Pool[Binding, *Tenant]
 	// Slices has the URLs of each export's shards.
@@ -42,7 +42,7 @@ type Directory struct {
 	// trusts says whether the provider's credentials may be sent to a URL.
 	trusts   func(url string) bool
 	provider *kube.Endpoint
-	loop     *loop.Loop[string]
+	loop     loop.Loop[string]
 }
 
 // NewDirectory returns a directory of the exports in the provider's workspace, which lives until ctx ends.

@@ -72,32 +72,50 @@ type Options[K comparable, V any] struct {
 // Pool runs the watches that its owners want, all into one table. Their queries must not overlap.
 type Pool[K comparable, V any] struct {
 	// Objects keeps its rows while a watch is broken.
-	Objects *table.Table[K, V]
+	Objects table.Table[K, V]
 	// States has a row for each query that is wanted.
-	States *table.Table[Query, State]
+	States table.Table[Query, State]
+	Watches
+}
 
+// Watches steers those of a pool.
+type Watches interface {
+	// Connect moves every watch to endpoint until ctx ends. A nil endpoint pauses them.
+	Connect(ctx context.Context, endpoint *kube.Endpoint)
+	// Want replaces the queries of one owner.
+	Want(owner string, queries ...Query)
+	// State returns the state of the watch of a whole kind. One that nobody wants is starting.
+	State(gvk schema.GroupVersionKind) State
+	// Started reports whether every watch has succeeded or failed.
+	Started() bool
+	// Retry cuts short the backoff of failing watches, for when their cause may have gone.
+	Retry()
+	// Observe takes in the server's answer to a write ahead of the watch of its kind, so that a
+	// reconciler reads its own writes. It may change obj.
+	Observe(obj *unstructured.Unstructured)
+	// ObserveAt is Observe for an object of a shard.
+	ObserveAt(shard *kube.Endpoint, obj *unstructured.Unstructured)
+}
+
+type pool[K comparable, V any] struct {
+	*Pool[K, V]
 	options Options[K, V]
 	// changing serializes Want and Connect, which wait for watches to end.
 	changing sync.Mutex
 	wanted   map[string][]Query
 	ctx      context.Context //nolint:containedctx // bounds the watches that later calls start
 	endpoint *kube.Endpoint
-	watches  *table.Table[Query, *watch[K, V]]
+	watches  table.Table[Query, *watch[K, V]]
 }
 
 // NewPool returns a pool that is not connected yet.
 func NewPool[K comparable, V any](options Options[K, V]) *Pool[K, V] {
-	return &Pool[K, V]{
-		Objects: table.New[K](options.Equal),
-		States:  table.New[Query](State.equal),
-		options: options,
-		wanted:  map[string][]Query{},
-		watches: table.New[Query, *watch[K, V]](nil),
-	}
+	p := &Pool[K, V]{Objects: table.New[K](options.Equal), States: table.New[Query](State.equal)}
+	p.Watches = &pool[K, V]{Pool: p, options: options, wanted: map[string][]Query{}, watches: table.New[Query, *watch[K, V]](nil)}
+	return p
 }
 
-// Connect moves every watch to endpoint until ctx ends. A nil endpoint pauses them.
-func (p *Pool[K, V]) Connect(ctx context.Context, endpoint *kube.Endpoint) {
+func (p *pool[K, V]) Connect(ctx context.Context, endpoint *kube.Endpoint) {
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	if p.endpoint == endpoint {
@@ -110,8 +128,7 @@ func (p *Pool[K, V]) Connect(ctx context.Context, endpoint *kube.Endpoint) {
 	}
 }
 
-// Want replaces the queries of one owner.
-func (p *Pool[K, V]) Want(owner string, queries ...Query) {
+func (p *pool[K, V]) Want(owner string, queries ...Query) {
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	previous := p.wanted[owner]
@@ -136,7 +153,7 @@ func (p *Pool[K, V]) Want(owner string, queries ...Query) {
 	}
 }
 
-func (p *Pool[K, V]) isWanted(query Query) bool {
+func (p *pool[K, V]) isWanted(query Query) bool {
 	for _, queries := range p.wanted {
 		if slices.Contains(queries, query) {
 			return true
@@ -145,19 +162,16 @@ func (p *Pool[K, V]) isWanted(query Query) bool {
 	return false
 }
 
-// State returns the state of the watch of a whole kind. One that nobody wants is starting.
-func (p *Pool[K, V]) State(gvk schema.GroupVersionKind) State {
+func (p *pool[K, V]) State(gvk schema.GroupVersionKind) State {
 	state, _ := p.States.Get(Query{GroupVersionKind: gvk})
 	return state
 }
 
-// Started reports whether every watch has succeeded or failed.
-func (p *Pool[K, V]) Started() bool {
+func (p *pool[K, V]) Started() bool {
 	return !slices.ContainsFunc(p.States.Values(), State.Starting)
 }
 
-// Retry cuts short the backoff of failing watches, for when their cause may have gone.
-func (p *Pool[K, V]) Retry() {
+func (p *pool[K, V]) Retry() {
 	for _, w := range p.watches.Values() {
 		select {
 		case w.retry <- struct{}{}:
@@ -166,12 +180,9 @@ func (p *Pool[K, V]) Retry() {
 	}
 }
 
-// Observe takes in the server's answer to a write ahead of the watch of its kind, so that a
-// reconciler reads its own writes. It may change obj.
-func (p *Pool[K, V]) Observe(obj *unstructured.Unstructured) { p.ObserveAt(nil, obj) }
+func (p *pool[K, V]) Observe(obj *unstructured.Unstructured) { p.ObserveAt(nil, obj) }
 
-// ObserveAt is Observe for an object of a shard.
-func (p *Pool[K, V]) ObserveAt(shard *kube.Endpoint, obj *unstructured.Unstructured) {
+func (p *pool[K, V]) ObserveAt(shard *kube.Endpoint, obj *unstructured.Unstructured) {
 	if w, ok := p.watches.Get(Query{GroupVersionKind: obj.GroupVersionKind(), At: shard}); ok {
 		w.observe(obj)
 	}

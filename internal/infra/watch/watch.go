@@ -32,7 +32,7 @@ const (
 
 // watch lists and then follows one query.
 type watch[K comparable, V any] struct {
-	pool    *Pool[K, V]
+	pool    *pool[K, V]
 	query   Query
 	retry   chan struct{}
 	cancel  context.CancelFunc

@@ -35,7 +35,7 @@ type world struct {
 	options  watch.Options[string, string]
 	pool     *watch.Pool[string, string]
 	// seenDeleted has the color that each row still had when its deletion was seen.
-	seenDeleted *table.Table[string, string]
+	seenDeleted table.Table[string, string]
 }
 
 func inWorld(t *testing.T, test func(*world)) {
@@ -81,7 +81,7 @@ func (w *world) outwaitBackoff() {
 
 func (w *world) state() watch.State { return w.pool.State(widgets) }
 
-func rows(of *table.Table[string, string]) colors {
+func rows(of table.Table[string, string]) colors {
 	found := colors{}
 	for _, name := range of.Keys() {
 		found[name], _ = of.Get(name)

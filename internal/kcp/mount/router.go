@@ -52,10 +52,10 @@ type Router struct {
 	mounts     *watch.Pool[key, *mountsv1alpha1.Mount]
 	targets    *watch.Pool[key, *v1alpha1.SyncTarget]
 	secrets    *watch.Pool[watch.Query, *corev1.Secret]
-	routes     *table.Table[key, route]
+	routes     table.Table[key, route]
 
-	shardLoop *loop.Loop[string]
-	routeLoop *loop.Loop[key]
+	shardLoop loop.Loop[string]
+	routeLoop loop.Loop[key]
 }
 
 // NewRouter returns a router that lives until ctx ends. It knows the Mounts of all shards, and
@@ -97,7 +97,7 @@ func (r *Router) wire(ctx context.Context) {
 	r.mounts.Objects.Subscribe(ctx, func(c table.Change[key, *mountsv1alpha1.Mount]) { r.routeLoop.Add(c.Key) })
 	r.targets.Objects.Subscribe(ctx, func(c table.Change[key, *v1alpha1.SyncTarget]) { r.routeLoop.Add(byTarget.Keys(c.Key.name)...) })
 	r.secrets.Objects.Subscribe(ctx, func(table.Change[watch.Query, *corev1.Secret]) { all() })
-	for _, states := range []*table.Table[watch.Query, watch.State]{r.mounts.States, r.targets.States, r.secrets.States} {
+	for _, states := range []table.Table[watch.Query, watch.State]{r.mounts.States, r.targets.States, r.secrets.States} {
 		states.Subscribe(ctx, func(table.Change[watch.Query, watch.State]) { all() })
 	}
 }
@@ -138,7 +138,7 @@ func (r *Router) watchShards(_ context.Context, export string) error {
 }
 
 // blind reports whether a watch has failed, so that its rows may be out of date.
-func blind(states *table.Table[watch.Query, watch.State], query watch.Query) bool {
+func blind(states table.Table[watch.Query, watch.State], query watch.Query) bool {
 	state, _ := states.Get(query)
 	return state.Err != nil && !apierrors.IsNotFound(state.Err) && !errors.Is(state.Err, kube.ErrNotServed)
 }

@@ -24,10 +24,10 @@ type workspace struct {
 type workspaces struct {
 	provider *kube.Endpoint
 	bindings *tenant.Directory
-	rows     *table.Table[tenant.Key, workspace]
+	rows     table.Table[tenant.Key, workspace]
 	// byPath finds rows by their export and their path.
-	byPath *table.Index[tenant.Key, tenant.Key]
-	loop   *loop.Loop[tenant.Key]
+	byPath table.Index[tenant.Key, tenant.Key]
+	loop   loop.Loop[tenant.Key]
 }
 
 func newWorkspaces(ctx context.Context, endpoint *kube.Endpoint, bindings *tenant.Directory) *workspaces {
