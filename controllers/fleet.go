@@ -189,7 +189,7 @@ func abandon(ctx context.Context, binding *tenant.Tenant) error {
 		return err
 	}
 	var errs []error
-	for _, plural := range []string{"syncsets", "synctargets"} {
+	for _, plural := range []string{"syncsets", "synctargets", "bundles"} {
 		objects := endpoint.Objects(kube.Resource{GroupVersionKind: v1alpha1.GroupVersion.WithKind(""), Plural: plural}, "")
 		list, err := objects.List(ctx, metav1.ListOptions{})
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"syncset.dev/syncset/controllers/bundles"
 	"syncset.dev/syncset/controllers/cluster"
 	"syncset.dev/syncset/controllers/gates/deletion"
 	"syncset.dev/syncset/controllers/gates/rollout"
@@ -23,6 +24,7 @@ import (
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/gitops/review"
 	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/internal/infra/parts"
 	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/internal/infra/target"
 	"syncset.dev/syncset/internal/infra/tenant"
@@ -59,6 +61,7 @@ type hub struct {
 
 // queues are those of the hub's reconcilers, by what each does.
 type queues struct {
+	bundle, bundleStatus                         loop.Loop[string]
 	compile, lease, target, inventory, setStatus loop.Loop[string]
 	plan, costly, status, returns, finalizer     loop.Loop[inventory.Source]
 	place                                        loop.Loop[plan.Group]
@@ -83,7 +86,9 @@ func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
 	finalizer := h.addSources(ctx)
 	h.addClusters(ctx)
 	h.addReports(ctx, finalizer)
+	h.addBundles(ctx)
 	h.wireAPI(ctx)
+	h.wireBundles(ctx)
 	h.wireRules(ctx)
 	h.wireSources(ctx)
 	h.wireTenants(ctx)
@@ -96,7 +101,7 @@ func byWorkspace(name string, workers int) loop.Options[inventory.Source] {
 }
 
 func (h *hub) addPlanner(ctx context.Context) *planner.Leases {
-	sets := &planner.Sets{API: h.api, Rules: h.rules, Teardown: h.live}
+	sets := &planner.Sets{API: h.api, Rules: h.rules, Teardown: h.live, Bundles: parts.Store{Client: h.Endpoint.Client}}
 	h.compile = loop.New(ctx, loop.Options[string]{Name: "syncset"}, sets.Reconcile)
 	leases := &planner.Leases{API: h.api, Sources: h.sources, Holders: table.New[string](table.Same[plan.LeaseHolder])}
 	h.lease = loop.New(ctx, loop.Options[string]{Name: "lease"}, leases.Reconcile)
@@ -168,6 +173,16 @@ func (h *hub) addReports(ctx context.Context, finalizer *source.Finalizer) {
 	sources.Queue, sets.Queue, h.mute = h.status, h.setStatus, sources.Mute
 }
 
+func (h *hub) addBundles(ctx context.Context) {
+	keeper := &bundles.Keeper{API: h.api, Parts: parts.Store{Client: h.Endpoint.Client}, Teardown: h.live}
+	status := &report.Bundles{
+		API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress,
+		Throttle: loop.Throttle[string]{Min: 100 * time.Millisecond, Max: time.Second},
+	}
+	h.bundle, h.bundleStatus = loop.New(ctx, loop.Options[string]{Name: "bundle"}, keeper.Reconcile), loop.New(ctx, loop.Options[string]{Name: "bundle-status"}, status.Reconcile)
+	status.Queue = h.bundleStatus
+}
+
 // compiled looks along the flow, so that work in transit is seen at its next stop.
 func (h *hub) compiled() bool {
 	return h.compile.Idle() && h.target.Idle() && h.sources.Tenants.Started() && h.tenant.Idle() &&
@@ -180,8 +195,9 @@ func (h *hub) run(ctx context.Context) {
 	h.api.Secrets.Connect(ctx, h.Endpoint)
 	h.api.Leases.Connect(ctx, h.Endpoint)
 	h.sources.Connect(ctx, h.Endpoint)
-	h.start(ctx, h.credential.Run) // it waits for no plan, since a SyncTarget may soon be gone
-	if !until(ctx, h.api.SyncSets.Start(ctx, h.Endpoint), h.api.SyncTargets.Start(ctx, h.Endpoint), h.api.Inventories.Start(ctx, h.Endpoint),
+	h.start(ctx, h.credential.Run)       // it waits for no plan, since a SyncTarget may soon be gone
+	h.api.Bundles.Start(ctx, h.Endpoint) // the role of an earlier release cannot read them, and that holds only the SyncSets that name one
+	if !until(ctx, h.api.Bundles.Started, h.api.SyncSets.Start(ctx, h.Endpoint), h.api.SyncTargets.Start(ctx, h.Endpoint), h.api.Inventories.Start(ctx, h.Endpoint),
 		h.api.Views.Start(ctx, h.Endpoint), h.api.Choices.Start(ctx, h.Endpoint)) {
 		return
 	}
@@ -194,6 +210,7 @@ func (h *hub) run(ctx context.Context) {
 	h.progress.Start()
 	close(h.started)
 	h.start(ctx, h.inventory.Run, h.status.Run, h.setStatus.Run, h.imports.Run, h.place.Run, h.step.Run, h.returns.Run, h.finalizer.Run, h.git.Run)
+	h.start(ctx, h.bundle.Run, h.bundleStatus.Run)
 	if !h.NoSplitter {
 		h.start(ctx, func(ctx context.Context) {
 			if err := splitter.Run(ctx, h.Endpoint.Config); err != nil {

@@ -12,6 +12,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/gates/approval"
 	"syncset.dev/syncset/controllers/gates/deletion"
+	"syncset.dev/syncset/controllers/gates/order"
 	"syncset.dev/syncset/controllers/gates/rollout"
 	"syncset.dev/syncset/controllers/gates/suspension"
 	"syncset.dev/syncset/controllers/gc"
@@ -36,14 +37,15 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 	c := state.NewCluster(obj, h.Hub, h.api, h.rules, h.plans)
 	rolloutGate := &rollout.Gate{Rules: h.rules, Plans: h.plans, Steps: h.steps}
 	approvalGate := &approval.Gate{API: h.api, Rules: h.rules, Plans: h.plans, Events: h.events}
+	orderGate := &order.Gate{Rules: h.rules, Plans: h.plans}
 	deletionGate := &deletion.Gate{Cluster: c, Sources: h.sources, Rules: h.rules, Plans: h.plans, Progress: h.progress, Baseline: h.baseline}
 	collector := &gc.Collector{
 		Sources: h.sources, Rules: h.rules, Plans: h.plans, Steps: h.steps, Live: h.live, Events: h.events, Replan: h.plan.Add,
-		Witnesses: []state.Witness{deletionGate, approvalGate}, Gates: []state.RemovalGate{rolloutGate},
+		Witnesses: []state.Witness{deletionGate, approvalGate}, Gates: []state.RemovalGate{rolloutGate, orderGate},
 	}
 	worker := &syncer.Worker{
 		Cluster: c, Hub: h.Hub, API: h.api, ReturnProblems: h.plans.ReturnProblems, Progress: h.progress, Events: h.events, Replan: h.plan.Add,
-		Gates:   []state.Gate{rolloutGate, approvalGate, deletionGate, &suspension.Gate{Rules: h.rules, Plans: h.plans}},
+		Gates:   []state.Gate{rolloutGate, approvalGate, deletionGate, &suspension.Gate{Rules: h.rules, Plans: h.plans}, orderGate},
 		Collect: collector.Collect,
 		Writer: func(endpoint *kube.Endpoint, resource kube.Resource) state.Writer {
 			return apply.Target{Hub: h.ID, Endpoint: endpoint, Resource: resource}
@@ -55,11 +57,14 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 	c.Queue = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: c.Flow}, worker.Reconcile)
 	c.OnWarm = func() { h.wakeViews(c.Name) }
 
+	turns := &order.Judge{Cluster: c, Rules: h.rules, Plans: h.plans, Progress: h.progress, Now: time.Now}
+	turns.Queue = loop.New(ctx, loop.Options[string]{Name: "order"}, turns.Reconcile)
+
 	deletionGate.Follow(ctx)
 	h.wireCopies(ctx, c)
-	h.wireResults(ctx, c)
+	h.wireResults(ctx, c, turns.Queue)
 	measured.add(ctx, h.ID, c)
-	h.start(ctx, worker.Pods.Queue.Run, func(ctx context.Context) {
+	h.start(ctx, worker.Pods.Queue.Run, turns.Queue.Run, func(ctx context.Context) {
 		select {
 		case <-h.started:
 			c.Queue.Run(ctx)
@@ -147,7 +152,7 @@ func wakeNeighbours(c *state.Cluster, change table.Change[inventory.ID, *state.C
 }
 
 // wireResults says what a change in the target's results, or in its repository, wakes.
-func (h *hub) wireResults(ctx context.Context, c *state.Cluster) {
+func (h *hub) wireResults(ctx context.Context, c *state.Cluster, turns loop.Loop[string]) {
 	c.Results.Subscribe(ctx, func(change table.Change[inventory.ID, *state.Result]) {
 		for _, r := range []*state.Result{change.Old, change.New} {
 			if r == nil {
@@ -161,9 +166,15 @@ func (h *hub) wireResults(ctx context.Context, c *state.Cluster) {
 			for _, set := range r.SyncSets {
 				h.setStatus.Postpone(set, tallyDelay)
 			}
+			for _, name := range r.Bundles() {
+				h.bundleStatus.Postpone(name, tallyDelay)
+			}
 		}
 		if change.Has && change.New.Awaits != nil && (!change.Had || !ptr.Equal(change.Old.Awaits, change.New.Awaits)) {
 			h.step.Add(*change.New.Awaits)
+		}
+		if change.Has && change.New.Ticket != nil && (!change.Had || !ptr.Equal(change.Old.Ticket, change.New.Ticket)) {
+			turns.Postpone(change.New.Ticket.Set, tallyDelay)
 		}
 		h.inventory.Postpone(c.Name, tallyDelay)
 	})

@@ -228,6 +228,7 @@ func (h *hub) wakeOutputs(p, other *plan.Plan) {
 }
 
 func (h *hub) replanSet(set *plan.Set) {
+	h.plan.AddBulk(set.BundledSources()...)
 	for _, gvk := range set.Kinds {
 		h.replan(h.sources.In.Keys(state.Scope{Kind: gvk.GroupKind()}))
 	}

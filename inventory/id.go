@@ -53,14 +53,19 @@ func (id ID) Compare(other ID) int {
 type Source struct {
 	// Workspace is a tenant's logical cluster name, or empty for the hub itself.
 	Workspace string
+	// Bundle holds the source as data. It is empty for an object that the hub or a tenant has.
+	Bundle string
 	ID
 }
 
-// Ref returns the stored form of the source, [workspace:]Kind[.group]/[namespace]/name.
+// Ref returns the stored form of the source, [workspace:|bundle@]Kind[.group]/[namespace]/name.
 func (s Source) Ref() string {
 	ref := s.GroupKind().String() + "/" + s.Namespace + "/" + s.Name
-	if s.Workspace != "" {
+	switch {
+	case s.Workspace != "":
 		return s.Workspace + ":" + ref
+	case s.Bundle != "":
+		return s.Bundle + "@" + ref
 	}
 	return ref
 }
@@ -74,6 +79,8 @@ func ParseSource(ref string) (Source, error) {
 	var source Source
 	if i := strings.LastIndex(parts[0], ":"); i >= 0 {
 		source.Workspace, parts[0] = parts[0][:i], parts[0][i+1:]
+	} else if bundle, kind, ok := strings.Cut(parts[0], "@"); ok {
+		source.Bundle, parts[0] = bundle, kind
 	}
 	kind := schema.ParseGroupKind(parts[0])
 	if kind.Kind == "" {

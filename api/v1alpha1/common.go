@@ -1,6 +1,6 @@
 package v1alpha1
 
-// Finalizer keeps a SyncSet or SyncTarget until its copies are deleted or released.
+// Finalizer keeps a SyncSet or SyncTarget until its copies are deleted or released, and a Bundle until its parts are.
 const Finalizer = "syncset.dev/copies"
 
 // Annotations on a source.
@@ -25,7 +25,7 @@ const (
 
 // Condition types.
 const (
-	// ConditionReady is on SyncSets, SyncTargets and Inventories.
+	// ConditionReady is on SyncSets, SyncTargets, Bundles and Inventories.
 	ConditionReady = "Ready"
 	// ConditionHealthy is on a source, and speaks for all of its targets.
 	ConditionHealthy = "syncset.dev/Healthy"

@@ -18,6 +18,7 @@ func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
 		&SyncSet{}, &SyncSetList{},
 		&SyncTarget{}, &SyncTargetList{},
+		&Bundle{}, &BundleList{},
 		&Inventory{}, &InventoryList{},
 		&SyncView{}, &SyncViewList{},
 		&SyncChoice{}, &SyncChoiceList{},

@@ -23,6 +23,8 @@ type SyncSet struct {
 }
 
 // SyncSetSpec says what to sync, where to, and how.
+// +kubebuilder:validation:XValidation:rule="has(self.resources) || has(self.bundles)",message="give resources, bundles or both"
+// +kubebuilder:validation:XValidation:rule="!has(self.bundles) || !has(self.source) || !has(self.source.apiExport)",message="a Bundle is the hub's own, so give it another SyncSet than that of an apiExport"
 type SyncSetSpec struct {
 	// Source holds the defaults for every resource.
 	// +optional
@@ -31,7 +33,22 @@ type SyncSetSpec struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=128
 	// +listType=atomic
-	Resources []Resource `json:"resources"`
+	// +optional
+	Resources []Resource `json:"resources,omitempty"`
+	// Bundles name releases, each of whose objects is a source. Nothing in them acts on the hub.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Bundles []BundleRef `json:"bundles,omitempty"`
+	// DependsOn names SyncSets that must be healthy on a target before this one's changes go there.
+	// They leave a target only after this one has.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	DependsOn []SyncSetRef `json:"dependsOn,omitempty"`
 	// Placements select the targets. A source goes to the union of them.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=map

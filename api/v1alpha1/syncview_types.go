@@ -60,6 +60,9 @@ type SourceRef struct {
 	// APIExport is the export through which that is read.
 	// +optional
 	APIExport string `json:"apiExport,omitempty"`
+	// Bundle holds the source, if that is no object on the hub.
+	// +optional
+	Bundle string `json:"bundle,omitempty"`
 }
 
 // SyncViewStatus holds a source's views.

@@ -2,6 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+  - syncset.dev_bundles.yaml
   - syncset.dev_inventories.yaml
   - syncset.dev_syncchoices.yaml
   - syncset.dev_syncsets.yaml

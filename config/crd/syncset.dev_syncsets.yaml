@@ -66,6 +66,36 @@ spec:
                 description: AllowAnnotations lets a tenant's syncset.dev annotations
                   count, as those on the hub always do.
                 type: boolean
+              bundles:
+                description: Bundles name releases, each of whose objects is a source.
+                  Nothing in them acts on the hub.
+                items:
+                  description: BundleRef makes each object of a Bundle a source.
+                  properties:
+                    ignore:
+                      description: Ignore lists JSON pointers to fields that are left
+                        to the target once a copy exists.
+                      items:
+                        maxLength: 512
+                        pattern: ^(/([^~/]|~[01])+)+$
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: set
+                    name:
+                      description: Name of the Bundle.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                minItems: 1
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               deletionPolicy:
                 default: Delete
                 description: DeletionPolicy says what becomes of the copies when this
@@ -74,6 +104,26 @@ spec:
                 - Delete
                 - Orphan
                 type: string
+              dependsOn:
+                description: |-
+                  DependsOn names SyncSets that must be healthy on a target before this one's changes go there.
+                  They leave a target only after this one has.
+                items:
+                  description: SyncSetRef names another SyncSet.
+                  properties:
+                    name:
+                      description: Name of the SyncSet.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               drift:
                 default: Repair
                 description: Drift says whether a copy that someone changed is repaired
@@ -969,9 +1019,13 @@ spec:
                 maxItems: 128
                 type: array
                 x-kubernetes-list-type: atomic
-            required:
-            - resources
             type: object
+            x-kubernetes-validations:
+            - message: give resources, bundles or both
+              rule: has(self.resources) || has(self.bundles)
+            - message: a Bundle is the hub's own, so give it another SyncSet than
+                that of an apiExport
+              rule: '!has(self.bundles) || !has(self.source) || !has(self.source.apiExport)'
           status:
             description: Status sums up the copies.
             properties:

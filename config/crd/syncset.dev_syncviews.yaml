@@ -194,6 +194,10 @@ spec:
                     maxLength: 317
                     pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[a-z]([-a-z0-9]*[a-z0-9])?$
                     type: string
+                  bundle:
+                    description: Bundle holds the source, if that is no object on
+                      the hub.
+                    type: string
                   kind:
                     description: Kind is the kind's name, such as Deployment.
                     maxLength: 63

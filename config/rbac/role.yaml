@@ -89,6 +89,24 @@ rules:
 - apiGroups:
   - syncset.dev
   resources:
+  - bundles
+  verbs:
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - syncset.dev
+  resources:
+  - bundles/status
+  - syncsets/status
+  - synctargets/status
+  verbs:
+  - update
+- apiGroups:
+  - syncset.dev
+  resources:
   - inventories
   - syncchoices
   - syncviews
@@ -109,13 +127,6 @@ rules:
   - list
   - patch
   - watch
-- apiGroups:
-  - syncset.dev
-  resources:
-  - syncsets/status
-  - synctargets/status
-  verbs:
-  - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -34,6 +34,10 @@ func (r *removal) leaving(id inventory.ID) bool {
 		return false
 	}
 	result, ok := r.Results.Get(id)
+	if ok && result.Ticket != nil && result.Health == v1alpha1.Held {
+		obstacle, answered := r.TurnOf(id, *result.Ticket)
+		return answered && obstacle.IsZero()
+	}
 	if ok && result.Awaits != nil {
 		step, _ := r.gc.Steps.Get(*result.Awaits)
 		return step != nil && step.Open

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/controllers/state"
@@ -152,7 +153,7 @@ func (r *Planner) World() plan.World {
 	return plan.World{
 		Sets: r.Rules.SortedSets(), Targets: r.Rules.SortedTargets(), Registered: r.API.SyncTargets.Objects.Values,
 		Read: r.Sources.Read, Find: r.Sources.Find, Chosen: r.API.Chosen, Coordination: r.Leases.coordination,
-		Holds: r.holds, Existing: r.existing, Workspace: r.Hub.Variable(),
+		Holds: r.holds, Existing: r.existing, ClusterScoped: r.clusterScoped, Workspace: r.Hub.Variable(),
 		Binds: func(export, workspace string) (bool, error) {
 			return r.Sources.Tenants.Get(export, workspace) != nil, nil
 		},
@@ -171,4 +172,9 @@ func (r *Planner) existing(target, set string, source inventory.Source, wanted i
 		return c.Existing(set, source, wanted, anyNamespace)
 	}
 	return wanted
+}
+
+func (r *Planner) clusterScoped(target string, kind schema.GroupKind) bool {
+	c, ok := r.Clusters.Get(target)
+	return ok && c.ClusterScoped(kind)
 }

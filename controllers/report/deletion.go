@@ -42,5 +42,5 @@ func (r *SyncSets) blocker(set *plan.Set, c *state.Cluster) problem.Problem {
 		return problem.New("", "waiting for SyncTarget %s: %s", c.Name, obstacle).WithHint("deletionPolicy: Orphan leaves the copies there")
 	}
 	health, _ := state.Verdict(counts)
-	return then(problem.New("", "%d left on %s", counts.Total, c.Name), r.example(set, []v1alpha1.NamedCounts{{Name: c.Name, Counts: counts}}, health))
+	return then(problem.New("", "%d left on %s", counts.Total, c.Name), ofSet(set).example(r.Clusters, []v1alpha1.NamedCounts{{Name: c.Name, Counts: counts}}, health))
 }

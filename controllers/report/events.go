@@ -65,6 +65,10 @@ func (r *Recorder) OnSource(p *plan.Plan, severity string, what problem.Problem)
 	kind := plan.KindOf(p.GroupVersionKind())
 	ref := &corev1.ObjectReference{APIVersion: kind.APIVersion, Kind: kind.Kind, Namespace: p.Source.Namespace, Name: p.Source.Name, UID: p.UID}
 	switch t := r.sources.Tenants.Get(p.Export, p.Source.Workspace); {
+	case p.Source.Bundle != "":
+		if obj := r.api.Bundles.Get(p.Source.Bundle); obj != nil {
+			r.events.Event(obj, severity, what.Reason, text.Clip(what.Error(), maxEventLength))
+		}
 	case state.OnHub(p.Source):
 		r.events.Event(ref, severity, what.Reason, text.Clip(what.Error(), maxEventLength))
 	case t != nil && t.Shows(schema.GroupResource{Resource: "events"}) == nil:

@@ -66,7 +66,7 @@ func (r *Sources) Reconcile(ctx context.Context, source inventory.Source) error 
 	if p == nil {
 		r.forget(source)
 	} else if site := r.Sources.SiteOf(p.Key); !hasStatus(site.Resource) {
-		if r.warnWithoutStatus(p, site); p.Coordinator() == "" && stored == nil {
+		if r.warnWithoutStatus(p, site); !needsView(p) && stored == nil {
 			return nil
 		}
 	}
@@ -113,7 +113,12 @@ func (r *Sources) Reconcile(ctx context.Context, source inventory.Source) error 
 // Mute reports whether a source has no status, view or event that its copies' results could change, unless they have a status.
 func (r *Sources) Mute(source inventory.Source) bool {
 	p, ok := r.Plans.Get(source)
-	return ok && state.OnHub(source) && !r.Sources.SiteOf(p.Key).Resource.HasStatus && p.Coordinator() == "" && !r.API.Viewed.Has(source)
+	return ok && state.OnHub(source) && !r.Sources.SiteOf(p.Key).Resource.HasStatus && !needsView(p) && !r.API.Viewed.Has(source)
+}
+
+// needsView reports whether a source has a view even without a status: for its coordinator, or as the record that it has run.
+func needsView(p *plan.Plan) bool {
+	return p.Coordinator() != "" || p.Source.Bundle != "" && state.RunsOnce(p.Source.ID)
 }
 
 func finished(stored *v1alpha1.SyncView) bool {
@@ -139,7 +144,7 @@ func (r *Sources) warnWithoutStatus(p *plan.Plan, site state.Site) {
 				r.Events.WarnOnce(p, state.Because(string(v1alpha1.Conflict), nameTaken.Within(fmt.Sprintf("%s on %s: ", o.ID, c.Name))))
 			}
 		}
-		if live := c.Copy(o.ID); site.Live && !site.Resource.HasStatus && !o.Rule.Passive && live != nil && live.Status != "" {
+		if live := c.Copy(o.ID); site.Live && !site.Resource.HasStatus && !o.Rule.Passive && o.Rule.Release == nil && live != nil && live.Status != "" {
 			r.Events.WarnOnce(p, problem.New("NoStatusSubresource", "%s has no status subresource on the hub, so its copy's status stays behind", p.Source.GroupKind()))
 		}
 	}
@@ -164,6 +169,12 @@ func (r *Sources) read(ctx context.Context, p *plan.Plan, stored *v1alpha1.SyncV
 		key = p.Key
 	} else {
 		key = plan.ViewKey(stored)
+	}
+	if key.Source.Bundle != "" {
+		if p == nil {
+			return nil, kube.Resource{}, nil
+		}
+		return p.Members[0].Set.Bundled(key.Source), kube.Resource{}, nil
 	}
 	if watched, _ := r.Sources.Watched.Get(state.KindOf(key)); !watched && p == nil {
 		return r.Live.ReadUnwatched(ctx, key)

@@ -212,7 +212,7 @@ func describeSource(view *v1alpha1.SyncView, obj *plan.Object, p *plan.Plan) {
 	id := obj.Source.ID
 	view.Name = state.ViewName(obj.Source)
 	view.Spec.Source = v1alpha1.SourceRef{Kind: plan.KindOf(obj.GroupVersionKind()), Namespace: id.Namespace, Name: id.Name}
-	view.Spec.Source.Workspace, view.Spec.Source.APIExport = obj.Source.Workspace, obj.Export
+	view.Spec.Source.Workspace, view.Spec.Source.APIExport, view.Spec.Source.Bundle = obj.Source.Workspace, obj.Export, obj.Source.Bundle
 	view.Status.SourceUID = obj.UID
 	if view.Labels == nil {
 		view.Labels = map[string]string{}

@@ -16,6 +16,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/internal/infra/kube"
@@ -31,11 +32,11 @@ type Live struct {
 	// Rewound is told when the hub's resource versions have run backwards.
 	Rewound func()
 
-	syncSets kube.Fresh[[]metav1.PartialObjectMetadata]
-	closed   kube.Fresh[bool]
-	targets  shared[string, *plan.Target]
-	tenants  shared[string, map[string]bool]
-	served   shared[schema.GroupVersionKind, struct{}]
+	syncSets, bundles kube.Fresh[[]metav1.PartialObjectMetadata]
+	closed            kube.Fresh[bool]
+	targets           shared[string, *plan.Target]
+	tenants           shared[string, map[string]bool]
+	served            shared[schema.GroupVersionKind, struct{}]
 }
 
 // shared has a kube.Fresh for each key, for as long as someone reads through it.
@@ -86,21 +87,52 @@ func (l *Live) Confirm(ctx context.Context, world plan.World, target string) err
 	if len(sets) != len(world.Sets) || slices.ContainsFunc(sets, unknown) || !slices.ContainsFunc(world.Targets, live.Is) {
 		return prune.ErrBehind
 	}
+	return l.confirmBundles(ctx, world)
+}
+
+// confirmBundles fails unless the sets have the present revisions of their Bundles.
+func (l *Live) confirmBundles(ctx context.Context, world plan.World) error {
+	var releases []*bundle.Release
+	for _, set := range world.Sets {
+		releases = append(releases, set.Releases...)
+	}
+	if len(releases) == 0 {
+		return nil
+	}
+	live, err := l.bundles.Get(func() ([]metav1.PartialObjectMetadata, error) { return l.list(ctx, "Bundle") })
+	if err != nil {
+		return fmt.Errorf("the Bundles cannot be read: %s", kube.Describe(err))
+	}
+	for _, release := range releases {
+		cached := l.API.Bundles.Get(release.Name)
+		same := func(obj metav1.PartialObjectMetadata) bool {
+			return obj.UID == cached.UID && obj.Generation == cached.Generation
+		}
+		if cached == nil || cached.Spec.Digest != release.Digest || !slices.ContainsFunc(live, same) {
+			return prune.ErrBehind
+		}
+	}
 	return nil
 }
 
-func (l *Live) listSyncSets(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
-	all, cached := &metav1.PartialObjectMetadataList{}, l.API.SyncSets.Objects.Values()
-	all.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("SyncSetList"))
+func (l *Live) list(ctx context.Context, kind string) ([]metav1.PartialObjectMetadata, error) {
+	all := &metav1.PartialObjectMetadataList{}
+	all.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
 	err := l.Hub.Endpoint.Client.List(ctx, all)
-	for _, live := range all.Items {
+	return all.Items, err
+}
+
+func (l *Live) listSyncSets(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
+	cached := l.API.SyncSets.Objects.Values()
+	all, err := l.list(ctx, "SyncSet")
+	for _, live := range all {
 		if slices.ContainsFunc(cached, func(set *v1alpha1.SyncSet) bool {
 			return set.UID == live.UID && state.Older(live.ResourceVersion, set.ResourceVersion)
 		}) {
 			l.Rewound() // ahead of the watch, which may be backing off
 		}
 	}
-	return all.Items, err
+	return all, err
 }
 
 // closing reports whether the hub's workspace is being deleted. kcp then deletes the sources one by one, as a user would.

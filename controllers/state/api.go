@@ -28,6 +28,7 @@ import (
 type API struct {
 	SyncSets    Cache[v1alpha1.SyncSet, *v1alpha1.SyncSet]
 	SyncTargets Cache[v1alpha1.SyncTarget, *v1alpha1.SyncTarget]
+	Bundles     Cache[v1alpha1.Bundle, *v1alpha1.Bundle]
 	Inventories Cache[v1alpha1.Inventory, *v1alpha1.Inventory]
 	Views       Cache[v1alpha1.SyncView, *v1alpha1.SyncView]
 	Choices     Cache[v1alpha1.SyncChoice, *v1alpha1.SyncChoice]
@@ -47,6 +48,7 @@ func NewAPI() *API {
 	a := &API{}
 	a.SyncSets.init("SyncSet")
 	a.SyncTargets.init("SyncTarget")
+	a.Bundles.init("Bundle")
 	a.Inventories.init("Inventory")
 	a.Views.init("SyncView")
 	a.Choices.init("SyncChoice")

@@ -51,6 +51,8 @@ type Memory struct {
 	Sent string
 	// Released is the last digest that no other placement had to have first, and Ungated the last that was known to need no review.
 	Released, Ungated string
+	// Ordered is the last digest whose turn has come.
+	Ordered string
 	// Searched is true once api-syncagent's copy has been looked for.
 	Searched bool
 	// MayLeave is true once an unwanted copy has passed its rollout steps, when its source had the plan LeftFor.

@@ -71,6 +71,9 @@ type Cluster struct {
 	// Inherited has the names of the copies that api-syncagent made. The syncer writes it, and a row goes with its source's plan.
 	Inherited table.Table[inventory.Source, inventory.ID]
 
+	// Turns has the answers to each SyncSet's tickets. The order gate writes it, and a row goes with the last ticket.
+	Turns table.Table[string, map[inventory.ID]Turn]
+
 	Drops *Drops
 	Tally struct{ Repaired, Pruned, Released atomic.Int64 }
 	// Sweeps counts the wake-ups that go by the results, and so miss a copy whose result is still being made.
@@ -106,6 +109,7 @@ func NewCluster(obj *v1alpha1.SyncTarget, hub *Hub, api *API, rules *Rules, plan
 		Creating:  table.New[inventory.ID, []inventory.Source](nil),
 		Vacating:  table.New[string, bool](nil),
 		Inherited: table.New[inventory.Source, inventory.ID](nil),
+		Turns:     table.New[string, map[inventory.ID]Turn](nil),
 		Drops:     newDrops(),
 	}
 	byID := func(obj *unstructured.Unstructured, _ watch.Query) inventory.ID { return inventory.IDOf(obj) }
@@ -186,6 +190,12 @@ func (c *Cluster) Endpoint() *kube.Endpoint {
 func (c *Cluster) WatchOf(kind schema.GroupKind) watch.State {
 	gvk, _ := c.Kinds.Get(kind)
 	return c.Copies.State(gvk)
+}
+
+// ClusterScoped reports whether the target is known to serve a kind without namespaces.
+func (c *Cluster) ClusterScoped(kind schema.GroupKind) bool {
+	resource := c.WatchOf(kind).Resource
+	return resource.Plural != "" && !resource.Namespaced
 }
 
 // Blind says why the copies of the kinds that matter cannot all be seen, or nothing if they can.

@@ -48,8 +48,13 @@ func (p *Progress) Planned(c *Checkpoint) bool {
 
 // PlannedOf returns Planned for a decision about one SyncSet, which need not wait for tenants that it does not read.
 func (p *Progress) PlannedOf(rules *Rules, set string) func(*Checkpoint) bool {
-	hubIdle := func(loop.Revision) bool { return p.Planning.IdleFor("") && rules.NeedsNoTenant(set) }
-	return func(c *Checkpoint) bool { return p.Planned(c) || p.pass(&Checkpoint{}, hubIdle, hubIdle) }
+	return func(c *Checkpoint) bool { return p.Planned(c) || rules.NeedsNoTenant(set) && p.PlannedOfHub(c) }
+}
+
+// PlannedOfHub is Planned for a decision about the hub's own sources.
+func (p *Progress) PlannedOfHub(c *Checkpoint) bool {
+	hubIdle := func(loop.Revision) bool { return p.Planning.IdleFor("") }
+	return p.Planned(c) || p.pass(&Checkpoint{}, hubIdle, hubIdle)
 }
 
 // Placed is like Planned, and also waits for the choices that follow from those plans.

@@ -48,6 +48,18 @@ type Result struct {
 	// Awaits is the step of a rollout that it waits for, if any, and StepState the state in which it found that.
 	Awaits    *RolloutStep
 	StepState *StepState
+	// Ticket is set while it waits for its turn on the target.
+	Ticket *Ticket
+}
+
+// Bundles names those that its sources are in.
+func (r *Result) Bundles() (names []string) {
+	for _, source := range r.Sources {
+		if source.Bundle != "" && !slices.Contains(names, source.Bundle) {
+			names = append(names, source.Bundle)
+		}
+	}
+	return names
 }
 
 func (r *Result) equal(other *Result) bool {
@@ -56,7 +68,7 @@ func (r *Result) equal(other *Result) bool {
 		r.Pending == other.Pending && r.Blocked == other.Blocked && r.Unapproved == other.Unapproved &&
 		r.Unwanted == other.Unwanted && r.Undecided == other.Undecided && r.Retained == other.Retained &&
 		ptr.Equal(r.NeedsConfirmation, other.NeedsConfirmation) && r.UID == other.UID &&
-		ptr.Equal(r.Awaits, other.Awaits) && r.StepState == other.StepState &&
+		ptr.Equal(r.Awaits, other.Awaits) && r.StepState == other.StepState && ptr.Equal(r.Ticket, other.Ticket) &&
 		slices.Equal(r.SyncSets, other.SyncSets) && slices.Equal(r.Sources, other.Sources) &&
 		(a == b || a != nil && b != nil && a.UID == b.UID && a.Digest == b.Digest && a.Status == b.Status && a.Truncated == b.Truncated)
 }
@@ -123,19 +135,24 @@ type Results struct {
 	OfKind   table.Index[schema.GroupKind, inventory.ID]
 	Flagged  table.Index[Flag, inventory.ID]
 	Awaiting table.Index[RolloutStep, inventory.ID]
+	// Queued finds those that have a ticket, by its SyncSet.
+	Queued table.Index[string, inventory.ID]
 
-	mu     sync.Mutex
-	total  v1alpha1.Counts
-	bySet  map[string]v1alpha1.Counts
-	digest [sha256.Size]byte
+	mu              sync.Mutex
+	total           v1alpha1.Counts
+	bySet, byBundle countsByName
+	digest          [sha256.Size]byte
 }
 
 func newResults() *Results {
-	r := &Results{Table: table.New[inventory.ID]((*Result).equal), bySet: map[string]v1alpha1.Counts{}}
+	r := &Results{Table: table.New[inventory.ID]((*Result).equal), bySet: countsByName{}, byBundle: countsByName{}}
 	r.OfKind = table.NewIndex(r.Table, func(id inventory.ID, _ *Result) []schema.GroupKind { return []schema.GroupKind{id.GroupKind()} })
 	r.Flagged = table.NewIndex(r.Table, func(_ inventory.ID, row *Result) []Flag { return row.flags() })
 	r.Awaiting = table.NewIndex(r.Table, func(_ inventory.ID, row *Result) []RolloutStep {
 		return only(row.Awaits != nil, ptr.Deref(row.Awaits, RolloutStep{}))
+	})
+	r.Queued = table.NewIndex(r.Table, func(_ inventory.ID, row *Result) []string {
+		return only(row.Ticket != nil, ptr.Deref(row.Ticket, Ticket{}).Set)
 	})
 	r.Subscribe(context.Background(), func(c table.Change[inventory.ID, *Result]) {
 		r.mu.Lock()
@@ -153,19 +170,33 @@ func newResults() *Results {
 func (r *Results) count(row *Result, n int32) {
 	*Counter(&r.total, row.Health) += n
 	r.total.Total += n
-	for _, name := range row.SyncSets {
-		counts := r.bySet[name]
-		*Counter(&counts, row.Health) += n
-		counts.Total += n
-		if r.bySet[name] = counts; counts.Total == 0 {
-			delete(r.bySet, name)
-		}
-	}
+	r.bySet.add(row.SyncSets, row.Health, n)
+	r.byBundle.add(row.Bundles(), row.Health, n)
 	if row.Digest != "" {
 		// An entry's digest covers its name, so no two cancel each other.
 		sum := sha256.Sum256([]byte(row.Digest))
 		subtle.XORBytes(r.digest[:], r.digest[:], sum[:])
 	}
+}
+
+type countsByName map[string]v1alpha1.Counts
+
+func (c countsByName) add(names []string, health v1alpha1.Health, n int32) {
+	for _, name := range names {
+		counts := c[name]
+		*Counter(&counts, health) += n
+		counts.Total += n
+		if c[name] = counts; counts.Total == 0 {
+			delete(c, name)
+		}
+	}
+}
+
+// CountsOfBundle counts the results of one Bundle's objects.
+func (r *Results) CountsOfBundle(name string) v1alpha1.Counts {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.byBundle[name]
 }
 
 // CountsOf counts one SyncSet's results.

@@ -91,7 +91,7 @@ func (r *Rules) NeedsNoTenant(name string) bool {
 
 // UsersOf returns the sets that may read a kind, the oldest first.
 func (r *Rules) UsersOf(kind KindAt) []*plan.Set {
-	return slices.DeleteFunc(r.SortedSets(), func(set *plan.Set) bool { return set.Export() != kind.Export || !set.Brings(kind.GroupKind()) })
+	return slices.DeleteFunc(r.SortedSets(), func(set *plan.Set) bool { return set.Export() != kind.Export || !set.Uses(kind.GroupKind()) })
 }
 
 // OnTargets returns what a kind is called on the targets.
@@ -161,4 +161,9 @@ func (r *Rules) WentUnseen(c *apply.Copy) (unseen, sure bool) {
 	}
 	_, known := r.Sets.Get(c.SyncSets[0])
 	return (len(r.sources.KeysOf(c.Source)) > 0 || !known) && !r.SawSourceGo(c), true
+}
+
+// UsersOfBundle returns the sets that name a Bundle, the oldest first.
+func (r *Rules) UsersOfBundle(name string) []*plan.Set {
+	return slices.DeleteFunc(r.SortedSets(), func(set *plan.Set) bool { return !plan.NamesBundle(set.SyncSet, name) })
 }

@@ -16,7 +16,7 @@ import (
 	"syncset.dev/syncset/internal/infra/watch"
 )
 
-// Site is where an object is: on the hub, or in a tenant's workspace. Whoever reads and writes through it need not know which.
+// Site is where an object is: on the hub, in a Bundle, or in a tenant's workspace. Whoever reads and writes through it need not know which.
 type Site struct {
 	// State is that of the watch of its kind. It is not live while the tenant hides the kind.
 	watch.State
@@ -35,6 +35,10 @@ var (
 // SiteOf returns where an object is.
 func (s *Sources) SiteOf(key plan.Key) Site {
 	site := Site{sources: s}
+	if key.Source.Bundle != "" { // whatever the hub has under the same name is another object
+		site.Live = true
+		return site
+	}
 	if key.Export == "" {
 		site.State = s.State(key.GroupVersionKind())
 		return site

@@ -120,7 +120,7 @@ func (s *Sources) sawDeleted(key plan.Key, obj *unstructured.Unstructured) {
 // KeysOf returns the keys at which a source would be in the cache.
 func (s *Sources) KeysOf(source inventory.Source) (keys []plan.Key) {
 	for _, kind := range s.Watched.Keys() {
-		if kind.GroupKind() == source.GroupKind() && (kind.Export == "") == OnHub(source) {
+		if kind.GroupKind() == source.GroupKind() && (kind.Export == "") == OnHub(source) && source.Bundle == "" {
 			keys = append(keys, plan.Key{Source: source, Version: kind.Version, Export: kind.Export})
 		}
 	}

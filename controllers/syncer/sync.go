@@ -38,6 +38,10 @@ func (a *attempt) sync(ctx context.Context) error {
 	case item.Entry == nil:
 		a.Warn(v1alpha1.Held, item.Hold)
 		return nil
+	case item.Rule.Release != nil && a.Review == nil && !a.resource.Namespaced && a.ID.Namespace != "":
+		a.w.Replan(a.Plan.Source) // its kind was not known here when it was planned
+		a.ComeBack(a.Queue.Postpone)
+		return nil
 	case a.resource.Namespaced != (a.ID.Namespace != ""):
 		a.Warn(v1alpha1.Held, errScope)
 		return nil
@@ -52,7 +56,7 @@ func (a *attempt) sync(ctx context.Context) error {
 		c = &a.Result.Copy.Copy
 	}
 	if !a.item.Hold.IsZero() && !a.w.Hub.ID.Converged(a.item.Entry, c, a.Memory.Memory) {
-		a.Say(v1alpha1.Held, a.item.Hold)
+		a.hold()
 		return nil
 	}
 	if c == nil {
@@ -63,6 +67,13 @@ func (a *attempt) sync(ctx context.Context) error {
 		a.Departed.Delete(a.ID) // it would hide what becomes of this one
 	}
 	return a.converge(ctx, c)
+}
+
+// hold reports why the copy is left as it is. One that only waits for its turn is on its way.
+func (a *attempt) hold() {
+	if a.Say(v1alpha1.Held, a.item.Hold); a.item.Awaited && !a.Unsure {
+		a.Result.Health, a.Result.Blocked = v1alpha1.Progressing, true
+	}
 }
 
 func (a *attempt) converge(ctx context.Context, c *apply.Copy) error {

@@ -125,7 +125,7 @@ func (a *attempt) begin() bool {
 		return true // only a file in git stands for it
 	}
 	if m.Source != "" && m.Source != a.Plan.UID { // all but what the gates know was about another object
-		*m = state.Memory{Released: m.Released, Ungated: m.Ungated, Outlived: m.Outlived}
+		*m = state.Memory{Released: m.Released, Ordered: m.Ordered, Ungated: m.Ungated, Outlived: m.Outlived}
 		a.Departed.Delete(a.ID)
 	}
 	m.Source, m.Removed, m.MayLeave = a.Plan.UID, "", false
@@ -144,6 +144,8 @@ func (a *attempt) run(ctx context.Context, watched watch.State) error {
 		a.Say(v1alpha1.Unreachable, link.Problem)
 	case link == nil, watched.Starting():
 		a.LeaveOpen()
+	case errors.Is(watched.Err, kube.ErrNotServed) && a.comesWithItsKind():
+		a.Say(v1alpha1.Progressing, cmp.Or(a.item.Hold, problem.New("KindNotServed", "its CRD is on the way")))
 	case errors.Is(watched.Err, kube.ErrNotServed):
 		a.Warn(v1alpha1.Failed, problem.New("KindNotServed", "the target does not serve %s", a.ID.GroupKind()).WithHint("install its CRD there, or place it elsewhere"))
 	case apierrors.IsForbidden(watched.Err):
@@ -160,4 +162,13 @@ func (a *attempt) run(ctx context.Context, watched watch.State) error {
 		return a.sync(ctx)
 	}
 	return nil
+}
+
+// comesWithItsKind reports whether the item's CRD is in its own release, or in one that it is still waiting for.
+func (a *attempt) comesWithItsKind() bool {
+	if a.item == nil || a.item.Awaited {
+		return a.item != nil
+	}
+	release := a.item.Rule.Release
+	return release != nil && release.Defines(a.ID.GroupKind())
 }

@@ -116,12 +116,12 @@ func (g *Gate) survive(a *state.Attempt, source inventory.Source) {
 // removedSince reports whether a source's CRD has gone since the last time that the source outlived.
 func (g *Gate) removedSince(source inventory.Source, outlived int64) bool {
 	removed, _ := g.Sources.CRDRemovedAt.Get(source.GroupKind())
-	return removed != outlived && state.OnHub(source)
+	return removed != outlived && state.OnHub(source) && source.Bundle == ""
 }
 
 // kindLost reports whether a missing source may have gone with its CRD before this process began, or with its export's shards.
 func (g *Gate) kindLost(c *apply.Copy) bool {
-	if g.Rules.SawSourceGo(c) {
+	if g.Rules.SawSourceGo(c) || c.Source.Bundle != "" {
 		return false
 	}
 	if !state.OnHub(c.Source) {

@@ -13,7 +13,7 @@ import (
 	"syncset.dev/syncset/internal/core/problem"
 )
 
-// Gate comes last, since it holds approved entries too.
+// Gate comes after the approval, since it holds approved entries too.
 type Gate struct {
 	Rules *state.Rules
 	Plans *state.Plans

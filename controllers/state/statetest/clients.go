@@ -86,6 +86,7 @@ func (c *Client) write(verb string, obj client.Object) error {
 	obj.SetResourceVersion(c.hub.nextVersion())
 	store(c.hub.API.SyncSets.Objects, verb, obj)
 	store(c.hub.API.SyncTargets.Objects, verb, obj)
+	store(c.hub.API.Bundles.Objects, verb, obj)
 	store(c.hub.API.Inventories.Objects, verb, obj)
 	store(c.hub.API.Views.Objects, verb, obj)
 	store(c.hub.API.Choices.Objects, verb, obj)

@@ -98,6 +98,7 @@ func New(t *testing.T, targets ...string) *Hub {
 	end() // the caches get their client, and their watches send no request
 	h.API.SyncSets.Start(ended, h.Endpoint)
 	h.API.SyncTargets.Start(ended, h.Endpoint)
+	h.API.Bundles.Start(ended, h.Endpoint)
 	h.API.Inventories.Start(ended, h.Endpoint)
 	h.API.Views.Start(ended, h.Endpoint)
 	h.API.Choices.Start(ended, h.Endpoint)

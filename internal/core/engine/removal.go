@@ -49,7 +49,7 @@ func (u Unwanted) Answer(p *plan.Plan, sets []*plan.Set, unwatched func() (*plan
 	onHub, gone := u.Source.Workspace == "", p.Gone
 	heeded := onHub || u.AnyOwner(func(set *plan.Set) bool { return set.Spec.AllowAnnotations })
 	answer := prune.Answer{Gone: gone, Keep: p.Keep && heeded}
-	if !gone && p.UID == "" && onHub {
+	if !gone && p.UID == "" && onHub && u.Source.Bundle == "" {
 		source, err := unwatched()
 		if err != nil {
 			return answer, err

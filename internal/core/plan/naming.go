@@ -95,10 +95,15 @@ func (r *renderer) name(transformed inventory.ID, t *Target) (inventory.ID, conf
 
 // keptName returns the ID of an existing copy, as far as naming and not a transform decides it.
 func (r *renderer) keptName(id inventory.ID, t *Target) inventory.ID {
-	if r.Existing == nil {
-		return id
+	switch {
+	case r.source.Source.Bundle != "": // it has the name that was written, but its author may not have known its kind's scope
+		if r.ClusterScoped != nil && r.ClusterScoped(t.Name, id.GroupKind()) {
+			id.Namespace = ""
+		}
+	case r.Existing != nil:
+		return r.Existing(t.Name, r.member.Set.Name, r.source.Source, id, r.member.Rule.KeepsNamespace())
 	}
-	return r.Existing(t.Name, r.member.Set.Name, r.source.Source, id, r.member.Rule.KeepsNamespace())
+	return id
 }
 
 // KeepsNamespace reports whether an existing copy keeps its namespace as well as its name.

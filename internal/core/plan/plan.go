@@ -30,6 +30,8 @@ type World struct {
 	// Existing returns the ID of the copy that a set has of a source on a target, and otherwise wanted.
 	// It looks in other namespaces only if told to. It may be nil.
 	Existing func(target, set string, source inventory.Source, wanted inventory.ID, anyNamespace bool) inventory.ID
+	// ClusterScoped reports whether a target is known to serve a kind without namespaces. It may be nil.
+	ClusterScoped func(target string, kind schema.GroupKind) bool
 	// Coordination may be nil, for plans without any coordinator's patches.
 	Coordination Coordination
 	// Chosen returns a group's recorded choice, or nil.

@@ -133,7 +133,11 @@ func (r *renderer) decode(obj *Object) *version {
 
 func (r *renderer) prepare(v *version) *render.Source {
 	if r.prepared[v] == nil {
-		r.prepared[v] = render.Prepare(v.whole)
+		prepare := render.Prepare
+		if v.Source.Bundle != "" {
+			prepare = render.Written
+		}
+		r.prepared[v] = prepare(v.whole)
 		v.clean = r.prepared[v].Object
 	}
 	return r.prepared[v]

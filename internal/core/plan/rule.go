@@ -6,18 +6,21 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/expr"
 	"syncset.dev/syncset/internal/core/health"
 	"syncset.dev/syncset/internal/core/summary"
 )
 
-// Rule is one of a set's resources, compiled.
+// Rule is one of a set's resources, or one kind in one of its Bundles, compiled.
 type Rule struct {
 	v1alpha1.Resource
 	// Judge is nil for the built-in judgement.
 	Judge   *health.Rule
 	Summary []summary.FieldRule
 
+	// Release is set for the objects of a Bundle.
+	Release *bundle.Release
 	// Passive is true for what only comes along with a source.
 	Passive bool
 

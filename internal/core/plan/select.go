@@ -129,6 +129,9 @@ func (m *maker) leaves(obj *Object) bool {
 
 // match returns a match for each of the sets that selects an object, or may.
 func (m *maker) match(sets []*Set, source inventory.Source, read func(Key) (*version, error)) ([]match, error) {
+	if source.Bundle != "" {
+		return m.matchBundled(source), nil
+	}
 	var matches []match
 	for _, set := range sets {
 		if !set.readsIn(source.Workspace) {

@@ -25,24 +25,29 @@ import (
 // Set is one generation of a SyncSet, compiled. It never changes.
 type Set struct {
 	*v1alpha1.SyncSet
+	Refs
 	// Err says why the SyncSet is invalid. Such a set selects nothing, and holds its copies.
 	Err error
 	// Kinds are those that its resources name.
 	Kinds      []schema.GroupVersionKind
 	Placements []*Placement
 
-	rules      []*Rule
-	transforms render.Transforms
-	readsPath  bool
+	rules       []*Rule
+	bundleRules map[bundleKind]*Rule
+	transforms  render.Transforms
+	readsPath   bool
 	// alone lists only its name, for entries and items to share.
 	alone []string
 }
 
 var usesPath = regexp.MustCompile(`workspace\s*(\.\??path\b|\[)`)
 
+// Compile is [Refs.Compile] for a SyncSet that names no Bundle, and whose dependencies do not matter.
+func Compile(obj *v1alpha1.SyncSet) *Set { return Refs{}.Compile(obj) }
+
 // Compile never fails: see Set.Err.
-func Compile(obj *v1alpha1.SyncSet) *Set {
-	s := &Set{SyncSet: obj, alone: []string{obj.Name}}
+func (r Refs) Compile(obj *v1alpha1.SyncSet) *Set {
+	s := &Set{SyncSet: obj, Refs: r, alone: []string{obj.Name}}
 	for _, resource := range obj.Spec.Resources {
 		if gvk := GVK(resource.Kind); !slices.Contains(s.Kinds, gvk) {
 			s.Kinds = append(s.Kinds, gvk)
@@ -57,6 +62,12 @@ func Compile(obj *v1alpha1.SyncSet) *Set {
 }
 
 func (s *Set) compile() error {
+	if !s.Broken.IsZero() {
+		return s.Broken
+	}
+	if err := s.compileBundles(); err != nil {
+		return err
+	}
 	defaults, err := selection{}.with("spec.source", s.Spec.Source.Selection)
 	if err != nil {
 		return err
@@ -133,11 +144,16 @@ func (s *Set) Reads() []schema.GroupVersionKind {
 	return kinds
 }
 
-// TargetKinds returns the kinds that its resources have on a target.
+// TargetKinds returns the kinds that its resources, and the objects of its Bundles, have on a target.
 func (s *Set) TargetKinds() []schema.GroupVersionKind {
 	var kinds []schema.GroupVersionKind
 	for _, resource := range s.Spec.Resources {
 		kinds = appendNew(kinds, GVK(*cmp.Or(resource.As, &resource.Kind)))
+	}
+	for _, release := range s.Releases {
+		for _, gvk := range release.Kinds {
+			kinds = appendNew(kinds, gvk)
+		}
 	}
 	return kinds
 }
@@ -159,7 +175,13 @@ func (s *Set) Aliases() iter.Seq2[schema.GroupVersionKind, schema.GroupVersionKi
 }
 
 // Brings reports whether the set may have copies of a kind.
-func (s *Set) Brings(kind schema.GroupKind) bool {
+func (s *Set) Brings(kind schema.GroupKind) bool { return s.Uses(kind) || s.mayBundle(kind) }
+
+// Uses reports whether the set's resources may have copies of a kind, or read it on the hub.
+func (s *Set) Uses(kind schema.GroupKind) bool {
+	if len(s.Spec.Resources) == 0 {
+		return false
+	}
 	is := func(gvk schema.GroupVersionKind) bool { return gvk.GroupKind() == kind }
 	for _, onTargets := range s.Aliases() {
 		if is(onTargets) {
@@ -197,6 +219,9 @@ func (s *Set) MayWant(source inventory.Source) bool { return s.Err != nil && s.m
 
 // mayReach reports whether the set could select the source, as far as its ID tells. It needs no valid set.
 func (s *Set) mayReach(source inventory.Source) bool {
+	if source.Bundle != "" {
+		return !s.Deleting() && NamesBundle(s.SyncSet, source.Bundle)
+	}
 	return s.readsIn(source.Workspace) && slices.ContainsFunc(s.Spec.Resources, func(r v1alpha1.Resource) bool {
 		in := selection{namespaces: r.Namespaces}
 		if len(r.Namespaces) == 0 && r.NamespaceSelector == nil {

@@ -15,5 +15,5 @@ func ViewKey(view *v1alpha1.SyncView) Key {
 	ref := view.Spec.Source
 	gvk := GVK(ref.Kind)
 	id := inventory.ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: ref.Namespace, Name: ref.Name}
-	return Key{Source: inventory.Source{Workspace: ref.Workspace, ID: id}, Version: gvk.Version, Export: ref.APIExport}
+	return Key{Source: inventory.Source{Workspace: ref.Workspace, Bundle: ref.Bundle, ID: id}, Version: gvk.Version, Export: ref.APIExport}
 }

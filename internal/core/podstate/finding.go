@@ -71,6 +71,11 @@ var (
 	oneWord  = regexp.MustCompile(`^\w{1,64}$`)
 )
 
+// CannotStart reports whether the Pod lacks an image or a node, which no other object of its release can give it.
+func (f Finding) CannotStart() bool {
+	return slices.Contains([]string{pullError, pullBackOff, invalidImage, corev1.PodReasonUnschedulable}, f.Reason)
+}
+
 func (f Finding) rank() int {
 	if f.Reason == "" {
 		return -1

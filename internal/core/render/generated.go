@@ -58,6 +58,9 @@ var builtIns = []builtIn{
 	{kind: "Secret", label: "vault.syncset.dev/holds"},
 	{kind: "Secret", name: "syncset-digest-key"},
 	{kind: "Secret", namespace: v1alpha1.SystemNamespace, namePrefix: "syncset-values-"},
+	// The parts of Bundles, likewise.
+	{kind: "Secret", label: "bundle.syncset.dev/name"},
+	{kind: "Secret", namespace: v1alpha1.SystemNamespace, namePrefix: "syncset-bundle-"},
 	// What `target add` stores, also before a SyncTarget names it and after.
 	{kind: "Secret", label: "syncset.dev/account"},
 }

@@ -64,6 +64,8 @@ func (d *directory) advance(ctx context.Context, tip git.Hash) error {
 	if !d.stranger.IsZero() {
 		return nil
 	}
+	d.gitState.Updating.Store(true)
+	defer d.gitState.Updating.Store(false)
 	for _, change := range changes {
 		d.readFile(ctx, change)
 	}

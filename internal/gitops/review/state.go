@@ -2,6 +2,8 @@
 package review
 
 import (
+	"sync/atomic"
+
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -23,6 +25,8 @@ type GitState struct {
 	Kinds table.Index[schema.GroupVersionKind, inventory.ID]
 	// State has one row, which is written after the files that it speaks of. Until then nothing is known.
 	State table.Table[struct{}, *State]
+	// Updating is true while Files has only a part of a commit.
+	Updating atomic.Bool
 }
 
 // NewGitState returns an empty GitState.

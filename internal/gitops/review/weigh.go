@@ -114,6 +114,9 @@ func origin(entry *inventory.Entry) string {
 	if entry.Source.ID != entry.ID() {
 		why += fmt.Sprintf(" from %s", entry.Source.ID)
 	}
+	if entry.Source.Bundle != "" {
+		why += " in Bundle " + entry.Source.Bundle
+	}
 	if entry.Source.Workspace != "" {
 		why += " in workspace " + entry.Source.Workspace
 	}
