@@ -63,7 +63,8 @@ func newRender(c connection) *cobra.Command {
 		Use:   "render -f FILE... --target NAME",
 		Short: "Print a target's inventory from files alone",
 		Long: "Print the files that the controller would commit for a target. The input holds the SyncSets, the\n" +
-			"SyncTargets and the sources. No server is contacted, and a Secret's values are left out.\n\n" +
+			"SyncTargets and the sources, or Bundles as `syncset apply -o yaml` prints them. No server is contacted,\n" +
+			"and a Secret's values are left out.\n\n" +
 			"It exits with 1 if the input is invalid, or if an entry cannot be rendered.",
 		Example: `  syncset render -f samples/shop --target eu
   helm template shop ./chart | syncset render -n shop -f - -f fleet/ --target eu

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/inventory"
@@ -59,7 +60,7 @@ type Related struct {
 // reads has only the live reads and the workspace. viewed may be nil.
 func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads plan.World, now time.Time) (Tree, error) {
 	tree := Tree{Source: source.ID.String(), Tenant: source.Workspace, SyncSets: []Branch{}}
-	world := engine.WorldAt(now, reads, hub.SyncSets, hub.SyncTargets, hub.Choices)
+	world := hub.worldAt(now, reads, nil)
 	world.Holds = func(target string, _ inventory.Source) bool {
 		c, ok := viewed.On(target)
 		return ok && !c.Leaving || viewed == nil
@@ -100,6 +101,18 @@ func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads plan.World, 
 		}
 	}
 	return tree, nil
+}
+
+// worldAt takes every Bundle for empty but that of release, which may be nil. Their objects have no part in the
+// plan of another source, and whoever asks need not be allowed to read them.
+func (h Hub) worldAt(now time.Time, reads plan.World, release *bundle.Release) plan.World {
+	content := func(name string) (*bundle.Release, error) {
+		if release != nil && release.Name == name {
+			return release, nil
+		}
+		return &bundle.Release{Name: name}, nil
+	}
+	return engine.WorldAt(now, reads, engine.Hub{SyncSets: h.SyncSets, SyncTargets: h.SyncTargets, Choices: h.Choices, Release: content})
 }
 
 // judge finds a copy's health in its source's view or among its target's problems, or else infers it from the counts.

@@ -23,6 +23,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/cli/manifest"
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/inventory"
 )
@@ -56,9 +57,7 @@ func (d *document) brings(gvk schema.GroupVersionKind) bool {
 
 // defines reports whether obj is the CRD of a kind.
 func defines(obj *unstructured.Unstructured, kind schema.GroupKind) bool {
-	group, _, _ := unstructured.NestedString(obj.Object, "spec", "group")
-	name, _, _ := unstructured.NestedString(obj.Object, "spec", "names", "kind")
-	return obj.GroupVersionKind().GroupKind() == kube.CRDKind.GroupKind() && kind == schema.GroupKind{Group: group, Kind: name}
+	return obj.GroupVersionKind().GroupKind() == kube.CRDKind.GroupKind() && kind == bundle.DefinedBy(obj)
 }
 
 // admit does to the files what a workspace would. served may know better whether a kind has namespaces.

@@ -29,8 +29,9 @@ type cluster struct {
 	record       *v1alpha1.Inventory
 	copies       map[inventory.ID]*observed
 	// of has the copies of each source that are marked, and not on their way out.
-	of     map[inventory.Source][]inventory.ID
-	served sets.Set[schema.GroupKind]
+	of map[inventory.Source][]inventory.ID
+	// served has the kinds that were listed, and unscoped those of them that have no namespaces.
+	served, unscoped sets.Set[schema.GroupKind]
 }
 
 type observed struct {
@@ -41,7 +42,8 @@ type observed struct {
 // observe lists the copies of the kinds that the Inventory records, and of those that the sets name.
 // Only the hub says where a target is: a server that the files chose would get the hub's Secrets as dry runs.
 func (h *hub) observe(ctx context.Context, t *plan.Target, record *v1alpha1.Inventory, before, after *snapshot) *cluster {
-	c := &cluster{record: record, copies: map[inventory.ID]*observed{}, of: map[inventory.Source][]inventory.ID{}, served: sets.New[schema.GroupKind]()}
+	c := &cluster{record: record, copies: map[inventory.ID]*observed{}, of: map[inventory.Source][]inventory.ID{}}
+	c.served, c.unscoped = sets.New[schema.GroupKind](), sets.New[schema.GroupKind]()
 	stored := before.targetNamed(t.Name)
 	if c.unregistered = stored == nil; c.unregistered {
 		return c
@@ -64,7 +66,9 @@ func (h *hub) observe(ctx context.Context, t *plan.Target, record *v1alpha1.Inve
 		}
 		resource, err := c.ResolveAny(ctx, gvk)
 		if err == nil {
-			c.served.Insert(gvk.GroupKind())
+			if c.served.Insert(gvk.GroupKind()); !resource.Namespaced {
+				c.unscoped.Insert(gvk.GroupKind())
+			}
 			err = eachObject(ctx, c.Endpoint, resource, apply.Hub(h.HubID).Selector(), func(obj *unstructured.Unstructured) {
 				if o, id := (&observed{apply.Hub(h.HubID).Observe(obj), obj}), inventory.IDOf(obj); o.Managed {
 					if c.copies[id] = o; o.Marked && !o.Terminating && len(o.SyncSets) > 0 {

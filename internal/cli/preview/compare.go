@@ -8,8 +8,11 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -30,11 +33,15 @@ type comparison struct {
 	given   sets.Set[inventory.ID]
 	secrecy *secrecy
 
-	// ids are the objects that the files concern.
+	// ids are the objects that the files concern, and wanted those of them that the target should have.
 	ids      []inventory.ID
+	wanted   []*plan.Item
 	outcomes map[inventory.ID]outcome
 	// namespaces says which of those that were looked for exist.
-	namespaces map[string]bool
+	namespaces memo[string, bool]
+	crds       func() map[schema.GroupKind]*inventory.Entry
+	// lost is set once the target has stopped answering.
+	lost atomic.Pointer[url.Error]
 }
 
 // outcome is what would become of one object. It has no action if that is nothing.
@@ -42,6 +49,8 @@ type outcome struct {
 	action   Action
 	reason   string
 	from, to *unstructured.Unstructured
+	// homeless is true if its namespace does not exist.
+	homeless bool
 }
 
 func (c *comparison) isGiven(kind, name string) bool { return c.given.Has(ours(kind, name)) }
@@ -51,9 +60,21 @@ func (c *comparison) survey() {
 	name := c.target.Name
 	all := sets.KeySet(c.before.outputs[name]).Union(sets.KeySet(c.after.outputs[name])).Union(sets.KeySet(c.cluster.copies))
 	c.ids = slices.DeleteFunc(slices.SortedFunc(maps.Keys(all), inventory.ID.Compare), func(id inventory.ID) bool { return !c.concerned(id) })
-	c.outcomes, c.namespaces = map[inventory.ID]outcome{}, map[string]bool{}
-	if c.cluster.err == nil {
-		c.decideRemovals()
+	c.outcomes, c.crds = map[inventory.ID]outcome{}, sync.OnceValue(c.definitions)
+	if c.cluster.err != nil {
+		return
+	}
+	c.decideRemovals()
+	for _, id := range c.ids {
+		item := c.after.item(c.target.Name, id)
+		if item == nil {
+			continue
+		}
+		if ran, err := c.hasRun(item); err != nil {
+			c.outcomes[id] = outcome{action: Fail, reason: "it may have run already: " + err.Error()}
+		} else if !ran {
+			c.wanted = append(c.wanted, item)
+		}
 	}
 }
 
@@ -75,38 +96,49 @@ func (c *comparison) concerned(id inventory.ID) bool {
 	}
 	return c.isGiven("SyncTarget", c.target.Name) ||
 		slices.ContainsFunc(sets, func(name string) bool { return c.isGiven("SyncSet", name) }) ||
-		slices.ContainsFunc(sources, func(s inventory.Source) bool { return s.Workspace == "" && c.given.Has(s.ID) })
+		slices.ContainsFunc(sources, func(s inventory.Source) bool { return s.Workspace == "" && c.given.Has(holderOf(s)) })
 }
 
 func (c *comparison) run(ctx context.Context) TargetReport {
 	git := c.target.Spec.Git
 	report := TargetReport{Name: c.target.Name, Review: git != nil && git.Mode == v1alpha1.GitReview}
-	for _, id := range c.ids {
-		if item := c.after.item(c.target.Name, id); item != nil && c.cluster.err == nil {
-			c.outcomes[id] = c.converge(ctx, item)
+	for i, o := range inParallel(objectsAtOnce, c.wanted, func(item *plan.Item) outcome { return c.converge(ctx, item) }) {
+		id := c.wanted[i].ID
+		if c.outcomes[id] = o; o.homeless {
+			c.house(id.Namespace)
 		}
+	}
+	if err := c.lost.Load(); err != nil {
+		c.cluster.err = fmt.Errorf("it has stopped answering: %s", kube.Describe(err))
 	}
 	if c.cluster.err != nil {
 		report.Error = c.cluster.err.Error()
 		return report
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(c.outcomes), inventory.ID.Compare) {
-		o := c.outcomes[id]
-		d := Difference{Action: o.action, Object: c.secrecy.id(id).String(), Reason: o.reason}
-		var err error
-		if d.Diff, err = c.secrecy.unified(c.target.Name, id, c.secret(id, o.from), o.from, o.to); err != nil {
-			d.Action, d.Reason = Fail, err.Error()
+	for _, d := range inParallel(objectsAtOnce, slices.SortedFunc(maps.Keys(c.outcomes), inventory.ID.Compare), c.difference) {
+		if d.Action != "" {
+			report.Differences = append(report.Differences, d)
 		}
-		if d.Action == "" || d.Action == Change && d.Diff == "" {
-			continue
-		}
-		if hold := c.suspension(id); hold != "" && !slices.Contains([]Action{Fail, Conflict, Hold}, d.Action) {
-			d.Action, d.Reason = Hold, hold
-		}
-		d.Reason = c.secrecy.text(d.Reason)
-		report.Differences = append(report.Differences, d)
 	}
 	return report
+}
+
+// difference words an outcome. It has no action if there is nothing to tell.
+func (c *comparison) difference(id inventory.ID) Difference {
+	o := c.outcomes[id]
+	d := Difference{Action: o.action, Object: c.secrecy.id(id).String(), Reason: o.reason}
+	var err error
+	if d.Diff, err = c.secrecy.unified(c.target.Name, id, c.secret(id, o.from), o.from, o.to); err != nil {
+		d.Action, d.Reason = Fail, err.Error()
+	}
+	if d.Action == "" || d.Action == Change && d.Diff == "" {
+		return Difference{}
+	}
+	if hold := c.suspension(id); hold != "" && !slices.Contains([]Action{Fail, Conflict, Hold}, d.Action) {
+		d.Action, d.Reason = Hold, hold
+	}
+	d.Reason = c.secrecy.text(d.Reason)
+	return d
 }
 
 // secret reports whether an object is a Secret, is to be rendered from one, or was. live may be nil.
@@ -128,6 +160,8 @@ func (c *comparison) suspension(id inventory.ID) string {
 
 func (c *comparison) converge(ctx context.Context, item *plan.Item) outcome {
 	switch {
+	case c.lost.Load() != nil:
+		return outcome{}
 	case item.Entry == nil && (item.Awaited || item.Unsure):
 		return outcome{action: Hold, reason: item.Hold.Error()}
 	case item.Entry == nil:
@@ -136,8 +170,8 @@ func (c *comparison) converge(ctx context.Context, item *plan.Item) outcome {
 		return outcome{action: Create, reason: "not tried, since its SyncTarget is not on the hub yet", to: item.Entry.Object()}
 	}
 	o, err := c.try(ctx, item.Entry)
-	if _, lost := errors.AsType[*url.Error](err); lost {
-		c.cluster.err = fmt.Errorf("it has stopped answering: %s", kube.Describe(err))
+	if failure, lost := errors.AsType[*url.Error](err); lost {
+		c.lost.CompareAndSwap(nil, failure)
 	}
 	if err != nil {
 		return outcome{action: Fail, reason: apply.Describe(err, item.ID)}
@@ -152,15 +186,16 @@ func (c *comparison) converge(ctx context.Context, item *plan.Item) outcome {
 func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, error) {
 	id, hub := entry.ID(), apply.Hub(c.hub.HubID)
 	var known *apply.Copy
+	var live *unstructured.Unstructured
 	if o := c.cluster.copies[id]; o != nil {
-		if known = &o.Copy; hub.Converged(entry, known, apply.Memory{}) {
+		if known, live = &o.Copy, o.object; hub.Converged(entry, known, apply.Memory{}) {
 			return outcome{}, nil
 		}
 	}
 	resource, err := c.cluster.resolve(ctx, entry.GroupVersionKind())
 	if errors.Is(err, kube.ErrNotServed) {
-		if c.bringsCRD(id) {
-			return outcome{action: Create, reason: "not tried, since its CRD comes first", to: entry.Object()}, nil
+		if c.crds()[id.GroupKind()] != nil {
+			return c.untried(entry, "CRD"), nil
 		}
 		return outcome{}, fmt.Errorf("the target does not serve %s %s; install its CRD there", entry.GroupVersionKind().GroupVersion(), id.Kind)
 	}
@@ -168,11 +203,14 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 		return outcome{}, err
 	}
 	if housed, err := c.housed(ctx, id.Namespace); err != nil || !housed {
-		return outcome{action: Create, reason: "not tried, since its namespace comes first", to: entry.Object()}, err
+		o := c.untried(entry, "namespace")
+		o.homeless = true
+		return o, err
 	}
-	live, err := c.cluster.Get(ctx, resource, id.Namespace, id.Name)
-	if err != nil {
-		return outcome{}, err
+	if live == nil {
+		if live, err = c.cluster.Get(ctx, resource, id.Namespace, id.Name); err != nil {
+			return outcome{}, err
+		}
 	}
 
 	var deleted bool
@@ -180,11 +218,13 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 	result := apply.Target{Hub: hub, Endpoint: c.cluster.Endpoint, Resource: resource, Preview: true}.Converge(ctx, entry, known, apply.Memory{})
 	switch {
 	case deleted:
-		return outcome{Replace, "an immutable field changes, so it is deleted and created again", live, entry.Object()}, nil
+		return outcome{action: Replace, reason: "an immutable field changes, so it is deleted and created again", from: live, to: entry.Object()}, nil
 	case result.Health == v1alpha1.Conflict:
 		return outcome{action: Conflict, reason: result.Problem.Error()}, nil
 	case result.Health == v1alpha1.Degraded, result.Health == v1alpha1.Progressing:
 		return outcome{action: Hold, reason: result.Problem.Error()}, nil
+	case result.Health != "" && c.precursor(entry) != "":
+		return c.untried(entry, c.precursor(entry)), nil
 	case result.Health != "" && !redact.Covers(id) && c.secret(id, live): // a server quotes every other kind freely
 		return outcome{action: Fail, reason: "the target refuses it; " + withheldCause}, nil
 	case result.Health != "":
@@ -192,38 +232,28 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 	case live == nil:
 		return outcome{action: Create, to: result.Object}, nil
 	case known != nil:
-		return outcome{Change, cmp.Or(result.Repaired, result.Left.Error()), live, cmp.Or(result.Object, live)}, nil
+		return outcome{action: Change, reason: cmp.Or(result.Repaired, result.Left.Error()), from: live, to: cmp.Or(result.Object, live)}, nil
 	}
 	return outcome{action: Adopt, from: live, to: result.Object}, nil
 }
 
-func (c *comparison) bringsCRD(of inventory.ID) bool {
-	for id := range c.after.outputs[c.target.Name] {
-		if id.GroupKind() != kube.CRDKind.GroupKind() {
-			continue
-		}
-		if item := c.after.item(c.target.Name, id); item != nil && item.Entry != nil && defines(item.Entry.Object(), of.GroupKind()) {
-			return true
-		}
+// housed reports whether a namespace exists.
+func (c *comparison) housed(ctx context.Context, name string) (bool, error) {
+	if name == "" {
+		return true, nil
 	}
-	return false
+	return c.namespaces.get(name, func() (bool, error) {
+		live, err := c.cluster.Get(ctx, kube.Resource{GroupVersionKind: apply.NamespaceKind, Plural: "namespaces"}, "", name)
+		return live != nil, err
+	})
 }
 
-// housed reports whether a namespace exists, and notes its creation if not.
-func (c *comparison) housed(ctx context.Context, name string) (bool, error) {
-	if exists, asked := c.namespaces[name]; asked || name == "" {
-		return exists || name == "", nil
-	}
-	live, err := c.cluster.Get(ctx, kube.Resource{GroupVersionKind: apply.NamespaceKind, Plural: "namespaces"}, "", name)
-	if err != nil {
-		return false, err
-	}
-	id := apply.NamespaceID(name)
-	if c.namespaces[name] = live != nil; live == nil && c.after.item(c.target.Name, id) == nil {
+// house notes the creation of a missing namespace, unless that has an entry of its own.
+func (c *comparison) house(name string) {
+	if id := apply.NamespaceID(name); c.after.item(c.target.Name, id) == nil {
 		created := &unstructured.Unstructured{}
 		created.SetGroupVersionKind(apply.NamespaceKind)
 		created.SetName(name)
 		c.outcomes[id] = outcome{action: Create, reason: "for the copies in it", to: created}
 	}
-	return live != nil, nil
 }

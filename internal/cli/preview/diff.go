@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
@@ -19,8 +20,8 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// targetsAtOnce bounds the targets that are asked at the same time.
-const targetsAtOnce = 32
+// These bound the targets that are asked at the same time, and the objects that each is asked about.
+const targetsAtOnce, objectsAtOnce = 32, 8
 
 // DiffOptions say how the hub and its targets are asked.
 type DiffOptions struct {
@@ -90,10 +91,12 @@ func Diff(ctx context.Context, cfg *rest.Config, files Files, o DiffOptions) (*R
 	if err != nil {
 		return nil, err
 	}
+	stored := h.shelf(ctx)
+	overlaid, files := stored.take(files)
 	if h.documents, err = h.admit(ctx, files); err != nil {
 		return nil, err
 	}
-	before, after, err := h.plan(ctx)
+	before, after, err := h.plan(ctx, stored, overlaid)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +115,7 @@ func Diff(ctx context.Context, cfg *rest.Config, files Files, o DiffOptions) (*R
 		c.survey() // one at a time, since it may read the hub
 		comparisons = append(comparisons, c)
 	}
-	reports := inParallel(comparisons, func(c *comparison) TargetReport { return c.run(ctx) })
+	reports := inParallel(targetsAtOnce, comparisons, func(c *comparison) TargetReport { return c.run(ctx) })
 
 	report, warnings := &Report{Targets: []TargetReport{}}, h.doubts(before, after, given)
 	for i, r := range reports {
@@ -129,10 +132,10 @@ func Diff(ctx context.Context, cfg *rest.Config, files Files, o DiffOptions) (*R
 	return report, ctx.Err()
 }
 
-func inParallel[T, R any](items []T, do func(T) R) []R {
+func inParallel[T, R any](limit int, items []T, do func(T) R) []R {
 	results := make([]R, len(items))
 	var group errgroup.Group
-	group.SetLimit(targetsAtOnce)
+	group.SetLimit(limit)
 	for i, item := range items {
 		group.Go(func() error { results[i] = do(item); return nil })
 	}
@@ -140,12 +143,12 @@ func inParallel[T, R any](items []T, do func(T) R) []R {
 	return results
 }
 
-func (h *hub) plan(ctx context.Context) (before, after *snapshot, err error) {
+func (h *hub) plan(ctx context.Context, stored, overlaid shelf) (before, after *snapshot, err error) {
 	live := lister(func(kind kindAt) (listing, error) { return h.list(ctx, kind) }).remembered()
-	if before, err = newSnapshot(live, h.variable); err != nil {
+	if before, err = newSnapshot(live, stored, h.variable); err != nil {
 		return nil, nil, err
 	}
-	if after, err = newSnapshot(live.under(h.documents, RenderOptions{}.place), h.variable); err != nil {
+	if after, err = newSnapshot(live.under(h.documents, RenderOptions{}.place), overlaid, h.variable); err != nil {
 		return nil, nil, err
 	}
 	records, err := listOurs[v1alpha1.Inventory](live, "Inventory")
@@ -153,7 +156,7 @@ func (h *hub) plan(ctx context.Context) (before, after *snapshot, err error) {
 		return nil, nil, err
 	}
 	clusters := map[string]*cluster{}
-	for i, c := range inParallel(after.Targets, func(t *plan.Target) *cluster {
+	for i, c := range inParallel(targetsAtOnce, after.Targets, func(t *plan.Target) *cluster {
 		record := &v1alpha1.Inventory{}
 		if i := slices.IndexFunc(records, func(r *v1alpha1.Inventory) bool { return r.Name == t.Name }); i >= 0 {
 			record = records[i]
@@ -176,6 +179,7 @@ func (h *hub) inform(s *snapshot, clusters map[string]*cluster) (err error) {
 	s.Holds = func(target string, source inventory.Source) bool {
 		return clusters[target].err != nil || clusters[target].has(source)
 	}
+	s.ClusterScoped = func(target string, kind schema.GroupKind) bool { return clusters[target].unscoped.Has(kind) }
 	s.Existing = func(target, set string, source inventory.Source, wanted inventory.ID, anyNamespace bool) inventory.ID {
 		c := clusters[target]
 		copies := slices.DeleteFunc(slices.Clone(c.of[source]), func(id inventory.ID) bool { return !slices.Contains(c.copies[id].SyncSets, set) })
@@ -194,11 +198,7 @@ func (h *hub) inform(s *snapshot, clusters map[string]*cluster) (err error) {
 
 // lastInstructions takes a coordinator to stand by what it last said.
 func (s *snapshot) lastInstructions() (plan.Coordination, error) {
-	views, err := listOurs[v1alpha1.SyncView](s.list, "SyncView")
-	instructions := map[inventory.Source]*v1alpha1.Instructions{}
-	for _, view := range views {
-		instructions[plan.ViewKey(view).Source] = view.Spec.Instructions
-	}
+	views, err := s.views()
 	return func(key plan.Key) (*v1alpha1.Instructions, plan.LeaseHolder, error) {
 		claimant := plan.LeaseHolder{Alive: true}
 		for _, set := range s.Sets {
@@ -208,7 +208,7 @@ func (s *snapshot) lastInstructions() (plan.Coordination, error) {
 				}
 			}
 		}
-		last := instructions[key.Source].DeepCopy()
+		last := cmp.Or(views[key.Source], &v1alpha1.SyncView{}).Spec.Instructions.DeepCopy()
 		source, err := s.read(key)
 		if last != nil && source != nil {
 			last.SourceUID, last.SourceGeneration, claimant.Epoch = source.UID, source.Generation, last.Epoch
@@ -220,10 +220,10 @@ func (s *snapshot) lastInstructions() (plan.Coordination, error) {
 
 // doubts says what the differences do not show.
 func (h *hub) doubts(before, after *snapshot, given sets.Set[inventory.ID]) sets.Set[string] {
-	warnings := sets.New[string]()
+	warnings := sets.New(after.unusedBundles(h.documents)...)
 	for _, p := range after.plans {
 		for _, m := range p.Members {
-			if !given.Has(p.Source.ID) && !given.Has(ours("SyncSet", m.Set.Name)) {
+			if !given.Has(holderOf(p.Source)) && !given.Has(ours("SyncSet", m.Set.Name)) {
 				continue
 			}
 			if !m.Note.IsZero() {
@@ -243,6 +243,9 @@ func (h *hub) doubts(before, after *snapshot, given sets.Set[inventory.ID]) sets
 	for _, set := range after.Sets {
 		if blind := h.blind(set); !blind.IsZero() && given.Has(ours("SyncSet", set.Name)) {
 			warnings.Insert(fmt.Sprintf("SyncSet %s: %s", set.Name, blind))
+		}
+		if set.Err != nil && len(set.Spec.Bundles) > 0 { // the controller may be able to read what we cannot
+			warnings.Insert(fmt.Sprintf("SyncSet %s is taken to hold its copies: %s", set.Name, set.Err))
 		}
 	}
 	return warnings

@@ -26,7 +26,7 @@ import (
 type api struct {
 	*kube.Endpoint
 	kube.Identity
-	resources map[schema.GroupVersionKind]kube.Resource
+	resources memo[schema.GroupVersionKind, kube.Resource]
 }
 
 func dial(ctx context.Context, cfg *rest.Config, patience time.Duration) (*api, error) {
@@ -36,20 +36,13 @@ func dial(ctx context.Context, cfg *rest.Config, patience time.Duration) (*api, 
 	if err != nil {
 		return nil, err
 	}
-	a := &api{Endpoint: endpoint, resources: map[schema.GroupVersionKind]kube.Resource{}}
+	a := &api{Endpoint: endpoint}
 	a.Identity, err = a.Identify(ctx)
 	return a, err
 }
 
 func (a *api) resolve(ctx context.Context, gvk schema.GroupVersionKind) (kube.Resource, error) {
-	if resource, ok := a.resources[gvk]; ok {
-		return resource, nil
-	}
-	resource, err := a.Resolve(ctx, gvk)
-	if err == nil {
-		a.resources[gvk] = resource
-	}
-	return resource, err
+	return a.resources.get(gvk, func() (kube.Resource, error) { return a.Resolve(ctx, gvk) })
 }
 
 func eachObject(ctx context.Context, at *kube.Endpoint, resource kube.Resource, selector string, visit func(*unstructured.Unstructured)) error {

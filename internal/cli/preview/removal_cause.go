@@ -19,7 +19,7 @@ func (c *comparison) explain() map[inventory.ID]prune.Removal {
 	for id, o := range c.cluster.copies {
 		u, p := c.unwanted(id), c.after.plans[o.Source]
 		names := func(set *plan.Set) bool { return set.Names(o.Source.GroupKind()) }
-		vanished := p == nil && u.AnyOwner(names)
+		vanished := p == nil && o.Source.Bundle == "" && u.AnyOwner(names) // what a Bundle drops is deselected
 		for _, name := range o.SyncSets {
 			set, ok := c.after.set(name)
 			earlier.Count(name, ok && names(set), vanished)

@@ -41,9 +41,10 @@ func databaseOf(team string) string {
 func planned(g Gomega, on *cluster, documents ...string) *snapshot {
 	objects, err := manifest.Decode("in.yaml", strings.NewReader(strings.Join(documents, "\n---\n")))
 	g.Expect(err).NotTo(HaveOccurred())
-	admitted, err := Files{Objects: objects}.admit(func(schema.GroupVersionKind) (bool, bool) { return false, false })
+	shelf, files := emptyShelf().take(Files{Objects: objects})
+	admitted, err := files.admit(func(schema.GroupVersionKind) (bool, bool) { return false, false })
 	g.Expect(err).NotTo(HaveOccurred())
-	s, err := newSnapshot(lister(func(kindAt) (listing, error) { return listing{}, nil }).under(admitted, RenderOptions{}.place), nil)
+	s, err := newSnapshot(lister(func(kindAt) (listing, error) { return listing{}, nil }).under(admitted, RenderOptions{}.place), shelf, nil)
 	g.Expect(err).NotTo(HaveOccurred())
 	if on != nil {
 		g.Expect((&hub{}).inform(s, map[string]*cluster{"eu": on})).To(Succeed())

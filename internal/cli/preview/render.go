@@ -47,6 +47,7 @@ type File struct {
 
 // Render returns a target's inventory, as if the files were all that a workspace holds.
 func Render(files Files, o RenderOptions) (*Inventory, error) {
+	shelf, files := emptyShelf().take(files)
 	documents, err := files.admit(func(schema.GroupVersionKind) (bool, bool) { return false, false })
 	if err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func Render(files Files, o RenderOptions) (*Inventory, error) {
 	workspace := map[string]any{"name": o.WorkspaceName, "path": o.WorkspacePath}
 	maps.DeleteFunc(workspace, func(_ string, value any) bool { return value == "" }) // an expression that reads it then fails
 	empty := lister(func(kindAt) (listing, error) { return listing{}, nil })
-	s, err := newSnapshot(empty.under(slices.Concat(o.implied(documents), documents), o.place), workspace)
+	s, err := newSnapshot(empty.under(slices.Concat(o.implied(documents), documents), o.place), shelf, workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +92,7 @@ func Render(files Files, o RenderOptions) (*Inventory, error) {
 			if item.Hold.Reason == expr.ReasonWorkspaceUnknown || item.Unsure {
 				warnings.Insert("an expression that reads workspace needs --workspace-name or --workspace-path")
 			}
-			result.Failures = append(result.Failures, fmt.Sprintf("%s%s: %s", positions[item.Plan.Source.ID], secrecy.id(id), secrecy.text(err.Error())))
+			result.Failures = append(result.Failures, fmt.Sprintf("%s%s: %s", positions[holderOf(item.Plan.Source)], secrecy.id(id), secrecy.text(err.Error())))
 			continue
 		}
 		result.Files = append(result.Files, File{Path: secrecy.id(id).Path(), Data: data})
@@ -168,7 +169,7 @@ func (s *snapshot) target(name string) (*plan.Target, error) {
 
 // unknowns says what only a hub could know, where the result depends on it.
 func (s *snapshot) unknowns(target *plan.Target, documents []*document, o RenderOptions) sets.Set[string] {
-	warnings := sets.New[string]()
+	warnings := sets.New(s.unusedBundles(documents)...)
 	warn := func(format string, args ...any) { warnings.Insert(fmt.Sprintf(format, args...)) }
 	if target.Spec.Unschedulable || target.Draining {
 		warn("SyncTarget %s is cordoned or drained, and is rendered as if it had no copies yet", target.Name)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/inventory"
@@ -113,7 +115,16 @@ func (q inquiry) examine(s *snapshot) error {
 // blinded returns a world whose Secrets are empty, and in which no copy has a name to keep.
 func (q inquiry) blinded(seeing plan.World) plan.World {
 	w := seeing
-	w.Existing = nil
+	w.Existing, w.Sets = nil, slices.Clone(seeing.Sets)
+	for i, set := range seeing.Sets {
+		if refs := set.Refs; len(refs.Releases) > 0 {
+			refs.Releases = nil
+			for _, release := range set.Releases {
+				refs.Releases = append(refs.Releases, q.emptyRelease(set, *release))
+			}
+			w.Sets[i] = refs.Compile(set.SyncSet)
+		}
+	}
 	w.Read = func(key plan.Key) (*plan.Object, error) {
 		obj, err := seeing.Read(key)
 		if obj == nil || err != nil {
@@ -142,6 +153,28 @@ func (q inquiry) empty(obj *plan.Object) (*plan.Object, error) {
 	q.emptied[obj.Source] = emptied
 	q.public.Insert(obj.Source.Namespace, obj.Source.Name, obj.Version).Insert(fieldNames(emptied.Object)...)
 	return plan.NewObjectIn(obj.Export, emptied), nil
+}
+
+// emptyRelease empties the Secrets of a release. No server has checked them, and a malformed one keeps only its name.
+func (q inquiry) emptyRelease(set *plan.Set, release bundle.Release) *bundle.Release {
+	release.Members = maps.Clone(release.Members)
+	for id, member := range release.Members {
+		if !redact.Covers(id) {
+			continue
+		}
+		secret := &unstructured.Unstructured{}
+		if emptied, err := q.empty(set.Bundled(inventory.Source{Bundle: release.Name, ID: id})); err == nil {
+			secret = emptied.Unstructured()
+		} else {
+			secret.SetGroupVersionKind(id.GroupKind().WithVersion(member.Version))
+			secret.SetNamespace(id.Namespace)
+			secret.SetName(id.Name)
+		}
+		blind := *member
+		blind.JSON, _ = secret.MarshalJSON() // it was decoded from JSON
+		release.Members[id] = &blind
+	}
+	return &release
 }
 
 // wordsOf returns what is printed of an output even when all its values are masked.

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/unreadable"
@@ -68,7 +71,11 @@ func (list lister) under(documents []*document, place func(kindAt, *document) *p
 // snapshot is one state of a hub.
 type snapshot struct {
 	plan.World
-	list lister
+	list     lister
+	shelf    shelf
+	releases memo[string, *bundle.Release]
+	// views lists the SyncViews when they are first needed.
+	views func() (map[inventory.Source]*v1alpha1.SyncView, error)
 	// clusters has what is known of the targets themselves, which offline is nothing.
 	clusters map[string]*cluster
 
@@ -78,14 +85,25 @@ type snapshot struct {
 	selecting map[*plan.Set]bool
 }
 
-func newSnapshot(list lister, workspace map[string]any) (*snapshot, error) {
-	sets, setsErr := listOurs[v1alpha1.SyncSet](list, "SyncSet")
+func newSnapshot(list lister, shelf shelf, workspace map[string]any) (*snapshot, error) {
+	syncSets, setsErr := listOurs[v1alpha1.SyncSet](list, "SyncSet")
 	targets, targetsErr := listOurs[v1alpha1.SyncTarget](list, "SyncTarget")
 	choices, choicesErr := listOurs[v1alpha1.SyncChoice](list, "SyncChoice")
-	s := &snapshot{list: list}
+	s := &snapshot{list: list, shelf: shelf}
+	s.views = sync.OnceValues(s.listViews)
 	binds := func(string, string) (bool, error) { return true, nil } // or its objects would not be listed
-	s.World = engine.WorldAt(time.Now(), plan.World{Workspace: workspace, Read: s.read, Find: s.find, Binds: binds}, sets, targets, choices)
+	hub := engine.Hub{SyncSets: syncSets, SyncTargets: targets, Choices: choices, Release: s.release}
+	s.World = engine.WorldAt(time.Now(), plan.World{Workspace: workspace, Read: s.read, Find: s.find, Binds: binds}, hub)
 	return s, cmp.Or(setsErr, targetsErr, choicesErr)
+}
+
+func (s *snapshot) listViews() (map[inventory.Source]*v1alpha1.SyncView, error) {
+	views, err := listOurs[v1alpha1.SyncView](s.list, "SyncView")
+	bySource := map[inventory.Source]*v1alpha1.SyncView{}
+	for _, view := range views {
+		bySource[plan.ViewKey(view).Source] = view
+	}
+	return bySource, err
 }
 
 // listOurs returns the objects of one of our own kinds, by name.
@@ -103,7 +121,7 @@ func listOurs[T any](list lister, kind string) ([]*T, error) {
 }
 
 func compareSources(a, b inventory.Source) int {
-	return cmp.Or(cmp.Compare(a.Workspace, b.Workspace), a.Compare(b.ID))
+	return cmp.Or(cmp.Compare(a.Workspace, b.Workspace), cmp.Compare(a.Bundle, b.Bundle), a.Compare(b.ID))
 }
 
 func (s *snapshot) read(key plan.Key) (*plan.Object, error) {
@@ -152,9 +170,16 @@ func (s *snapshot) targetNamed(name string) *plan.Target {
 	return nil
 }
 
-// checkSets fails for the invalid SyncSets and SyncTargets among the documents.
+// checkSets fails for the invalid SyncSets and SyncTargets, and the unreadable Bundles, among the documents.
 func (s *snapshot) checkSets(documents []*document) error {
 	var faults []error
+	for _, d := range documents {
+		if d.GroupVersionKind() == bundleKind {
+			if _, err := s.release(d.GetName()); err != nil {
+				return fmt.Errorf("%s: %w", d.Position(), err) // its SyncSets would only repeat that
+			}
+		}
+	}
 	for _, d := range documents {
 		if set, ok := s.set(d.GetName()); ok && d.GroupVersionKind() == v1alpha1.GroupVersion.WithKind("SyncSet") && set.Err != nil {
 			faults = append(faults, fmt.Errorf("%s: SyncSet %s: %w", d.At(set.Err.Error()), set.Name, set.Err))
@@ -189,10 +214,11 @@ func (s *snapshot) plan() (err error) {
 			}
 		}
 	}
+	s.planBundled(first)
 	s.index()
 	s.choose()
 	for source, p := range s.plans {
-		if len(p.Groups(true)) > 0 || s.Existing != nil && len(p.Outputs) > 0 {
+		if len(p.Groups(true)) > 0 || s.Existing != nil && len(p.Outputs) > 0 && source.Bundle == "" {
 			if s.plans[source], err = plan.Make(source, s.World); err != nil {
 				return err
 			}
@@ -200,6 +226,22 @@ func (s *snapshot) plan() (err error) {
 	}
 	s.index()
 	return nil
+}
+
+// planBundled plans the sources in Bundles. They read nothing on the hub, so they cannot fail, and need no turns.
+func (s *snapshot) planBundled(world plan.World) {
+	sources := sets.New[inventory.Source]()
+	for _, set := range s.Sets {
+		if set.Err == nil && !set.Deleting() {
+			sources.Insert(set.BundledSources()...)
+		}
+	}
+	for _, p := range inParallel(objectsAtOnce, sources.UnsortedList(), func(source inventory.Source) *plan.Plan {
+		p, _ := plan.Make(source, world)
+		return p
+	}) {
+		s.plans[p.Source] = p
+	}
 }
 
 func (s *snapshot) index() {

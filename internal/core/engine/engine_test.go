@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
@@ -37,12 +38,37 @@ func TestWorldAt(t *testing.T) {
 	eu.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, LastTransitionTime: metav1.NewTime(now.Add(-time.Minute))}}
 	choice := &v1alpha1.SyncChoice{Spec: v1alpha1.SyncChoiceSpec{SyncSet: "a", Placement: "all"}, Status: v1alpha1.SyncChoiceStatus{Targets: []string{"us"}}}
 
-	w := engine.WorldAt(now, plan.World{}, []*v1alpha1.SyncSet{younger, older}, []*v1alpha1.SyncTarget{us, eu}, []*v1alpha1.SyncChoice{choice})
+	w := engine.WorldAt(now, plan.World{}, engine.Hub{
+		SyncSets: []*v1alpha1.SyncSet{younger, older}, SyncTargets: []*v1alpha1.SyncTarget{us, eu}, Choices: []*v1alpha1.SyncChoice{choice},
+	})
 
 	g.Expect(w.Sets).To(HaveExactElements(HaveField("Name", "b"), HaveField("Name", "a")))
 	g.Expect(w.Targets).To(HaveExactElements(HaveField("Down", time.Minute), HaveField("Draining", true)))
 	g.Expect(w.Chosen(plan.Group{Set: "a", Placement: "all"})).To(Equal(&choice.Status))
 	g.Expect(w.Chosen(plan.Group{Set: "b", Placement: "all"})).To(BeNil())
+}
+
+func TestWorldAtResolvesNames(t *testing.T) {
+	g := NewWithT(t)
+	readable, unreadable, dependent, orphan := syncSet("a"), syncSet("b"), syncSet("c"), syncSet("d")
+	readable.Spec.Bundles, unreadable.Spec.Bundles = []v1alpha1.BundleRef{{Name: "addon"}}, []v1alpha1.BundleRef{{Name: "lost"}}
+	dependent.Spec.DependsOn, orphan.Spec.DependsOn = []v1alpha1.SyncSetRef{{Name: "b"}}, []v1alpha1.SyncSetRef{{Name: "z"}}
+	addon := &bundle.Release{Name: "addon"}
+
+	w := engine.WorldAt(time.Now(), plan.World{}, engine.Hub{
+		SyncSets: []*v1alpha1.SyncSet{readable, unreadable, dependent, orphan},
+		Release: func(name string) (*bundle.Release, error) {
+			if name != addon.Name {
+				return nil, bundle.Missing(name)
+			}
+			return addon, nil
+		},
+	})
+
+	g.Expect(w.Sets[0].Release("addon"), w.Sets[0].Err).To(BeIdenticalTo(addon))
+	g.Expect(w.Sets[1].Err).To(MatchError(ContainSubstring("there is no Bundle lost")))
+	g.Expect(w.Sets[2].Err).NotTo(HaveOccurred())
+	g.Expect(w.Sets[3].Err).To(MatchError(ContainSubstring("there is no SyncSet z")))
 }
 
 func TestExisting(t *testing.T) {

@@ -11,16 +11,31 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/inventory"
 )
 
+// Hub is the objects that steer planning.
+type Hub struct {
+	SyncSets    []*v1alpha1.SyncSet
+	SyncTargets []*v1alpha1.SyncTarget
+	Choices     []*v1alpha1.SyncChoice
+	// Release returns the content of a Bundle that a SyncSet names. Its error makes only that SyncSet invalid.
+	Release func(name string) (*bundle.Release, error)
+}
+
 // WorldAt adds a hub's objects to a world that has only the reads, for those who plan once and watch nothing.
-func WorldAt(now time.Time, w plan.World, syncSets []*v1alpha1.SyncSet, syncTargets []*v1alpha1.SyncTarget, choices []*v1alpha1.SyncChoice) plan.World {
-	for _, obj := range syncSets {
-		w.Sets = append(w.Sets, plan.Compile(obj))
+func WorldAt(now time.Time, w plan.World, hub Hub) plan.World {
+	byName := map[string]*v1alpha1.SyncSet{}
+	for _, obj := range hub.SyncSets {
+		byName[obj.Name] = obj
 	}
-	for _, obj := range syncTargets {
+	for _, obj := range hub.SyncSets {
+		refs := plan.LookUp(obj, func(name string) *v1alpha1.SyncSet { return byName[name] }, hub.Release)
+		w.Sets = append(w.Sets, refs.Compile(obj))
+	}
+	for _, obj := range hub.SyncTargets {
 		t := plan.NewTarget(obj)
 		t.Draining = obj.Spec.EvictAfter != nil && !now.Before(obj.Spec.EvictAfter.Time)
 		if ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Status == metav1.ConditionFalse {
@@ -31,7 +46,7 @@ func WorldAt(now time.Time, w plan.World, syncSets []*v1alpha1.SyncSet, syncTarg
 	slices.SortFunc(w.Sets, (*plan.Set).Compare)
 	slices.SortFunc(w.Targets, func(a, b *plan.Target) int { return cmp.Compare(a.Name, b.Name) })
 	chosen := map[plan.Group]*v1alpha1.SyncChoiceStatus{}
-	for _, obj := range choices {
+	for _, obj := range hub.Choices {
 		chosen[plan.ChoiceGroup(obj)] = &obj.Status
 	}
 	w.Chosen = func(g plan.Group) *v1alpha1.SyncChoiceStatus { return chosen[g] }
