@@ -127,7 +127,7 @@ func finished(stored *v1alpha1.SyncView) bool {
 
 // mayComeBack reports whether a source has no copy only because the hub has lost its SyncSets or SyncTargets.
 func (r *Sources) mayComeBack(source inventory.Source) bool {
-	return r.Clusters.Len() == 0 || !r.Rules.AnySet(func(set *plan.Set) bool {
+	return r.Clusters.Len() == 0 || source.Bundle == "" && !r.Rules.AnySet(func(set *plan.Set) bool {
 		return set.Names(source.GroupKind()) && (!set.Deleting() || !set.Spec.Suspend) // one that is torn down is both
 	})
 }

@@ -11,6 +11,8 @@ type Ticket struct {
 	Set string
 	// Digest is that of the entry which is to be applied. It is empty for a removal.
 	Digest string
+	// DroppedBy names the Bundle whose present revision lacks the copy, if the removal is a part of an upgrade.
+	DroppedBy string
 }
 
 // Turn is the answer to a ticket.

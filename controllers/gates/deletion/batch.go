@@ -153,7 +153,7 @@ func (g *gathering) count() (worst *prune.Batch) {
 			unseen, sure := g.Rules.WentUnseen(c)
 			for _, name := range c.SyncSets {
 				set, ok := g.Rules.Sets.Get(name)
-				source := ok && set.Names(c.Source.GroupKind())
+				source := ok && c.Source.Bundle == "" && set.Names(c.Source.GroupKind())
 				g.batch.Count(name, source, unseen)
 				worst.Count(name, source, unseen || !sure)
 			}

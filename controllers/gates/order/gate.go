@@ -7,6 +7,7 @@ import (
 
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/prune"
@@ -59,19 +60,35 @@ func await(a *state.Attempt, ticket state.Ticket) (obstacle problem.Problem) {
 	return obstacle
 }
 
-// AdmitRemoval keeps the copies of a SyncSet that leaves the target for as long as one that depends on it is there.
+// AdmitRemoval keeps the copies of a SyncSet that leaves the target for as long as one that depends on it is there,
+// and what a revision drops for as long as the objects that may replace it are kept out.
 func (g *Gate) AdmitRemoval(a *state.Attempt, c *apply.Copy, evidence prune.Case, d prune.Decision) prune.Decision {
 	if d.Action != prune.Delete || evidence.Reviewed || len(c.SyncSets) != 1 {
 		return d
 	}
 	name := c.SyncSets[0]
-	if !g.Rules.AnySet(func(set *plan.Set) bool { return set.DependsOn(name) }) || g.stays(a.Cluster, name) {
+	needed := g.Rules.AnySet(func(set *plan.Set) bool { return set.DependsOn(name) })
+	var meanwhile prune.Decision
+	switch {
+	case needed && !g.stays(a.Cluster, name):
+		meanwhile = prune.Decision{Action: prune.Hold, Why: await(a, state.Ticket{Set: name})}
+	case g.droppedInTurn(name, c.Source) && g.stays(a.Cluster, name):
+		meanwhile = prune.Decision{Action: prune.Wait, Why: await(a, state.Ticket{Set: name, DroppedBy: c.Source.Bundle})}
+	}
+	if meanwhile.Why.IsZero() {
 		return d
 	}
-	if obstacle := await(a, state.Ticket{Set: name}); !obstacle.IsZero() {
-		return prune.Decision{Action: prune.Hold, Why: obstacle}
+	return meanwhile
+}
+
+// droppedInTurn reports whether a source has left its Bundle, whose objects may have to wait for hooks or dependencies.
+func (g *Gate) droppedInTurn(name string, source inventory.Source) bool {
+	set, ok := g.Rules.Sets.Get(name)
+	if !ok {
+		return false
 	}
-	return d
+	release := set.Release(source.Bundle)
+	return release != nil && release.Members[source.ID] == nil && (len(set.Spec.DependsOn) > 0 || release.Waits(bundle.Dropped))
 }
 
 // stays reports whether a SyncSet still wants something on the target, so that a removal is only a part of its upgrade.

@@ -9,6 +9,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/bundle"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/inventory"
@@ -58,7 +59,7 @@ func (j *Judge) Reconcile(_ context.Context, name string) error {
 	}
 	w.checkpoint = state.Checkpoint{}
 
-	look := &look{Judge: j, waiting: w, name: name, fronts: map[*bundle.Release]front{}}
+	look := &look{Judge: j, waiting: w, name: name, fronts: map[queue]front{}}
 	last, _ := c.Turns.Get(name)
 	turns := make(map[inventory.ID]state.Turn, len(tickets))
 	for id, ticket := range tickets {
@@ -93,14 +94,21 @@ type look struct {
 	*waiting
 	name                     string
 	dependencies, dependents *problem.Problem
-	fronts                   map[*bundle.Release]front
+	fronts                   map[queue]front
 	// weighed counts the objects that it has looked at.
 	weighed int
 }
 
 // answer is not ok for a ticket that is out of date.
 func (l *look) answer(id inventory.ID, ticket state.Ticket) (obstacle problem.Problem, ok bool) {
-	if ticket.Digest == "" {
+	switch {
+	case ticket.DroppedBy != "":
+		set, ok := l.Rules.Sets.Get(l.name)
+		if !ok || set.Release(ticket.DroppedBy) == nil {
+			return obstacle, false
+		}
+		return cmp.Or(l.dependency(set), l.earlierTurn(set, set.Release(ticket.DroppedBy), bundle.Dropped)), true
+	case ticket.Digest == "":
 		if l.dependents == nil {
 			l.dependents = new(l.lastDependent())
 		}
@@ -111,18 +119,27 @@ func (l *look) answer(id inventory.ID, ticket state.Ticket) (obstacle problem.Pr
 		return obstacle, false
 	}
 	if dependsOn(item) {
-		if l.dependencies == nil {
-			l.dependencies = new(l.firstUnhealthy(item.Set))
-		}
-		obstacle = *l.dependencies
+		obstacle = l.dependency(item.Set)
 	}
 	if release := item.Rule.Release; release != nil && obstacle.IsZero() {
-		if _, known := l.fronts[release]; !known {
-			l.fronts[release] = l.frontOf(item.Set, release)
-		}
-		obstacle = l.fronts[release].holds(release.Members[item.Plan.Source.ID])
+		obstacle = l.earlierTurn(item.Set, release, release.Members[item.Plan.Source.ID])
 	}
 	return obstacle, true
+}
+
+func (l *look) dependency(set *plan.Set) problem.Problem {
+	if l.dependencies == nil {
+		l.dependencies = new(l.firstUnhealthy(set))
+	}
+	return *l.dependencies
+}
+
+func (l *look) earlierTurn(set *plan.Set, release *bundle.Release, m *bundle.Member) problem.Problem {
+	q := queue{release, release.Defines(m.ID.GroupKind())}
+	if _, known := l.fronts[q]; !known {
+		l.fronts[q] = l.frontOf(set, q)
+	}
+	return l.fronts[q].holds(m)
 }
 
 // arrival is how far one object has come on the target.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/bundle"
@@ -16,8 +18,15 @@ import (
 // patience is how long the later objects of a release wait for one that may in turn be waiting for them.
 const patience = time.Minute
 
+// queue is the members of a release that wait alike.
+type queue struct {
+	*bundle.Release
+	// custom is true for the resources of its own CRDs. One of those may bring the nodes or volumes that a Pod lacks.
+	custom bool
+}
+
 type releaseTurn struct {
-	digest string
+	queue
 	bundle.Turn
 }
 
@@ -43,10 +52,10 @@ type lag struct {
 	arrival
 }
 
-func (l *look) frontOf(set *plan.Set, release *bundle.Release) (f front) {
+func (l *look) frontOf(set *plan.Set, q queue) (f front) {
 	var lags []lag
-	for id, m := range release.Members {
-		p, planned := l.Plans.Get(inventory.Source{Bundle: release.Name, ID: id})
+	for id, m := range q.Members {
+		p, planned := l.Plans.Get(inventory.Source{Bundle: q.Name, ID: id})
 		if !planned || p.MemberOf(set) == nil {
 			lags = append(lags, lag{m, arrival{id: id, Result: &state.Result{Finding: state.Finding{Health: v1alpha1.Progressing}}}})
 			continue
@@ -70,9 +79,9 @@ func (l *look) frontOf(set *plan.Set, release *bundle.Release) (f front) {
 		for n < len(lags) && lags[n].Turn(f.upgrading) == f.turn {
 			n++
 		}
-		firm := slices.IndexFunc(lags[:n], func(l lag) bool { return !l.mayAwaitTheRest() })
-		if !l.outwaited(releaseTurn{release.Digest, f.turn}, firm < 0) {
-			f.obstacle = problem.New("AwaitingTurn", "waiting for its turn in Bundle %s: %s", release.Name, lags[max(firm, 0)].arrival)
+		firm := slices.IndexFunc(lags[:n], func(l lag) bool { return !l.mayAwait(q) })
+		if !l.outwaited(releaseTurn{q, f.turn}, firm < 0) {
+			f.obstacle = problem.New("AwaitingTurn", "waiting for its turn in Bundle %s: %s", q.Name, lags[max(firm, 0)].arrival)
 			return f
 		}
 		lags = lags[n:]
@@ -80,13 +89,13 @@ func (l *look) frontOf(set *plan.Set, release *bundle.Release) (f front) {
 	return f
 }
 
-// mayAwaitTheRest reports whether the member has got as far as it can, for all we know, without what comes after it.
-func (l lag) mayAwaitTheRest() bool {
+// mayAwait reports whether the member has got as far as it can, for all we know, without those in the queue.
+func (l lag) mayAwait(q queue) bool {
 	switch l.Need() {
 	case bundle.Applied:
 		return l.Health == v1alpha1.Failed // its kind may be one that an APIService or an operator brings
 	case bundle.Running:
-		return l.arrived && (l.Pod == nil || !l.Pod.CannotStart())
+		return l.arrived && (l.Pod == nil || !l.Pod.CannotStart() || q.custom && l.Pod.Reason == corev1.PodReasonUnschedulable)
 	}
 	return false
 }

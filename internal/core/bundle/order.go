@@ -48,6 +48,9 @@ func (m *Member) takeTurn(hook Hook) {
 	}
 }
 
+// Dropped stands for an object that only an earlier revision has. It leaves when what may replace it arrives.
+var Dropped = &Member{turn: Turn{phase: objects}}
+
 // IsBody reports whether the member comes between the hooks.
 func (m *Member) IsBody() bool { return m.turn.phase == objects || m.turn.phase == dependents }
 

@@ -71,7 +71,7 @@ var (
 	oneWord  = regexp.MustCompile(`^\w{1,64}$`)
 )
 
-// CannotStart reports whether the Pod lacks an image or a node, which no other object of its release can give it.
+// CannotStart reports whether the Pod lacks an image or a node.
 func (f Finding) CannotStart() bool {
 	return slices.Contains([]string{pullError, pullBackOff, invalidImage, corev1.PodReasonUnschedulable}, f.Reason)
 }

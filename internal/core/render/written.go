@@ -1,6 +1,7 @@
 package render
 
 import (
+	"encoding/base64"
 	"maps"
 	"slices"
 
@@ -22,5 +23,24 @@ func Written(obj *unstructured.Unstructured) *Source {
 			_ = unstructured.SetNestedField(s.Object.Object, value, "metadata", field, key) // metadata is a map
 		}
 	}
+	if obj.GetAPIVersion() == "v1" && obj.GetKind() == "Secret" {
+		foldStringData(s.Object.Object)
+	}
 	return s
+}
+
+// foldStringData does what a server would. That stores only data, so a key that was applied as stringData would
+// neither show drift nor ever be removed. What a server would refuse is left for it to refuse.
+func foldStringData(secret map[string]any) {
+	texts, ok := secret["stringData"].(map[string]any)
+	if data, present := secret["data"]; present && data == nil {
+		delete(secret, "data")
+	}
+	maps.DeleteFunc(texts, func(key string, value any) bool {
+		text, ok := value.(string)
+		return (ok || value == nil) && unstructured.SetNestedField(secret, base64.StdEncoding.EncodeToString([]byte(text)), "data", key) == nil
+	})
+	if ok && len(texts) == 0 {
+		delete(secret, "stringData")
+	}
 }
