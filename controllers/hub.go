@@ -13,6 +13,7 @@ import (
 	"syncset.dev/syncset/controllers/bundles"
 	"syncset.dev/syncset/controllers/cluster"
 	"syncset.dev/syncset/controllers/gates/deletion"
+	"syncset.dev/syncset/controllers/gates/repair"
 	"syncset.dev/syncset/controllers/gates/rollout"
 	"syncset.dev/syncset/controllers/planner"
 	"syncset.dev/syncset/controllers/report"
@@ -51,6 +52,7 @@ type hub struct {
 	scheduler *schedule.Scheduler
 	drops     *deletion.Recorder
 	baseline  *deletion.Baseline
+	released  *repair.Store
 	git       *review.Manager
 	mute      func(inventory.Source) bool
 
@@ -82,6 +84,9 @@ func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
 	h.live = &source.Live{Hub: who, API: h.api, Sources: h.sources, Rewound: h.rewind}
 	h.drops = &deletion.Recorder{Sources: h.sources, Rules: h.rules, Clusters: h.clusters, Progress: h.progress}
 
+	h.released = &repair.Store{Client: who.Endpoint.Client}
+	h.released.Queue = loop.New(ctx, loop.Options[string]{Name: "released", Workers: 2}, h.released.Reconcile)
+
 	leases := h.addPlanner(ctx)
 	finalizer := h.addSources(ctx)
 	h.addClusters(ctx)
@@ -90,6 +95,7 @@ func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
 	h.wireAPI(ctx)
 	h.wireBundles(ctx)
 	h.wireRules(ctx)
+	h.wireRollouts(ctx)
 	h.wireSources(ctx)
 	h.wireTenants(ctx)
 	h.wireCoordination(ctx, leases)
@@ -111,7 +117,9 @@ func (h *hub) addPlanner(ctx context.Context) *planner.Leases {
 	h.plan, h.costly = loop.New(ctx, byWorkspace("source", 2), planning.Reconcile), loop.New(ctx, byWorkspace("costly-source", 1), planning.ReconcileCostly)
 	h.scheduler = &schedule.Scheduler{API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress}
 	h.place = loop.New(ctx, loop.Options[plan.Group]{Name: "placement"}, h.scheduler.Reconcile)
-	judge := &rollout.Judge{Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Steps: h.steps, Progress: h.progress}
+	judge := &rollout.Judge{
+		API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Steps: h.steps, Progress: h.progress, Events: h.events, Now: time.Now,
+	}
 	h.step = loop.New(ctx, loop.Options[state.RolloutStep]{Name: "barrier"}, judge.Reconcile)
 
 	sets.Queue, leases.Queue, planning.Costly, h.scheduler.Queue, judge.Queue = h.compile, h.lease, h.costly, h.place, h.step
@@ -195,9 +203,11 @@ func (h *hub) run(ctx context.Context) {
 	h.api.Secrets.Connect(ctx, h.Endpoint)
 	h.api.Leases.Connect(ctx, h.Endpoint)
 	h.sources.Connect(ctx, h.Endpoint)
-	h.start(ctx, h.credential.Run)       // it waits for no plan, since a SyncTarget may soon be gone
-	h.api.Bundles.Start(ctx, h.Endpoint) // the role of an earlier release cannot read them, and that holds only the SyncSets that name one
-	if !until(ctx, h.api.Bundles.Started, h.api.SyncSets.Start(ctx, h.Endpoint), h.api.SyncTargets.Start(ctx, h.Endpoint), h.api.Inventories.Start(ctx, h.Endpoint),
+	h.start(ctx, h.credential.Run) // it waits for no plan, since a SyncTarget may soon be gone
+	// The role of an earlier release cannot read these two, and that holds only the SyncSets that need them.
+	h.api.Bundles.Start(ctx, h.Endpoint)
+	h.api.Rollouts.Start(ctx, h.Endpoint)
+	if !until(ctx, h.api.Bundles.Started, h.api.Rollouts.Started, h.api.SyncSets.Start(ctx, h.Endpoint), h.api.SyncTargets.Start(ctx, h.Endpoint), h.api.Inventories.Start(ctx, h.Endpoint),
 		h.api.Views.Start(ctx, h.Endpoint), h.api.Choices.Start(ctx, h.Endpoint)) {
 		return
 	}
@@ -207,10 +217,11 @@ func (h *hub) run(ctx context.Context) {
 	if !until(ctx, func() bool { return h.progress.Planned(&first) }) {
 		return
 	}
+	h.loadReleased(ctx)
 	h.progress.Start()
 	close(h.started)
 	h.start(ctx, h.inventory.Run, h.status.Run, h.setStatus.Run, h.imports.Run, h.place.Run, h.step.Run, h.returns.Run, h.finalizer.Run, h.git.Run)
-	h.start(ctx, h.bundle.Run, h.bundleStatus.Run)
+	h.start(ctx, h.bundle.Run, h.bundleStatus.Run, h.released.Queue.Run)
 	if !h.NoSplitter {
 		h.start(ctx, func(ctx context.Context) {
 			if err := splitter.Run(ctx, h.Endpoint.Config); err != nil {

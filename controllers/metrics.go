@@ -25,6 +25,7 @@ var (
 	removals      = describe("syncset_removals_total", "Copies that were pruned or released.", "action")
 	gitUp         = describe("syncset_git_up", "Whether the target's repository can be read and written.")
 	gitUnapproved = describe("syncset_git_unapproved_objects", "Objects whose change awaits review.")
+	rollouts      = prometheus.NewDesc("syncset_rollouts", "The rollouts of groups in placements, by phase.", []string{"hub", "phase"}, nil)
 
 	measured = &clusterCollector{}
 )
@@ -36,7 +37,7 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 }
 
 // clusterCollector reads the targets' tables when it is scraped, so that a target's series go with it.
-type clusterCollector struct{ clusters sync.Map }
+type clusterCollector struct{ clusters, hubs sync.Map }
 
 type seriesOf struct{ hub, target string }
 
@@ -47,8 +48,14 @@ func (m *clusterCollector) add(ctx context.Context, hub apply.Hub, c *state.Clus
 	context.AfterFunc(ctx, func() { m.clusters.CompareAndDelete(key, c) })
 }
 
+// addRollouts measures those of a hub until ctx ends.
+func (m *clusterCollector) addRollouts(ctx context.Context, hub apply.Hub, api *state.API) {
+	m.hubs.Store(string(hub), api)
+	context.AfterFunc(ctx, func() { m.hubs.CompareAndDelete(string(hub), api) })
+}
+
 func (*clusterCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{targetUp, objects, backlogAge, heldRemovals, driftRepairs, removals, gitUp, gitUnapproved} {
+	for _, desc := range []*prometheus.Desc{targetUp, objects, backlogAge, heldRemovals, driftRepairs, removals, gitUp, gitUnapproved, rollouts} {
 		out <- desc
 	}
 }
@@ -56,6 +63,15 @@ func (*clusterCollector) Describe(out chan<- *prometheus.Desc) {
 func (m *clusterCollector) Collect(out chan<- prometheus.Metric) {
 	for key, c := range m.clusters.Range {
 		key.(seriesOf).collect(c.(*state.Cluster), out)
+	}
+	for hub, api := range m.hubs.Range {
+		phases := map[v1alpha1.RolloutPhase]float64{v1alpha1.RolloutStopped: 0} // an alert needs the series to resolve
+		for _, obj := range api.(*state.API).Rollouts.Objects.Values() {
+			phases[obj.Status.Phase]++
+		}
+		for phase, n := range phases {
+			out <- prometheus.MustNewConstMetric(rollouts, prometheus.GaugeValue, n, hub.(string), string(phase))
+		}
 	}
 }
 

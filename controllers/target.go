@@ -13,6 +13,7 @@ import (
 	"syncset.dev/syncset/controllers/gates/approval"
 	"syncset.dev/syncset/controllers/gates/deletion"
 	"syncset.dev/syncset/controllers/gates/order"
+	"syncset.dev/syncset/controllers/gates/repair"
 	"syncset.dev/syncset/controllers/gates/rollout"
 	"syncset.dev/syncset/controllers/gates/suspension"
 	"syncset.dev/syncset/controllers/gc"
@@ -45,7 +46,10 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 	}
 	worker := &syncer.Worker{
 		Cluster: c, Hub: h.Hub, API: h.api, ReturnProblems: h.plans.ReturnProblems, Progress: h.progress, Events: h.events, Replan: h.plan.Add,
-		Gates:   []state.Gate{rolloutGate, approvalGate, deletionGate, &suspension.Gate{Rules: h.rules, Plans: h.plans}, orderGate},
+		Gates: []state.Gate{
+			rolloutGate, approvalGate, deletionGate, orderGate,
+			&repair.Gate{Hub: h.ID, API: h.api, Plans: h.plans, Store: h.released}, &suspension.Gate{Rules: h.rules, Plans: h.plans},
+		},
 		Collect: collector.Collect,
 		Writer: func(endpoint *kube.Endpoint, resource kube.Resource) state.Writer {
 			return apply.Target{Hub: h.ID, Endpoint: endpoint, Resource: resource}
@@ -55,7 +59,10 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 	}
 	approvalGate.Decide = collector.Propose
 	c.Queue = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: c.Flow}, worker.Reconcile)
-	c.OnWarm = func() { h.wakeViews(c.Name) }
+	c.OnWarm = func() {
+		h.wakeViews(c.Name)
+		c.Queue.AddBulk(slices.DeleteFunc(h.released.Copies(c.Name), func(id inventory.ID) bool { return c.Copy(id) != nil })...) // they may be gone for good
+	}
 
 	turns := &order.Judge{Cluster: c, Rules: h.rules, Plans: h.plans, Progress: h.progress, Now: time.Now}
 	turns.Queue = loop.New(ctx, loop.Options[string]{Name: "order"}, turns.Reconcile)
@@ -171,7 +178,7 @@ func (h *hub) wireResults(ctx context.Context, c *state.Cluster, turns loop.Loop
 			}
 		}
 		if change.Has && change.New.Awaits != nil && (!change.Had || !ptr.Equal(change.Old.Awaits, change.New.Awaits)) {
-			h.step.Add(*change.New.Awaits)
+			h.step.Postpone(*change.New.Awaits, tallyDelay)
 		}
 		if change.Has && change.New.Ticket != nil && (!change.Had || !ptr.Equal(change.Old.Ticket, change.New.Ticket)) {
 			turns.Postpone(change.New.Ticket.Set, tallyDelay)

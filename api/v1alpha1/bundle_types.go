@@ -111,6 +111,9 @@ type BundleRef struct {
 	// +listType=set
 	// +optional
 	Ignore []string `json:"ignore,omitempty"`
+	// RestartOnChange puts a digest of a workload's ConfigMaps and Secrets into its pod template, so that a change of them rolls its Pods.
+	// +optional
+	RestartOnChange bool `json:"restartOnChange,omitempty"`
 }
 
 // SyncSetRef names another SyncSet.

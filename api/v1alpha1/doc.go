@@ -22,6 +22,7 @@ func AddToScheme(s *runtime.Scheme) error {
 		&Inventory{}, &InventoryList{},
 		&SyncView{}, &SyncViewList{},
 		&SyncChoice{}, &SyncChoiceList{},
+		&SyncRollout{}, &SyncRolloutList{},
 	)
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil

@@ -7,6 +7,8 @@ const ConditionPlaced = "Placed"
 
 // Placement selects targets for a SyncSet's sources.
 // +kubebuilder:validation:XValidation:rule="!has(self.after) || self.after != self.name",message="a placement cannot come after itself"
+// +kubebuilder:validation:XValidation:rule="!has(self.soak) || has(self.after)",message="soak is the time for which the placement before this one must be healthy, so give after too"
+// +kubebuilder:validation:XValidation:rule="!has(self.spreadBy) || has(self.count)",message="spreadBy chooses among the targets, so give a count too"
 type Placement struct {
 	// Name tells this placement from the SyncSet's others.
 	// +kubebuilder:validation:MaxLength=63
@@ -24,6 +26,11 @@ type Placement struct {
 	// +kubebuilder:validation:Maximum=1000
 	// +optional
 	Count int32 `json:"count,omitempty"`
+	// SpreadBy is a label of the targets. The count is then chosen across its values, as evenly as they allow.
+	// +kubebuilder:validation:MaxLength=317
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$`
+	// +optional
+	SpreadBy string `json:"spreadBy,omitempty"`
 	// GroupBy says which sources are placed, moved and rolled out together.
 	// +kubebuilder:default=SyncSet
 	// +optional
@@ -42,6 +49,15 @@ type Placement struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	After string `json:"after,omitempty"`
+	// Soak is how long the group must have been unchanged and healthy there. The default, and the least, is 2s.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="soak must be a duration, such as 10m"
+	// +optional
+	Soak *metav1.Duration `json:"soak,omitempty"`
+	// Rollout lets a change reach this placement's targets in batches. The default is all at once.
+	// +optional
+	Rollout *RolloutPolicy `json:"rollout,omitempty"`
 }
 
 // GroupBy says which sources stay together.

@@ -87,6 +87,9 @@ type SyncSetSpec struct {
 	// +kubebuilder:default=Delete
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+	// Paused keeps changes and removals from going any further. Drift is still repaired.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
 	// Suspend stops all writes to this SyncSet's copies.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
@@ -165,6 +168,9 @@ type Resource struct {
 	// +kubebuilder:default=true
 	// +optional
 	Dependencies *bool `json:"dependencies,omitempty"`
+	// RestartOnChange puts a digest of a workload's ConfigMaps and Secrets into its pod template, so that a change of them rolls its Pods.
+	// +optional
+	RestartOnChange bool `json:"restartOnChange,omitempty"`
 	// Related are further objects that go to a target with the source, or come back from it.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=map

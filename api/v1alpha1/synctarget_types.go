@@ -35,6 +35,11 @@ type SyncTargetSpec struct {
 	// EvictAfter drains the target from then on. Each group leaves once it is healthy elsewhere.
 	// +optional
 	EvictAfter *metav1.Time `json:"evictAfter,omitempty"`
+	// Windows are the times in which the target takes changes and prunes. The default is always. Drift is repaired at any time.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Windows []Window `json:"windows,omitempty"`
 	// Suspend stops all writes to the target. Health is still reported.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`

@@ -5,6 +5,7 @@ resources:
   - syncset.dev_bundles.yaml
   - syncset.dev_inventories.yaml
   - syncset.dev_syncchoices.yaml
+  - syncset.dev_syncrollouts.yaml
   - syncset.dev_syncsets.yaml
   - syncset.dev_synctargets.yaml
   - syncset.dev_syncviews.yaml

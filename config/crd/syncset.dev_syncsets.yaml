@@ -87,6 +87,11 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
+                    restartOnChange:
+                      description: RestartOnChange puts a digest of a workload's ConfigMaps
+                        and Secrets into its pod template, so that a change of them
+                        rolls its Pods.
+                      type: boolean
                   required:
                   - name
                   type: object
@@ -132,6 +137,10 @@ spec:
                 - Repair
                 - Report
                 type: string
+              paused:
+                description: Paused keeps changes and removals from going any further.
+                  Drift is still repaired.
+                type: boolean
               placements:
                 description: Placements select the targets. A source goes to the union
                   of them.
@@ -188,6 +197,65 @@ spec:
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                       type: string
+                    rollout:
+                      description: Rollout lets a change reach this placement's targets
+                        in batches. The default is all at once.
+                      properties:
+                        maxConcurrent:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          default: 1
+                          description: |-
+                            MaxConcurrent bounds the targets that have the change and are not yet healthy. It is a number, or a
+                            share such as 10%, which is rounded down to no less than 1.
+                          maxLength: 8
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: maxConcurrent must be a number from 1, or a share
+                              from 1% to 100%
+                            rule: 'type(self) == int ? self >= 1 && self <= 100000
+                              : self.matches(''^([1-9][0-9]?|100)%$'')'
+                        maxFailures:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          default: 0
+                          description: MaxFailures is how many targets may fail before
+                            the rollout stops. It is a number, or a share, which is
+                            rounded down.
+                          maxLength: 8
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: maxFailures must be a number from 0, or a share
+                              from 0% to 100%
+                            rule: 'type(self) == int ? self >= 0 && self <= 100000
+                              : self.matches(''^([1-9]?[0-9]|100)%$'')'
+                        timeout:
+                          description: Timeout is how long a target may take to turn
+                            healthy before it counts as failed. The default is for
+                            ever.
+                          maxLength: 32
+                          type: string
+                          x-kubernetes-validations:
+                          - message: timeout must be a positive duration, such as
+                              15m
+                            rule: duration(self) > duration('0s')
+                      type: object
+                    soak:
+                      description: Soak is how long the group must have been unchanged
+                        and healthy there. The default, and the least, is 2s.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: soak must be a duration, such as 10m
+                        rule: duration(self) >= duration('0s')
+                    spreadBy:
+                      description: SpreadBy is a label of the targets. The count is
+                        then chosen across its values, as evenly as they allow.
+                      maxLength: 317
+                      pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
                     targetSelector:
                       description: TargetSelector selects SyncTargets by their labels.
                         {} is every target.
@@ -242,6 +310,11 @@ spec:
                   x-kubernetes-validations:
                   - message: a placement cannot come after itself
                     rule: '!has(self.after) || self.after != self.name'
+                  - message: soak is the time for which the placement before this
+                      one must be healthy, so give after too
+                    rule: '!has(self.soak) || has(self.after)'
+                  - message: spreadBy chooses among the targets, so give a count too
+                    rule: '!has(self.spreadBy) || has(self.count)'
                 maxItems: 32
                 type: array
                 x-kubernetes-list-map-keys:
@@ -578,6 +651,11 @@ spec:
                       x-kubernetes-list-map-keys:
                       - identifier
                       x-kubernetes-list-type: map
+                    restartOnChange:
+                      description: RestartOnChange puts a digest of a workload's ConfigMaps
+                        and Secrets into its pod template, so that a change of them
+                        rolls its Pods.
+                      type: boolean
                     selector:
                       description: Selector selects objects by their labels. Beside
                         namespaces, a cluster-scoped kind needs this or a filter;

@@ -210,6 +210,43 @@ spec:
                 description: 'Unschedulable cordons the target: it takes nothing new,
                   and keeps updating what it has.'
                 type: boolean
+              windows:
+                description: Windows are the times in which the target takes changes
+                  and prunes. The default is always. Drift is repaired at any time.
+                items:
+                  description: Window is a time in which a target takes changes.
+                  properties:
+                    duration:
+                      description: Duration is how long it stays open, whatever the
+                        clocks do meanwhile.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: duration must be positive, such as 3h
+                        rule: duration(self) > duration('0s')
+                    schedule:
+                      description: Schedule says when it opens, in cron's five fields,
+                        such as "0 2 * * 1-4".
+                      maxLength: 256
+                      type: string
+                      x-kubernetes-validations:
+                      - message: 'schedule must have cron''s five fields: minute,
+                          hour, day of the month, month and day of the week'
+                        rule: self.matches('^[ ]*(@[a-z]+|[-*/,?0-9A-Za-z]+([ ]+[-*/,?0-9A-Za-z]+){4})[
+                          ]*$')
+                    timeZone:
+                      description: TimeZone is that of the schedule, such as Europe/Berlin.
+                        The default is UTC.
+                      maxLength: 64
+                      pattern: ^[A-Za-z][-+_A-Za-z0-9]*(/[-+_A-Za-z0-9]+)*$
+                      type: string
+                  required:
+                  - duration
+                  - schedule
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
             required:
             - kubeconfig
             type: object

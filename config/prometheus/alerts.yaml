@@ -34,6 +34,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} removals on {{ $labels.target }} look like an accident. `syncset prune` lists them."
+      - alert: SyncSetRolloutStopped
+        expr: syncset_rollouts{phase="Stopped"} > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} rollouts have stopped, since too many targets failed. `kubectl get syncrollouts` says where."
       - alert: SyncSetManyPrunes
         expr: increase(syncset_removals_total{action="pruned"}[10m]) > 100
         labels: {severity: info}

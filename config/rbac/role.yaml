@@ -109,6 +109,7 @@ rules:
   resources:
   - inventories
   - syncchoices
+  - syncrollouts
   - syncviews
   verbs:
   - create

@@ -106,7 +106,7 @@ func (r *removal) decide(c *apply.Copy, evidence prune.Case) prune.Decision {
 
 // note keeps what the Inventory's holds are made from.
 func (r *removal) note(d prune.Decision, c *apply.Copy) {
-	r.Result.Undecided, r.Result.UID = d.Action < prune.NeedsConfirmation, c.UID
+	r.Result.Undecided, r.Result.UID, r.Result.Waiting = d.Action < prune.NeedsConfirmation, c.UID, d.Waiting
 	if d.Action == prune.NeedsConfirmation {
 		r.Result.NeedsConfirmation = new(d)
 	}

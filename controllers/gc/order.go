@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -34,13 +35,16 @@ func (r *removal) leaving(id inventory.ID) bool {
 		return false
 	}
 	result, ok := r.Results.Get(id)
+	if ok && !result.Until.IsZero() {
+		return time.Now().After(result.Until)
+	}
 	if ok && result.Ticket != nil && result.Health == v1alpha1.Held {
 		obstacle, answered := r.TurnOf(id, *result.Ticket)
 		return answered && obstacle.IsZero()
 	}
 	if ok && result.Awaits != nil {
 		step, _ := r.gc.Steps.Get(*result.Awaits)
-		return step != nil && step.Open
+		return step.Admits(r.Name)
 	}
 	return !ok || !result.Unwanted || result.Health == v1alpha1.Progressing
 }

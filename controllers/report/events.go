@@ -79,6 +79,11 @@ func (r *Recorder) OnSource(p *plan.Plan, severity string, what problem.Problem)
 	}
 }
 
+// OnSyncSet implements state.Events.
+func (r *Recorder) OnSyncSet(set *plan.Set, severity string, what problem.Problem) {
+	r.events.Event(set.SyncSet, severity, what.Reason, text.Clip(what.Error(), maxEventLength))
+}
+
 // OnInventory implements state.Events.
 func (r *Recorder) OnInventory(target, severity string, what problem.Problem) {
 	ref := &corev1.ObjectReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: "Inventory", Name: target}

@@ -46,7 +46,7 @@ func (s *Scheduler) Reconcile(ctx context.Context, g plan.Group) error {
 	if s.Plans.Defers(g.Set) {
 		return nil // its last plan brings us back
 	}
-	stored := s.API.Choices.Get(state.ChoiceName(g))
+	stored := s.API.Choices.Get(state.GroupName(g))
 	next := s.choose(g, stored)
 	switch {
 	case next == nil && stored != nil:
@@ -76,7 +76,7 @@ func (s *Scheduler) choose(g plan.Group, stored *v1alpha1.SyncChoice) *v1alpha1.
 		return stored
 	}
 	next := &v1alpha1.SyncChoice{Spec: v1alpha1.SyncChoiceSpec{SyncSet: g.Set, Placement: g.Placement, Group: g.Key}}
-	if next.Name = state.ChoiceName(g); stored != nil {
+	if next.Name = state.GroupName(g); stored != nil {
 		next = stored.DeepCopy()
 	}
 	refusal := next.Status.Refusal

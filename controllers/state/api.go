@@ -32,6 +32,7 @@ type API struct {
 	Inventories Cache[v1alpha1.Inventory, *v1alpha1.Inventory]
 	Views       Cache[v1alpha1.SyncView, *v1alpha1.SyncView]
 	Choices     Cache[v1alpha1.SyncChoice, *v1alpha1.SyncChoice]
+	Rollouts    Cache[v1alpha1.SyncRollout, *v1alpha1.SyncRollout]
 	Secrets     *watch.Pool[types.NamespacedName, *corev1.Secret]
 	Leases      *watch.Pool[string, *coordinationv1.Lease]
 
@@ -52,6 +53,7 @@ func NewAPI() *API {
 	a.Inventories.init("Inventory")
 	a.Views.init("SyncView")
 	a.Choices.init("SyncChoice")
+	a.Rollouts.init("SyncRollout")
 	a.Secrets = watch.NewPool(watch.Options[types.NamespacedName, *corev1.Secret]{
 		Key: func(obj *unstructured.Unstructured, _ watch.Query) types.NamespacedName {
 			return client.ObjectKeyFromObject(obj)
@@ -73,7 +75,7 @@ func (a *API) View(source inventory.Source) *v1alpha1.SyncView { return a.Views.
 
 // Chosen returns a group's recorded choice, or nil.
 func (a *API) Chosen(g plan.Group) *v1alpha1.SyncChoiceStatus {
-	if choice := a.Choices.Get(ChoiceName(g)); choice != nil {
+	if choice := a.Choices.Get(GroupName(g)); choice != nil {
 		return &choice.Status
 	}
 	return nil
@@ -141,8 +143,8 @@ func ViewName(source inventory.Source) string {
 	return hashedName(source.Kind+"-"+source.Namespace+"-"+source.Name, source.Ref())
 }
 
-// ChoiceName names a group's SyncChoice.
-func ChoiceName(g plan.Group) string {
+// GroupName names a group's SyncChoice and SyncRollout.
+func GroupName(g plan.Group) string {
 	return hashedName(g.Set+"-"+g.Placement+"-"+g.Key, g.Set+"/"+g.Placement+"/"+g.Key)
 }
 

@@ -29,10 +29,20 @@ type Attempt struct {
 	Review *Review
 	// Unsure is true if it waits at a gate that may be about to open.
 	Unsure bool
+	// Kept is set if the desired item is what the copy was last given, or would be if that were known.
+	Kept *Kept
 
 	progress *Progress
 	events   Events
 	planned  *bool
+}
+
+// Kept is why a copy is kept as it was last given.
+type Kept struct {
+	// Waiting is the item that waits at a gate. It is nil if the copy's removal does.
+	Waiting *plan.Item
+	// Lost is true if the content is not known, so that nothing is repaired.
+	Lost bool
 }
 
 // Memory is what one attempt leaves for the next.
@@ -53,11 +63,23 @@ type Memory struct {
 	Released, Ungated string
 	// Ordered is the last digest whose turn has come.
 	Ordered string
+	Given   Given
 	// Searched is true once api-syncagent's copy has been looked for.
 	Searched bool
 	// MayLeave is true once an unwanted copy has passed its rollout steps, when its source had the plan LeftFor.
 	MayLeave bool
 	LeftFor  *plan.Plan
+}
+
+// Given is what a copy was last given.
+type Given struct {
+	// Entry is nil if only its Digest is known. First is then the copy as it was first seen with that.
+	Entry  *inventory.Entry
+	Digest string
+	First  *apply.Copy
+	// Leaving is true while the copy's removal waits at a gate, and Repaired is the resourceVersion at which it was last repaired meanwhile.
+	Leaving  bool
+	Repaired string
 }
 
 // Review is what git says about one ID.
@@ -122,6 +144,16 @@ func (a *Attempt) Forget() {
 	}
 }
 
+// ItemOf returns the item of an entry that no plan has.
+func ItemOf(entry *inventory.Entry) *plan.Item {
+	return &plan.Item{
+		Output:   plan.Output{ID: entry.ID(), Entry: entry, Rule: &plan.Rule{}},
+		Plan:     &plan.Plan{Key: plan.Key{Source: entry.Source, Version: entry.GroupVersionKind().Version}},
+		SyncSets: entry.SyncSets,
+		Sources:  []inventory.Source{entry.Source},
+	}
+}
+
 // Held returns an item that is to be left as it is, for the first of its own hold and why.
 func Held(item *plan.Item, why problem.Problem) *plan.Item {
 	held := *item
@@ -129,10 +161,24 @@ func Held(item *plan.Item, why problem.Problem) *plan.Item {
 	return &held
 }
 
+// Delayed is Held for a gate that will let the item through in time.
+func Delayed(item *plan.Item, why problem.Problem) *plan.Item {
+	held := Held(item, why)
+	held.Waiting = item.Waiting || item.Hold.IsZero()
+	return held
+}
+
 // Say gives the result a health and its problem.
 func (a *Attempt) Say(health v1alpha1.Health, p problem.Problem) {
 	p.Message, p.Summary = text.Clip(p.Message, 1024), text.Clip(p.Summary, 1024)
 	a.Result.Finding = Finding{health, p}
+}
+
+// SayHeld reports an item's hold. One that only waits for its turn on the target is on its way.
+func (a *Attempt) SayHeld(item *plan.Item) {
+	if a.Say(v1alpha1.Held, item.Hold); item.Awaited && !a.Unsure {
+		a.Result.Health, a.Result.Blocked = v1alpha1.Progressing, true
+	}
 }
 
 // Warn is like Say, and adds one Warning for each new failure.

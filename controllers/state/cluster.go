@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -155,6 +156,9 @@ func (c *Cluster) Standstill() problem.Problem {
 	}
 	return problem.New("Suspended", "SyncTarget %s is suspended", c.Name)
 }
+
+// Closed says why the target takes no change at this time, if so, and when it will.
+func (c *Cluster) Closed(time.Time) (why problem.Problem, until time.Time) { return why, until }
 
 // Deleting reports whether the SyncTarget is being deleted.
 func (c *Cluster) Deleting() bool {

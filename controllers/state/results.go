@@ -19,6 +19,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/podstate"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/inventory"
@@ -48,6 +49,9 @@ type Result struct {
 	// Awaits is the step of a rollout that it waits for, if any, and StepState the state in which it found that.
 	Awaits    *RolloutStep
 	StepState *StepState
+	// Waiting is true while its change or its removal waits at a gate, and Until is when that opens, if a clock decides.
+	Waiting bool
+	Until   time.Time
 	// Ticket is set while it waits for its turn on the target.
 	Ticket *Ticket
 }
@@ -66,7 +70,7 @@ func (r *Result) equal(other *Result) bool {
 	a, b := r.Copy, other.Copy
 	return r.Finding == other.Finding && r.Digest == other.Digest && r.Current == other.Current &&
 		r.Pending == other.Pending && r.Blocked == other.Blocked && r.Unapproved == other.Unapproved &&
-		r.Unwanted == other.Unwanted && r.Undecided == other.Undecided && r.Retained == other.Retained &&
+		r.Unwanted == other.Unwanted && r.Undecided == other.Undecided && r.Waiting == other.Waiting && r.Until.Equal(other.Until) && r.Retained == other.Retained &&
 		ptr.Equal(r.NeedsConfirmation, other.NeedsConfirmation) && r.UID == other.UID &&
 		ptr.Equal(r.Awaits, other.Awaits) && r.StepState == other.StepState && ptr.Equal(r.Ticket, other.Ticket) &&
 		slices.Equal(r.SyncSets, other.SyncSets) && slices.Equal(r.Sources, other.Sources) &&
@@ -95,8 +99,18 @@ type StepState struct {
 	// Plans were found healthy without the sources that are Gone. The step is open to no others.
 	Plans sets.Set[*plan.Plan]
 	Gone  sets.Set[inventory.Source]
-	// Since is when that, or the obstacle, was first found.
-	Since time.Time
+	// Since is when that, or the obstacle, was first found with the group's content at Revision.
+	Since    time.Time
+	Revision string
+	// Delay says why it is closed although all is healthy, or why it is open only to the targets that are Admitted.
+	Delay problem.Problem
+	// Admitted is nil unless the placement takes a change in batches.
+	Admitted sets.Set[string]
+}
+
+// Admits reports whether the step, which may be nil, is open to a target.
+func (s *StepState) Admits(target string) bool {
+	return s != nil && s.Open && (s.Admitted == nil || s.Admitted.Has(target))
 }
 
 // Steps is written by the rollout gate. A row goes when no copy waits for it.

@@ -75,6 +75,7 @@ type Events interface {
 	// OnSource is for a source, and OnInventory for a copy whose source may be gone.
 	OnSource(p *plan.Plan, severity string, what problem.Problem)
 	OnInventory(target, severity string, what problem.Problem)
+	OnSyncSet(set *plan.Set, severity string, what problem.Problem)
 	// WarnOnce is for what will not pass by itself. A tenant reads it, so it quotes no error.
 	WarnOnce(p *plan.Plan, what problem.Problem)
 }

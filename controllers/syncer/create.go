@@ -41,7 +41,7 @@ func (a *attempt) prepare(ctx context.Context) (ready bool, err error) {
 // Plans are made before the copies are known, so this is asked before one is created.
 // What comes along with a source is named after that copy, and so has to wait for the same answer.
 func (a *attempt) misnamed(ctx context.Context) (bool, error) {
-	if a.item.Set == nil || a.Review != nil {
+	if a.item.Set == nil || a.Review != nil || a.Kept != nil {
 		return false, nil
 	}
 	source, main := a.Plan.Source, a.Plan.Main(a.item.Output)

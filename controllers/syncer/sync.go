@@ -56,7 +56,7 @@ func (a *attempt) sync(ctx context.Context) error {
 		c = &a.Result.Copy.Copy
 	}
 	if !a.item.Hold.IsZero() && !a.w.Hub.ID.Converged(a.item.Entry, c, a.Memory.Memory) {
-		a.hold()
+		a.SayHeld(a.item)
 		return nil
 	}
 	if c == nil {
@@ -67,13 +67,6 @@ func (a *attempt) sync(ctx context.Context) error {
 		a.Departed.Delete(a.ID) // it would hide what becomes of this one
 	}
 	return a.converge(ctx, c)
-}
-
-// hold reports why the copy is left as it is. One that only waits for its turn is on its way.
-func (a *attempt) hold() {
-	if a.Say(v1alpha1.Held, a.item.Hold); a.item.Awaited && !a.Unsure {
-		a.Result.Health, a.Result.Blocked = v1alpha1.Progressing, true
-	}
 }
 
 func (a *attempt) converge(ctx context.Context, c *apply.Copy) error {

@@ -115,17 +115,19 @@ func (a *attempt) begin() bool {
 		if c == nil || !c.Managed || a.housesOthers(c) {
 			return false
 		}
-		m.Memory = apply.Memory{}
+		if !m.Given.Leaving { // a fight over its repair goes on
+			m.Memory = apply.Memory{}
+		}
 		r.Unwanted, r.UID, r.SyncSets, r.Sources = true, c.UID, c.SyncSets, []inventory.Source{c.Source}
 		return true
 	}
 	r.SyncSets, r.Sources, r.Digest = a.item.SyncSets, a.item.Sources, state.DigestOf(a.item)
 	m.Waits.Wanted(c != nil)
 	if a.item.Set == nil {
-		return true // only a file in git stands for it
+		return true // only a file in git stands for it, or what it was last given
 	}
 	if m.Source != "" && m.Source != a.Plan.UID { // all but what the gates know was about another object
-		*m = state.Memory{Released: m.Released, Ordered: m.Ordered, Ungated: m.Ungated, Outlived: m.Outlived}
+		*m = state.Memory{Released: m.Released, Given: m.Given, Ordered: m.Ordered, Ungated: m.Ungated, Outlived: m.Outlived}
 		a.Departed.Delete(a.ID)
 	}
 	m.Source, m.Removed, m.MayLeave = a.Plan.UID, "", false

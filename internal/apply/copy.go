@@ -69,6 +69,12 @@ func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 // Carries reports whether the entry was the last to be applied to the copy.
 func (c *Copy) Carries(entry *inventory.Entry) bool { return c.Marked && c.describe(entry) }
 
+// Changed reports whether a person holds some of the copy, or our fields have changed since an earlier state of it.
+// That is all that can be told of drift without the entry.
+func (c *Copy) Changed(earlier *Copy) bool {
+	return c.edits != unique.Handle[string]{} || c.fields != earlier.fields
+}
+
 // Share has a copy that carries the entry, which may be nil, use the entry's memory for its marks.
 func (c *Copy) Share(entry *inventory.Entry) {
 	if entry != nil && c.describe(entry) {

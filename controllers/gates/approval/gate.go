@@ -64,14 +64,24 @@ func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 		r.File, r.Sealed, r.Closed = nil, nil, fromGit(branch)
 	}
 	if r.File != nil {
-		return g.approved(a.ID, r.File, next)
+		return g.approved(r.File, next)
 	}
 	c := a.Result.Copy
 	r.Withdrawn = next != nil && !next.Set.Spec.Suspend && c != nil && c.Marked && !filed && r.Removed(a.ID)
 	if next == nil || r.Withdrawn {
 		return nil
 	}
-	return state.Held(next, cmp.Or(r.Closed, awaiting(a, next.SyncSets)))
+	if !r.Closed.IsZero() || r.Removed(a.ID) {
+		return firmly(next, cmp.Or(r.Closed, awaiting(a, next.SyncSets)))
+	}
+	return state.Delayed(next, awaiting(a, next.SyncSets))
+}
+
+// firmly holds an item, and allows no repair either: git may have taken back what the copy was given.
+func firmly(item *plan.Item, why problem.Problem) *plan.Item {
+	held := state.Held(item, why)
+	held.Waiting = false
+	return held
 }
 
 func fromGit(branch *review.State) problem.Problem {
@@ -79,17 +89,12 @@ func fromGit(branch *review.State) problem.Problem {
 }
 
 // approved puts the approved entry in the place of the rendered one, which may be nil.
-func (g *Gate) approved(id inventory.ID, file *inventory.Entry, rendered *plan.Item) *plan.Item {
-	item := plan.Item{
-		Output:   plan.Output{ID: id, Rule: &plan.Rule{}},
-		Plan:     &plan.Plan{Key: plan.Key{Source: file.Source, Version: file.GroupVersionKind().Version}},
-		SyncSets: file.SyncSets,
-		Sources:  []inventory.Source{file.Source},
-	}
+func (g *Gate) approved(file *inventory.Entry, rendered *plan.Item) *plan.Item {
+	item := *state.ItemOf(file)
 	if rendered != nil {
 		item = *rendered
 	}
-	item.Entry, item.Hold = file, problem.Problem{} // what holds the rendered entry back does not concern this one
+	item.Entry, item.Hold, item.Waiting = file, problem.Problem{}, false // what holds the rendered entry back does not concern this one
 	if set, ok := g.Rules.Sets.Get(cmp.Or(item.SyncSets...)); ok && set.Spec.Suspend {
 		item.Hold = problem.New("Suspended", "SyncSet %s is suspended", set.Name)
 		if rendered != nil {

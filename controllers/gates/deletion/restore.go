@@ -61,7 +61,9 @@ func (g *Gate) Follow(ctx context.Context) {
 	g.found, g.Drops.Outgrew = map[string]int{}, g.outgrew
 	g.Copies.Objects.Subscribe(ctx, func(c table.Change[inventory.ID, *state.Copy]) {
 		if !c.Has {
-			g.Drops.Delete(c.Key)
+			if r, ok := g.Results.Get(c.Key); !ok || !r.Waiting { // otherwise it is about to be put back
+				g.Drops.Delete(c.Key)
+			}
 		} else if !c.Had && c.New.Marked && !g.WatchOf(c.Key.GroupKind()).Live { // it was found rather than made
 			g.foundMu.Lock()
 			defer g.foundMu.Unlock()

@@ -31,7 +31,7 @@ func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 	digest := next.Entry.Digest()
 	if c := a.Result.Copy; a.Memory.Ordered != digest && (c == nil || c.Digest != digest) {
 		if obstacle := await(a, state.Ticket{Set: next.Set.Name, Digest: digest}); !obstacle.IsZero() {
-			held := state.Held(next, obstacle)
+			held := state.Delayed(next, obstacle)
 			held.Awaited = true
 			return held
 		}

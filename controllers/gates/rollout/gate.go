@@ -1,8 +1,9 @@
-// Package rollout is the gate that lets a change reach the placements in their order, and lets a copy leave
-// only once its replacement is healthy.
+// Package rollout is the gate that lets a change reach the placements in their order and their targets in batches,
+// and lets a copy leave only once its replacement is healthy.
 package rollout
 
 import (
+	"cmp"
 	"slices"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -21,43 +22,64 @@ type Gate struct {
 	Steps state.Steps
 }
 
-// Admit holds a change until the placements that come first have had it. A repair is no change.
+// Admit holds a change until the placements that come first have had it, and its batch has come. A repair is no change.
 func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 	if next == nil || next.Entry == nil || !next.Hold.IsZero() {
 		return next
 	}
 	p, digest := next.Set.Earliest(next.Via), next.Entry.Digest()
 	file, _ := a.Git.Files.Get(a.ID)
-	if c := a.Result.Copy; p == nil || p.Before == nil || c != nil && c.Digest == digest || next.Entry.Equal(file.Entry) {
-		a.Memory.Released = digest
-	}
-	if a.Memory.Released == digest {
-		return next
-	}
-	obstacle, open := g.pass(a, state.RolloutStep{Group: p.GroupOf(next.Plan.Source)}, next.Plan.Source, next.Plan)
-	if !open {
-		return state.Held(next, problem.New("AwaitingPlacement", "waiting for placement %s: %s", p.After, obstacle).Public())
+	switch c := a.Result.Copy; {
+	case a.Memory.Released == digest, c != nil && c.Digest == digest, next.Entry.Equal(file.Entry):
+	case next.Set.Spec.Paused:
+		return state.Delayed(next, paused(next.Set))
+	case p != nil && p.Gated():
+		if why := g.pass(a, state.RolloutStep{Group: p.GroupOf(next.Plan.Source)}, next.Plan.Source, next.Plan); !why.IsZero() {
+			return state.Delayed(next, why)
+		}
 	}
 	a.Memory.Released = digest
 	return next
 }
 
-// pass reports whether a step is open to a plan, which is nil for a source that has none.
-// Otherwise the copy waits for it, and pass says for what, if that is known yet.
-func (g *Gate) pass(a *state.Attempt, step state.RolloutStep, source inventory.Source, p *plan.Plan) (obstacle string, open bool) {
+func paused(set *plan.Set) problem.Problem {
+	return problem.New("Paused", "the rollout of SyncSet %s is paused", set.Name).WithHint("run `syncset rollout resume %s`", set.Name).
+		Summarized("the provider has paused the rollout")
+}
+
+// pass says why a step is not open to a plan, which is nil for a source that has none. The copy then waits for it.
+func (g *Gate) pass(a *state.Attempt, step state.RolloutStep, source inventory.Source, p *plan.Plan) problem.Problem {
 	s, _ := g.Steps.Get(step)
-	if s != nil && s.Open && (s.Plans.Has(p) || step.Removal && s.Gone.Has(source)) {
-		return "", true
+	seen := s != nil && (s.Plans.Has(p) || step.Removal && s.Gone.Has(source))
+	if seen && s.Admits(a.Name) {
+		return problem.Problem{}
 	}
 	a.Result.Awaits, a.Result.StepState = new(step), s
-	if s == nil || s.Obstacle == "" {
+	set, known := g.Rules.Sets.Get(step.Set)
+	switch {
+	case seen && !s.Delay.IsZero():
+		return s.Delay
+	case s == nil || s.Obstacle == "" || !known:
 		a.Unsure = true
-		return "its health is being checked", false
+		return problem.New("AwaitingPlacement", "its turn is being worked out").Public()
+	case set.Mixes(step.Group):
+		return waitsFor(set, step, "the copies of some tenant are not healthy there yet")
 	}
-	if set, ok := g.Rules.Sets.Get(step.Set); ok && set.Mixes(step.Group) {
-		return "the copies of some tenant are not healthy there yet", false
+	return waitsFor(set, step, s.Obstacle)
+}
+
+func waitsFor(set *plan.Set, step state.RolloutStep, obstacle string) problem.Problem {
+	switch {
+	case step.Removal:
+		return problem.New("AwaitingPlacement", "its removal is rolled out in turn: %s", obstacle)
+	case step.Leaving == "":
+		return problem.New("AwaitingPlacement", "waiting for placement %s: %s", cmp.Or(set.Placement(step.Placement), &plan.Placement{}).After, obstacle).Public()
 	}
-	return s.Obstacle, false
+	why := problem.New("AwaitingReplacement", "it leaves once its group is healthy elsewhere: %s", obstacle)
+	if step.Renamed {
+		return why.WithHint("delete it on the target if it is in the way of its replacement")
+	}
+	return why
 }
 
 // AdmitRemoval lets a copy go only once its group is healthy elsewhere.
@@ -74,31 +96,26 @@ func (g *Gate) AdmitRemoval(a *state.Attempt, c *apply.Copy, evidence prune.Case
 		for _, m := range p.Members {
 			if why := m.Retains(a.Name); !why.IsZero() {
 				a.Result.Retained = true
-				return prune.Decision{Action: prune.Hold, Why: state.Private(why)}
+				return prune.Decision{Action: prune.Hold, Why: state.Private(why), Waiting: true}
 			}
 		}
 	}
 	if a.Review != nil && a.Memory.MayLeave && a.Memory.LeftFor == p { // a proposal stands while it is reviewed
 		return d
 	}
+	for _, name := range c.SyncSets {
+		if set, ok := g.Rules.Sets.Get(name); ok && set.Spec.Paused && !set.Deleting() {
+			return prune.Decision{Action: prune.Hold, Why: paused(set), Waiting: true}
+		}
+	}
 	for _, step := range g.stepsToLeave(a, c, p, t) {
-		if obstacle, open := g.pass(a, step, c.Source, p); !open {
-			return prune.Decision{Action: prune.Hold, Why: whyItStays(step, obstacle)}
+		if why := g.pass(a, step, c.Source, p); !why.IsZero() {
+			// One that was moved on its own target may be in its replacement's way, and is then deleted by hand.
+			return prune.Decision{Action: prune.Hold, Why: why, Waiting: !step.Renamed}
 		}
 	}
 	a.Memory.MayLeave, a.Memory.LeftFor = true, p
 	return d
-}
-
-func whyItStays(step state.RolloutStep, obstacle string) problem.Problem {
-	if step.Leaving == "" {
-		return problem.New("AwaitingPlacement", "its removal is rolled out in turn: %s", obstacle)
-	}
-	why := problem.New("AwaitingReplacement", "it leaves once its group is healthy elsewhere: %s", obstacle)
-	if step.Renamed {
-		return why.WithHint("delete it on the target if it is in the way of its replacement")
-	}
-	return why
 }
 
 // movesFirst reports whether a copy that awaits confirmation has a replacement that has yet to turn healthy.
@@ -116,8 +133,8 @@ func (g *Gate) stepsToLeave(a *state.Attempt, c *apply.Copy, p *plan.Plan, t *pl
 	var moved, deselected []state.RolloutStep
 	if p == nil {
 		for _, name := range c.SyncSets {
-			if set, ok := g.Rules.Sets.Get(name); ok && !set.Deleting() {
-				if here := set.Earliest(set.Matching(t)); here != nil && here.Before != nil {
+			if set, ok := g.Rules.Sets.Get(name); ok {
+				if here := set.Earliest(set.Matching(t)); here != nil && (here.Rollout != nil || here.Before != nil && !set.Deleting()) {
 					moved = append(moved, state.RolloutStep{Group: here.GroupOf(c.Source), Removal: true})
 				}
 			}

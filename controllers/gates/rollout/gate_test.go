@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -38,10 +39,12 @@ func setUp(t *testing.T) *fixture {
 	h.Edit("blue", web, flags)
 	h.Sync("eu", web, flags)
 	h.Sync("us", web, flags)
-	return &fixture{
+	f := &fixture{
 		Hub: h, gate: &Gate{Rules: h.Rules, Plans: h.Plans, Steps: h.Steps}, now: time.Now(),
-		judge: &Judge{Rules: h.Rules, Plans: h.Plans, Clusters: h.Clusters, Steps: h.Steps, Progress: h.Progress, Queue: statetest.Queue[state.RolloutStep](t)},
+		judge: &Judge{API: h.API, Events: h.Events, Rules: h.Rules, Plans: h.Plans, Clusters: h.Clusters, Steps: h.Steps, Progress: h.Progress, Queue: statetest.Queue[state.RolloutStep](t)},
 	}
+	f.judge.Now = func() time.Time { return f.now }
+	return f
 }
 
 // record keeps what the syncer would of an attempt.
@@ -67,10 +70,11 @@ func (f *fixture) remove(target string) (prune.Action, *state.RolloutStep) {
 // look judges a step now, and again after each of the pauses.
 func (f *fixture) look(step state.RolloutStep, pauses ...time.Duration) (s *state.StepState) {
 	for _, pause := range append([]time.Duration{0}, pauses...) {
-		s, _ = f.Steps.Get(step)
 		f.now = f.now.Add(pause)
-		s = f.judge.judge(step, s, f.now)
-		f.Steps.Set(step, s)
+		if err := f.judge.Reconcile(context.Background(), step); err != nil {
+			panic(err)
+		}
+		s, _ = f.Steps.Get(step)
 	}
 	return s
 }
@@ -83,7 +87,7 @@ func TestAChangeGoesOnOnceTheCanaryHasSoaked(t *testing.T) {
 	g.Expect(f.admit("us")).To(Equal(held), "before the step is judged")
 
 	f.Sync("eu", web)
-	f.look(toRest, soak-time.Millisecond)
+	f.look(toRest, minSoak-time.Millisecond)
 	g.Expect(f.admit("us")).To(Equal(held))
 	f.look(toRest, time.Millisecond)
 	g.Expect(f.admit("us")).To(Equal("red"))
@@ -94,17 +98,17 @@ func TestAChangeGoesOnOnceTheCanaryHasSoaked(t *testing.T) {
 
 func TestAnOpenStepIsClosedToALaterChange(t *testing.T) {
 	g, f := NewWithT(t), setUp(t)
-	g.Expect(f.look(toRest, soak).Open).To(BeTrue())
+	g.Expect(f.look(toRest, minSoak).Open).To(BeTrue())
 	f.Edit("red", web)
 	g.Expect(f.admit("us")).To(Equal(held))
 }
 
 func TestTheSoakBeginsAgainWithAnyChangeInTheGroup(t *testing.T) {
 	g, f := NewWithT(t), setUp(t)
-	f.look(toRest, soak-time.Millisecond)
+	f.look(toRest, minSoak-time.Millisecond)
 	f.Edit("red", flags)
 	f.Sync("eu", flags)
-	g.Expect(f.look(toRest, soak-time.Millisecond).Open).To(BeFalse())
+	g.Expect(f.look(toRest, minSoak-time.Millisecond).Open).To(BeFalse())
 	g.Expect(f.look(toRest, time.Millisecond).Open).To(BeTrue())
 }
 
@@ -138,10 +142,10 @@ func TestARemovalIsRolledOutInTurn(t *testing.T) {
 	first, _ := f.remove("eu")
 	second, step := f.remove("us")
 	g.Expect([]prune.Action{first, second}).To(HaveExactElements(prune.Delete, prune.Hold))
-	g.Expect(f.look(*step, soak).Obstacle).To(ContainSubstring("web is still on eu"))
+	g.Expect(f.look(*step, minSoak).Obstacle).To(ContainSubstring("web is still on eu"))
 
 	f.On("eu").Copies.Objects.Delete(web.ID)
-	f.look(*step, soak)
+	f.look(*step, minSoak)
 	second, _ = f.remove("us")
 	g.Expect(second).To(Equal(prune.Delete))
 }
@@ -197,7 +201,7 @@ func TestOnlyAStuckOrLargeStepIsPolledSeldom(t *testing.T) {
 		"open for long":      {state.StepState{Open: true, Since: now.Add(-time.Hour)}, 0, minPoll},
 		"large":              {state.StepState{Since: now}, 10_000, minPoll + time.Second},
 	} {
-		if got := poll(&tc.step, tc.members, now); got != tc.want {
+		if got := poll(tc.step.Obstacle != "", now.Sub(tc.step.Since), tc.members); got != tc.want {
 			t.Errorf("%s: got %s, want %s", name, got, tc.want)
 		}
 	}

@@ -2,14 +2,12 @@ package rollout
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/infra/loop"
@@ -17,39 +15,86 @@ import (
 )
 
 const (
-	// soak is how long a group must be unchanged and healthy before a change goes on. Without it, the
+	// minSoak is how long a group must at least be unchanged and healthy before a change goes on. Without it, the
 	// first object of one `kubectl apply` could pass before the last has broken anything.
-	soak = 2 * time.Second
+	minSoak = 2 * time.Second
 	// A step is polled less often the longer it stays as it is, so that a stuck one costs little.
 	minPoll, maxPoll = 200 * time.Millisecond, 10 * time.Second
 )
 
-// Judge opens and closes the steps, by the results on the targets.
+// Judge opens and closes the steps, by the results on the targets. It needs a queue with one worker.
 type Judge struct {
+	API      *state.API
 	Rules    *state.Rules
 	Plans    *state.Plans
 	Clusters state.Clusters
 	Steps    state.Steps
 	Progress *state.Progress
+	Events   state.Events
 	Queue    loop.Loop[state.RolloutStep]
+	Now      func() time.Time
 
 	waiting state.Checkpoints[state.RolloutStep]
 }
 
-// Reconcile watches over a step for as long as some copy waits for it.
-func (j *Judge) Reconcile(_ context.Context, step state.RolloutStep) error {
-	if !slices.ContainsFunc(j.Clusters.Values(), func(c *state.Cluster) bool { return c.Results.Awaiting.Has(step) }) {
+// Reconcile watches over a move for as long as some copy waits for it, and over a group's rollout until that is complete.
+func (j *Judge) Reconcile(ctx context.Context, step state.RolloutStep) error {
+	step.Removal = false // it is a part of the same rollout
+	if step.Leaving != "" && !j.awaited(step) {
 		j.Steps.Delete(step)
 		j.waiting.Forget(step)
 		return nil
 	}
-	s, _ := j.Steps.Get(step)
-	delay := state.Recheck / 2
-	if j.waiting.Reached(step, j.Progress.PlannedOf(j.Rules, step.Set)) && !j.Plans.Defers(step.Set) {
-		s = j.judge(step, s, time.Now())
-		j.Steps.Set(step, s)
-		delay = poll(s, j.Plans.ByGroup.Len(step.Group), time.Now())
+	if !j.waiting.Reached(step, j.Progress.PlannedOf(j.Rules, step.Set)) || j.Plans.Defers(step.Set) {
+		j.Queue.Remind(step, state.Recheck/2)
+		return nil
 	}
+	if step.Leaving == "" {
+		return j.roll(ctx, step.Group)
+	}
+	members := j.Plans.MembersOf(step.Group)
+	s := j.judge(step, members, "")
+	s.Open = s.Plans != nil
+	j.publish(step, s)
+	j.Queue.Remind(step, poll(s.Obstacle != "", j.Now().Sub(s.Since), len(members)))
+	return nil
+}
+
+func (j *Judge) awaited(step state.RolloutStep) bool {
+	return slices.ContainsFunc(j.Clusters.Values(), func(c *state.Cluster) bool { return c.Results.Awaiting.Has(step) })
+}
+
+// poll says when to look again at this many copies, after nothing has changed for a while.
+func poll(stuck bool, unchanged time.Duration, copies int) time.Duration {
+	delay := minPoll
+	if stuck {
+		delay = min(max(delay, unchanged/20), maxPoll)
+	}
+	return delay + time.Duration(copies)*100*time.Microsecond
+}
+
+// judge returns a step's state, still closed. It has Plans if all that the step waits for is healthy.
+func (j *Judge) judge(step state.RolloutStep, members []*plan.Plan, revision string) *state.StepState {
+	gone := j.goneAt(step)
+	obstacle, sure := j.obstacle(step, members, gone)
+	next := &state.StepState{Obstacle: obstacle, Since: j.Now(), Revision: revision}
+	if obstacle == "" && sure {
+		next.Plans, next.Gone = sets.New(members...), gone
+	}
+	last, _ := j.Steps.Get(step)
+	if last != nil && last.Obstacle == obstacle && (last.Plans != nil) == (next.Plans != nil) && last.Revision == revision {
+		next.Since = last.Since
+	}
+	return next
+}
+
+// publish stores a step's state, unless it says the same as the last, and wakes the copies that have yet to see it.
+func (j *Judge) publish(step state.RolloutStep, s *state.StepState) {
+	if last, _ := j.Steps.Get(step); last != nil && last.Since.Equal(s.Since) && last.Obstacle == s.Obstacle && last.Open == s.Open && last.Delay == s.Delay &&
+		maps.Equal(last.Plans, s.Plans) && last.Gone.IsSuperset(s.Gone) && (last.Admitted == nil) == (s.Admitted == nil) && last.Admitted.Equal(s.Admitted) {
+		s = last
+	}
+	j.Steps.Set(step, s)
 	for _, c := range j.Clusters.Values() {
 		for _, id := range c.Results.Awaiting.Keys(step) {
 			if r, ok := c.Results.Get(id); ok && r.StepState != s {
@@ -57,36 +102,6 @@ func (j *Judge) Reconcile(_ context.Context, step state.RolloutStep) error {
 			}
 		}
 	}
-	j.Queue.Remind(step, delay)
-	return nil
-}
-
-// poll says when to look again at a step that has this many members.
-func poll(s *state.StepState, members int, now time.Time) time.Duration {
-	delay := minPoll
-	if s.Obstacle != "" {
-		delay = min(max(delay, now.Sub(s.Since)/20), maxPoll)
-	}
-	return delay + time.Duration(members)*100*time.Microsecond
-}
-
-// judge returns last itself if nothing has changed.
-func (j *Judge) judge(step state.RolloutStep, last *state.StepState, now time.Time) *state.StepState {
-	members, gone := j.Plans.MembersOf(step.Group), j.goneAt(step)
-	obstacle, sure := j.obstacle(step, members, gone)
-	next := &state.StepState{Obstacle: obstacle, Since: now}
-	healthy := obstacle == "" && sure
-	if healthy {
-		next.Plans, next.Gone = sets.New(members...), gone
-	}
-	same := last != nil && last.Obstacle == obstacle && (last.Plans != nil) == healthy && maps.Equal(last.Plans, next.Plans) && last.Gone.IsSuperset(next.Gone)
-	if same {
-		next.Since = last.Since
-	}
-	if next.Open = healthy && (step.Leaving != "" || now.Sub(next.Since) >= soak); same && last.Open == next.Open {
-		return last
-	}
-	return next
 }
 
 // goneAt returns the sources whose removal waits for a step.
@@ -103,100 +118,4 @@ func (j *Judge) goneAt(step state.RolloutStep) sets.Set[inventory.Source] {
 		}
 	}
 	return gone
-}
-
-// obstacle names the same unhealthy copy at each call. It is not sure until each has been looked at once.
-func (j *Judge) obstacle(step state.RolloutStep, members []*plan.Plan, gone sets.Set[inventory.Source]) (obstacle string, sure bool) {
-	set, ok := j.Rules.Sets.Get(step.Set)
-	if !ok || set.Placement(step.Placement) == nil {
-		return "", false
-	}
-	there := set.Placement(step.Placement)
-	if step.Leaving == "" {
-		if there = there.Before; there == nil {
-			return "", false
-		}
-	}
-	obstacle, sure = j.lingering(set, there, gone)
-	placed := len(members) == 0 && !there.Vacant(j.Rules.Targets.Values())
-	from, _ := j.Clusters.Get(step.Leaving)
-	for _, p := range members {
-		if step.Renamed && !leavesBehind(from, p) {
-			placed = true
-			continue
-		}
-		goesThere := func(o plan.Output) bool { return o.Set == set && o.Via&there.Bit != 0 }
-		if m := p.MemberOf(set); m != nil && m.Short && !slices.ContainsFunc(p.Outputs, goesThere) {
-			obstacle = max(obstacle, fmt.Sprintf("%s has no target in placement %s", p.Source, there.Name))
-		}
-		for _, o := range p.Outputs {
-			c, ok := j.Clusters.Get(o.Target)
-			if !ok || !goesThere(o) || (o.Target == step.Leaving) != step.Renamed {
-				continue
-			}
-			placed = true
-			r, ok := c.Results.Get(o.ID)
-			switch behind := !ok || r.Pending || r.Digest != state.DigestOf(c.Rendered(o.ID)); {
-			case behind && !c.Warm():
-				sure = false
-			case behind:
-				obstacle = max(obstacle, fmt.Sprintf("%s is %s on %s", o.ID, v1alpha1.Progressing, o.Target))
-			case r.Health == v1alpha1.Healthy && r.Current, (step.Deselected || step.Renamed) && noLoss(from, p, r):
-			default:
-				obstacle = max(obstacle, fmt.Sprintf("%s is %s on %s", o.ID, healthOf(r), o.Target))
-			}
-		}
-	}
-	if !placed {
-		return fmt.Sprintf("placement %s has no target for it", there.Name), true
-	}
-	return obstacle, sure
-}
-
-// leavesBehind reports whether a source has a copy that is no longer wanted on a target, which may be nil.
-func leavesBehind(c *state.Cluster, p *plan.Plan) bool {
-	return c != nil && slices.ContainsFunc(c.CopiesOf.Keys(p.Source), func(id inventory.ID) bool { return c.Rendered(id) == nil })
-}
-
-// lingering names a source that is gone, and that a placement has yet to do without.
-func (j *Judge) lingering(set *plan.Set, there *plan.Placement, gone sets.Set[inventory.Source]) (obstacle string, sure bool) {
-	if len(gone) == 0 {
-		return "", true
-	}
-	sure = true
-	for _, t := range j.Rules.Targets.Values() {
-		c, ok := j.Clusters.Get(t.Name)
-		if !ok || there.Weigh(t).Repels() != "" {
-			continue
-		}
-		if !c.Warm() {
-			sure = false
-		} else if reason := c.Blind(set.Brings); reason != "" && there.Count == 0 { // with a count, it may never have been chosen
-			obstacle = max(obstacle, fmt.Sprintf("the copies on %s cannot be seen: %s", t.Name, reason))
-		}
-		for source := range gone {
-			for _, id := range c.CopiesOf.Keys(source) {
-				if o := c.Copy(id); o != nil && o.Marked && !o.Terminating && slices.Contains(o.SyncSets, set.Name) && c.Rendered(id) == nil {
-					obstacle = max(obstacle, fmt.Sprintf("%s is still on %s", id, t.Name))
-				}
-			}
-		}
-	}
-	return obstacle, sure
-}
-
-func healthOf(r *state.Result) v1alpha1.Health {
-	if r.Health == v1alpha1.Healthy && !r.Current {
-		return v1alpha1.Progressing
-	}
-	return r.Health
-}
-
-// noLoss reports whether a source that is unhealthy elsewhere has no copy on the target that it leaves, or one that is no better.
-func noLoss(from *state.Cluster, p *plan.Plan, elsewhere *state.Result) bool {
-	arrived := elsewhere.Copy != nil && elsewhere.Copy.Digest == elsewhere.Digest && elsewhere.Health != v1alpha1.Unreachable
-	return from != nil && !slices.ContainsFunc(from.CopiesOf.Keys(p.Source), func(id inventory.ID) bool {
-		o := from.Copy(id)
-		return o != nil && (!arrived || o.Verdict.Health.Severity() < elsewhere.Health.Severity())
-	})
 }

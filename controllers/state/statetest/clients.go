@@ -89,6 +89,7 @@ func (c *Client) write(verb string, obj client.Object) error {
 	store(c.hub.API.Bundles.Objects, verb, obj)
 	store(c.hub.API.Inventories.Objects, verb, obj)
 	store(c.hub.API.Views.Objects, verb, obj)
+	store(c.hub.API.Rollouts.Objects, verb, obj)
 	store(c.hub.API.Choices.Objects, verb, obj)
 	return nil
 }

@@ -23,6 +23,7 @@ var ErrDown = errors.New("it does not answer")
 type Events struct{ Reasons []string }
 
 func (e *Events) OnSource(_ *plan.Plan, _ string, what problem.Problem) { e.WarnOnce(nil, what) }
+func (e *Events) OnSyncSet(_ *plan.Set, _ string, what problem.Problem) { e.WarnOnce(nil, what) }
 func (e *Events) OnInventory(_, _ string, what problem.Problem)         { e.WarnOnce(nil, what) }
 func (e *Events) WarnOnce(_ *plan.Plan, what problem.Problem) {
 	e.Reasons = append(e.Reasons, what.Reason)

@@ -102,6 +102,8 @@ func New(t *testing.T, targets ...string) *Hub {
 	h.API.Inventories.Start(ended, h.Endpoint)
 	h.API.Views.Start(ended, h.Endpoint)
 	h.API.Choices.Start(ended, h.Endpoint)
+	h.API.Rollouts.Start(ended, h.Endpoint)
+	SetWatches(h.API.Rollouts.States, watch.State{Live: true})
 	SetWatches(h.API.SyncTargets.States, watch.State{Live: true})
 	h.Sources.Watched.Set(state.KindAt{GroupVersionKind: ConfigMap.GroupVersionKind}, true)
 	Watch(h.Sources.States, ConfigMap)

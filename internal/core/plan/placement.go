@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/batch"
 	"syncset.dev/syncset/internal/core/expr"
 	"syncset.dev/syncset/internal/core/placement"
 	"syncset.dev/syncset/internal/core/problem"
@@ -50,6 +51,9 @@ func compilePlacements(obj *v1alpha1.SyncSet) ([]*Placement, error) {
 				return nil, err
 			}
 		}
+		if _, err := batch.LimitsOf(spec.Rollout, 1); err != nil {
+			return nil, problem.New(reasonInvalid, "%s.rollout.%v", path, err).WithHint("write one such as 2 or 10%%")
+		}
 		all = append(all, p)
 	}
 	for i, p := range all {
@@ -80,6 +84,12 @@ func (p *Placement) depth(limit int) (n int) {
 	}
 	return n
 }
+
+// Gated reports whether a change may have to wait before it reaches the placement.
+func (p *Placement) Gated() bool { return p.Before != nil || p.Rollout != nil }
+
+// Staged reports whether the set rolls its changes out in stages.
+func (s *Set) Staged() bool { return slices.ContainsFunc(s.Placements, (*Placement).Gated) }
 
 // Placement returns nil if there is none of that name.
 func (s *Set) Placement(name string) *Placement { return named(s.Placements, name) }

@@ -19,6 +19,8 @@ type Item struct {
 	Sources  []inventory.Source
 	// Dispute names the outputs that differ from the oldest.
 	Dispute problem.Problem
+	// Waiting is true if its hold is only a gate's "not yet". The copy is then kept as it was last given.
+	Waiting bool
 }
 
 // Resolve weighs the outputs of plans for one ID on one target. It returns nil if there is none.

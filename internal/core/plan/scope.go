@@ -29,7 +29,7 @@ var clusterScoped = map[string][]string{
 	"scheduling.k8s.io":            {"PriorityClass"},
 	"storage.k8s.io":               {"CSIDriver", "CSINode", "StorageClass", "VolumeAttachment", "VolumeAttributesClass"},
 	"storagemigration.k8s.io":      {"StorageVersionMigration"},
-	"syncset.dev":                  {"Bundle", "Inventory", "SyncChoice", "SyncSet", "SyncTarget", "SyncView"},
+	"syncset.dev":                  {"Bundle", "Inventory", "SyncChoice", "SyncRollout", "SyncSet", "SyncTarget", "SyncView"},
 	"tenancy.kcp.io":               {"Workspace", "WorkspaceType"},
 	"topology.kcp.io":              {"Partition", "PartitionSet"},
 }

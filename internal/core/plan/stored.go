@@ -17,3 +17,8 @@ func ViewKey(view *v1alpha1.SyncView) Key {
 	id := inventory.ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: ref.Namespace, Name: ref.Name}
 	return Key{Source: inventory.Source{Workspace: ref.Workspace, Bundle: ref.Bundle, ID: id}, Version: gvk.Version, Export: ref.APIExport}
 }
+
+// RolloutGroup returns the group that a SyncRollout is for.
+func RolloutGroup(rollout *v1alpha1.SyncRollout) Group {
+	return Group{Set: rollout.Spec.SyncSet, Placement: rollout.Spec.Placement, Key: rollout.Spec.Group}
+}

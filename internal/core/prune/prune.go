@@ -38,6 +38,8 @@ type Decision struct {
 	// Hold and SyncSet name the hold that awaits confirmation.
 	Hold    v1alpha1.HoldReason
 	SyncSet string
+	// Waiting is true for a Hold that is only a gate's "not yet". The copy is then kept as it was last given.
+	Waiting bool
 }
 
 // Case is what is known about a copy without asking the hub.

@@ -61,6 +61,9 @@ var builtIns = []builtIn{
 	// The parts of Bundles, likewise.
 	{kind: "Secret", label: "bundle.syncset.dev/name"},
 	{kind: "Secret", namespace: v1alpha1.SystemNamespace, namePrefix: "syncset-bundle-"},
+	// What held copies are repaired to.
+	{kind: "Secret", label: "released.syncset.dev/content"},
+	{kind: "Secret", namespace: v1alpha1.SystemNamespace, namePrefix: "syncset-released-"},
 	// What `target add` stores, also before a SyncTarget names it and after.
 	{kind: "Secret", label: "syncset.dev/account"},
 }
