@@ -209,13 +209,12 @@ spec:
                           description: |-
                             MaxConcurrent bounds the targets that have the change and are not yet healthy. It is a number, or a
                             share such as 10%, which is rounded down to no less than 1.
-                          maxLength: 8
+                          pattern: ^([1-9][0-9]?|100)%$
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: maxConcurrent must be a number from 1, or a share
                               from 1% to 100%
-                            rule: 'type(self) == int ? self >= 1 && self <= 100000
-                              : self.matches(''^([1-9][0-9]?|100)%$'')'
+                            rule: type(self) != int || self >= 1 && self <= 100000
                         maxFailures:
                           anyOf:
                           - type: integer
@@ -224,13 +223,12 @@ spec:
                           description: MaxFailures is how many targets may fail before
                             the rollout stops. It is a number, or a share, which is
                             rounded down.
-                          maxLength: 8
+                          pattern: ^([1-9]?[0-9]|100)%$
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: maxFailures must be a number from 0, or a share
                               from 0% to 100%
-                            rule: 'type(self) == int ? self >= 0 && self <= 100000
-                              : self.matches(''^([1-9]?[0-9]|100)%$'')'
+                            rule: type(self) != int || self >= 0 && self <= 100000
                         timeout:
                           description: Timeout is how long a target may take to turn
                             healthy before it counts as failed. The default is for
