@@ -110,6 +110,9 @@ func (o *uninstallOptions) run(ctx context.Context, hub *kube.Endpoint) error {
 	for _, target := range sets.List(unrecorded.Insert(contents.Inventories...)) {
 		o.say("not every copy on %s is known to be released, as when a target is suspended or does not answer; any such stays there, and keeps the label hub.syncset.dev/name", target)
 	}
+	if err := contents.DeleteReleased(ctx, hub); err != nil {
+		return err
+	}
 	for _, part := range parts {
 		if err := part.Remove(ctx, hub); err != nil {
 			return err

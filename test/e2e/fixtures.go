@@ -31,11 +31,12 @@ var (
 	ServiceAccounts = Kind{APIVersion: "v1", Kind: "ServiceAccount"}
 	Services        = Kind{APIVersion: "v1", Kind: "Service"}
 
-	Inventories = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "Inventory", ClusterScoped: true}
-	SyncChoices = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncChoice", ClusterScoped: true}
-	SyncSets    = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncSet", ClusterScoped: true}
-	SyncTargets = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncTarget", ClusterScoped: true}
-	SyncViews   = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncView", ClusterScoped: true}
+	Inventories  = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "Inventory", ClusterScoped: true}
+	SyncChoices  = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncChoice", ClusterScoped: true}
+	SyncRollouts = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncRollout", ClusterScoped: true}
+	SyncSets     = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncSet", ClusterScoped: true}
+	SyncTargets  = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncTarget", ClusterScoped: true}
+	SyncViews    = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncView", ClusterScoped: true}
 )
 
 const systemNamespace = "syncset-system"

@@ -36,6 +36,8 @@ func withFleet() {
 		Eventually(hub.Objects(SyncTargets)).Should(HaveEach(BeReady()))
 		Eventually(hub.Objects(SyncSets)).Should(BeEmpty())
 		Eventually(hub.Objects(SyncChoices)).Should(BeEmpty())
+		Eventually(hub.Objects(SyncRollouts)).Should(BeEmpty())
+		Eventually(hub.Released).Should(BeEmpty())
 	})
 }
 

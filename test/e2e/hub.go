@@ -64,12 +64,19 @@ func install(ctx context.Context, api *API, args ...string) *Hub {
 // uninstall leaves the CRDs, but nothing that the next controller would act on.
 func (a *API) uninstall(ctx context.Context) {
 	GinkgoHelper()
-	for _, kind := range []Kind{SyncSets, SyncTargets, Inventories, SyncViews, SyncChoices} {
+	for _, kind := range []Kind{SyncSets, SyncTargets, Inventories, SyncViews, SyncChoices, SyncRollouts} {
 		for _, obj := range must(a.Objects(kind)()) {
 			a.Unset(ctx, obj, "metadata.finalizers")
 			Expect(ignoreAbsent(a.delete(ctx, obj))).To(Succeed())
 		}
 	}
+	a.Delete(ctx, must(a.Released())...)
+}
+
+// Released polls the Secrets with the content that held copies are repaired to.
+func (a *API) Released() ([]*Object, error) {
+	secrets, err := a.list(context.Background(), Secrets.New("").In(systemNamespace), "")
+	return slices.DeleteFunc(secrets, func(s *Object) bool { return s.GetLabels()["released.syncset.dev/content"] == "" }), err
 }
 
 // NewController returns one more controller for the hub, not yet started.
@@ -142,7 +149,7 @@ func (h *Hub) Sync(ctx context.Context, set *Object, sources ...*Object) {
 }
 
 func (h *Hub) describe(ctx context.Context, w io.Writer) {
-	for _, kind := range []Kind{SyncSets, SyncChoices, SyncTargets, Inventories} {
+	for _, kind := range []Kind{SyncSets, SyncChoices, SyncRollouts, SyncTargets, Inventories} {
 		objects, err := h.list(ctx, kind.New(""), "")
 		if err != nil {
 			fmt.Fprintf(w, "--- listing each %s: %v\n", kind.Kind, err)

@@ -35,7 +35,7 @@ var _ = Describe("A teardown deletes no copy", func() {
 		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(BeReady(), HaveNothingAt("status.holds")))
 		Expect(deletes()).To(BeEmpty())
 	}
-	all := []string{"inventories", "syncchoices", "syncviews", "syncsets", "synctargets"}
+	all := []string{"inventories", "syncchoices", "syncrollouts", "syncviews", "syncsets", "synctargets"}
 
 	DescribeTable("and ends, when the CRDs go", func(ctx SpecContext, plurals []string, stopped bool) {
 		start(ctx, StartHub(ctx, eu))

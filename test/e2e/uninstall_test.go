@@ -22,6 +22,7 @@ var _ = Describe("syncset uninstall", func() {
 		GinkgoHelper()
 		Eventually(hub.Endpoint.Get).WithContext(ctx).WithArguments("/apis").ShouldNot(ContainSubstring(`"syncset.dev"`))
 		Expect(hub.Object(settings)()).To(Exist())
+		Expect(hub.Released()).To(BeEmpty())
 		Expect(hub.Object(KubeconfigSecret("eu", ""))()).To(Exist())
 		Expect(eu.Requests(lab.Verb("delete"))()).To(BeEmpty())
 	}
@@ -47,7 +48,8 @@ var _ = Describe("syncset uninstall", func() {
 
 	DescribeTable("releases the copies whatever the deletion policies say, and moves none", func(ctx SpecContext, running bool) {
 		hub = StartHub(ctx, eu)
-		hub.Sync(ctx, set.With("spec.placements[0].count", 1).With("spec.deletionPolicy", "Delete"), settings)
+		hub.Sync(ctx, set.With("spec.placements[0].count", 1).With("spec.placements[0].rollout.maxConcurrent", 1).With("spec.deletionPolicy", "Delete"), settings)
+		Eventually(hub.Released).Should(HaveLen(1))
 		hub.Register(ctx, us)
 		hub.Set(ctx, SyncTarget("eu"), "spec.deletionPolicy", "Delete")
 		before := eu.Get(ctx, settings)

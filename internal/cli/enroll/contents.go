@@ -12,14 +12,20 @@ import (
 	"syncset.dev/syncset/internal/infra/kube"
 )
 
-// labelHolds is "values" on the Secrets in which the vault keeps what git has only digests of.
-const labelHolds = "vault.syncset.dev/holds"
+const (
+	// labelHolds is "values" on the Secrets in which the vault keeps what git has only digests of.
+	labelHolds = "vault.syncset.dev/holds"
+	// labelReleased is on those that have the content which held copies are repaired to.
+	labelReleased = "released.syncset.dev/content"
+)
 
 // Contents names what a hub has of ours.
 type Contents struct {
 	SyncSets, SyncTargets, Inventories []string
 	// StoredValues are the system namespace's Secrets that hold values for git, and Secrets its others.
 	StoredValues, Secrets []string
+	// released are the ones with content for repairs, which are among neither.
+	released []string
 	// Accounts are those that Add has created on targets, and whose tokens are among the Secrets.
 	Accounts []string
 }
@@ -45,6 +51,8 @@ func ContentsOf(ctx context.Context, hub *kube.Endpoint) (Contents, error) {
 		switch {
 		case secret.Labels[labelHolds] == "values":
 			c.StoredValues = append(c.StoredValues, secret.Name)
+		case secret.Labels[labelReleased] != "":
+			c.released = append(c.released, secret.Name)
 		case secret.Annotations[corev1.ServiceAccountNameKey] == "": // a workspace makes such tokens by itself
 			c.Secrets = append(c.Secrets, secret.Name)
 		}
@@ -58,4 +66,15 @@ func ContentsOf(ctx context.Context, hub *kube.Endpoint) (Contents, error) {
 // RevokeCommand returns the command that deletes an account from its target, for when the hub no longer can.
 func RevokeCommand(account string) string {
 	return fmt.Sprintf("kubectl delete serviceaccounts,secrets,clusterrolebindings -A -l %s=%s", labelAccount, account)
+}
+
+// DeleteReleased deletes the content that was stored for repairs. A controller may be stopped before it has done that.
+func (c Contents) DeleteReleased(ctx context.Context, hub *kube.Endpoint) error {
+	for _, name := range c.released {
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: name}}
+		if err := hub.Client.Delete(ctx, secret); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting Secret %s/%s: %w", secret.Namespace, name, err)
+		}
+	}
+	return nil
 }
