@@ -61,7 +61,7 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 	c.Queue = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: c.Flow}, worker.Reconcile)
 	c.OnWarm = func() {
 		h.wakeViews(c.Name)
-		c.Queue.AddBulk(slices.DeleteFunc(h.released.Copies(c.Name), func(id inventory.ID) bool { return c.Copy(id) != nil })...) // they may be gone for good
+		h.wakeReleased(c)
 	}
 
 	turns := &order.Judge{Cluster: c, Rules: h.rules, Plans: h.plans, Progress: h.progress, Now: time.Now}
@@ -103,7 +103,9 @@ func (h *hub) wireCopies(ctx context.Context, c *state.Cluster) {
 		}
 	})
 	c.Copies.States.Subscribe(ctx, func(change table.Change[watch.Query, watch.State]) {
-		c.WakeKind(change.Key.GroupKind())
+		if c.WakeKind(change.Key.GroupKind()); change.New.Live && c.Warm() {
+			h.wakeReleased(c)
+		}
 		h.inventory.Add(c.Name)
 		h.imports.Add(slices.DeleteFunc(h.sources.Watched.Keys(), func(kind state.KindAt) bool { return h.rules.OnTargets(kind) != change.Key.GroupVersionKind })...)
 		h.scheduler.Wake(false)

@@ -3,6 +3,7 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,12 +44,15 @@ func (h *hub) wireRollouts(ctx context.Context) {
 	})
 	h.clusters.Subscribe(ctx, func(c table.Change[string, *state.Cluster]) {
 		if deleted, _ := h.rules.DeletedTargets.Get(c.Key); deleted && !c.Has {
-			for _, id := range h.released.Copies(c.Key) {
-				h.released.Forget(plan.Place{Target: c.Key, ID: id})
-			}
+			h.released.ForgetTargets(func(name string) bool { return name == c.Key })
 		}
 	})
 	measured.addRollouts(ctx, h.ID, h.api)
+}
+
+// wakeReleased wakes the missing copies that have stored content, since they may be gone for good.
+func (h *hub) wakeReleased(c *state.Cluster) {
+	c.Queue.AddBulk(slices.DeleteFunc(h.released.Copies(c.Name), func(id inventory.ID) bool { return c.Copy(id) != nil })...)
 }
 
 // loadReleased returns after the first try. Without the stored content, a held copy is reported instead of repaired.
@@ -66,9 +70,12 @@ func (h *hub) loadReleased(ctx context.Context) {
 				log.FromContext(ctx).Info("Cannot read the content that held copies are repaired to", "reason", kube.Describe(err))
 				return false, nil
 			}
+			h.released.ForgetTargets(func(name string) bool {
+				return h.api.SyncTargets.Get(name) == nil && h.api.Inventories.Get(name) == nil
+			})
 			for _, c := range h.clusters.Values() {
 				c.WakeAll()
-				c.Queue.AddBulk(h.released.Copies(c.Name)...)
+				h.wakeReleased(c)
 			}
 			return true, nil
 		})

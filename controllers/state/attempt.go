@@ -77,9 +77,9 @@ type Given struct {
 	Entry  *inventory.Entry
 	Digest string
 	First  *apply.Copy
-	// Leaving is true while the copy's removal waits at a gate, and Repaired is the resourceVersion at which it was last repaired meanwhile.
-	Leaving  bool
-	Repaired string
+	// Leaving is true while the copy's removal waits at a gate. Unrepaired is set from a repair that did not work until gc has had its look.
+	Leaving    bool
+	Unrepaired *Finding
 }
 
 // Review is what git says about one ID.

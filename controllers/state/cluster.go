@@ -247,6 +247,14 @@ func (c *Cluster) UpToDateFor(set string) bool {
 	})
 }
 
+// LookedAt is Warm for those who judge the steps of rollouts, and so cannot wait for a result that waits for a step.
+func (c *Cluster) LookedAt() bool {
+	return c.Warm() || c.listed() && c.Queue.Idle() && !slices.ContainsFunc(c.Results.Flagged.Keys(Pending), func(id inventory.ID) bool {
+		r, ok := c.Results.Get(id)
+		return ok && r.Awaits == nil
+	})
+}
+
 // listed reports whether all copies that can be known are.
 func (c *Cluster) listed() bool {
 	link := c.Link.Load()

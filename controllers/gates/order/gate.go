@@ -28,6 +28,9 @@ func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 	if next == nil || next.Entry == nil || next.Set == nil || !next.Hold.IsZero() || !hasTurn(next) {
 		return next
 	}
+	if why := a.Standstill(); !why.IsZero() { // no turn comes there
+		return state.Held(next, why)
+	}
 	digest := next.Entry.Digest()
 	if c := a.Result.Copy; a.Memory.Ordered != digest && (c == nil || c.Digest != digest) {
 		if obstacle := await(a, state.Ticket{Set: next.Set.Name, Digest: digest}); !obstacle.IsZero() {

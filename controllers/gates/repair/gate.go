@@ -5,6 +5,8 @@ package repair
 import (
 	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
@@ -13,6 +15,9 @@ import (
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
+
+// repairAgain is when a copy whose removal waits gets another try at a repair.
+const repairAgain = 10 * time.Second
 
 // Gate comes after the gates that make an item wait.
 type Gate struct {
@@ -26,13 +31,16 @@ type Gate struct {
 // item, so it gets that content for one attempt whenever it has changed. A Job or a Pod is never run again.
 func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 	given, c := &a.Memory.Given, a.Result.Copy
-	waits, leaves := next != nil && next.Waiting, next == nil && given.Leaving
-	if !waits && !leaves || state.RunsOnce(a.ID) || c != nil && (!c.Marked || c.Terminating && leaves) {
+	waits, leaves := next != nil && next.Waiting, next == nil && given.Leaving && given.Unrepaired == nil && !a.Suspended()
+	if !waits && !leaves || state.RunsOnce(a.ID) || c != nil && !c.Marked {
+		return next
+	}
+	if c != nil && c.Terminating && (leaves || c.Digest != given.Digest) { // we may have pruned it
 		return next
 	}
 	entry := g.recall(a, next)
 	switch {
-	case leaves && (entry == nil || c != nil && (c.ResourceVersion == given.Repaired || g.Hub.Converged(entry, &c.Copy, a.Memory.Memory))):
+	case leaves && (entry == nil || g.converged(a, entry)):
 		return nil
 	case leaves:
 		a.Kept = &state.Kept{}
@@ -45,6 +53,10 @@ func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 	kept := *next
 	kept.Entry, kept.Hold, kept.Waiting, kept.Awaited, kept.Status = entry, problem.Problem{}, false, false, ""
 	return &kept
+}
+
+func (g *Gate) converged(a *state.Attempt, entry *inventory.Entry) bool {
+	return a.Result.Copy != nil && g.Hub.Converged(entry, &a.Result.Copy.Copy, a.Memory.Memory)
 }
 
 // recall returns the entry that the copy was last given, or nil. next, which may be nil, says how drift is treated now.
@@ -96,7 +108,7 @@ func (g *Gate) Finish(_ context.Context, a *state.Attempt) error {
 	case kept == nil:
 		g.note(a, desired)
 	case kept.Waiting == nil:
-		g.resume(a)
+		g.resume(a, desired.Entry)
 	default:
 		g.report(a, kept, desired)
 	}
@@ -106,7 +118,7 @@ func (g *Gate) Finish(_ context.Context, a *state.Attempt) error {
 // note is for a copy that waits for nothing, or is gone.
 func (g *Gate) note(a *state.Attempt, desired *plan.Item) {
 	place, c := plan.Place{Target: a.Name, ID: a.ID}, a.Result.Copy
-	switch a.Memory.Given.Leaving = false; {
+	switch a.Memory.Given.Leaving, a.Memory.Given.Unrepaired = false, nil; {
 	case desired == nil && a.Endpoint() != nil && a.Recorded.Load() && a.Sees(a.ID.GroupKind()):
 		g.Store.Forget(place)
 	case desired == nil, state.RunsOnce(a.ID):
@@ -114,12 +126,13 @@ func (g *Gate) note(a *state.Attempt, desired *plan.Item) {
 		a.Memory.Given = state.Given{}
 		g.Store.Forget(place)
 	case c == nil, desired.Entry == nil || !c.Marked || c.Digest != desired.Entry.Digest():
-	case mayWait(a, desired):
-		a.Memory.Given = state.Given{Entry: desired.Entry, Digest: c.Digest}
-		g.Store.Keep(place, desired.Entry)
 	default:
 		a.Memory.Given = state.Given{Entry: desired.Entry, Digest: c.Digest}
-		g.Store.Forget(place)
+		if mayWait(a, desired) {
+			g.Store.Keep(place, desired.Entry)
+		} else if desired.Hold.IsZero() { // another hold may hide a wait, as before git has been read
+			g.Store.Forget(place)
+		}
 	}
 }
 
@@ -178,7 +191,7 @@ func (g *Gate) viewed(a *state.Attempt) bool {
 	item := a.Kept.Waiting
 	stored := g.API.View(item.Plan.Source)
 	view := state.ViewOn(stored, a.Name)
-	if item.Rule.Passive || view == nil || stored.Status.SourceUID != item.Plan.UID {
+	if item.Rule.Passive || view == nil || stored.Status.SourceUID != item.Plan.UID || a.HasCopyOf(item.Plan.Source) { // the last has another name
 		return false
 	}
 	a.Memory.Given.Digest = view.Digest // the view is about to forget it
@@ -188,37 +201,57 @@ func (g *Gate) viewed(a *state.Attempt) bool {
 // leave is for a copy that gc has looked at.
 func (g *Gate) leave(a *state.Attempt) {
 	given, c, place := &a.Memory.Given, a.Result.Copy, plan.Place{Target: a.Name, ID: a.ID}
-	if a.Result.Pending && !a.Result.Waiting || a.Result.Health == v1alpha1.Unreachable {
+	unrepaired := given.Unrepaired
+	if given.Unrepaired = nil; a.Result.Pending && !a.Result.Waiting || a.Result.Health == v1alpha1.Unreachable {
 		return
 	}
-	if given.Leaving = a.Result.Waiting && c != nil && c.Marked && !state.RunsOnce(a.ID) && (a.Review == nil || a.Review.File == nil); !given.Leaving {
-		if c != nil && a.Memory.Removed == c.ResourceVersion {
-			*given = state.Given{}
-			g.Store.Forget(place)
-		}
+	if c != nil && a.Memory.Removed == c.ResourceVersion {
+		*given = state.Given{}
+		g.Store.Forget(place)
 		return
 	}
+	given.Leaving = c != nil && c.Marked && !c.Terminating && !state.RunsOnce(a.ID) && (a.Review == nil || a.Review.File == nil) &&
+		(a.Result.Waiting || neededByWaiting(a))
+	if !given.Leaving {
+		return
+	}
+	a.Result.Waiting = true
 	entry := g.recall(a, nil)
 	if entry == nil {
 		g.reportLoss(a, a.Result.Problem)
 		return
 	}
-	if g.Store.Keep(place, given.Entry); c.ResourceVersion != given.Repaired && !g.Hub.Converged(entry, &c.Copy, a.Memory.Memory) {
+	switch g.Store.Keep(place, given.Entry); {
+	case g.converged(a, entry):
+	case unrepaired == nil:
 		a.Queue.AddBulk(a.ID)
+	default:
+		if a.Queue.Remind(a.ID, repairAgain); unrepaired.Health.Severity() > a.Result.Health.Severity() {
+			a.Result.Finding = *unrepaired
+		}
 	}
 }
 
+// neededByWaiting reports whether an unwanted copy stays for one that is kept as it was, unless git has taken it back.
+func neededByWaiting(a *state.Attempt) bool {
+	return (a.Review == nil || a.Review.Read && !a.Review.Removed(a.ID)) && slices.ContainsFunc(a.ReferrersOf(a.ID), func(id inventory.ID) bool {
+		r, ok := a.Results.Get(id)
+		return ok && r.Waiting && id != a.ID && r.Ticket == nil
+	})
+}
+
 // resume follows the repair of a copy whose removal waits. Its result stays that of the wait, and gc has the next look.
-func (g *Gate) resume(a *state.Attempt) {
-	given, c, health := &a.Memory.Given, a.Result.Copy, a.Result.Health
+func (g *Gate) resume(a *state.Attempt, entry *inventory.Entry) {
+	given, c, found := &a.Memory.Given, a.Result.Copy, a.Result.Finding
 	if last, ok := a.Results.Get(a.ID); ok {
 		a.Result = *last
 		a.Result.Copy = c
 	}
 	switch {
+	case g.converged(a, entry):
 	case c != nil:
-		given.Repaired = c.ResourceVersion
-	case health == v1alpha1.Progressing, health == v1alpha1.Unreachable:
+		given.Unrepaired = &found
+	case found.Health == v1alpha1.Progressing, found.Health == v1alpha1.Unreachable:
 		return
 	default: // it cannot be put back, and was on its way out anyway
 		given.Leaving = false

@@ -148,6 +148,17 @@ func (s *Store) Forget(place plan.Place) {
 	s.forget(place)
 }
 
+// ForgetTargets is Forget for all copies on the targets that are gone.
+func (s *Store) ForgetTargets(gone func(name string) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for place := range s.byPlace {
+		if gone(place.Target) {
+			s.forget(place)
+		}
+	}
+}
+
 func (s *Store) forget(place plan.Place) {
 	for _, r := range s.byPlace[place] {
 		r.targets.Delete(place.Target)

@@ -108,6 +108,9 @@ func (g *Gate) AdmitRemoval(a *state.Attempt, c *apply.Copy, evidence prune.Case
 			return prune.Decision{Action: prune.Hold, Why: paused(set), Waiting: true}
 		}
 	}
+	if a.Memory.MayLeave && a.Memory.LeftFor == nil && p == nil { // a removal that has had its turn needs no other to be tried again
+		return d
+	}
 	for _, step := range g.stepsToLeave(a, c, p, t) {
 		if why := g.pass(a, step, c.Source, p); !why.IsZero() {
 			// One that was moved on its own target may be in its replacement's way, and is then deleted by hand.

@@ -76,7 +76,7 @@ func (j *Judge) lingering(set *plan.Set, there *plan.Placement, gone sets.Set[in
 		if !ok || there.Weigh(t).Repels() != "" {
 			continue
 		}
-		if !c.Warm() {
+		if !c.LookedAt() {
 			sure = false
 		} else if reason := c.Blind(set.Brings); reason != "" && there.Count == 0 { // with a count, it may never have been chosen
 			obstacle = max(obstacle, fmt.Sprintf("the copies on %s cannot be seen: %s", t.Name, reason))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -32,6 +33,8 @@ type rolling struct {
 	// change and removal are the group's two steps. A removal also waits for the earlier placement's copy to be gone.
 	change, removal *state.StepState
 	copies          int
+	// skipped is true if a promotion has taken effect.
+	skipped bool
 }
 
 func (j *Judge) roll(ctx context.Context, g plan.Group) error {
@@ -58,7 +61,7 @@ func (j *Judge) roll(ctx context.Context, g plan.Group) error {
 	if sure {
 		err = r.save(ctx)
 	}
-	r.admit(sure && err == nil)
+	r.admit(sure && err == nil, err)
 	over := sure && r.next.Status.Phase == v1alpha1.RolloutComplete && !j.awaited(changes) && !j.awaited(removals)
 	for step, s := range map[state.RolloutStep]*state.StepState{changes: r.change, removals: r.removal} {
 		if over {
@@ -91,7 +94,7 @@ func (r *rolling) soak(revision string) {
 		status.Soak = nil // nothing but the removal is to be proved, and that has yet to be made there
 	}
 	if status.Soak != nil && r.promoted(revision, v1alpha1.RolloutSoaking) {
-		status.Soak.Promoted = true
+		status.Soak.Promoted, r.skipped = true, true
 	}
 	for _, s := range []*state.StepState{r.change, r.removal} {
 		switch {
@@ -128,10 +131,11 @@ func (r *rolling) advance() (sure bool) {
 	}
 	phase, closed := r.closure(lead)
 	limits, _ := batch.LimitsOf(r.placement.Rollout, len(targets)) // the set is valid
+	promote := r.placement.Rollout != nil && r.promoted(status.Revision, v1alpha1.RolloutProgressing, v1alpha1.RolloutStopped)
+	r.skipped = r.skipped || promote
 	var stopped bool
 	status.Targets, stopped = batch.Advance(batch.Request{
-		Limits: limits, Last: r.stored.Status.Targets, Targets: targets, Closed: closed.Message, Ungated: !r.placement.Gated(), Now: r.Now(),
-		Promote: r.placement.Rollout != nil && r.promoted(status.Revision, v1alpha1.RolloutProgressing, v1alpha1.RolloutStopped),
+		Limits: limits, Last: r.stored.Status.Targets, Targets: targets, Closed: closed.Message, Ungated: !r.placement.Gated(), Promote: promote, Now: r.Now(),
 	})
 	var why problem.Problem
 	status.Phase, why = r.sumUp(phase, closed, stopped)
@@ -154,25 +158,27 @@ func (r *rolling) closure(lead *state.StepState) (v1alpha1.RolloutPhase, problem
 	return v1alpha1.RolloutSoaking, cmp.Or(lead.Delay, problem.New("Soaking", "placement %s has just turned healthy", r.placement.After))
 }
 
-// admit opens the steps of a placement with batches only to the targets that are recorded as admitted.
-func (r *rolling) admit(recorded bool) {
+// admit opens the steps of a placement with batches only to the targets that are recorded as admitted, and not done.
+func (r *rolling) admit(recorded bool, err error) {
 	if r.placement.Rollout == nil {
 		return
 	}
 	admitted, status := sets.New[string](), r.next.Status
 	for _, t := range status.Targets {
-		if t.Admitted && recorded {
+		if recorded && t.Admitted && t.State != v1alpha1.TargetDone {
 			admitted.Insert(t.Name)
 		}
 	}
 	delay := problem.New("AwaitingBatch", "waiting for its batch in placement %s", r.placement.Name).Public()
-	if status.Phase == v1alpha1.RolloutStopped {
-		delay = problem.Recall("RolloutStopped", status.Message, status.Hint).Summarized("the rollout has stopped; ask the provider")
-	}
-	if watched := r.API.Rollouts.Watch(); watched.Err != nil {
+	switch watched := r.API.Rollouts.Watch(); {
+	case watched.Err != nil:
 		delay = state.CannotWatch("the SyncRollouts", " on the hub: "+kube.Describe(watched.Err)).WithHint("run `syncset install`, and apply the controller's role")
-	} else if !recorded {
+	case apierrors.IsForbidden(err), apierrors.IsInvalid(err):
+		delay = problem.New("CannotRecord", "its batch cannot be recorded on the hub: %s", kube.Describe(err)).WithHint("run `syncset install`, and apply the controller's role")
+	case !recorded:
 		delay = problem.Problem{}
+	case status.Phase == v1alpha1.RolloutStopped:
+		delay = problem.Recall("RolloutStopped", status.Message, status.Hint).Summarized("the rollout has stopped; ask the provider")
 	}
 	for _, s := range []*state.StepState{r.change, r.removal} {
 		if s.Admitted = admitted; s.Open {
@@ -190,5 +196,5 @@ func (r *rolling) poll() time.Duration {
 			changed = t.Since.Time
 		}
 	}
-	return poll(lead.Obstacle != "" || lead.Open, r.Now().Sub(changed), r.copies)
+	return poll(lead.Obstacle != "" || lead.Open, r.Now().Sub(changed), r.copies+r.Steps.Len()) // thousands of groups may soak at once
 }

@@ -84,7 +84,7 @@ func (r *rolling) announce() {
 		about := strings.TrimSuffix("placement "+r.group.Placement+", "+r.group.Key, ", ")
 		r.Events.OnSyncSet(r.set, severity, problem.New(reason, "%s: %s", about, message))
 	}
-	if r.stored.Spec.Promote == now.Revision {
+	if r.skipped {
 		tell(corev1.EventTypeNormal, "RolloutPromoted", "revision "+now.Revision+" was promoted")
 	}
 	before := sets.New[string]()

@@ -76,7 +76,7 @@ func (r *rolling) survey(removals bool) (targets []batch.Target, sure bool) {
 		if t == nil || r.set.Earliest(r.set.Matching(t)) != r.placement {
 			continue
 		}
-		if !c.Warm() {
+		if !c.LookedAt() {
 			return nil, false
 		}
 		for _, row := range c.Results.List(state.Unwanted) {
@@ -90,7 +90,7 @@ func (r *rolling) survey(removals bool) (targets []batch.Target, sure bool) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(surveys)) {
 		s := surveys[name]
-		if !s.cluster.Warm() {
+		if !s.cluster.LookedAt() {
 			return nil, false
 		}
 		targets = append(targets, s.finish(r.Now()))

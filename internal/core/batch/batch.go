@@ -112,6 +112,9 @@ func (r Request) observe(t Target, last v1alpha1.RolloutTarget) v1alpha1.Rollout
 		s.Admitted = false
 		s.Suspect = last.Suspect || slices.Contains([]v1alpha1.RolloutState{v1alpha1.TargetUpdating, v1alpha1.TargetFailed, v1alpha1.TargetPromoted}, last.State)
 	}
+	if last.State == v1alpha1.TargetDone && t.Behind && t.Unable == "" {
+		s.Admitted = false // what is left, such as a removal that was held, needs a place of its own
+	}
 	if r.Ungated && r.Closed == "" && !s.Admitted && t.Unable == "" {
 		s.Admitted, s.Suspect = true, false
 		r.enter(&s, v1alpha1.TargetUpdating)
