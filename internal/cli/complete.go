@@ -24,6 +24,10 @@ func (c connection) completeSyncSets(cmd *cobra.Command, args []string, prefix s
 	return c.namesOf(cmd.Context(), "syncsets", args, prefix), cobra.ShellCompDirectiveNoFileComp
 }
 
+func (c connection) completeBundles(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	return c.namesOf(cmd.Context(), "bundles", args, prefix), cobra.ShellCompDirectiveNoFileComp
+}
+
 // namesOf offers nothing on an error, for which a shell has no place.
 func (c connection) namesOf(ctx context.Context, plural string, typed []string, prefix string) (names []string) {
 	hub, err := c.hub()

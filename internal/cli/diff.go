@@ -49,15 +49,20 @@ func newDiff(c connection) *cobra.Command {
 			return nil
 		},
 	}
-	o.shards.register(cmd)
+	o.registerAccess(cmd)
 	o.files.register(cmd)
 	o.format.register(cmd, "json", "yaml", "name")
+	cmd.Flags().StringVar(&o.FieldManager, "field-manager", "", "Who would apply the files on the server's side; by default, whoever applied each object last")
+	return cmd
+}
+
+// registerAccess adds the flags that say how the hub and its targets are asked.
+func (o *diffOptions) registerAccess(cmd *cobra.Command) {
+	o.shards.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&o.FieldManager, "field-manager", "", "Who would apply the files on the server's side; by default, whoever applied each object last")
 	flags.StringVar(&o.HubID, "hub-id", "", "The controller's --hub-id, if it has one")
 	addExecFlags(cmd, &o.Exec)
 	flags.DurationVar(&o.Patience, "connect-timeout", 10*time.Second, "How long the hub and each target have for their first answer")
-	return cmd
 }
 
 func (o *diffOptions) run(cmd *cobra.Command, args []string, c connection) (*preview.Report, error) {
@@ -66,6 +71,11 @@ func (o *diffOptions) run(cmd *cobra.Command, args []string, c connection) (*pre
 	if err != nil {
 		return nil, err
 	}
+	return o.compare(cmd, c, files)
+}
+
+// compare prints what the files would change.
+func (o *diffOptions) compare(cmd *cobra.Command, c connection, files preview.Files) (*preview.Report, error) {
 	hub, err := c.hub()
 	if err != nil {
 		return nil, err

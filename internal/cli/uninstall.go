@@ -41,9 +41,10 @@ func newUninstall(c connection) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Take SyncSet's kinds off a hub, and delete no copy",
-		Long: "Delete the CRDs of `syncset install`, or the APIBinding of `syncset bind`. It refuses while SyncSets or\n" +
-			"SyncTargets remain. With --release-copies it deletes those first, with the Secret values that are stored\n" +
-			"for git, and their copies stay on the targets. If no controller runs, it does that work itself.\n\n" +
+		Long: "Delete the CRDs of `syncset install`, or the APIBinding of `syncset bind`. It refuses while SyncSets,\n" +
+			"SyncTargets or Bundles remain. With --release-copies it deletes those first, with the Bundles' revisions\n" +
+			"and the Secret values that are stored for git, and their copies stay on the targets. If no controller\n" +
+			"runs, it does that work itself.\n\n" +
 			"Sources, imported kinds, and the namespace " + v1alpha1.SystemNamespace + " with the targets' kubeconfigs stay.",
 		Example: `  syncset uninstall
   syncset uninstall --release-copies`,
@@ -66,7 +67,7 @@ func newUninstall(c connection) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&o.release, "release-copies", false, "Delete all SyncSets and SyncTargets, and leave their copies on the targets")
+	flags.BoolVar(&o.release, "release-copies", false, "Delete all SyncSets, SyncTargets and Bundles, and leave their copies on the targets")
 	flags.DurationVar(&o.timeout, "timeout", 5*time.Minute, "How long to wait")
 	flags.StringVar(&o.controller.HubID, "hub-id", "", "The controller's --hub-id, if it has one")
 	addExecFlags(cmd, &o.controller.Exec)
@@ -90,7 +91,7 @@ func (o *uninstallOptions) run(ctx context.Context, hub *kube.Endpoint) error {
 	}
 	// A target that is released in full takes its Inventory along. Of one that has none, nothing can be told.
 	unrecorded := sets.New(contents.SyncTargets...).Delete(contents.Inventories...)
-	if len(contents.SyncSets)+len(contents.SyncTargets) > 0 {
+	if contents.InUse() {
 		if !o.release {
 			return stillInUse(contents)
 		}
@@ -103,7 +104,7 @@ func (o *uninstallOptions) run(ctx context.Context, hub *kube.Endpoint) error {
 		if contents, err = enroll.ContentsOf(ctx, hub); err != nil {
 			return err
 		}
-		if len(contents.SyncSets)+len(contents.SyncTargets) > 0 {
+		if contents.InUse() {
 			return stillInUse(contents)
 		}
 	}
@@ -139,6 +140,9 @@ func stillInUse(c enroll.Contents) error {
 	}
 	if len(c.SyncTargets) > 0 {
 		remaining = append(remaining, "the SyncTargets "+someOf(c.SyncTargets, fewNames))
+	}
+	if len(c.Bundles) > 0 {
+		remaining = append(remaining, "the Bundles "+someOf(c.Bundles, fewNames))
 	}
 	message := "the hub still has " + strings.Join(remaining, " and ") +
 		"; delete those as you see fit, or pass --release-copies to delete them and leave every copy on its target"

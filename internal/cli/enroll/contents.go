@@ -17,17 +17,20 @@ const labelHolds = "vault.syncset.dev/holds"
 
 // Contents names what a hub has of ours.
 type Contents struct {
-	SyncSets, SyncTargets, Inventories []string
+	SyncSets, SyncTargets, Bundles, Inventories []string
 	// StoredValues are the system namespace's Secrets that hold values for git, and Secrets its others.
 	StoredValues, Secrets []string
 	// Accounts are those that Add has created on targets, and whose tokens are among the Secrets.
 	Accounts []string
 }
 
+// InUse reports whether the hub has objects that only a controller can let go.
+func (c Contents) InUse() bool { return len(c.SyncSets)+len(c.SyncTargets)+len(c.Bundles) > 0 }
+
 // ContentsOf reads no Secret's values.
 func ContentsOf(ctx context.Context, hub *kube.Endpoint) (Contents, error) {
 	var c Contents
-	for kind, names := range map[ourKind]*[]string{syncSets: &c.SyncSets, syncTargets: &c.SyncTargets, inventories: &c.Inventories} {
+	for kind, names := range map[ourKind]*[]string{syncSets: &c.SyncSets, syncTargets: &c.SyncTargets, bundles: &c.Bundles, inventories: &c.Inventories} {
 		objects, err := kind.list(ctx, hub)
 		if err != nil {
 			return c, err

@@ -26,7 +26,9 @@ var (
 	// A target is cordoned too, or it would take over the groups of one that is deleted before it.
 	syncTargets = ourKind{ours("SyncTarget", "synctargets"), `{"spec": {"deletionPolicy": "Orphan", "unschedulable": true}}`}
 	// A set is suspended too, or its coordinator would give the share of such a target to the others.
-	syncSets    = ourKind{ours("SyncSet", "syncsets"), `{"spec": {"deletionPolicy": "Orphan", "suspend": true}}`}
+	syncSets = ourKind{ours("SyncSet", "syncsets"), `{"spec": {"deletionPolicy": "Orphan", "suspend": true}}`}
+	// No copy goes with a Bundle.
+	bundles     = ourKind{ours("Bundle", "bundles"), `{}`}
 	inventories = ourKind{Resource: ours("Inventory", "inventories")}
 )
 
@@ -91,15 +93,20 @@ func (h *Hub) ReleaseTargets(ctx context.Context) error {
 	return syncTargets.orphanAll(ctx, h.endpoint, true)
 }
 
-// FinishRelease waits until a controller has let the SyncTargets go, and then does the same with the SyncSets.
+// FinishRelease waits until a controller has let the SyncTargets go, and then does the same with the SyncSets and the Bundles.
 func (h *Hub) FinishRelease(ctx context.Context) error {
 	if err := h.awaitNone(ctx, syncTargets); err != nil {
 		return err
 	}
-	if err := syncSets.orphanAll(ctx, h.endpoint, true); err != nil {
-		return err
+	for _, kind := range []ourKind{syncSets, bundles} {
+		if err := kind.orphanAll(ctx, h.endpoint, true); err != nil {
+			return err
+		}
+		if err := h.awaitNone(ctx, kind); err != nil {
+			return err
+		}
 	}
-	return h.awaitNone(ctx, syncSets)
+	return nil
 }
 
 func (h *Hub) awaitNone(ctx context.Context, kind ourKind) error {
@@ -119,7 +126,7 @@ func (h *Hub) awaitNone(ctx context.Context, kind ourKind) error {
 	})
 }
 
-// awaited says what the deletion of a SyncSet or a SyncTarget waits for, if that is known.
+// awaited says what the deletion of one of our objects waits for, if that is known.
 func awaited(obj *unstructured.Unstructured) string {
 	if !slices.Contains(obj.GetFinalizers(), v1alpha1.Finalizer) {
 		return fmt.Sprintf("its deletion waits for the finalizers %v, which are not ours", obj.GetFinalizers())

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// maxBytes bounds one file, and also what its aliases stand for.
-	maxBytes = 16 << 20
+	// maxAliasBytes bounds what the aliases of one file stand for.
+	maxAliasBytes = 16 << 20
 	// maxDepth is several times that of the deepest CRDs.
 	maxDepth = 200
 )
@@ -29,31 +29,39 @@ func tooDeep(line int) error {
 }
 
 // Decode returns the objects in one file, with the items of a List in its place.
-func Decode(name string, r io.Reader) ([]Object, error) {
-	data, err := readAll(name, r)
-	if err != nil {
+func Decode(name string, from io.Reader) ([]Object, error) {
+	var objects []Object
+	if err := new(Reader).decode(name, from, appendTo(&objects)); err != nil {
 		return nil, err
 	}
-	f := file{name: name}
-	text, err := toText(data)
-	if err == nil {
-		err = eachDocument(text, func(value any, node *yaml.Node) error { return f.add(value, node, nil) })
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s:%w", name, err)
-	}
-	return f.objects, nil
+	return objects, nil
 }
 
-func readAll(name string, r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
+func (r *Reader) decode(name string, from io.Reader, visit func(Object) error) error {
+	data, err := r.readAll(name, from)
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", name, err)
+		return err
 	}
-	if len(data) > maxBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB; split it into several files", name, maxBytes>>20)
+	var refusal error // it has its position already
+	text, err := toText(data)
+	if err == nil {
+		err = eachDocument(text, func(value any, node *yaml.Node) error {
+			f := file{name: name}
+			if err := f.add(value, node, nil); err != nil {
+				return err
+			}
+			for i := 0; i < len(f.objects) && refusal == nil; i++ {
+				if refusal = r.count(f.objects[i]); refusal == nil {
+					refusal = visit(f.objects[i])
+				}
+			}
+			return refusal
+		})
 	}
-	return data, nil
+	if err != nil && refusal == nil {
+		return fmt.Errorf("%s:%w", name, err)
+	}
+	return refusal
 }
 
 // file collects the objects of one file.
@@ -63,26 +71,24 @@ type file struct {
 }
 
 func eachDocument(text string, visit func(value any, node *yaml.Node) error) error {
-	documents, err := parseJSON(text)
-	if errors.Is(err, errNotJSON) {
-		documents, err = parseYAML(text)
-	}
-	if err != nil {
-		return err
-	}
-	converter := inventory.NewConverter(maxBytes)
-	for _, document := range documents {
+	converter := inventory.NewConverter(maxAliasBytes)
+	convert := func(document *yaml.Node) error {
 		value, err := converter.Value(document)
 		if at, ok := errors.AsType[inventory.NodeError](err); ok {
 			return faultAt(at.Line, "%s", at.Message)
 		} else if err != nil {
 			return err
 		}
-		if err := visit(value, document); err != nil {
-			return err
-		}
+		return visit(value, document)
 	}
-	return nil
+	documents, err := parseJSON(text)
+	if errors.Is(err, errNotJSON) {
+		return parseYAML(text, convert)
+	}
+	for i := 0; i < len(documents) && err == nil; i++ {
+		err = convert(documents[i])
+	}
+	return err
 }
 
 // add takes the objects in a document, or in an item of list. node only says where value is.

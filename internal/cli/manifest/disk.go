@@ -47,6 +47,8 @@ var remote = regexp.MustCompile(`(?i)^([^=\n]*=)?(git::|https?:|(ssh|file)://|gi
 type disk struct {
 	filesys.FileSystem
 	roles map[string]role
+	// input counts what goes in, since kustomize would take minutes over too many objects.
+	input Reader
 	// objects are the resources and strategic patches that were read.
 	objects []Object
 	// secrets is true once something was read that may hold a Secret's value.
@@ -65,11 +67,15 @@ func (d *disk) ReadFile(path string) ([]byte, error) {
 	if cwd, err := os.Getwd(); err == nil {
 		name = strings.TrimPrefix(path, cwd+string(filepath.Separator))
 	}
-	data, err := readAll(name, f)
+	known := len(d.objects)
+	data, err := d.input.readAll(name, f)
 	if err == nil && (isKustomization(path) || d.roles[path] != content) {
 		if data, err = d.screen(name, path, data); err != nil {
 			err = fmt.Errorf("%s:%w", name, err)
 		}
+	}
+	for i := known; i < len(d.objects) && d.roles[path] == resource && err == nil; i++ {
+		err = d.input.count(d.objects[i])
 	}
 	if d.fault == nil {
 		d.fault = err
@@ -121,7 +127,7 @@ func (d *disk) follow(dir string, node *yaml.Node, as *role) error {
 		if as == nil {
 			return nil
 		}
-		value, _ := inventory.NewConverter(maxBytes).Value(node) // its document has been converted
+		value, _ := inventory.NewConverter(maxAliasBytes).Value(node) // its document has been converted
 		text, _ := value.(string)
 		return d.note(dir, text, node.Line, *as)
 	}

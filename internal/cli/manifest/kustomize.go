@@ -18,8 +18,8 @@ func isKustomization(path string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
 }
 
-// kustomizationIn returns the path of a directory's kustomization, if it has one.
-func kustomizationIn(dir string) string {
+// KustomizationIn returns the path of a directory's kustomization, if it has one.
+func KustomizationIn(dir string) string {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
 			return filepath.Join(dir, name)
@@ -29,25 +29,24 @@ func kustomizationIn(dir string) string {
 }
 
 // kustomize builds a kustomization as `kubectl apply -k` would, but from local files alone.
-func kustomize(path string) ([]Object, error) {
-	disk := &disk{FileSystem: filesys.MakeFsOnDisk(), roles: map[string]role{}}
+func (r *Reader) kustomize(path string, visit func(Object) error) error {
+	disk := &disk{FileSystem: filesys.MakeFsOnDisk(), roles: map[string]role{}, input: *r}
 	built, err := disk.build(filepath.Dir(path))
 	switch {
 	case disk.fault != nil:
-		return nil, disk.fault
+		return disk.fault
 	case err != nil && disk.secrets:
-		return nil, fmt.Errorf("%s: kustomize fails, and its message may quote a Secret; run `kubectl kustomize %s` to read it", path, filepath.Dir(path))
+		return fmt.Errorf("%s: kustomize fails, and its message may quote a Secret; run `kubectl kustomize %s` to read it", path, filepath.Dir(path))
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	objects, err := Decode("the output of "+path, bytes.NewReader(built))
-	for i, obj := range objects {
-		objects[i] = Object{Unstructured: obj.Unstructured, File: path, Line: 1, origins: disk.originsOf(obj)}
-		if origins := objects[i].origins; len(origins) > 0 {
-			objects[i].File, objects[i].Line = origins[0].File, origins[0].Line
+	return r.decode("the output of "+path, bytes.NewReader(built), func(obj Object) error {
+		obj = Object{Unstructured: obj.Unstructured, File: path, Line: 1, origins: disk.originsOf(obj)}
+		if len(obj.origins) > 0 {
+			obj.File, obj.Line = obj.origins[0].File, obj.origins[0].Line
 		}
-	}
-	return objects, err
+		return visit(obj)
+	})
 }
 
 func (d *disk) build(dir string) (built []byte, err error) {

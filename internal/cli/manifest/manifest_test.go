@@ -151,7 +151,7 @@ func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestEndlessInputIsRefused(t *testing.T) {
 	_, err := manifest.Read([]string{manifest.Stdin}, endless{})
-	NewWithT(t).Expect(err).To(MatchError(HavePrefix("standard input is larger than 16 MiB")))
+	NewWithT(t).Expect(err).To(MatchError(HavePrefix("standard input is larger than 64 MiB")))
 }
 
 func TestReadTakesFilesDirectoriesAndStdinInOrder(t *testing.T) {

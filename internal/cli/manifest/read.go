@@ -36,20 +36,38 @@ func (o Object) Position() string { return fmt.Sprintf("%s:%d", o.File, o.Line) 
 // .json files at any depth below it, except hidden ones. One with a kustomization stands for what that builds.
 func Read(paths []string, stdin io.Reader) ([]Object, error) {
 	var objects []Object
+	r := Reader{Stdin: stdin}
 	for _, path := range paths {
-		files, err := expand(path)
-		if err != nil {
+		if err := r.Each(path, appendTo(&objects)); err != nil {
 			return nil, err
-		}
-		for _, file := range files {
-			found, err := readFile(file, stdin)
-			if err != nil {
-				return nil, err
-			}
-			objects = append(objects, found...)
 		}
 	}
 	return objects, nil
+}
+
+func appendTo(objects *[]Object) func(Object) error {
+	return func(obj Object) error {
+		*objects = append(*objects, obj)
+		return nil
+	}
+}
+
+// Reader is Read for input that is too large to keep, or that has a limit.
+type Reader struct {
+	Stdin io.Reader
+	// Limit is for all that it reads together, and may be nil.
+	Limit *Limit
+
+	objects, bytes int
+}
+
+// Each visits the objects at a path, and stops at the first error.
+func (r *Reader) Each(path string, visit func(Object) error) error {
+	files, err := expand(path)
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = r.eachInFile(files[i], visit)
+	}
+	return err
 }
 
 func expand(path string) ([]string, error) {
@@ -66,7 +84,7 @@ func expand(path string) ([]string, error) {
 		case hidden && entry.IsDir():
 			return fs.SkipDir
 		case entry.IsDir():
-			if file := kustomizationIn(filepath.Join(path, name)); file != "" {
+			if file := KustomizationIn(filepath.Join(path, name)); file != "" {
 				files = append(files, file)
 				return fs.SkipDir
 			}
@@ -81,17 +99,25 @@ func expand(path string) ([]string, error) {
 	return files, err
 }
 
-func readFile(path string, stdin io.Reader) ([]Object, error) {
+func (r *Reader) eachInFile(path string, visit func(Object) error) error {
 	if path == Stdin {
-		return Decode("standard input", stdin)
+		return r.decode(NameOf(path), r.Stdin, visit)
 	}
 	if isKustomization(path) {
-		return kustomize(path)
+		return r.kustomize(path, visit)
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
-	return Decode(path, file)
+	return r.decode(path, file, visit)
+}
+
+// NameOf returns what messages call a path.
+func NameOf(path string) string {
+	if path == Stdin {
+		return "standard input"
+	}
+	return path
 }

@@ -10,16 +10,20 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-func parseYAML(text string) ([]*yaml.Node, error) {
-	var documents []*yaml.Node
+// parseYAML hands over each document as it is parsed, since nodes take many times the memory of their text.
+func parseYAML(text string, visit func(*yaml.Node) error) error {
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return documents, nil
+			return nil
 		} else if err != nil {
-			return nil, explain(err, text)
+			return explain(err, text)
 		}
-		documents = append(documents, document.Content...)
+		for _, root := range document.Content {
+			if err := visit(root); err != nil {
+				return err
+			}
+		}
 	}
 }
 

@@ -24,6 +24,7 @@ type Feed struct {
 	syncTargets *watch.Pool[string, *v1alpha1.SyncTarget]
 	inventories *watch.Pool[string, *v1alpha1.Inventory]
 	choices     *watch.Pool[string, *v1alpha1.SyncChoice]
+	bundles     *watch.Pool[string, *v1alpha1.Bundle]
 }
 
 // Follow returns once the hub has been read, and follows it until ctx ends.
@@ -33,7 +34,8 @@ func Follow(ctx context.Context, endpoint *kube.Endpoint) (*Feed, error) {
 	f.syncTargets = follow(ctx, f, "SyncTarget", "", watch.Decode[v1alpha1.SyncTarget])
 	f.inventories = follow(ctx, f, "Inventory", "", watch.Decode[v1alpha1.Inventory])
 	f.choices = follow(ctx, f, "SyncChoice", "", watch.Decode[v1alpha1.SyncChoice])
-	for !f.syncSets.Started() || !f.syncTargets.Started() || !f.inventories.Started() || !f.choices.Started() {
+	f.bundles = follow(ctx, f, "Bundle", "", watch.Decode[v1alpha1.Bundle])
+	for !f.syncSets.Started() || !f.syncTargets.Started() || !f.inventories.Started() || !f.choices.Started() || !f.bundles.Started() {
 		select {
 		case <-f.changed:
 		case <-ctx.Done():
@@ -64,12 +66,12 @@ func (f *Feed) Changed() <-chan struct{} { return f.changed }
 
 // Hub returns what was last seen.
 func (f *Feed) Hub() Hub {
-	return Hub{f.syncSets.Objects.Values(), f.syncTargets.Objects.Values(), f.inventories.Objects.Values(), f.choices.Objects.Values()}
+	return Hub{f.syncSets.Objects.Values(), f.syncTargets.Objects.Values(), f.inventories.Objects.Values(), f.choices.Objects.Values(), f.bundles.Objects.Values()}
 }
 
 // Err says why that may be out of date, if it may.
 func (f *Feed) Err() error {
-	return cmp.Or(fault(f.syncSets), fault(f.syncTargets), fault(f.inventories), fault(f.choices))
+	return cmp.Or(fault(f.syncSets), fault(f.syncTargets), fault(f.inventories), fault(f.choices), fault(f.bundles))
 }
 
 func fault[V any](pool *watch.Pool[string, V]) error {

@@ -23,6 +23,7 @@ type Hub struct {
 	SyncTargets []*v1alpha1.SyncTarget
 	Inventories []*v1alpha1.Inventory
 	Choices     []*v1alpha1.SyncChoice
+	Bundles     []*v1alpha1.Bundle
 }
 
 // Scope narrows an overview to some SyncSets and their targets, or the reverse. An empty list means all.

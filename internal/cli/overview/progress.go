@@ -9,7 +9,7 @@ import (
 
 // Stuck reports whether the SyncSet's own spec keeps it from becoming ready, so that waiting is of no use.
 func (r Readiness) Stuck() bool {
-	return !r.Ready && slices.Contains([]string{"InvalidSpec", "Suspended", "Deleting"}, r.Reason)
+	return !r.Ready && slices.Contains([]string{"InvalidSpec", "Suspended", "Deleting", reasonUnused, reasonNoTarget}, r.Reason)
 }
 
 // Failing reports whether a copy has failed or is in conflict, which may yet pass.

@@ -119,7 +119,7 @@ func TestRenderRefuses(t *testing.T) {
 		`in.yaml:2: spec.drift: supported values: "Repair", "Report"`:          {syncSet(configMaps + everywhere + ",\ndrift: repair")},
 		"in.yaml:2: spec.placements[0]: a placement cannot come after itself":  {syncSet(configMaps + "placements: [\n{name: a, after: a, targetSelector: {}}]")},
 		"in.yaml:2: SyncSet app: spec.placements[0].filter":                    {syncSet(configMaps + "placements: [{name: a, targetSelector: {},\nfilter: '1 +'}]")},
-		"in.yaml:1: spec: give resources, bundles or both":                             {syncSet(everywhere)},
+		"in.yaml:1: spec: give resources, bundles or both":                     {syncSet(everywhere)},
 		"in.yaml:1: metadata.name: it is missing":                              {configMap("null")},
 		"in.yaml:1: metadata.name: a lowercase RFC 1123":                       {configMap("A")},
 		"in.yaml:1: data.a is not base64":                                      {"{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: hunter2}}"},
