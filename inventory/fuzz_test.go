@@ -12,7 +12,7 @@ import (
 
 // FuzzParseSource checks that what is accepted means the same once it has been stored again.
 func FuzzParseSource(f *testing.F) {
-	for _, ref := range []string{"Secret/shop/db", "1x7k:Deployment.apps/shop/web", "ClusterRole.rbac.authorization.k8s.io//system:view", "a:b:C./d/e", "//", "://0", ".//0"} {
+	for _, ref := range []string{"Secret/shop/db", "1x7k:Deployment.apps/shop/web", "ClusterRole.rbac.authorization.k8s.io//system:view", "a:b:C./d/e", "addon@Job.batch/shop/certs", "a@b@C/d/e", "//", "://0", ".//0"} {
 		f.Add(ref)
 	}
 	f.Fuzz(func(t *testing.T, ref string) {

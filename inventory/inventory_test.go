@@ -47,10 +47,25 @@ func TestCompareOrdersPartByPart(t *testing.T) {
 func TestParseSourceInvertsRef(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		source := inventory.Source{Workspace: rapid.SampledFrom([]string{"", "2x9k", "system:admin"}).Draw(t, "workspace"), ID: ids.Draw(t, "id")}
+		if source.Workspace == "" {
+			source.Bundle = rapid.SampledFrom([]string{"", "cert-manager", "a.b"}).Draw(t, "bundle")
+		}
 		if got, err := inventory.ParseSource(source.Ref()); err != nil || got != source {
 			t.Errorf("%s gave %#v, %v", source.Ref(), got, err)
 		}
 	})
+}
+
+func TestOnlyAnAtSignBeforeTheKindNamesABundle(t *testing.T) {
+	role := inventory.ID{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole", Name: "me@example.com:view"}
+	for ref, want := range map[string]inventory.Source{
+		"ClusterRole.rbac.authorization.k8s.io//me@example.com:view":       {ID: role},
+		"roles@ClusterRole.rbac.authorization.k8s.io//me@example.com:view": {Bundle: "roles", ID: role},
+	} {
+		if got, err := inventory.ParseSource(ref); err != nil || got != want || want.Ref() != ref {
+			t.Errorf("%s gave %#v, %v", ref, got, err)
+		}
+	}
 }
 
 func TestParseSourceRefusesOtherForms(t *testing.T) {

@@ -31,6 +31,7 @@ var (
 	ServiceAccounts = Kind{APIVersion: "v1", Kind: "ServiceAccount"}
 	Services        = Kind{APIVersion: "v1", Kind: "Service"}
 
+	Bundles     = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "Bundle", ClusterScoped: true}
 	Inventories = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "Inventory", ClusterScoped: true}
 	SyncChoices = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncChoice", ClusterScoped: true}
 	SyncSets    = Kind{APIVersion: "syncset.dev/v1alpha1", Kind: "SyncSet", ClusterScoped: true}

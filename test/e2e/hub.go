@@ -64,12 +64,13 @@ func install(ctx context.Context, api *API, args ...string) *Hub {
 // uninstall leaves the CRDs, but nothing that the next controller would act on.
 func (a *API) uninstall(ctx context.Context) {
 	GinkgoHelper()
-	for _, kind := range []Kind{SyncSets, SyncTargets, Inventories, SyncViews, SyncChoices} {
+	for _, kind := range []Kind{SyncSets, SyncTargets, Bundles, Inventories, SyncViews, SyncChoices} {
 		for _, obj := range must(a.Objects(kind)()) {
 			a.Unset(ctx, obj, "metadata.finalizers")
 			Expect(ignoreAbsent(a.delete(ctx, obj))).To(Succeed())
 		}
 	}
+	a.Delete(ctx, must(a.list(ctx, Secrets.New("").In(systemNamespace), "type=syncset.dev/bundle-part"))...)
 }
 
 // NewController returns one more controller for the hub, not yet started.
@@ -142,7 +143,7 @@ func (h *Hub) Sync(ctx context.Context, set *Object, sources ...*Object) {
 }
 
 func (h *Hub) describe(ctx context.Context, w io.Writer) {
-	for _, kind := range []Kind{SyncSets, SyncChoices, SyncTargets, Inventories} {
+	for _, kind := range []Kind{SyncSets, Bundles, SyncChoices, SyncTargets, Inventories} {
 		objects, err := h.list(ctx, kind.New(""), "")
 		if err != nil {
 			fmt.Fprintf(w, "--- listing each %s: %v\n", kind.Kind, err)

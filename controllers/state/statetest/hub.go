@@ -69,9 +69,10 @@ type Hub struct {
 	// Explain is asked about each plan, as the planner would ask it.
 	Explain func(last, next *plan.Plan, inputs plan.Inputs, world plan.World) (record func())
 
-	Client *Client
-	Events *Events
-	Live   *Reader
+	Client  *Client
+	Events  *Events
+	Live    *Reader
+	Bundles *Bundles
 	// Servers has the targets' by name, and the hub's under "hub".
 	Servers map[string]*Server
 
@@ -86,7 +87,7 @@ func New(t *testing.T, targets ...string) *Hub {
 		t: t, API: state.NewAPI(), Plans: state.NewPlans(), Events: &Events{}, Servers: map[string]*Server{}, inputs: map[inventory.Source]plan.Inputs{},
 		Clusters: table.New[string](table.Same[*state.Cluster]), Steps: table.New[state.RolloutStep](table.Same[*state.StepState]),
 	}
-	h.Client, h.Live = &Client{hub: h}, &Reader{hub: h}
+	h.Client, h.Live, h.Bundles = &Client{hub: h}, &Reader{hub: h}, &Bundles{hub: h, data: map[string][]byte{}}
 	h.Hub = &state.Hub{ID: "hub", ClusterID: "hub", Endpoint: h.serve("hub")}
 	h.Endpoint.Client = h.Client
 	h.Sources = state.NewSources(t.Context(), h.Endpoint)
@@ -176,7 +177,7 @@ func (h *Hub) SetSyncSet(name, spec string) *plan.Set {
 		obj.Generation = last.Generation + 1
 	}
 	h.Decode(spec, &obj.Spec)
-	set := plan.Compile(obj)
+	set := plan.LookUp(obj, h.API.SyncSets.Get, h.Bundles.release).Compile(obj)
 	h.API.SyncSets.Objects.Set(name, obj)
 	h.Rules.Sets.Set(name, set)
 	return set
