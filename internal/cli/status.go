@@ -25,8 +25,8 @@ func newStatus(c connection) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [SYNCSET...]",
 		Short: "Show the SyncSets by their targets, and each problem with its mend",
-		Long: "Show how many copies of each SyncSet are healthy on each target, and then the problems, the pending\n" +
-			"reviews and the held prunes, each with its mend.\n\n" +
+		Long: "Show how many copies of each SyncSet and Bundle are healthy on each target, what waits for its turn, and\n" +
+			"then the problems, the pending reviews, the held prunes and the warnings, each with its mend.\n\n" +
 			"The exit code is 0 if all that is shown is ready, 3 if something is not, and 1 on an error.",
 		Example: `  syncset status
   syncset status shop --target eu-1 -o wide

@@ -7,6 +7,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/cli/overview"
+	"syncset.dev/syncset/internal/core/text"
 )
 
 // These bound what is shown without -o wide.
@@ -14,14 +15,23 @@ const (
 	matrixColumns = 6
 	fewNames      = 5
 	fewProblems   = 20
+	briefReason   = 40
 )
 
 func (s *screen) status(o overview.Overview) {
 	if len(o.SyncSets) == 0 {
 		s.line(plainSpan("No SyncSet. Targets: %d.", len(o.Targets)))
 	} else {
-		s.matrix(o)
+		s.syncSets(o)
 	}
+	if len(o.Bundles) > 0 {
+		s.line()
+		s.bundles(o)
+	}
+	listSection(s, "Waiting", o.Waiting, func(w overview.Wait) {
+		s.line(plainSpan("  "), healthSpan(v1alpha1.Progressing), plainSpan(": %s on %s", s.names(w.Objects), s.names(w.Targets)))
+		s.line(plainSpan("    %s", w.Message))
+	})
 	listSection(s, "Problems", o.Problems, func(p overview.Problem) {
 		where := ""
 		if len(p.Targets) > 0 && p.Object != "SyncTarget "+p.Targets[0] {
@@ -36,6 +46,7 @@ func (s *screen) status(o overview.Overview) {
 	listSection(s, "Held prunes", o.Holds, func(h overview.Hold) {
 		s.item(span{string(h.Reason), inks[v1alpha1.Held]}, fmt.Sprintf("%d on %s", h.Count, h.Target), s.names(h.Objects), h.Hint)
 	})
+	listSection(s, "Warnings", o.Warnings, func(w overview.Problem) { s.item(span{w.Reason, inks[v1alpha1.Held]}, w.Object, w.Message, w.Hint) })
 }
 
 func (s *screen) names(names []string) string {
@@ -67,13 +78,40 @@ func (s *screen) item(label span, subject, detail, hint string) {
 	s.line(span{"    Mend: ", inkFaint}, plainSpan("%s", hint))
 }
 
-func (s *screen) matrix(o overview.Overview) {
+func (s *screen) syncSets(o overview.Overview) {
+	table := s.matrix(o, o.SyncSets)
+	table[0][0].text = "SYNCSET"
+	s.table(table)
+}
+
+func (s *screen) bundles(o overview.Overview) {
+	rows := make([]overview.Row, len(o.Bundles))
+	for i, b := range o.Bundles {
+		rows[i] = b.Row
+	}
+	table := s.matrix(o, rows)
+	table[0][0].text = "BUNDLE"
+	table[0] = slices.Insert(table[0], 1, span{"REVISION", inkBold})
+	for i, b := range o.Bundles {
+		revision := plainSpan("%d", b.Revision)
+		if why := b.RevisionReason; why != "" && s.wide {
+			revision = plainSpan("%d (%s)", b.Revision, why)
+		} else if why != "" {
+			revision = plainSpan("%d (%s)", b.Revision, text.Clip(why, briefReason))
+		}
+		table[i+1] = slices.Insert(table[i+1], 1, revision)
+	}
+	s.table(table)
+}
+
+// matrix returns a head whose first cell is blank, and a line for each row.
+func (s *screen) matrix(o overview.Overview, rows []overview.Row) [][]span {
 	shown, others := o.Targets, []overview.Target(nil)
 	if !s.wide && len(shown) > matrixColumns {
 		shown = leastHealthyFirst(o)
 		shown, others = shown[:matrixColumns-1], shown[matrixColumns-1:]
 	}
-	head := []span{{"SYNCSET", inkBold}, {"STATUS", inkBold}}
+	head := []span{{ink: inkBold}, {"STATUS", inkBold}}
 	for _, t := range shown {
 		switch {
 		case !t.Ready:
@@ -90,8 +128,8 @@ func (s *screen) matrix(o overview.Overview) {
 	if s.wide {
 		head = append(head, span{"MESSAGE", inkBold})
 	}
-	rows := [][]span{head}
-	for _, set := range o.SyncSets {
+	table := [][]span{head}
+	for _, set := range rows {
 		row := []span{{text: set.Name}, readinessSpan(set.Readiness)}
 		for _, t := range shown {
 			row = append(row, cellSpan(set, t))
@@ -102,12 +140,12 @@ func (s *screen) matrix(o overview.Overview) {
 		if s.wide {
 			row = append(row, span{text: set.Message})
 		}
-		rows = append(rows, row)
+		table = append(table, row)
 	}
-	s.table(rows)
+	return table
 }
 
-func cellSpan(set overview.SyncSet, targets ...overview.Target) span {
+func cellSpan(set overview.Row, targets ...overview.Target) span {
 	var cells []overview.Cell
 	for _, t := range targets {
 		if cell, ok := set.On(t.Name); ok {
@@ -118,11 +156,11 @@ func cellSpan(set overview.SyncSet, targets ...overview.Target) span {
 		return span{"-", inkFaint}
 	}
 	sum := overview.Sum(cells...)
-	text := fmt.Sprintf("%d/%d", sum.Healthy, sum.Total)
+	words := fmt.Sprintf("%d/%d", sum.Healthy, sum.Total)
 	if sum.Health != v1alpha1.Healthy {
-		text += " " + string(sum.Health)
+		words += " " + string(sum.Health)
 	}
-	return span{text, inks[sum.Health]}
+	return span{words, inks[sum.Health]}
 }
 
 func leastHealthyFirst(o overview.Overview) []overview.Target {

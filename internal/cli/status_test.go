@@ -48,6 +48,29 @@ Held prunes (1)
 	g.Expect(inkCodes.ReplaceAllString(coloured, "")).To(Equal(want))
 }
 
+func TestStatusOfBundles(t *testing.T) {
+	const turn = "waiting for its turn in Bundle certs: Deployment a/operator is Progressing"
+	h := overviewtest.New("eu", "us").Place("certs", 3, "eu", "us").Place("roles", 1, "eu")
+	h.Queue("certs", "us", "Issuer a/one", turn).Queue("certs", "us", "Issuer a/two", turn).Ship("certs", "certs", 4, "v1.2")
+	h.SyncSets["roles"].Spec.Resources = []v1alpha1.Resource{{Kind: v1alpha1.Kind{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole"}}}
+	NewWithT(t).Expect(statusOn(&screen{}, h)).To(Equal(`SYNCSET   STATUS        eu    us
+certs     Progressing   3/3   1/3 Progressing
+roles     Healthy       1/1   -
+
+BUNDLE   REVISION   STATUS        eu    us
+certs    4 (v1.2)   Progressing   3/3   1/3 Progressing
+
+Waiting (1)
+  Progressing: Issuer a/one, Issuer a/two on us
+    ` + turn + `
+
+Warnings (1)
+  LiveOnHub: SyncSet roles
+    it selects ClusterRole, and such objects take effect on the hub too
+    Mend: use a Bundle, which holds them as data: ` + "`syncset apply`" + ` makes one
+`))
+}
+
 func TestStatusOfManyTargets(t *testing.T) {
 	g, targets := NewWithT(t), strings.Split("abcdefgh", "")
 	h := overviewtest.New(targets...).Place("shop", 2, targets...).Spoil("shop", "g", "", v1alpha1.Progressing, "starting")

@@ -26,10 +26,12 @@ func newTree(c connection) *cobra.Command {
 		Use:   "tree KIND/NAME",
 		Short: "Show a source's copies, and what travels with each",
 		Long: "Show the SyncSets that select a source, its copy on each target, the objects that go there with it and\n" +
-			"those that come back. It plans the source as the controller does, and reads only the hub.\n\n" +
+			"those that come back. It plans the source as the controller does, and reads only the hub.\n" +
+			"For bundle/NAME, show the release's objects on each target.\n\n" +
 			"The exit code is 0 if a SyncSet selects the object, 3 if none does, and 1 on an error.",
 		Example: `  syncset tree -n shop deployment/web
   syncset tree -n shop deploy web -o yaml
+  syncset tree bundle/cert-manager
   syncset tree --tenant 2x8kq1v0hl3m7c5d database/orders`,
 		Args:              cobra.RangeArgs(1, 2),
 		ValidArgsFunction: c.completeSources,
@@ -53,6 +55,9 @@ func (o *treeOptions) run(ctx context.Context, c connection, arg string, out io.
 		return err
 	}
 	hub := feed.Hub()
+	if _, ours := bundleNamed(arg); ours && o.tenant == "" {
+		return o.runBundle(ctx, c, hub, name, out)
+	}
 	reader, err := c.reader(ctx)
 	if err == nil && o.tenant != "" {
 		trust := o.shards.trust(reader.Host())

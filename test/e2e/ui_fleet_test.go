@@ -72,6 +72,17 @@ var _ = Describe("The page of a made-up hub", Label("ui"), Ordered, ContinueOnFa
 		}
 	})
 
+	It("shows a Bundle's revision and what waits, and tells its sources from the hub's", func() {
+		h := overviewtest.New("eu").Place("certs", 2, "eu").Queue("certs", "eu", "Issuer certs/main", "waiting for its turn in Bundle certs")
+		h.Ship("certs", "certs", 3, "v1.2")
+		h.ViewIn("certs", "certs/check", healthyOn([]string{"eu"})...)
+		visit(h)
+		Expect(b.text("#bundles tbody")()).To(Equal("certs ↻ Progressing revision 3: v1.2 ↻ 1/2"))
+		Expect(b.text("#waiting")()).To(ContainSubstring("Issuer certs/main on eu waiting for its turn in Bundle certs"))
+		Expect(b.text("#problems")()).To(ContainSubstring("Nothing needs mending"))
+		Expect(b.text("#sources")()).To(ContainSubstring("certs/check in Bundle certs"))
+	})
+
 	It("fits a narrow window", func() {
 		b.do(chromedp.EmulateViewport(420, 1100))
 		DeferCleanup(func() { b.do(chromedp.EmulateViewport(1280, 1150)) })

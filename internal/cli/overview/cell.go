@@ -7,7 +7,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 )
 
-// Cell is one SyncSet's copies on one target.
+// Cell is one SyncSet's or Bundle's copies on one target.
 type Cell struct {
 	// Name is the target's.
 	Name string `json:"name"`
@@ -16,8 +16,8 @@ type Cell struct {
 	v1alpha1.Counts
 }
 
-// On returns the SyncSet's cell for a target, if it has one.
-func (s SyncSet) On(target string) (Cell, bool) {
+// On returns the row's cell for a target, if it has one.
+func (s Row) On(target string) (Cell, bool) {
 	i, ok := slices.BinarySearchFunc(s.Targets, target, func(c Cell, name string) int { return cmp.Compare(c.Name, name) })
 	if !ok {
 		return Cell{}, false

@@ -23,6 +23,7 @@ const (
 type Comparison struct {
 	Object  string   `json:"object"`
 	Tenant  string   `json:"tenant,omitempty"`
+	Bundle  string   `json:"bundle,omitempty"`
 	Version string   `json:"version"`
 	Targets []Column `json:"targets"`
 	Fields  []Field  `json:"fields"`
@@ -49,7 +50,8 @@ type Field struct {
 // Compare puts the least healthy target first. It leaves out the view's instructions, whose patches may hold anything.
 func Compare(view *v1alpha1.SyncView) Comparison {
 	source, views := plan.ViewKey(view).Source, worstFirst(view.Status.Targets)
-	c := Comparison{Object: source.ID.String(), Tenant: source.Workspace, Version: view.ResourceVersion, Targets: []Column{}, Fields: []Field{}}
+	c := Comparison{Object: source.ID.String(), Tenant: source.Workspace, Bundle: source.Bundle, Version: view.ResourceVersion}
+	c.Targets, c.Fields = []Column{}, []Field{}
 	rows := map[string][]string{}
 	for i, v := range views {
 		c.Targets = append(c.Targets, Column{v.Name, v.Health, v.State, v.Message, v.SourceGeneration})

@@ -66,12 +66,31 @@ func (f *Feed) Changed() <-chan struct{} { return f.changed }
 
 // Hub returns what was last seen.
 func (f *Feed) Hub() Hub {
-	return Hub{f.syncSets.Objects.Values(), f.syncTargets.Objects.Values(), f.inventories.Objects.Values(), f.choices.Objects.Values(), f.bundles.Objects.Values()}
+	hub := Hub{
+		SyncSets: f.syncSets.Objects.Values(), SyncTargets: f.syncTargets.Objects.Values(),
+		Inventories: f.inventories.Objects.Values(), Choices: f.choices.Objects.Values(),
+	}
+	if f.withholdsBundles() {
+		hub.BundlesErr = fault(f.bundles)
+	} else {
+		hub.Bundles = f.bundles.Objects.Values()
+	}
+	return hub
+}
+
+// withholdsBundles is true for a hub or a role from before there were Bundles. All else can be shown without them.
+func (f *Feed) withholdsBundles() bool {
+	err := f.bundles.State(v1alpha1.GroupVersion.WithKind("Bundle")).Err
+	return errors.Is(err, kube.ErrNotServed) || apierrors.IsForbidden(err)
 }
 
 // Err says why that may be out of date, if it may.
 func (f *Feed) Err() error {
-	return cmp.Or(fault(f.syncSets), fault(f.syncTargets), fault(f.inventories), fault(f.choices), fault(f.bundles))
+	err := cmp.Or(fault(f.syncSets), fault(f.syncTargets), fault(f.inventories), fault(f.choices))
+	if err != nil || f.withholdsBundles() {
+		return err
+	}
+	return fault(f.bundles)
 }
 
 func fault[V any](pool *watch.Pool[string, V]) error {

@@ -32,6 +32,8 @@ var hints = map[string]string{
 	"Deleting":        "none is needed unless this lasts; then mend what it waits for",
 	"SchemasDiffer":   "give the kind the same schema on every target",
 
+	"NotShown": "until then, the SyncSets that name a Bundle tell of its health",
+
 	"SecretMissing":     "create the Secret or its key, or let the controller read it",
 	"InvalidKubeconfig": "put a kubeconfig that holds its own credentials in the Secret",
 }

@@ -65,6 +65,10 @@ func (o *Overview) addInventory(target *v1alpha1.SyncTarget, status *v1alpha1.In
 		if explained || !all && unhealthy(counts)[p.Health] == 0 {
 			continue
 		}
+		if onlyWaits(p) {
+			o.addWait(target.Name, p)
+			continue
+		}
 		o.Problems = append(o.Problems, newProblem(p.Object, string(p.Health), p.Message, p.Hint, target.Name))
 		if p.Health != v1alpha1.Progressing && p.Health != v1alpha1.Unreachable && (p.Health != v1alpha1.Held || countsHeld) {
 			unlisted--

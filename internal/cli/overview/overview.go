@@ -24,6 +24,8 @@ type Hub struct {
 	Inventories []*v1alpha1.Inventory
 	Choices     []*v1alpha1.SyncChoice
 	Bundles     []*v1alpha1.Bundle
+	// BundlesErr is set if the hub does not serve Bundles, or does not let us see them.
+	BundlesErr error
 }
 
 // Scope narrows an overview to some SyncSets and their targets, or the reverse. An empty list means all.
@@ -31,15 +33,19 @@ type Scope struct {
 	SyncSets, Targets []string
 }
 
-// Overview is the state of a hub. Its lists are never nil.
+// Overview is the state of a hub. The lists that are always printed are never nil.
 type Overview struct {
-	// Ready is true if every SyncSet and target is, and nothing else is listed.
+	// Ready is true if every SyncSet and target is, as is every Bundle in use, and there is no problem, review or hold.
 	Ready    bool      `json:"ready"`
 	SyncSets []SyncSet `json:"syncSets"`
 	Targets  []Target  `json:"targets"`
 	Problems []Problem `json:"problems"`
 	Reviews  []Review  `json:"reviews"`
 	Holds    []Hold    `json:"holds"`
+	Bundles  []Bundle  `json:"bundles,omitempty"`
+	Waiting  []Wait    `json:"waiting,omitempty"`
+	// Warnings have no bearing on Ready.
+	Warnings []Problem `json:"warnings,omitempty"`
 }
 
 // Readiness is an object's Ready condition.
@@ -52,10 +58,13 @@ type Readiness struct {
 	hint string
 }
 
-// SyncSet is a row of the matrix.
-type SyncSet struct {
+// SyncSet is the row of one.
+type SyncSet = Row
+
+// Row is a SyncSet or a Bundle in the matrix.
+type Row struct {
 	Readiness
-	// Targets has a cell for each target that the SyncSet selects or has copies on.
+	// Targets has a cell for each target that it is placed on or has copies on.
 	Targets []Cell `json:"targets"`
 }
 
@@ -80,7 +89,9 @@ func Of(hub Hub, scope Scope) Overview {
 		}
 		o.SyncSets = append(o.SyncSets, set)
 		o.Problems = append(o.Problems, problemsOfSet(obj, set.Readiness, hub.Choices)...)
+		o.Warnings = append(o.Warnings, liveOnHub(obj)...)
 	}
+	o.addBundles(hub, scope)
 	for _, obj := range sorted(hub.SyncTargets) {
 		counts, isUsed := used[obj.Name]
 		if !admits(scope.Targets, obj.Name) || len(scope.SyncSets) > 0 && !isUsed {
@@ -98,7 +109,8 @@ func Of(hub Hub, scope Scope) Overview {
 	}
 	o.Problems = merged(o.Problems)
 	o.Ready = len(o.Problems)+len(o.Reviews)+len(o.Holds) == 0 &&
-		!slices.ContainsFunc(o.SyncSets, func(s SyncSet) bool { return !s.Ready })
+		!slices.ContainsFunc(o.SyncSets, func(s SyncSet) bool { return !s.Ready }) &&
+		!slices.ContainsFunc(o.Bundles, func(b Bundle) bool { return !b.Ready && b.Reason != reasonUnused })
 	return o
 }
 

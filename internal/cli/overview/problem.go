@@ -35,7 +35,7 @@ func Gravity(reason string) v1alpha1.Health {
 		return health
 	case reason == Pending, reason == "Deleting":
 		return v1alpha1.Progressing
-	case slices.Contains([]string{"Suspended", "NothingSelected", "NotMoved", "Misplaced", notListed}, reason):
+	case slices.Contains([]string{"Suspended", "NothingSelected", "NotMoved", "Misplaced", notListed, reasonUnused}, reason):
 		return v1alpha1.Held
 	}
 	return v1alpha1.Failed

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
@@ -19,7 +21,9 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/parts"
 	"syncset.dev/syncset/internal/infra/tenant"
+	"syncset.dev/syncset/inventory"
 )
 
 // Reader reads one source and its related objects live, on the hub or in one tenant.
@@ -191,15 +195,47 @@ func (r *Reader) ask(key plan.Key, selector string) ([]*plan.Object, error) {
 
 // Tree returns the tree of a source that Named has read.
 func (r *Reader) Tree(obj *plan.Object, hub Hub) (Tree, error) {
-	var views v1alpha1.SyncViewList
-	if err := r.hub.Client.List(r.ctx, &views, client.MatchingLabels{v1alpha1.LabelSourceUID: string(obj.UID)}); err != nil {
+	views, err := r.views(obj.UID)
+	if err != nil {
 		return Tree{}, err
 	}
-	var viewed *Source
-	if len(views.Items) > 0 {
-		viewed = SourceOf(&views.Items[0])
+	return TreeOf(obj.Source, hub, views[obj.Source], r.reads(), time.Now())
+}
+
+// BundleTree returns the tree of a Bundle. Whoever may not read its content still gets its health on each target.
+func (r *Reader) BundleTree(name string, hub Hub) (BundleTree, error) {
+	obj, err := hub.Bundle(name)
+	if err != nil {
+		return BundleTree{}, err
 	}
-	return TreeOf(obj.Source, hub, viewed, r.reads(), time.Now())
+	views := map[inventory.Source]*Source{}
+	for _, set := range hub.SyncSets {
+		if !plan.NamesBundle(set, name) {
+			continue
+		}
+		found, err := r.views(set.UID)
+		if err != nil {
+			return BundleTree{}, err
+		}
+		maps.Copy(views, found)
+	}
+	release, unread := parts.Store{Client: r.hub.Client}.Release(r.ctx, obj)
+	tree, err := BundleTreeOf(obj, release, hub, views, r.reads(), time.Now())
+	if unread != nil {
+		tree.Unread = unread.Error()
+	}
+	return tree, err
+}
+
+// views returns those of the sources with a UID. The sources in a Bundle all have that of their SyncSet.
+func (r *Reader) views(uid types.UID) (map[inventory.Source]*Source, error) {
+	var list v1alpha1.SyncViewList
+	err := r.hub.Client.List(r.ctx, &list, client.MatchingLabels{v1alpha1.LabelSourceUID: string(uid)})
+	views := map[inventory.Source]*Source{}
+	for i := range list.Items {
+		views[plan.ViewKey(&list.Items[i]).Source] = SourceOf(&list.Items[i])
+	}
+	return views, err
 }
 
 // Kinds returns those that the SyncSets name, or none if they cannot be read.
@@ -209,6 +245,9 @@ func (r *Reader) Kinds() (kinds []string) {
 	for _, set := range sets.Items {
 		for _, resource := range set.Spec.Resources {
 			kinds = append(kinds, resource.Kind.Kind)
+		}
+		if len(set.Spec.Bundles) > 0 {
+			kinds = append(kinds, "Bundle")
 		}
 	}
 	return kinds

@@ -33,9 +33,9 @@ type Revision struct {
 // A Bundle's generation does not change with its SyncSets, so its status may be older than their specs. It counts
 // only where theirs, which do have those generations, bear it out.
 func (r Revision) Reached(hub Hub) (state Readiness, details []Readiness, err error) {
-	obj := named(hub.Bundles, r.Bundle)
-	if obj == nil {
-		return state, nil, fmt.Errorf("there is no Bundle %q; `kubectl get bundles.syncset.dev` lists them", r.Bundle)
+	obj, err := hub.Bundle(r.Bundle)
+	if err != nil {
+		return state, nil, err
 	}
 	if r.Digest != "" && r.Digest != obj.Spec.Digest {
 		return state, nil, fmt.Errorf("someone has given Bundle %s other content meanwhile; `syncset history %[1]s` shows it", r.Bundle)

@@ -15,7 +15,9 @@ type Source struct {
 	View, Version string
 	// Object is as in "Deployment shop/web", and Tenant is its logical cluster unless it is on the hub.
 	Object, Tenant string
-	Health         v1alpha1.Health
+	// Bundle holds it, if it is no live object.
+	Bundle string
+	Health v1alpha1.Health
 	// Copies has the worst first.
 	Copies []SourceCopy
 }
@@ -35,7 +37,7 @@ type SourceCopy struct {
 func SourceOf(view *v1alpha1.SyncView) *Source {
 	source := plan.ViewKey(view).Source
 	s := &Source{
-		View: view.Name, Version: view.ResourceVersion, Object: source.ID.String(), Tenant: source.Workspace,
+		View: view.Name, Version: view.ResourceVersion, Object: source.ID.String(), Tenant: source.Workspace, Bundle: source.Bundle,
 		Health: cmp.Or(view.Status.Health, v1alpha1.Progressing), Copies: make([]SourceCopy, len(view.Status.Targets)),
 	}
 	for i, t := range worstFirst(view.Status.Targets) {

@@ -51,6 +51,11 @@ type view struct {
 	Reviews  page[overview.Review] `json:"reviews"`
 	Holds    page[overview.Hold]   `json:"holds"`
 	Sources  page[sourceRow]       `json:"sources"`
+	// Bundles has its own columns, since the filter narrows each matrix by its rows.
+	Bundles       page[bundleRow]        `json:"bundles"`
+	BundleTargets []overview.Target      `json:"bundleTargets"`
+	Waiting       page[overview.Wait]    `json:"waiting"`
+	Warnings      page[overview.Problem] `json:"warnings"`
 }
 
 // totals are of the whole hub, whatever the filter.
@@ -71,6 +76,11 @@ type setRow struct {
 	Health v1alpha1.Health `json:"health"`
 }
 
+type bundleRow struct {
+	overview.Bundle
+	Health v1alpha1.Health `json:"health"`
+}
+
 type problemRow struct {
 	overview.Problem
 	Health v1alpha1.Health `json:"health"`
@@ -80,6 +90,7 @@ type sourceRow struct {
 	View   string          `json:"view"`
 	Object string          `json:"object"`
 	Tenant string          `json:"tenant"`
+	Bundle string          `json:"bundle"`
 	Health v1alpha1.Health `json:"health"`
 	Copies share           `json:"copies"`
 	// Worst are the first few targets.
@@ -115,7 +126,18 @@ func viewOf(hub overview.Hub, sources []*overview.Source, f filter) view {
 	if f.target != "" {
 		o = overview.Of(hub, overview.Scope{Targets: []string{f.target}})
 	}
-	v.Targets, v.SyncSets = matrixOf(o, f)
+	var sets []overview.SyncSet
+	v.Targets, sets = matrixOf(o.Targets, o.SyncSets, func(s overview.SyncSet) overview.Row { return s }, f)
+	v.SyncSets = pageOf(sets, f.pages.Get("syncSets"), setsPerPage, func(s overview.SyncSet) setRow { return setRow{s, healthOf(s)} })
+	var bundles []overview.Bundle
+	v.BundleTargets, bundles = matrixOf(o.Targets, o.Bundles, func(b overview.Bundle) overview.Row { return b.Row }, f)
+	v.Bundles = pageOf(bundles, f.pages.Get("bundles"), setsPerPage, func(b overview.Bundle) bundleRow { return bundleRow{b, healthOf(b.Row)} })
+	v.Waiting = pageOf(keep(o.Waiting, func(w overview.Wait) bool {
+		return f.matches(slices.Concat([]string{w.Message}, w.Objects, w.Targets)...)
+	}), f.pages.Get("waiting"), itemsPerPage, func(w overview.Wait) overview.Wait { return w })
+	v.Warnings = pageOf(keep(o.Warnings, func(w overview.Problem) bool {
+		return f.matches(w.Object, w.Reason, w.Message)
+	}), f.pages.Get("warnings"), itemsPerPage, func(w overview.Problem) overview.Problem { return w })
 	v.Problems = pageOf(keep(o.Problems, func(p overview.Problem) bool {
 		return f.matches(append([]string{p.Object, p.Reason, p.Message}, p.Targets...)...)
 	}), f.pages.Get("problems"), itemsPerPage, func(p overview.Problem) problemRow { return problemRow{p, overview.Gravity(p.Reason)} })
@@ -148,27 +170,29 @@ func totalsOf(o overview.Overview, hub overview.Hub) totals {
 }
 
 // matrixOf lets the words narrow the rows, the columns or both, as far as they fit their names.
-func matrixOf(o overview.Overview, f filter) ([]overview.Target, page[setRow]) {
-	sets, targets := map[string]bool{}, map[string]bool{}
-	for _, t := range o.Targets {
+func matrixOf[T any](columns []overview.Target, rows []T, rowOf func(T) overview.Row, f filter) ([]overview.Target, []T) {
+	targets := map[string]bool{}
+	for _, t := range columns {
 		targets[t.Name] = f.matches(t.Name) && (!f.attention || !t.Ready)
 	}
-	for _, s := range o.SyncSets {
-		sets[s.Name] = f.matches(s.Name) && (!f.attention || !s.Ready)
-		for _, cell := range s.Targets {
-			if f.matches(s.Name, cell.Name) && (!f.attention || cell.Health != v1alpha1.Healthy) {
-				sets[s.Name], targets[cell.Name] = true, true
+	rows = keep(rows, func(item T) bool {
+		row := rowOf(item)
+		shown := f.matches(row.Name) && (!f.attention || !row.Ready)
+		for _, cell := range row.Targets {
+			if f.matches(row.Name, cell.Name) && (!f.attention || cell.Health != v1alpha1.Healthy) {
+				shown, targets[cell.Name] = true, true
 			}
 		}
-	}
-	rows := keep(o.SyncSets, func(s overview.SyncSet) bool { return sets[s.Name] })
-	columns := keep(o.Targets, func(t overview.Target) bool { return targets[t.Name] })
-	return columns, pageOf(rows, f.pages.Get("syncSets"), setsPerPage, func(s overview.SyncSet) setRow {
-		if s.Ready {
-			return setRow{s, v1alpha1.Healthy}
-		}
-		return setRow{s, overview.Gravity(s.Reason)}
+		return shown
 	})
+	return keep(columns, func(t overview.Target) bool { return targets[t.Name] }), rows
+}
+
+func healthOf(row overview.Row) v1alpha1.Health {
+	if row.Ready {
+		return v1alpha1.Healthy
+	}
+	return overview.Gravity(row.Reason)
 }
 
 func sourcesOf(all []*overview.Source, f filter) page[sourceRow] {
@@ -185,7 +209,7 @@ func sourcesOf(all []*overview.Source, f filter) page[sourceRow] {
 			c, placed = s.On(f.target)
 			health = c.Health
 		}
-		if placed && (!f.attention || health != v1alpha1.Healthy) && f.matches(s.Object, s.Tenant, string(health)) {
+		if placed && (!f.attention || health != v1alpha1.Healthy) && f.matches(s.Object, s.Tenant, s.Bundle, string(health)) {
 			sources = append(sources, ranked{s, health, health.Severity()})
 		}
 	}
@@ -193,7 +217,8 @@ func sourcesOf(all []*overview.Source, f filter) page[sourceRow] {
 		return cmp.Or(cmp.Compare(b.severity, a.severity), cmp.Compare(a.Object, b.Object), cmp.Compare(a.View, b.View))
 	})
 	return pageOf(sources, f.pages.Get("sources"), sourcesPerPage, func(s ranked) sourceRow {
-		row := sourceRow{View: s.View, Object: s.Object, Tenant: s.Tenant, Health: s.health, Copies: share{Of: len(s.Copies)}, Worst: []overview.Cell{}}
+		row := sourceRow{View: s.View, Object: s.Object, Tenant: s.Tenant, Bundle: s.Bundle, Health: s.health}
+		row.Copies.Of, row.Worst = len(s.Copies), []overview.Cell{}
 		for i, c := range s.Copies {
 			if c.Health == v1alpha1.Healthy {
 				row.Copies.Good++

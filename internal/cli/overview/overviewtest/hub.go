@@ -66,6 +66,27 @@ func (h *Hub) Place(set string, copies int32, targets ...string) *Hub {
 	return h
 }
 
+// Ship has a SyncSet name a new Bundle, whose status is the SyncSet's as it is now.
+func (h *Hub) Ship(set, name string, revision int64, reason string) *v1alpha1.Bundle {
+	user, content := h.SyncSets[set], v1alpha1.BundleContent{Digest: "digest", Reason: reason}
+	user.Spec.Bundles = append(user.Spec.Bundles, v1alpha1.BundleRef{Name: name})
+	status := user.Status.DeepCopy()
+	obj := &v1alpha1.Bundle{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       v1alpha1.BundleSpec{BundleContent: content, History: []v1alpha1.BundleRevision{{Revision: revision, BundleContent: content}}},
+		Status:     v1alpha1.BundleStatus{Revision: revision, Conditions: status.Conditions, Targets: status.Targets},
+	}
+	h.all.Bundles = append(h.all.Bundles, obj)
+	return obj
+}
+
+// Queue has one of a SyncSet's healthy copies wait for its turn.
+func (h *Hub) Queue(set, target, object, message string) *Hub {
+	status := &h.Inventories[target].Status
+	status.Problems = append(status.Problems, v1alpha1.Problem{Object: object, Health: v1alpha1.Progressing, Reason: "AwaitingTurn", Message: message})
+	return h.Spoil(set, target, object, v1alpha1.Progressing, message)
+}
+
 // Spoil makes one of a SyncSet's healthy copies a problem. Like the controller, it lists 20, and none that is Progressing.
 func (h *Hub) Spoil(set, target, object string, health v1alpha1.Health, message string) *Hub {
 	return h.SpoilWith(set, target, object, health, problem.Problem{Message: message})
@@ -120,9 +141,14 @@ func On(target string, health v1alpha1.Health, message, status string) v1alpha1.
 
 // View adds the SyncView of the Deployment namespace/name.
 func (h *Hub) View(deployment string, targets ...v1alpha1.TargetView) *v1alpha1.SyncView {
+	return h.ViewIn("", deployment, targets...)
+}
+
+// ViewIn is View for a source in a Bundle.
+func (h *Hub) ViewIn(bundle, deployment string, targets ...v1alpha1.TargetView) *v1alpha1.SyncView {
 	namespace, name, _ := strings.Cut(deployment, "/")
 	view := &v1alpha1.SyncView{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("view-", len(h.views)), ResourceVersion: "1"}}
-	view.Spec.Source = v1alpha1.SourceRef{Kind: v1alpha1.Kind{APIVersion: "apps/v1", Kind: "Deployment"}, Namespace: namespace, Name: name}
+	view.Spec.Source = v1alpha1.SourceRef{Kind: v1alpha1.Kind{APIVersion: "apps/v1", Kind: "Deployment"}, Namespace: namespace, Name: name, Bundle: bundle}
 	view.Status.Targets = targets
 	for _, t := range targets {
 		if t.Health.Severity() > view.Status.Health.Severity() {

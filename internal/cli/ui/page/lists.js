@@ -23,6 +23,15 @@ export const problems = (page, how) => list("Problems", page, how, "Nothing need
   subject(badge(p.health, p.reason), p.object, p.targets && p.object !== `SyncTarget ${p.targets[0]}` && `on ${some(p.targets)}`),
   el("p", { class: "message" }, p.message), hint(p.mend)));
 
+export const waiting = (page, how) => list("Waiting", page, how, "Nothing waits for its turn.", (w) => el("li", {},
+  subject(badge("Progressing"), some(w.objects, 2), `on ${some(w.targets)}`), el("p", { class: "message" }, w.message)));
+
+export const warnings = (page, how) => list("Warnings", page, how, "There is no warning.", (w) => el("li", {},
+  subject(badge("Held", w.reason), w.object), el("p", { class: "message" }, w.message), hint(w.mend)));
+
+// origin tells a source from the hub's own object of the same name.
+export const origin = ({ tenant, bundle }) => (tenant ? ` of ${tenant}` : bundle ? ` in Bundle ${bundle}` : "");
+
 export const reviews = (page, how) => list("Pending reviews", page, how, "No change awaits review.", (r) => el("li", {},
   subject(badge("Held", plural(r.changes, "change")), r.branch, `for ${r.target}`),
   el("p", { class: "message" }, el("code", {}, r.commit.slice(0, 7)), ` in ${r.repository}`), hint(r.mend)));
@@ -46,7 +55,7 @@ export function sources(page, listed, { turn, filtered, open }) {
   const row = (s) => el("tr", {},
     el("th", { scope: "row" },
       el("button", { type: "button", class: "link", "data-key": s.view, click: () => open(s.view) }, s.object),
-      s.tenant && el("span", { class: "quiet" }, ` of ${s.tenant}`)),
+      origin(s) && el("span", { class: "quiet" }, origin(s))),
     el("td", {}, badge(s.health)),
     el("td", { class: "quiet figure" }, `${s.copies.good} of ${s.copies.of}`),
     el("td", {}, el("div", { class: "chips" }, s.worst.map((c) => badge(c.health, c.name, c.health)),

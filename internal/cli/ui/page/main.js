@@ -1,9 +1,9 @@
 import { byId, draw, note } from "./dom.js";
-import { comparison, holds, problems, reviews, sources, totals } from "./lists.js";
+import { comparison, holds, origin, problems, reviews, sources, totals, waiting, warnings } from "./lists.js";
 import { matrix } from "./matrix.js";
 
 const interval = 1000;
-const lists = ["syncSets", "problems", "reviews", "holds", "sources"];
+const lists = ["syncSets", "bundles", "problems", "waiting", "reviews", "holds", "warnings", "sources"];
 
 // The address holds all that the reader has chosen, so that it can be reloaded and passed on.
 const chosen = () => new URLSearchParams(location.hash.slice(1));
@@ -76,8 +76,10 @@ function drawOverview(view, choice) {
   drawFault(view.fault);
   draw("hub", view.title, () => view.title);
   draw("totals", view.totals, () => totals(view.totals));
-  draw("syncSets", [view.syncSets, view.targets, filtered], () => matrix(view.syncSets, view.targets, how("syncSets")));
-  for (const [list, build] of Object.entries({ problems, reviews, holds })) {
+  draw("syncSets", [view.syncSets, view.targets, filtered], () => matrix("SyncSet", view.syncSets, view.targets, how("syncSets")));
+  draw("bundles", [view.bundles, view.bundleTargets, filtered], () => matrix("Bundle", view.bundles, view.bundleTargets, how("bundles")));
+  for (const list of ["bundles", "waiting", "warnings"]) byId(list).hidden = view[list].total === 0;
+  for (const [list, build] of Object.entries({ problems, waiting, reviews, holds, warnings })) {
     draw(list, [view[list], filtered], () => build(view[list], how(list)));
   }
   draw("sources", [view.sources, view.listed, filtered], () => sources(view.sources, view.listed, how("sources")));
@@ -93,7 +95,7 @@ async function drawSource(response) {
   }
   const source = await response.json();
   seen.version = source.version;
-  byId("source-name").textContent = source.tenant ? `${source.object} of ${source.tenant}` : source.object;
+  byId("source-name").textContent = source.object + origin(source);
   draw("comparison", source, () => comparison(source));
 }
 

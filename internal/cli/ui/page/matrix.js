@@ -3,7 +3,7 @@ import { badge, el, head, healths, note, number, sign } from "./dom.js";
 // With more targets than this, a cell has room only for its sign.
 const roomy = 10;
 
-export function matrix(page, targets, { turn, choose, filtered }) {
+export function matrix(kind, page, targets, { turn, choose, filtered }) {
   const compact = targets.length > roomy;
   if (compact) { // the columns may not all fit, so those that need attention come first
     const troubled = new Set(page.items.flatMap((set) => set.targets).filter((cell) => cell.health !== "Healthy").map((cell) => cell.name));
@@ -12,13 +12,13 @@ export function matrix(page, targets, { turn, choose, filtered }) {
   }
   const legend = compact && el("div", { class: "legend" }, healths.map((health) => badge(health)));
   if (page.total === 0) {
-    return [head("SyncSets", page, turn), note(filtered ? "No SyncSet fits the filter." : "There is no SyncSet yet. Once you apply one, it shows here.")];
+    return [head(`${kind}s`, page, turn), note(filtered ? `No ${kind} fits the filter.` : `There is no ${kind} yet. Once you apply one, it shows here.`)];
   }
   const table = el("table", { class: compact ? "matrix compact" : "matrix", keydown: move, focusin: rove },
-    el("thead", {}, el("tr", {}, el("th", { scope: "col" }, "SyncSet"), targets.map(column), el("td", { class: "rest" }))),
+    el("thead", {}, el("tr", {}, el("th", { scope: "col" }, kind), targets.map(column), el("td", { class: "rest" }))),
     el("tbody", {}, page.items.map((set) => row(set, targets, compact, choose))));
   table.querySelector("button")?.setAttribute("tabindex", "0");
-  return [head("SyncSets", page, turn, legend), el("div", { class: "scroll", "data-key": "matrix" }, table)];
+  return [head(`${kind}s`, page, turn, legend), el("div", { class: "scroll", "data-key": "matrix" }, table)];
 }
 
 function column(target) {
@@ -30,7 +30,8 @@ function column(target) {
 function row(set, targets, compact, choose) {
   const cells = new Map(set.targets.map((cell) => [cell.name, cell]));
   return el("tr", {},
-    el("th", { scope: "row", title: set.message }, el("div", { class: "set" }, el("span", { class: "name" }, set.name), badge(set.health, set.reason))),
+    el("th", { scope: "row", title: set.message }, el("div", { class: "set" }, el("span", { class: "name" }, set.name), badge(set.health, set.reason)),
+      set.revision > 0 && el("div", { class: "revision quiet", title: set.revisionReason }, [`revision ${set.revision}`, set.revisionReason].filter(Boolean).join(": "))),
     targets.map(({ name }) => el("td", {}, cells.has(name) ? button(set, cells.get(name), compact, choose) : el("span", { class: "none" }, "·"))),
     el("td", { class: "rest" }));
 }
