@@ -1,5 +1,5 @@
-// Command demo syncs the sample shop from a kcp workspace to two clusters, all on loopback, and
-// checks each step that it shows.
+// Command demo ships the sample add-on and syncs the sample shop from a kcp workspace to two clusters, all on
+// loopback, and checks each step that it shows.
 package main
 
 import (
@@ -66,6 +66,9 @@ func play(ctx context.Context, servers *lab.Lab, keep bool) error {
 
 	s.install(ctx)
 	s.register(ctx)
+	if !keep {
+		s.ship(ctx)
+	}
 	s.sync(ctx)
 	if !keep {
 		s.showHealth(ctx)

@@ -69,6 +69,7 @@ var _ = It("Every YAML block of the docs is accepted by a server, and compiles",
 				if obj.GetKind() == SyncSets.Kind {
 					var set v1alpha1.SyncSet
 					Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &set)).To(Succeed())
+					set.Spec.Bundles = nil // only a hub has their content
 					Expect(plan.Compile(&set).Err).NotTo(HaveOccurred())
 				}
 				for name, patch := range obj.GetAnnotations() {
