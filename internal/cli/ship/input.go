@@ -4,6 +4,7 @@ package ship
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -104,6 +105,8 @@ func checkIdentity(obj manifest.Object) error {
 		return fmt.Errorf("%s: the %s has no metadata.name; add one, and check the indentation", obj.At("metadata"), gvk.Kind)
 	case len(content.IsPathSegmentName(obj.GetName())) > 0:
 		return fmt.Errorf("%s: this cannot be a name; leave out / and %%", obj.At("metadata.name"))
+	case slices.Contains([]string{"", "apps", "batch"}, gvk.Group) && len(validation.IsDNS1123Subdomain(obj.GetName())) > 0:
+		return fmt.Errorf("%s: this cannot name a %s; use at most 253 lower-case letters, digits, hyphens and dots", obj.At("metadata.name"), gvk.Kind)
 	case obj.GetNamespace() != "" && len(validation.IsDNS1123Label(obj.GetNamespace())) > 0:
 		return fmt.Errorf("%s: this cannot be a namespace; use at most 63 lower-case letters, digits and hyphens", obj.At("metadata.namespace"))
 	}

@@ -44,6 +44,7 @@ func TestBadInputIsRefusedWithItsLine(t *testing.T) {
 		settings + "  namespace: Shop":                            ":5: this cannot be a namespace",
 		strings.Replace(settings, "name:", "generateName:", 1):    ":4: the ConfigMap has only a generateName",
 		strings.Replace(settings, "  name:", "name:", 1):          ":3: the ConfigMap has no metadata.name",
+		strings.Replace(settings, "settings", "Settings", 1):      ":4: this cannot name a ConfigMap",
 		strings.Replace(settings, "v1", "a/b/v1", 1):              ":1: apiVersion is malformed",
 		strings.Replace(settings, "ConfigMap", "Config Map", 1):   ":2: kind is malformed",
 	} {
