@@ -38,7 +38,7 @@ func (a *attempt) sync(ctx context.Context) error {
 	case item.Entry == nil:
 		a.Warn(v1alpha1.Held, item.Hold)
 		return nil
-	case item.Rule.Release != nil && a.Review == nil && !a.resource.Namespaced && a.ID.Namespace != "":
+	case item.Rule.Release != nil && !a.resource.Namespaced && a.ID.Namespace != "":
 		a.w.Replan(a.Plan.Source) // its kind was not known here when it was planned
 		a.ComeBack(a.Queue.Postpone)
 		return nil

@@ -212,12 +212,14 @@ var _ = reviewing.Describe("an add-on in a Bundle", func() {
 
 	It("is one proposal that has no Secret's value, and arrives in order after the merge", func(ctx SpecContext) {
 		m, name := AddOn().Without(addOnAPI), Unique("addon")
+		policy := clusterWidePolicies(ctx).New("strict")
+		m["Policy strict"] = policy.In(ns)
 		hub.UseGit(ctx, eu, repo.Password, `mode: Review`)
 		Eventually(hub.Object(SyncTarget("eu"))).Should(BeGitReady())
 		hub.Revise(ctx, name, m.And()...)
 		hub.Apply(ctx, BundleSet(name))
 
-		Eventually(repo.Changes(proposal)).Should(HaveLen(len(m.Without("Job probe"))))
+		Eventually(repo.Changes(proposal)).Should(SatisfyAll(HaveLen(len(m.Without("Job probe"))), ContainElement("A "+FileOf("eu", policy))))
 		Expect(repo.Output("log", "--patch", "--all")()).To(SatisfyAll(
 			ContainSubstring("password"), Not(ContainSubstring("correct-horse")), Not(ContainSubstring("Y29ycmVjdC1ob3JzZQ")),
 		))

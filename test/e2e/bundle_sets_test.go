@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"strconv"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -9,6 +10,16 @@ import (
 	"syncset.dev/syncset/internal/infra/parts"
 	"syncset.dev/syncset/test/lab"
 )
+
+// clusterWidePolicies is a kind on eu that has neither namespaces nor a status to wait for.
+func clusterWidePolicies(ctx context.Context) Kind {
+	GinkgoHelper()
+	policies := CustomKind("Policy")
+	policies.ClusterScoped = true
+	eu.Apply(ctx, policies.CRD().Without("spec.versions[0].subresources"))
+	eu.AwaitKinds(ctx, policies)
+	return policies
+}
 
 var _ = workloads.Describe("a Bundle's content", func() {
 	It("gets its history when it comes as plain objects, and ten revisions are kept", func(ctx SpecContext) {
@@ -34,10 +45,7 @@ var _ = workloads.Describe("a Bundle's content", func() {
 	})
 
 	It("loses the namespace that it gives to a kind which has none on the target", func(ctx SpecContext) {
-		name, policies := Unique("policies"), CustomKind("Policy")
-		policies.ClusterScoped = true
-		eu.Apply(ctx, policies.CRD().Without("spec.versions[0].subresources"))
-		eu.AwaitKinds(ctx, policies)
+		name, policies := Unique("policies"), clusterWidePolicies(ctx)
 
 		hub.Revise(ctx, name, policies.New("strict").In(ns))
 		hub.Apply(ctx, BundleSet(name))
