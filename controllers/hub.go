@@ -154,7 +154,7 @@ func (h *hub) addSources(ctx context.Context) *source.Finalizer {
 func (h *hub) addClusters(ctx context.Context) {
 	targets := &cluster.Targets{
 		API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress, Teardown: h.live, Git: h.git, Lifetime: ctx,
-		Start: h.startTarget, Connected: h.connected,
+		Start: h.startTarget, Connected: h.connected, Now: time.Now,
 	}
 	inventories := &cluster.Inventories{
 		API: h.api, Sources: h.sources, Rules: h.rules, Clusters: h.clusters, Progress: h.progress, Git: h.git,

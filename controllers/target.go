@@ -16,6 +16,7 @@ import (
 	"syncset.dev/syncset/controllers/gates/repair"
 	"syncset.dev/syncset/controllers/gates/rollout"
 	"syncset.dev/syncset/controllers/gates/suspension"
+	"syncset.dev/syncset/controllers/gates/window"
 	"syncset.dev/syncset/controllers/gc"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/controllers/syncer"
@@ -38,16 +39,17 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 	c := state.NewCluster(obj, h.Hub, h.api, h.rules, h.plans)
 	rolloutGate := &rollout.Gate{Rules: h.rules, Plans: h.plans, Steps: h.steps}
 	approvalGate := &approval.Gate{API: h.api, Rules: h.rules, Plans: h.plans, Events: h.events}
+	windowGate := &window.Gate{Now: time.Now}
 	orderGate := &order.Gate{Rules: h.rules, Plans: h.plans}
 	deletionGate := &deletion.Gate{Cluster: c, Sources: h.sources, Rules: h.rules, Plans: h.plans, Progress: h.progress, Baseline: h.baseline}
 	collector := &gc.Collector{
 		Sources: h.sources, Rules: h.rules, Plans: h.plans, Steps: h.steps, Live: h.live, Events: h.events, Replan: h.plan.Add,
-		Witnesses: []state.Witness{deletionGate, approvalGate}, Gates: []state.RemovalGate{rolloutGate, orderGate},
+		Witnesses: []state.Witness{deletionGate, approvalGate}, Gates: []state.RemovalGate{rolloutGate, windowGate, orderGate},
 	}
 	worker := &syncer.Worker{
 		Cluster: c, Hub: h.Hub, API: h.api, ReturnProblems: h.plans.ReturnProblems, Progress: h.progress, Events: h.events, Replan: h.plan.Add,
 		Gates: []state.Gate{
-			rolloutGate, approvalGate, deletionGate, orderGate,
+			rolloutGate, approvalGate, deletionGate, windowGate, orderGate,
 			&repair.Gate{Hub: h.ID, API: h.api, Plans: h.plans, Store: h.released}, &suspension.Gate{Rules: h.rules, Plans: h.plans},
 		},
 		Collect: collector.Collect,

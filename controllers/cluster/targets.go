@@ -33,6 +33,7 @@ type Targets struct {
 	Git      *review.Manager
 	Queue    loop.Loop[string]
 	Links    *Links
+	Now      func() time.Time
 	// Start makes a target's tables and workers, which last until its context ends.
 	Start func(context.Context, *v1alpha1.SyncTarget) *state.Cluster
 	// Connected is told when a target's link has changed.
@@ -71,7 +72,8 @@ func (r *Targets) Reconcile(ctx context.Context, name string) error {
 	r.API.Secrets.Want(name, secrets...)
 	r.configureGit(c, obj) // before the target's row is written, so that no mode meets the files of another
 	link := r.Links.link(obj)
-	r.Rules.Targets.Set(name, r.standing(obj, link)) // before it connects, lest it prune what is wanted again
+	t := r.standing(obj, link)
+	r.Rules.Targets.Set(name, t) // before it connects, lest it prune what is wanted again
 	r.Rules.DeletedTargets.Delete(name)
 	if link == nil {
 		return nil
@@ -79,7 +81,7 @@ func (r *Targets) Reconcile(ctx context.Context, name string) error {
 	if link.Endpoint == nil || obj.Status.ClusterID != "" {
 		r.connect(c, link) // otherwise once the cluster is pinned, which brings us here again
 	}
-	return r.report(ctx, obj, c, link)
+	return r.report(ctx, t, c, link)
 }
 
 // admit returns the SyncTarget as it is to be acted on, also with an error. One that goes in a teardown is
@@ -182,15 +184,20 @@ func (r *Targets) standing(obj *v1alpha1.SyncTarget, link *state.Link) *plan.Tar
 	return t
 }
 
-func (r *Targets) report(ctx context.Context, obj *v1alpha1.SyncTarget, c *state.Cluster, link *state.Link) error {
+func (r *Targets) report(ctx context.Context, t *plan.Target, c *state.Cluster, link *state.Link) error {
+	obj := t.SyncTarget
 	next := obj.DeepCopy()
 	status := &next.Status
 	status.ObservedGeneration = obj.Generation
 	status.ClusterID = cmp.Or(status.ClusterID, link.ClusterID)
 	status.KubernetesVersion = cmp.Or(link.Version, status.KubernetesVersion)
 	ready, why := link.Endpoint != nil, cmp.Or(link.Problem, problem.New("Connected", "the target answers"))
-	if err := unreadable.Err(obj); err != nil {
-		ready, why = false, state.Because(state.ReasonInvalidSpec, problem.Of("", err))
+	invalid := unreadable.Err(obj)
+	if ready { // windows do not hide an outage, which may have to start a failover
+		invalid = cmp.Or(invalid, t.WindowsErr)
+	}
+	if invalid != nil {
+		ready, why = false, state.Because(state.ReasonInvalidSpec, problem.Of("", invalid))
 	} else if last := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); last != nil && last.Reason == state.ReasonInvalidSpec {
 		last.LastTransitionTime = metav1.Now() // that time does not count for failoverAfter
 	}
@@ -206,6 +213,7 @@ func (r *Targets) report(ctx context.Context, obj *v1alpha1.SyncTarget, c *state
 	conditions := state.Conditions{List: &status.Conditions, Hints: &status.Hints, Generation: obj.Generation}
 	conditions.Set(v1alpha1.ConditionReady, ready, why)
 	reportGit(c, conditions)
+	r.reportWindows(t, conditions)
 	if equality.Semantic.DeepEqual(obj.Status, *status) {
 		return nil
 	}

@@ -36,7 +36,8 @@ func (r *removal) leaving(id inventory.ID) bool {
 	}
 	result, ok := r.Results.Get(id)
 	if ok && !result.Until.IsZero() {
-		return time.Now().After(result.Until)
+		closed, _ := r.Closed(time.Now()) // the windows may have been edited since
+		return closed.IsZero()
 	}
 	if ok && result.Ticket != nil && result.Health == v1alpha1.Held {
 		obstacle, answered := r.TurnOf(id, *result.Ticket)

@@ -134,8 +134,10 @@ func unable(c *state.Cluster, kinds sets.Set[schema.GroupKind]) (reason string, 
 			reason = max(reason, fmt.Sprintf("does not serve %s", kind))
 		}
 	}
-	if c.Suspended() {
+	if t := c.Target(); c.Suspended() {
 		reason = "is suspended"
+	} else if t != nil && t.WindowsErr != nil {
+		reason = "has invalid windows"
 	}
 	return reason, true
 }

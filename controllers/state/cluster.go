@@ -158,7 +158,12 @@ func (c *Cluster) Standstill() problem.Problem {
 }
 
 // Closed says why the target takes no change at this time, if so, and when it will.
-func (c *Cluster) Closed(time.Time) (why problem.Problem, until time.Time) { return why, until }
+func (c *Cluster) Closed(now time.Time) (why problem.Problem, until time.Time) {
+	if t := c.Target(); t != nil {
+		return t.Closed(now)
+	}
+	return c.Standstill(), until
+}
 
 // Deleting reports whether the SyncTarget is being deleted.
 func (c *Cluster) Deleting() bool {

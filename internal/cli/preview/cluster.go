@@ -120,6 +120,8 @@ func (c *cluster) unable(t *plan.Target, kinds sets.Set[schema.GroupKind]) (reas
 	switch {
 	case t.Spec.Suspend:
 		return "is suspended"
+	case t.WindowsErr != nil:
+		return "has invalid windows"
 	case c != nil && c.err != nil:
 		return "is not Ready"
 	case c == nil, c.unregistered, kinds.Has(kube.CRDKind.GroupKind()): // the group may bring the kinds itself

@@ -185,7 +185,7 @@ func (s *snapshot) checkSets(documents []*document) error {
 			faults = append(faults, fmt.Errorf("%s: SyncSet %s: %w", d.At(set.Err.Error()), set.Name, set.Err))
 		}
 		for _, t := range s.Targets {
-			if err := unreadable.Err(t); err != nil && d.GroupVersionKind() == t.GroupVersionKind() && d.GetName() == t.Name {
+			if err := cmp.Or(unreadable.Err(t), t.WindowsErr); err != nil && d.GroupVersionKind() == t.GroupVersionKind() && d.GetName() == t.Name {
 				faults = append(faults, fmt.Errorf("%s: SyncTarget %s: %w", d.At(err.Error()), t.Name, err))
 			}
 		}

@@ -38,7 +38,8 @@ func WorldAt(now time.Time, w plan.World, hub Hub) plan.World {
 	for _, obj := range hub.SyncTargets {
 		t := plan.NewTarget(obj)
 		t.Draining = obj.Spec.EvictAfter != nil && !now.Before(obj.Spec.EvictAfter.Time)
-		if ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Status == metav1.ConditionFalse {
+		ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
+		if ready != nil && ready.Status == metav1.ConditionFalse && ready.Reason != "InvalidSpec" { // a mistake in its spec starts no failover
 			t.Down = now.Sub(ready.LastTransitionTime.Time)
 		}
 		w.Targets = append(w.Targets, t)

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/core/window"
 )
 
 // Target is a SyncTarget, as far as planning depends on it. It never changes once it is shared.
@@ -18,6 +20,9 @@ type Target struct {
 	Draining bool
 	// Down is how long it has at least been not Ready.
 	Down time.Duration
+	// Windows are its own, compiled, and WindowsErr says why they cannot be.
+	Windows    window.Windows
+	WindowsErr error
 
 	// variable is what expressions see: its name, labels and annotations.
 	variable map[string]any
@@ -29,7 +34,21 @@ func NewTarget(obj *v1alpha1.SyncTarget) *Target {
 	delete(annotations, v1alpha1.AnnotationFetch)
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	metadata := map[string]any{"name": obj.Name, "labels": untyped(obj.Labels), "annotations": untyped(annotations)}
-	return &Target{SyncTarget: obj, variable: map[string]any{"metadata": metadata}}
+	t := &Target{SyncTarget: obj, variable: map[string]any{"metadata": metadata}}
+	t.Windows, t.WindowsErr = window.Compile("spec.windows", obj.Spec.Windows)
+	return t
+}
+
+// Closed says why the target takes no change at this time, if so, and when it will. Windows are the owner's, and do not delay the owner's deletion.
+func (t *Target) Closed(now time.Time) (why problem.Problem, until time.Time) {
+	switch open, opens := t.Windows.At(now); {
+	case t.Deleting():
+	case t.WindowsErr != nil:
+		return problem.Of(reasonInvalid, t.WindowsErr).Within("SyncTarget " + t.Name + " is invalid: "), until
+	case !open:
+		return problem.New("OutsideWindows", "SyncTarget %s takes no change until %s", t.Name, opens.UTC().Format(time.RFC3339)).Public(), opens
+	}
+	return why, until
 }
 
 func untyped(texts map[string]string) map[string]any {

@@ -9,9 +9,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	mountsv1alpha1 "syncset.dev/syncset/api/mounts/v1alpha1"
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/unreadable"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/tenant"
 	"syncset.dev/syncset/internal/infra/watch"
@@ -104,13 +106,19 @@ func (r *Router) grant(k key, ref mountsv1alpha1.TargetRef) (next route) {
 		return next.in(notGranted, "%s has no SyncTarget %s that lists this workspace; ask its operator to add %s or %s to spec.mounts",
 			ref.Workspace, ref.Name, consumer.path, k.workspace)
 	}
-	if !meta.IsStatusConditionTrue(target.Status.Conditions, v1alpha1.ConditionReady) {
+	if !answers(target) {
 		return next.in(unreachable, "the cluster does not answer; its operator sees why on SyncTarget %s", ref.Name)
 	}
 	at := target.Spec.Kubeconfig.SecretRef
 	next.secretKey = at.Key
 	next.secret = watch.Query{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Secret"), Namespace: at.Namespace, Name: at.Name, At: hub.endpoint}
 	return next.in(connected, "the cluster sees each user and group with the prefix %s", prefix(next.grantee))
+}
+
+// answers reports whether the hub's controller reaches the right cluster. It tells of invalid windows, which concern no mount, only while it does.
+func answers(target *v1alpha1.SyncTarget) bool {
+	ready := meta.FindStatusCondition(target.Status.Conditions, v1alpha1.ConditionReady)
+	return ready != nil && (ready.Status == metav1.ConditionTrue || ready.Reason == "InvalidSpec" && ready.ObservedGeneration == target.Generation && unreadable.Err(target) == nil)
 }
 
 // grantee returns the first name among the grants that stands for a consumer, or nothing.
