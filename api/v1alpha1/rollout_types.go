@@ -12,14 +12,14 @@ type RolloutPolicy struct {
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^([1-9][0-9]?|100)%$`
-	// +kubebuilder:validation:XValidation:rule="type(self) != int || self >= 1 && self <= 100000",message="maxConcurrent must be a number from 1, or a share from 1% to 100%"
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 1 && self <= 100000",message="maxConcurrent must be a number from 1, or a share from 1% to 100%"
 	// +optional
 	MaxConcurrent *intstr.IntOrString `json:"maxConcurrent,omitempty"`
 	// MaxFailures is how many targets may fail before the rollout stops. It is a number, or a share, which is rounded down.
 	// +kubebuilder:default=0
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^([1-9]?[0-9]|100)%$`
-	// +kubebuilder:validation:XValidation:rule="type(self) != int || self >= 0 && self <= 100000",message="maxFailures must be a number from 0, or a share from 0% to 100%"
+	// +kubebuilder:validation:XValidation:rule="type(self) in [string] || self >= 0 && self <= 100000",message="maxFailures must be a number from 0, or a share from 0% to 100%"
 	// +optional
 	MaxFailures *intstr.IntOrString `json:"maxFailures,omitempty"`
 	// Timeout is how long a target may take to turn healthy before it counts as failed. The default is for ever.

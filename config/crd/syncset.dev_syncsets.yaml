@@ -214,7 +214,7 @@ spec:
                           x-kubernetes-validations:
                           - message: maxConcurrent must be a number from 1, or a share
                               from 1% to 100%
-                            rule: type(self) != int || self >= 1 && self <= 100000
+                            rule: type(self) in [string] || self >= 1 && self <= 100000
                         maxFailures:
                           anyOf:
                           - type: integer
@@ -228,7 +228,7 @@ spec:
                           x-kubernetes-validations:
                           - message: maxFailures must be a number from 0, or a share
                               from 0% to 100%
-                            rule: type(self) != int || self >= 0 && self <= 100000
+                            rule: type(self) in [string] || self >= 0 && self <= 100000
                         timeout:
                           description: Timeout is how long a target may take to turn
                             healthy before it counts as failed. The default is for
