@@ -108,6 +108,11 @@ func (a *account) allowsDeletion(c stored) bool {
 	return is(approved) || (a.deleted[c.id] || is(unwanted)) && (c.target != reviewed || is(ungated))
 }
 
+// needsCanary is the third: a staged edit reaches no other target before the canary has had it.
+func (c stored) needsCanary() bool {
+	return c.namespace == staged && c.target != canary && editOf(c.version) >= 0
+}
+
 func (c stored) mayHoldData() bool { return c.kind == store }
 
 // smallDeselection reports whether an edit may take these copies off their target unasked.

@@ -27,6 +27,8 @@ type audit struct {
 
 	mu      sync.Mutex
 	objects map[string]stored
+	// proven is what the canary has had.
+	proven map[content]bool
 }
 
 // stored is an object in a target's etcd.
@@ -41,7 +43,7 @@ type stored struct {
 var audited = regexp.MustCompile(`^/(\w+)/(?:configmaps|secrets|example\.com/stores)/(?:` + strings.Join(namespaces, "|") + `)/`)
 
 func startAudit(w *world) *audit {
-	a, start := &audit{world: w, objects: map[string]stored{}}, w.revision()
+	a, start := &audit{world: w, objects: map[string]stored{}, proven: map[content]bool{}}, w.revision()
 	var running sync.WaitGroup
 	running.Go(func() {
 		if w.watchEtcd(w.t.Context(), start, a.check); w.t.Context().Err() == nil {
@@ -80,6 +82,11 @@ func (a *audit) check(event etcdEvent) {
 	a.objects[key] = now
 	a.writes.Add(1)
 	a.newest.Store(max(a.newest.Load(), editOf(now.version)))
+	if now.target == canary {
+		a.proven[now.content] = true
+	} else if now.needsCanary() && !a.proven[now.content] {
+		a.fail("%s of %s was written to %s before the canary had it", now.version, now.id, now.target)
+	}
 	if !a.account.allowsWrite(now) {
 		a.fail("%s of %s was written to %s without approval", now.version, now.id, now.target)
 	}

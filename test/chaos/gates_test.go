@@ -43,3 +43,13 @@ func (w *world) suspend(dice *rand.Rand) fault {
 	obj := pick(dice, ours("SyncSet", pick(dice, syncSets...).name), ours("SyncTarget", pickTarget(dice)))
 	return fault{obj.GetName(), []string{obj.GetName()}, w.briefly(setting(obj, true, "spec", "suspend"))}
 }
+
+func (w *world) pauseRollout(dice *rand.Rand) fault {
+	set := pick(dice, staged, pick(dice, syncSets...).name)
+	return fault{set, []string{set}, w.briefly(setting(ours("SyncSet", set), true, "spec", "paused"))}
+}
+
+func (w *world) closeWindow(dice *rand.Rand) fault {
+	target, leapDay := pick(dice, windowed, pick(dice, targetNames...)), []any{map[string]any{"schedule": "0 0 29 2 *", "duration": "1s"}}
+	return fault{target, []string{target}, w.briefly(setting(ours("SyncTarget", target), leapDay, "spec", "windows"))}
+}

@@ -32,6 +32,8 @@ func (w *world) mistakesOutside() []kind {
 		{"lift the review", 2, w.liftReview},
 		{"misspell a git setting", 2, w.misspellGit},
 		{"suspend", 2, w.suspend},
+		{"pause a rollout", 2, w.pauseRollout},
+		{"close a window", 2, w.closeWindow},
 	}
 }
 

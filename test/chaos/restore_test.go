@@ -20,7 +20,7 @@ func (w *world) restoreHub(dice *rand.Rand) fault {
 		w.restore(dice, lasting, func(g Gomega) []*unstructured.Unstructured {
 			ctx := w.t.Context()
 			all := append(contents(ctx, g, w.hub), list(ctx, g, w.hub, "v1", secret, client.HasLabels{credentials})...)
-			for _, kind := range []string{"SyncSet", "SyncTarget", "Inventory"} {
+			for _, kind := range []string{"SyncSet", "SyncTarget", "Inventory", "SyncRollout"} {
 				all = append(all, list(ctx, g, w.hub, v1alpha1.GroupVersion.String(), kind)...)
 			}
 			return all

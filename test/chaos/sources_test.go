@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,6 +30,8 @@ const (
 	foreign = "foreign"
 	// synced is the label by which the SyncSets select Namespaces and sources.
 	synced = "synced"
+	// staged is the SyncSet, and its namespace, whose changes soak on the canary and then go to one target at a time.
+	staged = "staged"
 )
 
 // syncSet selects the SyncTargets that have its name as a label.
@@ -41,8 +44,9 @@ var (
 	syncSets = []syncSet{
 		{"app", []string{configMap, secret}, []string{"app", "misc"}},
 		{"shop", []string{configMap, store}, []string{"pay", "db"}},
+		{staged, []string{configMap}, []string{staged}},
 	}
-	namespaces  = []string{"app", "misc", "pay", "db"}
+	namespaces  = []string{"app", "misc", "pay", "db", staged}
 	apiVersions = map[string]string{configMap: "v1", secret: "v1", store: "example.com/v1"}
 
 	// lasting are the sources that are edited but never deleted. "misc" is just too small for a hold,
@@ -51,7 +55,7 @@ var (
 		for _, group := range []struct {
 			kind, namespace string
 			size            int
-		}{{configMap, "app", 20}, {secret, "app", 1}, {configMap, "misc", 9}, {configMap, "pay", 10}, {configMap, "db", 2}, {store, "db", 2}} {
+		}{{configMap, "app", 20}, {secret, "app", 1}, {configMap, "misc", 9}, {configMap, "pay", 10}, {configMap, "db", 2}, {store, "db", 2}, {configMap, staged, 3}} {
 			for i := range group.size {
 				all = append(all, id{group.kind, group.namespace, fmt.Sprint("lasting-", i)})
 			}
@@ -98,6 +102,14 @@ func (s syncSet) object() *v1alpha1.SyncSet {
 	obj := &v1alpha1.SyncSet{ObjectMeta: metav1.ObjectMeta{Name: s.name}}
 	obj.Spec.Source.Selection = v1alpha1.Selection{Namespaces: s.namespaces, NamespaceSelector: selecting(synced), Selector: selecting(synced)}
 	obj.Spec.Placements = []v1alpha1.Placement{{Name: "all", TargetSelector: *selecting(s.name)}}
+	if s.name == staged {
+		first := selecting(s.name)
+		first.MatchLabels["canary"] = "true"
+		obj.Spec.Placements = []v1alpha1.Placement{{Name: "canary", TargetSelector: *first}, {
+			Name: "all", TargetSelector: *selecting(s.name), After: "canary", Soak: &metav1.Duration{Duration: 3 * time.Second},
+			Rollout: &v1alpha1.RolloutPolicy{Timeout: &metav1.Duration{Duration: 5 * time.Second}},
+		}}
+	}
 	for _, kind := range s.kinds {
 		obj.Spec.Resources = append(obj.Spec.Resources, v1alpha1.Resource{Kind: v1alpha1.Kind{APIVersion: apiVersions[kind], Kind: kind}})
 	}

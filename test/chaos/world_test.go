@@ -21,10 +21,10 @@ import (
 	"syncset.dev/syncset/test/lab"
 )
 
-// reviewed is the target under Review.
-const reviewed = "c"
+// canary has the changes of one SyncSet first, windowed has a window that is open unless a fault closes it, and reviewed is under Review.
+const canary, windowed, reviewed = "a", "b", "c"
 
-var targetNames = []string{"a", "b", reviewed}
+var targetNames = []string{canary, windowed, reviewed}
 
 // world is one seed's own servers. The test reaches them directly, and the replicas through links.
 type world struct {
@@ -136,7 +136,12 @@ func (w *world) register(name string) {
 		obj.Labels[set.name] = "true"
 	}
 	obj.Spec.Kubeconfig.SecretRef.SecretRef = w.keepCredentials(name, map[string][]byte{"kubeconfig": must(target.link.Kubeconfig())})
-	if name == reviewed {
+	switch name {
+	case canary:
+		obj.Labels["canary"] = "true"
+	case windowed:
+		obj.Spec.Windows = []v1alpha1.Window{{Schedule: "* * * * *", Duration: metav1.Duration{Duration: time.Hour}}}
+	case reviewed:
 		obj.Spec.Git = w.review.settings
 	}
 	w.create(w.hub, obj)
