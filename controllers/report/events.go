@@ -44,7 +44,7 @@ type Recorder struct {
 
 // NewRecorder returns one that works until ctx ends.
 func NewRecorder(ctx context.Context, api *state.API, sources *state.Sources, rules *state.Rules) *Recorder {
-	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{KeyFunc: similar}))
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{KeyFunc: similar, SpamKeyFunc: perReason}))
 	broadcaster.StartRecordingToSink(sink{sources, ctx})
 	return &Recorder{
 		api: api, sources: sources, rules: rules, warnings: table.New[inventory.Source, []string](nil),
@@ -58,6 +58,12 @@ func similar(event *corev1.Event) (group, message string) {
 		group += message
 	}
 	return group, message
+}
+
+// perReason limits the rate of each reason alone, so that a rollout's many batches do not silence its end.
+func perReason(event *corev1.Event) string {
+	group, _ := record.EventAggregatorByReasonFunc(event)
+	return group
 }
 
 // OnSource goes to the source's SyncSet instead if its tenant takes no events.
