@@ -32,7 +32,8 @@ func newDiff(c connection) *cobra.Command {
 		Use:   "diff -f FILE...",
 		Short: "Preview what applying files to the hub would do on every target",
 		Long: "Show what would be created, changed, adopted and pruned on each target if the files were applied to\n" +
-			"the hub. Only reads and dry runs are sent, and a Secret's values are masked.\n\n" +
+			"the hub. Only reads and dry runs are sent, and a Secret's values are masked. The result is where things\n" +
+			"would settle: a review, a canary, a batch, a pause or a closed window may delay it.\n\n" +
 			"It exits with 0 if nothing would change, 1 if something would, and 2 on an error.",
 		Example: `  syncset diff -f syncset.yaml
   syncset diff -n shop -f overlays/prod

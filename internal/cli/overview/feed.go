@@ -25,6 +25,7 @@ type Feed struct {
 	inventories *watch.Pool[string, *v1alpha1.Inventory]
 	choices     *watch.Pool[string, *v1alpha1.SyncChoice]
 	bundles     *watch.Pool[string, *v1alpha1.Bundle]
+	rollouts    *watch.Pool[string, *v1alpha1.SyncRollout]
 }
 
 // Follow returns once the hub has been read, and follows it until ctx ends.
@@ -35,7 +36,8 @@ func Follow(ctx context.Context, endpoint *kube.Endpoint) (*Feed, error) {
 	f.inventories = follow(ctx, f, "Inventory", "", watch.Decode[v1alpha1.Inventory])
 	f.choices = follow(ctx, f, "SyncChoice", "", watch.Decode[v1alpha1.SyncChoice])
 	f.bundles = follow(ctx, f, "Bundle", "", watch.Decode[v1alpha1.Bundle])
-	for !f.syncSets.Started() || !f.syncTargets.Started() || !f.inventories.Started() || !f.choices.Started() || !f.bundles.Started() {
+	f.rollouts = follow(ctx, f, "SyncRollout", "", watch.Decode[v1alpha1.SyncRollout])
+	for !f.syncSets.Started() || !f.syncTargets.Started() || !f.inventories.Started() || !f.choices.Started() || !f.bundles.Started() || !f.rollouts.Started() {
 		select {
 		case <-f.changed:
 		case <-ctx.Done():
@@ -70,27 +72,34 @@ func (f *Feed) Hub() Hub {
 		SyncSets: f.syncSets.Objects.Values(), SyncTargets: f.syncTargets.Objects.Values(),
 		Inventories: f.inventories.Objects.Values(), Choices: f.choices.Objects.Values(),
 	}
-	if f.withholdsBundles() {
-		hub.BundlesErr = fault(f.bundles)
-	} else {
-		hub.Bundles = f.bundles.Objects.Values()
-	}
+	hub.Bundles, hub.BundlesErr = unlessWithheld(f.bundles, "Bundle")
+	hub.Rollouts, hub.RolloutsErr = unlessWithheld(f.rollouts, "SyncRollout")
 	return hub
 }
 
-// withholdsBundles is true for a hub or a role from before there were Bundles. All else can be shown without them.
-func (f *Feed) withholdsBundles() bool {
-	err := f.bundles.State(v1alpha1.GroupVersion.WithKind("Bundle")).Err
+// withheld is true for a hub or a role from before there was the kind. All else can be shown without it.
+func withheld[V any](pool *watch.Pool[string, V], kind string) bool {
+	err := pool.State(v1alpha1.GroupVersion.WithKind(kind)).Err
 	return errors.Is(err, kube.ErrNotServed) || apierrors.IsForbidden(err)
+}
+
+func unlessWithheld[V any](pool *watch.Pool[string, V], kind string) ([]V, error) {
+	if withheld(pool, kind) {
+		return nil, fault(pool)
+	}
+	return pool.Objects.Values(), nil
 }
 
 // Err says why that may be out of date, if it may.
 func (f *Feed) Err() error {
 	err := cmp.Or(fault(f.syncSets), fault(f.syncTargets), fault(f.inventories), fault(f.choices))
-	if err != nil || f.withholdsBundles() {
-		return err
+	if !withheld(f.bundles, "Bundle") {
+		err = cmp.Or(err, fault(f.bundles))
 	}
-	return fault(f.bundles)
+	if !withheld(f.rollouts, "SyncRollout") {
+		err = cmp.Or(err, fault(f.rollouts))
+	}
+	return err
 }
 
 func fault[V any](pool *watch.Pool[string, V]) error {

@@ -26,6 +26,9 @@ type Hub struct {
 	Bundles     []*v1alpha1.Bundle
 	// BundlesErr is set if the hub does not serve Bundles, or does not let us see them.
 	BundlesErr error
+	Rollouts   []*v1alpha1.SyncRollout
+	// RolloutsErr says the same of the SyncRollouts.
+	RolloutsErr error
 }
 
 // Scope narrows an overview to some SyncSets and their targets, or the reverse. An empty list means all.
@@ -90,6 +93,7 @@ func Of(hub Hub, scope Scope) Overview {
 		o.SyncSets = append(o.SyncSets, set)
 		o.Problems = append(o.Problems, problemsOfSet(obj, set.Readiness, hub.Choices)...)
 		o.Warnings = append(o.Warnings, liveOnHub(obj)...)
+		o.Problems = append(o.Problems, problemsOfRollouts(obj.Name, hub.Rollouts)...)
 	}
 	o.addBundles(hub, scope)
 	for _, obj := range sorted(hub.SyncTargets) {
