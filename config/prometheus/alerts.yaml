@@ -39,7 +39,7 @@ groups:
         for: 1m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $value }} rollouts have stopped, since too many targets failed. `kubectl get syncrollouts` says where."
+          summary: "{{ $value }} rollouts have stopped, since too many targets failed. `syncset status` says where, and what to do."
       - alert: SyncSetManyPrunes
         expr: increase(syncset_removals_total{action="pruned"}[10m]) > 100
         labels: {severity: info}
