@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -66,6 +67,20 @@ var _ = Describe("Placement", Ordered, ContinueOnFailure, func() {
 		Expect(chosen()).To(ConsistOf("us"))
 		Expect(us.Object(settings)()).To(BeUntouchedSince(before))
 		Expect(ap.Requests(lab.Writes, lab.In(ns))()).To(BeEmpty())
+	})
+
+	It("spreads a count across a label's values, also in a drain", func(ctx SpecContext) {
+		for name, zone := range map[string]string{"ap": "east", "eu": "east", "us": "west"} {
+			hub.Set(ctx, SyncTarget(name), "metadata.labels.zone", zone)
+			DeferCleanup(func(ctx SpecContext) { hub.Unset(ctx, SyncTarget(name), "metadata.labels.zone") })
+		}
+		drain(ctx, ap, time.Now().Add(time.Hour)) // its answer shows that the labels have been seen
+		hub.Apply(ctx, placedOn(set, `{count: 2, spreadBy: zone}`, "ap", "eu", "us"), settings)
+		Eventually(holders(settings)).Should(ConsistOf("ap", "us"))
+
+		drain(ctx, ap, time.Now())
+
+		Eventually(holders(settings)).Should(ConsistOf("eu", "us"))
 	})
 
 	It("applies nothing before the choice is recorded", func(ctx SpecContext) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/problem"
 )
@@ -42,7 +44,7 @@ func Choose(r Request) v1alpha1.SyncChoiceStatus {
 		if known && t.Repels() == "" {
 			continue
 		}
-		switch next, found := c.best(); {
+		switch next, found := c.best(name); {
 		case !known:
 			notes = append(notes, problem.New(Misplaced, "SyncTarget %s is missing", name).WithHint("restore it, or run `syncset move`"))
 		case r.Manual:
@@ -57,7 +59,7 @@ func Choose(r Request) v1alpha1.SyncChoiceStatus {
 	}
 	c.Chosen = slices.DeleteFunc(c.Chosen, func(name string) bool { return name == "" })
 	for len(c.Chosen) < r.Count {
-		next, found := c.best()
+		next, found := c.best("")
 		if !found {
 			notes = append(notes, c.obstacles("%d of %d targets can take it", len(c.Chosen), r.Count))
 			break
@@ -93,26 +95,59 @@ func (c *chooser) recall() {
 	}
 }
 
-// shrink gives up the targets that are of least use.
+// shrink keeps the targets that are of most use. It takes them one by one, since each changes what the next adds to the spread.
 func (c *chooser) shrink() {
-	slices.SortStableFunc(c.Chosen, func(a, b string) int {
-		x, xKnown := c.target(a)
-		y, yKnown := c.target(b)
-		return cmp.Or(first(xKnown && x.Repels() == "", yKnown && y.Repels() == ""), first(x.Unable == "", y.Unable == ""), prefer(x, y))
-	})
-	c.Chosen = c.Chosen[:min(len(c.Chosen), c.Count)]
+	var left []Target
+	for _, name := range c.Chosen {
+		t, known := c.target(name)
+		if !known {
+			t.Unfit = "is missing"
+		}
+		left = append(left, t)
+	}
+	kept := spread{}
+	for c.Chosen = nil; len(left) > 0 && len(c.Chosen) < c.Count; {
+		next := slices.MinFunc(left, func(a, b Target) int {
+			return cmp.Or(first(a.Repels() == "", b.Repels() == ""), first(a.Unable == "", b.Unable == ""), kept.prefer(a, b))
+		})
+		kept.add(next)
+		c.Chosen, left = append(c.Chosen, next.Name), slices.DeleteFunc(left, func(t Target) bool { return t.Name == next.Name })
+	}
 }
 
-func (c *chooser) best() (name string, found bool) {
-	open := slices.DeleteFunc(slices.Clone(c.Targets), func(t Target) bool { return t.refuses() != "" || slices.Contains(c.Chosen, t.Name) })
+// best returns the target to add to those that stay. leaving names one that does not, if any.
+func (c *chooser) best(leaving string) (name string, found bool) {
+	var open []Target
+	chosen, staying := sets.New(c.Chosen...), spread{}
+	for _, t := range c.Targets {
+		switch {
+		case !chosen.Has(t.Name) && t.refuses() == "":
+			open = append(open, t)
+		case chosen.Has(t.Name) && t.Name != leaving && (c.Manual || t.Repels() == ""):
+			staying.add(t)
+		}
+	}
 	if len(open) == 0 {
 		return "", false
 	}
-	return slices.MinFunc(open, prefer).Name, true
+	return slices.MinFunc(open, staying.prefer).Name, true
 }
 
-func prefer(a, b Target) int {
-	return cmp.Or(first(a.Holds, b.Holds), first(!a.Partial, !b.Partial), cmp.Compare(a.Groups, b.Groups), cmp.Compare(a.Name, b.Name))
+// spread counts a group's targets by their domain. Without spreadBy, all are in one.
+type spread map[string]int
+
+func (s spread) add(t Target) {
+	if !t.Unlabelled {
+		s[t.Domain]++
+	}
+}
+
+// prefer sorts first the better target to add.
+func (s spread) prefer(a, b Target) int {
+	return cmp.Or(
+		first(!a.Unlabelled, !b.Unlabelled), cmp.Compare(s[a.Domain], s[b.Domain]),
+		first(a.Holds, b.Holds), first(!a.Partial, !b.Partial), cmp.Compare(a.Groups, b.Groups), cmp.Compare(a.Name, b.Name),
+	)
 }
 
 // first sorts true before false.
@@ -150,7 +185,7 @@ func (c *chooser) obstacles(format string, args ...any) problem.Problem {
 func (c *chooser) move(m v1alpha1.Move) string {
 	i := slices.Index(c.Chosen, m.From)
 	to, known := c.target(m.To)
-	switch next, found := c.best(); {
+	switch next, found := c.best(m.From); {
 	case i < 0:
 		return fmt.Sprintf("the group is not on %s", m.From)
 	case m.To == "" && !found:

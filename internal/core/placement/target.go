@@ -18,6 +18,9 @@ type Target struct {
 	Partial bool
 	// Groups is the number of groups that have chosen it.
 	Groups int
+	// Domain is its value of the label that the placement spreads by. Unlabelled is true if it lacks that label.
+	Domain     string
+	Unlabelled bool
 }
 
 // Repels says why a group should leave the target, or nothing if it may stay.

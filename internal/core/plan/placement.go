@@ -148,6 +148,9 @@ func (p *Placement) Weigh(t *Target) placement.Target {
 	if !p.selector.Matches(labels.Set(t.Labels)) {
 		weighed.Unfit = "does not match targetSelector"
 	}
+	if p.SpreadBy != "" {
+		weighed.Domain, weighed.Unlabelled = t.Labels[p.SpreadBy], !labels.Set(t.Labels).Has(p.SpreadBy)
+	}
 	return weighed
 }
 
