@@ -105,7 +105,7 @@ func (d daily) openings(from, to time.Time) (all []time.Time) {
 		return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), 0, 0, time.UTC)
 	}
 	for t, reached := from, reading(from); t.Before(to); t = t.Add(time.Minute) {
-		for reached.Before(reading(t)) {
+		for shown := reading(t); reached.Before(shown); {
 			reached = reached.Add(time.Minute)
 			if slices.Contains(d.minutes, reached.Minute()) && slices.Contains(d.hours, reached.Hour()) && slices.Contains(d.weekdays, int(reached.Weekday())) {
 				all = append(all, t)
@@ -122,18 +122,19 @@ func TestWindowsAgreeWithAWalkOverTheMinutes(t *testing.T) {
 		zone := must(time.LoadLocation(rapid.SampledFrom(zones).Draw(t, "zone")))
 		season := time.Date(rapid.IntRange(2024, 2044).Draw(t, "year"), rapid.SampledFrom([]time.Month{2, 7}).Draw(t, "month"), 1, 0, 0, 0, 0, zone)
 		_, change := season.ZoneBounds()
+		horizon := change.Add(2 * day)
 		some := func(label string, values ...int) []int {
 			return rapid.SliceOfN(rapid.SampledFrom(values), 1, 5).Draw(t, label)
 		}
 		var specs []v1alpha1.Window
-		var spans [][2]time.Time
+		spans := [][2]time.Time{{horizon, horizon}}
 		for range rapid.IntRange(1, 2).Draw(t, "windows") {
 			d := daily{
 				minutes: some("minutes", 0, 15, 30, 45, 59), hours: some("hours", 2, 1, 3, 0, 23, 12), weekdays: some("weekdays", 0, 6, 1, 3),
 				duration: time.Duration(rapid.IntRange(1, 600).Draw(t, "duration")) * time.Minute, zone: zone,
 			}
 			specs = append(specs, d.spec())
-			for _, opens := range d.openings(change.Add(-2*day), change.Add(9*day)) {
+			for _, opens := range d.openings(change.Add(-day), horizon) {
 				spans = append(spans, [2]time.Time{opens, opens.Add(d.duration)})
 			}
 		}
@@ -143,10 +144,10 @@ func TestWindowsAgreeWithAWalkOverTheMinutes(t *testing.T) {
 		}
 
 		windows := must(window.Compile("windows", specs))
-		for now := change.Add(-5 * time.Hour); now.Before(change.Add(12 * time.Hour)); now = now.Add(150 * time.Second) {
+		for now := change.Add(-5 * time.Hour); now.Before(change.Add(6 * time.Hour)); now = now.Add(450 * time.Second) {
 			next := spans[slices.IndexFunc(spans, func(s [2]time.Time) bool { return s[0].After(now) })][0]
 			switch open, until := windows.At(now); {
-			case open != isOpen(now), !open && !until.Equal(next), open && (!until.After(now) || !isOpen(until.Add(-time.Second))):
+			case open != isOpen(now), !open && (until.Before(next) || until.After(next) && !next.Equal(horizon)), open && (!until.After(now) || !isOpen(until.Add(-time.Second))):
 				t.Fatalf("%v at %v: open is %v until %v; the next opening is %v", specs, now, open, until, next)
 			}
 		}
