@@ -47,14 +47,15 @@ type hub struct {
 	progress *state.Progress
 
 	queues
-	live      *source.Live
-	events    *report.Recorder
-	scheduler *schedule.Scheduler
-	drops     *deletion.Recorder
-	baseline  *deletion.Baseline
-	released  *repair.Store
-	git       *review.Manager
-	mute      func(inventory.Source) bool
+	live       *source.Live
+	events     *report.Recorder
+	scheduler  *schedule.Scheduler
+	restartKey *planner.RestartKey
+	drops      *deletion.Recorder
+	baseline   *deletion.Baseline
+	released   *repair.Store
+	git        *review.Manager
+	mute       func(inventory.Source) bool
 
 	// started is closed once every source has been planned.
 	started chan struct{}
@@ -111,8 +112,11 @@ func (h *hub) addPlanner(ctx context.Context) *planner.Leases {
 	h.compile = loop.New(ctx, loop.Options[string]{Name: "syncset"}, sets.Reconcile)
 	leases := &planner.Leases{API: h.api, Sources: h.sources, Holders: table.New[string](table.Same[plan.LeaseHolder])}
 	h.lease = loop.New(ctx, loop.Options[string]{Name: "lease"}, leases.Reconcile)
+	h.restartKey = &planner.RestartKey{Client: h.Endpoint.Client, API: h.api, Changed: h.restartKeyChanged}
+	h.restartKey.Queue = loop.New(ctx, loop.Options[struct{}]{Name: "restart-key"}, h.restartKey.Reconcile)
 	planning := &planner.Planner{
 		Hub: h.Hub, API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Leases: leases, Explain: h.drops.Explain,
+		RestartKey: h.restartKey.Get,
 	}
 	h.plan, h.costly = loop.New(ctx, byWorkspace("source", 2), planning.Reconcile), loop.New(ctx, byWorkspace("costly-source", 1), planning.ReconcileCostly)
 	h.scheduler = &schedule.Scheduler{API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress}
@@ -194,7 +198,7 @@ func (h *hub) addBundles(ctx context.Context) {
 // compiled looks along the flow, so that work in transit is seen at its next stop.
 func (h *hub) compiled() bool {
 	return h.compile.Idle() && h.target.Idle() && h.sources.Tenants.Started() && h.tenant.Idle() &&
-		h.watches.Idle() && h.sources.Started() && h.api.Leases.Started() && h.lease.Idle()
+		h.watches.Idle() && h.sources.Started() && h.api.Leases.Started() && h.lease.Idle() && h.restartKey.Settled()
 }
 
 // run reads the hub, plans every source, and only then starts what writes.
@@ -212,7 +216,7 @@ func (h *hub) run(ctx context.Context) {
 		return
 	}
 	h.baseline = deletion.NewBaseline(h.api)
-	h.start(ctx, h.compile.Run, h.target.Run, h.watches.Run, h.sources.Tenants.Run, h.tenant.Run, h.lease.Run, h.plan.Run, h.costly.Run)
+	h.start(ctx, h.compile.Run, h.target.Run, h.watches.Run, h.sources.Tenants.Run, h.tenant.Run, h.lease.Run, h.restartKey.Queue.Run, h.plan.Run, h.costly.Run)
 	var first state.Checkpoint
 	if !until(ctx, func() bool { return h.progress.Planned(&first) }) {
 		return

@@ -40,6 +40,7 @@ func (h *hub) wireAPI(ctx context.Context) {
 		h.credentialsChanged(c.Old, c.New)
 	})
 	secretChanged := func(name types.NamespacedName) {
+		h.restartKey.SecretChanged(name)
 		for _, t := range api.SyncTargets.Objects.Values() {
 			if slices.Contains(state.SecretsOf(t), name) {
 				h.target.Add(t.Name)
@@ -234,6 +235,15 @@ func (h *hub) replanSet(set *plan.Set) {
 	}
 	for _, gvk := range set.Reads() {
 		h.imports.Add(state.KindAt{Export: set.Export(), GroupVersionKind: gvk})
+	}
+}
+
+func (h *hub) restartKeyChanged() {
+	defer h.progress.Edit()()
+	for _, set := range h.rules.Sets.Values() {
+		if set.Restarts() {
+			h.replanSet(set)
+		}
 	}
 }
 

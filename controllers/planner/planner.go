@@ -28,6 +28,8 @@ type Planner struct {
 	Plans    *state.Plans
 	Clusters state.Clusters
 	Leases   *Leases
+	// RestartKey is that of the world.
+	RestartKey func() ([]byte, error)
 	// Costly is the queue for ReconcileCostly.
 	Costly loop.Loop[inventory.Source]
 	// Explain finds out why a plan loses outputs, given the one before it and what that was made from. The planner
@@ -153,7 +155,7 @@ func (r *Planner) World() plan.World {
 	return plan.World{
 		Sets: r.Rules.SortedSets(), Targets: r.Rules.SortedTargets(), Registered: r.API.SyncTargets.Objects.Values,
 		Read: r.Sources.Read, Find: r.Sources.Find, Chosen: r.API.Chosen, Coordination: r.Leases.coordination,
-		Holds: r.holds, Existing: r.existing, ClusterScoped: r.clusterScoped, Workspace: r.Hub.Variable(),
+		Holds: r.holds, Existing: r.existing, ClusterScoped: r.clusterScoped, Workspace: r.Hub.Variable(), RestartKey: r.RestartKey,
 		Binds: func(export, workspace string) (bool, error) {
 			return r.Sources.Tenants.Get(export, workspace) != nil, nil
 		},

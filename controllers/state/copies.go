@@ -10,6 +10,7 @@ import (
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/render"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -96,12 +97,21 @@ func (c *Cluster) ReferrersOf(id inventory.ID) []inventory.ID {
 func (c *Cluster) BehindReferrer(needed inventory.ID) error {
 	for _, id := range c.ReferrersOf(needed) {
 		if referrer := c.Copy(id); referrer != nil && referrer.Marked && id != needed {
-			if item := c.Rendered(id); item != nil && DigestOf(item) != referrer.Digest {
+			if item := c.Rendered(id); item != nil && DigestOf(item) != referrer.Digest && !c.restartsWithout(item, needed) {
 				return fmt.Errorf("%s still refers to it", id)
 			}
 		}
 	}
 	return nil
+}
+
+// restartsWithout reports whether a workload's change waits only on the target, and its new Pods would still read an object. That goes first.
+func (c *Cluster) restartsWithout(item *plan.Item, needed inventory.ID) bool {
+	if r, ok := c.Results.Get(item.ID); !ok || r.Ticket == nil || !item.Restarts || item.Entry == nil {
+		return false
+	}
+	_, reads := render.Configuration(item.Entry.Object())[needed]
+	return reads
 }
 
 // Existing is the plan.World's, for this target.

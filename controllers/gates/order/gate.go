@@ -1,5 +1,6 @@
 // Package order is the gate that lets objects reach one target in turn: those of a release in its order, and those of
-// a SyncSet after the SyncSets that it depends on. Those in turn leave only after it.
+// a SyncSet after the SyncSets that it depends on. Those in turn leave only after it. A workload that restarts
+// for its configuration comes after that.
 package order
 
 import (
@@ -45,7 +46,7 @@ func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 
 func hasTurn(item *plan.Item) bool {
 	release := item.Rule.Release
-	return dependsOn(item) || release != nil && release.Waits(release.Members[item.Plan.Source.ID])
+	return item.Restarts || dependsOn(item) || release != nil && release.Waits(release.Members[item.Plan.Source.ID])
 }
 
 // dependsOn is false for a copy that SyncSets share, since it may be a part of what it would wait for.

@@ -124,6 +124,9 @@ func (l *look) answer(id inventory.ID, ticket state.Ticket) (obstacle problem.Pr
 	if release := item.Rule.Release; release != nil && obstacle.IsZero() {
 		obstacle = l.earlierTurn(item.Set, release, release.Members[item.Plan.Source.ID])
 	}
+	if item.Restarts && obstacle.IsZero() {
+		return l.configuration(item, ticket)
+	}
 	return obstacle, true
 }
 

@@ -155,6 +155,8 @@ func (h *hub) plan(ctx context.Context, stored, overlaid shelf) (before, after *
 	if err = cmp.Or(err, after.checkSets(h.documents)); err != nil {
 		return nil, nil, err
 	}
+	key := h.restartKey(ctx)
+	before.RestartKey, after.RestartKey = key, key
 	clusters := map[string]*cluster{}
 	for i, c := range inParallel(targetsAtOnce, after.Targets, func(t *plan.Target) *cluster {
 		record := &v1alpha1.Inventory{}
@@ -221,6 +223,9 @@ func (s *snapshot) lastInstructions() (plan.Coordination, error) {
 // doubts says what the differences do not show.
 func (h *hub) doubts(before, after *snapshot, given sets.Set[inventory.ID]) sets.Set[string] {
 	warnings := sets.New(after.unusedBundles(h.documents)...)
+	if h.keyErr != nil {
+		warnings.Insert(h.keyErr.Error())
+	}
 	for _, p := range after.plans {
 		for _, m := range p.Members {
 			if !given.Has(holderOf(p.Source)) && !given.Has(ours("SyncSet", m.Set.Name)) {

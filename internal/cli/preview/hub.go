@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,8 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/tenant"
@@ -67,6 +71,8 @@ type hub struct {
 	offered map[kindAt]kube.Resource
 	// unserved has the kinds that were asked for in vain.
 	unserved map[kindAt]bool
+	// keyErr is set if the key for restartOnChange was asked for in vain.
+	keyErr error
 }
 
 func openHub(ctx context.Context, cfg *rest.Config, o DiffOptions) (*hub, error) {
@@ -130,6 +136,20 @@ func (h *hub) follow(ctx context.Context, export string) (*tenant.Directory, err
 		return nil, errors.New(kube.Describe(err))
 	}
 	return directory, directory.Fault(export)
+}
+
+// restartKey reads the key when a plan first needs it. A hub that has none yet gives no error, since any key will differ from the copies'.
+func (h *hub) restartKey(ctx context.Context) func() ([]byte, error) {
+	return sync.OnceValues(func() (key []byte, err error) {
+		var secret corev1.Secret
+		if err = h.Client.Get(ctx, engine.RestartKey, &secret); err == nil {
+			key, err = engine.RestartKeyIn(&secret)
+		}
+		if client.IgnoreNotFound(err) != nil {
+			h.keyErr = fmt.Errorf("whether Pods restart for a Secret cannot be told without Secret %s: %s", engine.RestartKey, kube.Describe(err))
+		}
+		return key, h.keyErr
+	})
 }
 
 // shows fails if a tenant withholds the kind, whose objects then look as if they were gone.

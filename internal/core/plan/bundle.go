@@ -29,7 +29,7 @@ func (s *Set) compileBundles() error {
 		}
 		for _, gvk := range release.Kinds {
 			s.bundleRules[bundleKind{ref.Name, gvk}] = &Rule{
-				Resource: v1alpha1.Resource{Kind: KindOf(gvk), Dependencies: new(false), Ignore: ref.Ignore},
+				Resource: v1alpha1.Resource{Kind: KindOf(gvk), Dependencies: new(false), Ignore: ref.Ignore, RestartOnChange: ref.RestartOnChange},
 				Release:  release, path: fmt.Sprintf("spec.bundles[%d]", i), gvk: gvk,
 			}
 		}

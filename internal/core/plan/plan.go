@@ -38,6 +38,8 @@ type World struct {
 	Chosen func(Group) *v1alpha1.SyncChoiceStatus
 	// Holds reports whether a target has a source already, which a cordoned one then keeps. It may be nil.
 	Holds func(target string, source inventory.Source) bool
+	// RestartKey returns the key for the digests of what Pods read from Secrets. Where it is nil or has none, those are zeros.
+	RestartKey func() ([]byte, error)
 	// Workspace is the hub's name and path, for expressions.
 	Workspace map[string]any
 	// Quick gives each set only a small quota for its expressions. What that does not pay for is deferred.
@@ -131,6 +133,8 @@ type Output struct {
 	Unsure, Awaited bool
 	// Unscreened is true if it was made from a Secret for a target without git, and so may show a value anywhere.
 	Unscreened bool
+	// Restarts is true for a workload whose Pods roll when their configuration changes, which must therefore arrive first.
+	Restarts bool
 	// Status is the JSON of a status that travels with the object.
 	Status string
 }

@@ -27,6 +27,7 @@ type renderer struct {
 	pipelines map[rendering]rendered
 	entries   map[*unstructured.Unstructured]*inventory.Entry
 	digests   map[string]*inventory.Entry
+	stamps    stamps
 }
 
 type rendering struct {
@@ -63,13 +64,17 @@ func (m *maker) addOutputs(found match, orders Orders) {
 		if err == nil {
 			err = g.render()
 		}
+		lacking := orders.lacking
+		if err == nil && lacking == nil && rule.RestartOnChange {
+			lacking = g.stamp()
+		}
 		if m.quota.Spent() { // some checks take any failure of an expression for an answer
 			err = expr.ErrDeferred
 		}
 		if err != nil {
 			g.hold(err)
-		} else if orders.lacking != nil {
-			g.await(orders.lacking)
+		} else if lacking != nil {
+			g.await(lacking)
 		}
 		// The source's own output comes last, so that what it needs is applied first.
 		m.plan.Outputs = append(append(m.plan.Outputs, g.outputs...), g.main)

@@ -64,6 +64,8 @@ var builtIns = []builtIn{
 	// What held copies are repaired to.
 	{kind: "Secret", label: "released.syncset.dev/content"},
 	{kind: "Secret", namespace: v1alpha1.SystemNamespace, namePrefix: "syncset-released-"},
+	// The key of the digests in pod templates.
+	{kind: "Secret", namespace: v1alpha1.SystemNamespace, name: RestartKeyName},
 	// What `target add` stores, also before a SyncTarget names it and after.
 	{kind: "Secret", label: "syncset.dev/account"},
 }

@@ -25,8 +25,7 @@ func podsIn(value any, name string) (pods []Pod) {
 			pods = append(pods, podsIn(item, name)...)
 		}
 	case map[string]any:
-		template := strings.HasSuffix(name, "template") || strings.HasSuffix(name, "Template")
-		if spec, ok := node["spec"].(map[string]any); ok && (template || hasContainers(spec)) {
+		if spec, ok := node["spec"].(map[string]any); ok && (isTemplate(name) || hasContainers(spec)) {
 			pods = append(pods, Pod{node["metadata"], spec})
 		}
 		if name != "spec" && hasContainers(node) {
@@ -37,6 +36,10 @@ func podsIn(value any, name string) (pods []Pod) {
 		}
 	}
 	return pods
+}
+
+func isTemplate(field string) bool {
+	return strings.HasSuffix(field, "template") || strings.HasSuffix(field, "Template")
 }
 
 func hasContainers(node map[string]any) bool {

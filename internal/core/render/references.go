@@ -25,15 +25,19 @@ var containerReferences = []reference{
 	{secretKind, "envFrom.secretRef.name"},
 }
 
-var podReferences = []reference{
-	{"ServiceAccount", "serviceAccountName"},
-	{"ServiceAccount", "serviceAccount"},
-	{secretKind, "imagePullSecrets.name"},
-	{"PersistentVolumeClaim", "volumes.persistentVolumeClaim.claimName"},
+// volumeReferences are those whose content a container sees.
+var volumeReferences = []reference{
 	{configMapKind, "volumes.configMap.name"},
 	{secretKind, "volumes.secret.secretName"},
 	{configMapKind, "volumes.projected.sources.configMap.name"},
 	{secretKind, "volumes.projected.sources.secret.name"},
+}
+
+var podReferences = slices.Concat(volumeReferences, []reference{
+	{"ServiceAccount", "serviceAccountName"},
+	{"ServiceAccount", "serviceAccount"},
+	{secretKind, "imagePullSecrets.name"},
+	{"PersistentVolumeClaim", "volumes.persistentVolumeClaim.claimName"},
 	{secretKind, "volumes.csi.nodePublishSecretRef.name"},
 	{secretKind, "volumes.azureFile.secretName"},
 	{secretKind, "volumes.cephfs.secretRef.name"},
@@ -43,7 +47,7 @@ var podReferences = []reference{
 	{secretKind, "volumes.rbd.secretRef.name"},
 	{secretKind, "volumes.scaleIO.secretRef.name"},
 	{secretKind, "volumes.storageos.secretRef.name"},
-}
+})
 
 var kindReferences = map[string][]reference{
 	"Ingress.networking.k8s.io": {{secretKind, "spec.tls.secretName"}},
@@ -81,17 +85,19 @@ func References(obj *unstructured.Unstructured) []inventory.ID {
 		}
 	}
 	slices.SortFunc(ids, inventory.ID.Compare)
-	return slices.DeleteFunc(slices.Compact(ids), func(id inventory.ID) bool {
-		return slices.Contains(builtIns, builtIn{kind: id.Kind, name: id.Name})
-	})
+	return slices.DeleteFunc(slices.Compact(ids), needless)
 }
 
-func visit(value any, path []string, found func(string)) {
+// needless reports whether a reference names nothing, or what every namespace has.
+func needless(id inventory.ID) bool {
+	return id.Name == "" || slices.Contains(builtIns, builtIn{kind: id.Kind, name: id.Name})
+}
+
+func visit[T any](value any, path []string, found func(T)) {
+	if leaf, ok := value.(T); ok && len(path) == 0 {
+		found(leaf)
+	}
 	switch node := value.(type) {
-	case string:
-		if len(path) == 0 && node != "" {
-			found(node)
-		}
 	case map[string]any:
 		if len(path) > 0 {
 			visit(node[path[0]], path[1:], found)
