@@ -30,6 +30,11 @@ var _ = reviewing.Describe("restartOnChange", func() {
 		Expect(runDiff(ctx, hub.CLI(), []*Object{Secret("db", "password", "hunter3")}).Output).To(SatisfyAll(
 			ContainSubstring("change Deployment"), ContainSubstring("syncset.dev/config-digest"), Not(MatchRegexp("hunter|aHVudGVy")),
 		))
+		allow := hub.Gate.Deny(lab.Verb("get"), lab.Named("syncset-restart-key"))
+		Expect(runDiff(ctx, must(lab.NewSyncSet(tempDir(), hub.Link.Endpoint)), []*Object{web}).Output).To(SatisfyAll(
+			ContainSubstring("cannot be told without Secret syncset-system/syncset-restart-key"), Not(ContainSubstring("config-digest")),
+		))
+		allow()
 		Expect(hub.CLI().Run(ctx, "tree", "deployment/web", "-n", ns)).To(ContainSubstring("Secret " + ns + "/db"))
 		Expect(eu.Get(ctx, web)).To(HaveValueAt("metadata.generation", first.GetGeneration()))
 
@@ -58,6 +63,15 @@ var _ = reviewing.Describe("restartOnChange", func() {
 
 		Eventually(eu.Object(web)).ShouldNot(HaveValueAt(digest, first.At(digest)))
 		Expect(eu.Get(ctx, db)).To(HaveValueAt("data.password", []byte("hunter3")))
+
+		second := eu.Get(ctx, web)
+		hub.Delete(ctx, settings)
+		Eventually(repo.Changes(proposal)).Should(ConsistOf("M " + FileOf("eu", web)))
+		repo.Approve(ctx, proposal, 1)
+		Eventually(repo.Changes(proposal)).Should(ConsistOf("D " + FileOf("eu", settings)))
+		Expect(eu.Get(ctx, web)).To(HaveValueAt(digest, second.At(digest)))
+		repo.Approve(ctx, proposal, 1)
+		Eventually(eu.Object(web)).ShouldNot(HaveValueAt(digest, second.At(digest)))
 		Expect(repo.Output("cat-file", "--batch-all-objects", "--batch")()).NotTo(MatchRegexp("hunter|aHVudGVy"))
 	})
 })

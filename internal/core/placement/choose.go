@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/problem"
 )
@@ -117,18 +115,15 @@ func (c *chooser) shrink() {
 
 // best returns the target to add to those that stay. leaving names one that does not, if any.
 func (c *chooser) best(leaving string) (name string, found bool) {
-	var open []Target
-	chosen, staying := sets.New(c.Chosen...), spread{}
-	for _, t := range c.Targets {
-		switch {
-		case !chosen.Has(t.Name) && t.refuses() == "":
-			open = append(open, t)
-		case chosen.Has(t.Name) && t.Name != leaving && (c.Manual || t.Repels() == ""):
-			staying.add(t)
-		}
-	}
+	open := slices.DeleteFunc(slices.Clone(c.Targets), func(t Target) bool { return t.refuses() != "" || slices.Contains(c.Chosen, t.Name) })
 	if len(open) == 0 {
 		return "", false
+	}
+	staying := spread{}
+	for _, t := range c.Targets {
+		if t.Name != leaving && (c.Manual || t.Repels() == "") && slices.Contains(c.Chosen, t.Name) {
+			staying.add(t)
+		}
 	}
 	return slices.MinFunc(open, staying.prefer).Name, true
 }
