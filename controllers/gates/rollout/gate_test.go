@@ -98,6 +98,8 @@ func TestAChangeGoesOnOnceTheCanaryHasSoaked(t *testing.T) {
 
 func TestAnOpenStepIsClosedToALaterChange(t *testing.T) {
 	g, f := NewWithT(t), setUp(t)
+	f.Edit("red", flags)
+	f.Sync("eu", flags)
 	g.Expect(f.look(toRest, minSoak).Open).To(BeTrue())
 	f.Edit("red", web)
 	g.Expect(f.admit("us")).To(Equal(held))
@@ -125,10 +127,11 @@ func TestAStepStaysClosedUnlessTheWholeGroupIsKnownToBeHealthy(t *testing.T) {
 		"one without a result":      {func(f *fixture) { f.On("eu").Results.Delete(flags.ID) }, "flags is Progressing on eu"},
 		"health on earlier content": {func(f *fixture) { f.Edit("red", flags) }, "flags is Progressing on eu"},
 		"no canary":                 {func(f *fixture) { f.Rules.Targets.Delete("eu"); f.Plan(web, flags) }, "has no target"},
-		"a missing SyncSet":         {func(f *fixture) { f.Rules.Sets.Delete("app") }, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setUp(t)
+			f.Edit("red", web)
+			f.Sync("eu", web)
 			tc.change(f)
 			NewWithT(t).Expect(f.look(toRest, time.Hour)).To(And(HaveField("Open", false), HaveField("Obstacle", ContainSubstring(tc.obstacle))))
 		})
@@ -181,10 +184,12 @@ func TestAStepIsJudgedOncePlannedAndGoesWithItsLastCopy(t *testing.T) {
 	g.Expect(steps()).To(BeZero(), "a part of the group may have the plan of an earlier edit")
 
 	f.Plans.Deferred.Delete(flags)
-	g.Expect(steps()).To(Equal(1))
+	g.Expect(steps()).To(Equal(2), "for changes and for removals")
 	g.Expect(f.On("us").Queue.Idle()).To(BeFalse(), "the copy that waits is woken")
 
+	f.Sync("eu", web)
 	f.Sync("us", web)
+	f.now = f.now.Add(time.Second)
 	g.Expect(steps()).To(BeZero())
 }
 

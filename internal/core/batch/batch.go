@@ -50,7 +50,10 @@ func LimitsOf(policy *v1alpha1.RolloutPolicy, targets int) (Limits, error) {
 	}
 	concurrent, err := scaled("maxConcurrent", policy.MaxConcurrent)
 	failures, otherErr := scaled("maxFailures", policy.MaxFailures)
-	return Limits{max(concurrent, 1), failures, cmp.Or(policy.Timeout, &metav1.Duration{}).Duration}, cmp.Or(err, otherErr)
+	if err := cmp.Or(err, otherErr); err != nil {
+		return Limits{}, err
+	}
+	return Limits{max(concurrent, 1), failures, cmp.Or(policy.Timeout, &metav1.Duration{}).Duration}, nil
 }
 
 // Request asks how a rollout goes on.
@@ -120,7 +123,7 @@ func (r Request) observe(t Target, last v1alpha1.RolloutTarget) v1alpha1.Rollout
 		r.enter(&s, v1alpha1.TargetUpdating)
 	}
 	switch {
-	case !t.Behind && (t.Unhealthy == "" || !s.Admitted): // one that has had nothing from this rollout says nothing about it
+	case !t.Behind && (t.Unhealthy == "" || !s.Admitted && !s.Suspect): // one that has had nothing from this rollout says nothing about it
 		s.Suspect = false
 		r.enter(&s, v1alpha1.TargetDone)
 	case !s.Admitted && t.Unable != "":
