@@ -123,6 +123,7 @@ func (h *hub) addPlanner(ctx context.Context) *planner.Leases {
 	h.place = loop.New(ctx, loop.Options[plan.Group]{Name: "placement"}, h.scheduler.Reconcile)
 	judge := &rollout.Judge{
 		API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Steps: h.steps, Progress: h.progress, Events: h.events, Now: time.Now,
+		Key: h.restartKey.Get,
 	}
 	h.step = loop.New(ctx, loop.Options[state.RolloutStep]{Name: "barrier"}, judge.Reconcile)
 

@@ -21,7 +21,7 @@ import (
 
 // +kubebuilder:rbac:groups="",namespace=syncset-system,resources=secrets,verbs=create
 
-// RestartKey follows the key for restartOnChange, and makes it, from when a plan first asks. It is not the vault's:
+// RestartKey follows the key for restartOnChange, and makes it, from when a plan or a rollout first asks. It is not the vault's:
 // a new one in the middle of a restore only rolls Pods, while that would shut out the approved files.
 type RestartKey struct {
 	Client client.Client

@@ -81,7 +81,7 @@ var _ = Describe("A change that waits", Ordered, ContinueOnFailure, func() {
 		hub.Stop(ctx)
 		hub.Delete(ctx, must(hub.Released())...)
 		us.Delete(ctx, web)
-		us.As("alice").Set(ctx, settings, "data.color", "pink")
+		us.As("kubectl-edit").Set(ctx, settings, "data.color", "pink")
 		hub.Start(ctx)
 		Eventually(hub.Object(Inventory("us"))).Should(SatisfyAll(
 			HaveProblem(web, "Degraded", "it is missing", "waiting for placement canary"),
@@ -100,7 +100,9 @@ var _ = Describe("A change that waits", Ordered, ContinueOnFailure, func() {
 	It("for a move leaves the old copies under repair until they are pruned", func(ctx SpecContext) {
 		placed := placedOn(set, `count: 1`, "eu", "us")
 		web = web.With("spec.template.spec.containers[0].envFrom", YAML(`[{configMapRef: {name: settings}}]`))
-		hub.Sync(ctx, brokenOn(placed, us), settings, web)
+		hub.Apply(ctx, brokenOn(placed, us), settings, web)
+		Eventually(viewStates(web)).Should(ConsistOf("eu Active Healthy"))
+		Eventually(holders(settings)).Should(ConsistOf("eu"))
 		Expect(hub.Released()).To(BeEmpty())
 
 		drain(ctx, eu, time.Now())

@@ -33,8 +33,8 @@ type rolling struct {
 	// change and removal are the group's two steps. A removal also waits for the earlier placement's copy to be gone.
 	change, removal *state.StepState
 	copies          int
-	// skipped is true if a promotion has taken effect.
-	skipped bool
+	// skipped is true if a promotion has taken effect, and keyUnread if a digest is not yet the right one.
+	skipped, keyUnread bool
 }
 
 func (j *Judge) roll(ctx context.Context, g plan.Group) error {
@@ -52,7 +52,11 @@ func (j *Judge) roll(ctx context.Context, g plan.Group) error {
 	r := &rolling{Judge: j, group: g, set: set, placement: set.Placement(g.Placement), members: j.Plans.MembersOf(g), stored: cmp.Or(stored, &v1alpha1.SyncRollout{})}
 	r.next = r.stored.DeepCopy()
 	r.next.Name, r.next.Spec = state.GroupName(g), v1alpha1.SyncRolloutSpec{SyncSet: g.Set, Placement: g.Placement, Group: g.Key}
-	revision := revisionOf(set, r.members)
+	revision := r.revision()
+	if r.keyUnread {
+		j.Queue.Remind(changes, state.Recheck/2)
+		return nil
+	}
 	r.change, r.removal = j.judge(changes, r.members, revision), j.judge(removals, r.members, revision)
 	r.soak(revision)
 

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/controllers/state/statetest"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/prune"
 )
 
@@ -197,4 +199,37 @@ func TestASyncSetWithoutStagesHasNoRecord(t *testing.T) {
 	f.SetSyncSet("app", statetest.App)
 	g.Expect(f.look(toRest)).To(BeNil())
 	g.Expect(f.API.Rollouts.Objects.Len()).To(BeZero())
+}
+
+func TestARemovalBeginsWithTheFirstTargetWhicheverNoticesFirst(t *testing.T) {
+	f := setUp(t)
+	f.SetSyncSet("app", batched)
+	f.Delete(web)
+	f.Plan(web, flags)
+	statetest.Change(f.On("us").Results.Table, web.ID, func(r *state.Result) { r.Unwanted = true })
+	f.remove("us")
+
+	NewWithT(t).Expect(f.look(toRest).Admitted.UnsortedList()).To(ConsistOf("eu"))
+}
+
+func TestWhatIsRecordedOfASecretDependsOnTheHubsKey(t *testing.T) {
+	g, f, login := NewWithT(t), setUp(t), web
+	login.Kind = "Secret"
+	f.Sources.Watched.Set(state.KindAt{GroupVersionKind: statetest.Secret.GroupVersionKind}, true)
+	statetest.Watch(f.Sources.States, statetest.Secret)
+	f.SetSyncSet("app", strings.Replace(batched, "ConfigMap", "Secret", 1))
+	f.Edit("blue", login)
+	f.Plan(web, flags)
+	f.Sync("eu", login)
+	digests := func(key string) []string {
+		f.judge.Key = func() ([]byte, error) { return []byte(key), nil }
+		f.look(toRest)
+		return []string{f.status().Revision, f.status().Targets[0].Has, f.status().Targets[0].Wants}
+	}
+
+	f.judge.Key = func() ([]byte, error) { return nil, plan.ErrKeyUnread }
+	g.Expect(f.look(toRest)).To(BeNil())
+	first := digests("one")
+	g.Expect(first).To(HaveEach(first[0]))
+	g.Expect(digests("other")).To(HaveEach(Not(Equal(first[0]))))
 }

@@ -33,6 +33,8 @@ type Judge struct {
 	Events   state.Events
 	Queue    loop.Loop[state.RolloutStep]
 	Now      func() time.Time
+	// Key returns the hub's key for the digests of Secrets.
+	Key func() ([]byte, error)
 
 	waiting state.Checkpoints[state.RolloutStep]
 }

@@ -2,12 +2,9 @@ package rollout
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -19,37 +16,11 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// content is a digest of some objects, in whatever order they are added.
-type content sets.Set[string]
-
-func (c content) add(digest string) { c[digest] = sets.Empty{} }
-
-// String is short, since people compare it by eye. An entry's digest covers its name.
-func (c content) String() string {
-	if len(c) == 0 {
-		return ""
-	}
-	sum := sha256.Sum256([]byte(strings.Join(sets.List(sets.Set[string](c)), ",")))
-	return hex.EncodeToString(sum[:6])
-}
-
-// revisionOf is the same for as long as the group's content is, whichever targets come and go.
-func revisionOf(set *plan.Set, members []*plan.Plan) string {
-	all := content{"": {}} // a group that has lost its last source has a revision too
-	for _, p := range members {
-		for _, o := range p.Outputs {
-			if o.Set == set && o.Entry != nil {
-				all.add(o.Entry.Digest())
-			}
-		}
-	}
-	return all.String()
-}
-
 // survey is what can be seen of a group on one target.
 type survey struct {
 	batch.Target
 	cluster    *state.Cluster
+	keyed      func(inventory.ID, inventory.Source, string) string
 	has, wants content
 }
 
@@ -59,7 +30,7 @@ func (r *rolling) survey(removals bool) (targets []batch.Target, sure bool) {
 	surveys := map[string]*survey{}
 	of := func(c *state.Cluster) *survey {
 		if surveys[c.Name] == nil {
-			surveys[c.Name] = &survey{Target: batch.Target{Name: c.Name}, cluster: c, has: content{}, wants: content{"": {}}}
+			surveys[c.Name] = &survey{Target: batch.Target{Name: c.Name}, cluster: c, keyed: r.keyed, has: content{}, wants: content{"": {}}}
 		}
 		return surveys[c.Name]
 	}
@@ -71,21 +42,28 @@ func (r *rolling) survey(removals bool) (targets []batch.Target, sure bool) {
 			}
 		}
 	}
-	for _, c := range r.Clusters.Values() {
+	clusters := slices.DeleteFunc(r.Clusters.Values(), func(c *state.Cluster) bool {
 		t := c.Target()
-		if t == nil || r.set.Earliest(r.set.Matching(t)) != r.placement {
-			continue
-		}
+		return t == nil || r.set.Earliest(r.set.Matching(t)) != r.placement
+	})
+	gone := sets.New[inventory.Source]()
+	for _, c := range clusters {
 		if !c.LookedAt() {
 			return nil, false
 		}
 		for _, row := range c.Results.List(state.Unwanted) {
 			if r.removes(row, removals) {
 				of(c).addRemoval(row)
+				gone.Insert(row.Sources[0])
 			}
 		}
 		if stored := r.stored.Status.Targets; len(r.members) == 0 && slices.ContainsFunc(stored, func(s v1alpha1.RolloutTarget) bool { return s.Name == c.Name }) {
 			of(c) // it stays listed until the last of the group has gone everywhere
+		}
+	}
+	for _, c := range clusters {
+		for _, row := range r.unnoticed(c, gone) {
+			of(c).addRemoval(row)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(surveys)) {
@@ -95,7 +73,20 @@ func (r *rolling) survey(removals bool) (targets []batch.Target, sure bool) {
 		}
 		targets = append(targets, s.finish(r.Now()))
 	}
-	return targets, true
+	return targets, !r.keyUnread
+}
+
+// unnoticed returns a target's copies of sources that are gone, whose results are from before that. Without them,
+// the first batch would be whichever targets noticed first.
+func (r *rolling) unnoticed(c *state.Cluster, gone sets.Set[inventory.Source]) (rows []state.Row) {
+	for source := range gone {
+		for _, id := range c.CopiesOf.Keys(source) {
+			if last, ok := c.Results.Get(id); ok && !last.Unwanted && slices.Contains(last.SyncSets, r.set.Name) && c.Rendered(id) == nil {
+				rows = append(rows, state.Row{ID: id, Result: &state.Result{Copy: last.Copy}})
+			}
+		}
+	}
+	return rows
 }
 
 // removes reports whether a copy of the group waits for its batch in order to be removed, or is on its way out.
@@ -113,7 +104,7 @@ func (r *rolling) removes(row state.Row, mayBegin bool) bool {
 func (s *survey) addOutput(o plan.Output) {
 	c := s.cluster
 	if o.Entry != nil {
-		s.wants.add(o.Entry.Digest())
+		s.wants.add(s.keyed(o.ID, o.Entry.Source, o.Entry.Digest()))
 	}
 	digest := state.DigestOf(c.Rendered(o.ID))
 	r, ok := c.Results.Get(o.ID)
@@ -122,7 +113,7 @@ func (s *survey) addOutput(o plan.Output) {
 	}
 	live := cmp.Or(r.Copy, c.Copy(o.ID)) // a result still has a Job that has run and gone
 	if live != nil {
-		s.has.add(live.Digest)
+		s.has.add(s.keyed(o.ID, live.Source, live.Digest))
 	}
 	arrived, behind := live != nil && live.Digest == digest, r.Pending || r.Digest != digest
 	s.Behind = s.Behind || !arrived
@@ -139,7 +130,7 @@ func (s *survey) addOutput(o plan.Output) {
 
 func (s *survey) addRemoval(row state.Row) {
 	if row.Copy != nil {
-		s.has.add(row.Copy.Digest)
+		s.has.add(s.keyed(row.ID, row.Copy.Source, row.Copy.Digest))
 	}
 	s.Behind, s.Held, s.Failed = true, s.Held || row.Waiting, s.Failed || row.Health == v1alpha1.Failed
 	s.Unhealthy = max(s.Unhealthy, row.ID.String()+" is still there")
