@@ -8,6 +8,7 @@ import (
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/internal/core/render"
+	"syncset.dev/syncset/inventory"
 )
 
 // remainsGoWithin is how long a namespace waits for what its deleted copies left behind.
@@ -17,15 +18,15 @@ const remainsGoWithin = 2 * time.Minute
 func (r *removal) vacate(ctx context.Context, d prune.Decision) prune.Decision {
 	const reason = "NotEmpty"
 	name := r.ID.Name
-	switch {
+	patient := func() bool { return r.Memory.Waits.Lasted(state.ToEmpty, time.Now()) < remainsGoWithin }
+	switch contents := r.CopiesIn.Keys(state.Scope{Namespace: name}); {
 	case !r.Result.Copy.Created:
 		return decision(prune.Release, "NotOurs", "we did not create it")
-	case slices.ContainsFunc(r.CopiesIn.Keys(state.Scope{Namespace: name}), r.leaving):
+	case slices.ContainsFunc(contents, r.leaving), slices.ContainsFunc(contents, r.mayFollow) && patient():
 		return decision(prune.Wait, reason, "its contents go first")
 	case r.Inhabited(name) && len(r.Result.SyncSets) > 0:
 		return decision(prune.Release, reason, "other copies are in it")
 	}
-	patient := func() bool { return r.Memory.Waits.Lasted(state.ToEmpty, time.Now()) < remainsGoWithin }
 	switch occupant, err := r.writer.Occupant(ctx, name, render.Generated); {
 	case err != nil && patient():
 		return decision(prune.Retry, reason, "not pruned: %v", err)
@@ -42,4 +43,12 @@ func (r *removal) vacate(ctx context.Context, d prune.Decision) prune.Decision {
 	default:
 		return decision(prune.Release, reason, "it holds %s", occupant.ID)
 	}
+}
+
+// mayFollow reports whether another copy of the same owner is unwanted, and not yet judged for good. What a workload
+// has mounted stays held for a moment after that has gone.
+func (r *removal) mayFollow(id inventory.ID) bool {
+	result, ok := r.Results.Get(id)
+	c := r.Copy(id)
+	return ok && result.Unwanted && result.Undecided && c != nil && sameOwner(r.Result.Copy, c)
 }
