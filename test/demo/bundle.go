@@ -36,9 +36,9 @@ func (s *stage) ship(ctx context.Context) {
 	s.await(ctx, "the old image on us", "us", image, "nginx:1.27")
 	syncset("history greeter")
 
-	s.scene("Remove it")
+	s.scene("Remove it; only its CRD stays on the clusters")
 	s.show(ctx, "hub", "delete syncset/greeter bundle/greeter --timeout=3m")
 	for _, name := range []string{"eu", "us"} {
-		s.await(ctx, "its CRD to leave "+name, name, crd, "")
+		s.await(ctx, "its namespace to leave "+name, name, "get namespace greeter --ignore-not-found -o name", "")
 	}
 }
