@@ -59,7 +59,8 @@ func (r Revision) Reached(hub Hub) (state Readiness, details []Readiness, err er
 			return r.unready(problem.Recall(its.Reason, its.Message, its.hint).Within("SyncSet " + set.Name + ": ")), nil, nil
 		case !state.Ready:
 		case !its.Ready && len(set.Spec.Resources) == 0 && len(set.Spec.Bundles) == 1:
-			state = its
+			lag := problem.New(string(v1alpha1.Progressing), "SyncSet %s is not Ready yet", set.Name) // either status may be the older one
+			state = r.unready(lag.WithHint("if that lasts, `syncset status %s` shows why", set.Name))
 		case !covers(obj, set, its.Ready):
 			return pending, nil, nil
 		}
