@@ -82,8 +82,12 @@ func (in *Input) add(obj manifest.Object) error {
 	case schema.GroupKind{Kind: "Secret"}:
 		in.HasSecrets = true
 	case kube.CRDKind.GroupKind():
-		if scope, _, _ := unstructured.NestedString(obj.Object, "spec", "scope"); scope == string(apiextensionsv1.ClusterScoped) {
+		switch scope, _, _ := unstructured.NestedString(obj.Object, "spec", "scope"); apiextensionsv1.ResourceScope(scope) {
+		case apiextensionsv1.ClusterScoped:
 			in.clusterScoped.Insert(bundle.DefinedBy(obj.Unstructured))
+		case apiextensionsv1.NamespaceScoped:
+		default:
+			return fmt.Errorf("%s: the CRD has no valid spec.scope; write Namespaced or Cluster", obj.At("spec.scope"))
 		}
 	}
 	dropServerFields(obj.Unstructured)

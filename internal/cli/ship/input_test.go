@@ -37,16 +37,18 @@ func TestBadInputIsRefusedWithItsLine(t *testing.T) {
 		"":                        ":1: there are no objects",
 		"---\n# Source: a\n---\n": ":1: there are no objects",
 		settings + "\tdata: {}":   ":5: the line is indented with a tab",
-		settings + "---\n" + settings + "  namespace: shop":       ":6: ConfigMap shop/settings is also at standard input:1",
-		settings + "  annotations:\n    helm.sh/hook: preinstall": `:6: helm.sh/hook has the unknown hook "preinstall"`,
-		settings + "  annotations:\n    helm.sh/hook: test":       ":1: there are only test, delete and rollback hooks",
-		settings + "  annotations:\n    helm.sh/hook-weight: 5":   ":6: metadata.annotations.helm.sh/hook-weight must be a string",
-		settings + "  namespace: Shop":                            ":5: this cannot be a namespace",
-		strings.Replace(settings, "name:", "generateName:", 1):    ":4: the ConfigMap has only a generateName",
-		strings.Replace(settings, "  name:", "name:", 1):          ":3: the ConfigMap has no metadata.name",
-		strings.Replace(settings, "settings", "Settings", 1):      ":4: this cannot name a ConfigMap",
-		strings.Replace(settings, "v1", "a/b/v1", 1):              ":1: apiVersion is malformed",
-		strings.Replace(settings, "ConfigMap", "Config Map", 1):   ":2: kind is malformed",
+		settings + "---\n" + settings + "  namespace: shop":                                                                ":6: ConfigMap shop/settings is also at standard input:1",
+		settings + "  annotations:\n    helm.sh/hook: preinstall":                                                          `:6: helm.sh/hook has the unknown hook "preinstall"`,
+		settings + "  annotations:\n    helm.sh/hook: test":                                                                ":1: there are only test, delete and rollback hooks",
+		settings + "  annotations:\n    helm.sh/hook-weight: 5":                                                            ":6: metadata.annotations.helm.sh/hook-weight must be a string",
+		settings + "  namespace: Shop":                                                                                     ":5: this cannot be a namespace",
+		strings.Replace(settings, "name:", "generateName:", 1):                                                             ":4: the ConfigMap has only a generateName",
+		strings.Replace(settings, "  name:", "name:", 1):                                                                   ":3: the ConfigMap has no metadata.name",
+		strings.Replace(settings, "settings", "Settings", 1):                                                               ":4: this cannot name a ConfigMap",
+		"apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: a}\nspec: {scope: cluster}": ":4: the CRD has no valid spec.scope",
+
+		strings.Replace(settings, "v1", "a/b/v1", 1):            ":1: apiVersion is malformed",
+		strings.Replace(settings, "ConfigMap", "Config Map", 1): ":2: kind is malformed",
 	} {
 		t.Run(want, func(t *testing.T) {
 			NewWithT(t).Expect(pack(strings.NewReader(text))).Error().To(MatchError(HavePrefix("standard input" + want)))
