@@ -114,8 +114,17 @@ type Problem struct {
 	Hint string `json:"hint,omitempty"`
 }
 
-// ReasonAwaitingReview is the reason of a copy that a proposal would change.
-const ReasonAwaitingReview = "AwaitingReview"
+// The reasons of copies that wait in the ordinary course of things.
+const (
+	// ReasonAwaitingReview is that of a copy which a proposal would change.
+	ReasonAwaitingReview = "AwaitingReview"
+	// ReasonAwaitingTurn is that of one which comes later in its Bundle.
+	ReasonAwaitingTurn = "AwaitingTurn"
+	// ReasonAwaitingDependency is that of one whose SyncSet depends on another.
+	ReasonAwaitingDependency = "AwaitingDependency"
+	// ReasonAwaitingConfiguration is that of a workload whose Pods roll once what they read has arrived.
+	ReasonAwaitingConfiguration = "AwaitingConfiguration"
+)
 
 // HoldReason says why removals await confirmation.
 // +kubebuilder:validation:Enum=Deselected;NothingSelected;SourcesVanished;SyncSetMissing;NotReviewed

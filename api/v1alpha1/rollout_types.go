@@ -5,6 +5,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
+// ConditionWindowOpen is on a SyncTarget that has windows.
+const ConditionWindowOpen = "WindowOpen"
+
+// AnnotationConfigDigest is in a pod template under restartOnChange, and changes with what its Pods read.
+const AnnotationConfigDigest = "syncset.dev/config-digest"
+
 // RolloutPolicy lets a group's change reach a placement's targets in batches.
 type RolloutPolicy struct {
 	// MaxConcurrent bounds the targets that have the change and are not yet healthy. It is a number, or a

@@ -1,19 +1,17 @@
 package cluster
 
 import (
+	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/window"
 )
 
-// conditionWindowOpen is on a SyncTarget that has windows.
-const conditionWindowOpen = "WindowOpen"
-
 // reportWindows sets a condition that changes only when the target opens or closes, and comes back for that.
 func (r *Targets) reportWindows(t *plan.Target, conditions state.Conditions) {
 	if len(t.Spec.Windows) == 0 {
-		conditions.Remove(conditionWindowOpen)
+		conditions.Remove(v1alpha1.ConditionWindowOpen)
 		return
 	}
 	now := r.Now()
@@ -21,8 +19,8 @@ func (r *Targets) reportWindows(t *plan.Target, conditions state.Conditions) {
 		r.Queue.Remind(t.Name, window.Recheck(now, until))
 	}
 	if why, _ := t.Closed(now); why.IsZero() {
-		conditions.Set(conditionWindowOpen, true, problem.New("Open", "it takes changes now"))
+		conditions.Set(v1alpha1.ConditionWindowOpen, true, problem.New("Open", "it takes changes now"))
 	} else {
-		conditions.Set(conditionWindowOpen, false, why)
+		conditions.Set(v1alpha1.ConditionWindowOpen, false, why)
 	}
 }

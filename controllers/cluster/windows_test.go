@@ -28,7 +28,7 @@ func TestATargetSaysUntilWhenItIsClosed(t *testing.T) {
 
 	var said []string
 	for hour := range 7 {
-		said = append(said, reportAt(t, h, hour, h.On("eu").Link.Load(), conditionWindowOpen).Message)
+		said = append(said, reportAt(t, h, hour, h.On("eu").Link.Load(), v1alpha1.ConditionWindowOpen).Message)
 	}
 
 	g.Expect(said[1]).To(HaveSuffix("until 2026-01-05T02:00:00Z"))

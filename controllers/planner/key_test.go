@@ -39,21 +39,21 @@ func TestTheRestartKeyIsMadeOnlyOnceItIsKnownToBeMissing(t *testing.T) {
 		}
 		return r.Get()
 	}
-	fails := func(want any) {
+	fails := func(want OmegaMatcher) {
 		t.Helper()
 		_, err := look()
-		g.Expect(err).To(MatchError(want))
+		g.Expect(err).To(want)
 	}
 	g.Expect(r.Settled()).To(BeTrue(), "nothing has asked")
 
-	fails(plan.ErrNotYet)
+	fails(MatchError(plan.ErrNotYet))
 	g.Expect(r.Settled()).To(BeFalse())
 	statetest.SetWatches(h.API.Secrets.States, watch.State{Err: statetest.ErrDown})
-	fails(HavePrefix("cannot read Secret"))
+	fails(MatchError(HavePrefix("cannot read Secret")))
 	g.Expect(h.API.Secrets.Objects.Len()).To(BeZero())
 	statetest.SetWatches(h.API.Secrets.States, watch.State{Live: true})
 	hub.err = statetest.ErrDown
-	fails(HavePrefix("cannot create Secret"))
+	fails(MatchError(HavePrefix("cannot create Secret")))
 
 	hub.err = nil
 	key, err := look()
@@ -65,5 +65,5 @@ func TestTheRestartKeyIsMadeOnlyOnceItIsKnownToBeMissing(t *testing.T) {
 	g.Expect(changes).To(Equal(3))
 
 	h.API.Secrets.Objects.Set(engine.RestartKey, engine.RestartKeySecret([]byte("guessable")))
-	fails(ContainSubstring("lacks 16 bytes"))
+	fails(MatchError(ContainSubstring("lacks 16 bytes")))
 }

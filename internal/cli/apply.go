@@ -40,8 +40,8 @@ func newApply(c connection) *cobra.Command {
 			"create the SyncSet NAME, or set the selector of the one that this command made. Then show each target's\n" +
 			"progress until all are healthy. The same manifests again make no revision.\n\n" +
 			"-n is for objects without a namespace. It defaults to that of the Bundle's last apply.\n\n" +
-			"The exit code is 0 once all are healthy, 3 if the release has failed or goes nowhere, 4 at the timeout,\n" +
-			"and 1 on an error.",
+			"The exit code is 0 once all are healthy or if no SyncSet names the Bundle yet, 3 if the release has failed or\n" +
+			"no target matches, 4 at the timeout, and 1 on an error.",
 		Example: `  helm template cert-manager jetstack/cert-manager -n cert-manager --include-crds | syncset apply cert-manager -f - -n cert-manager --to env=prod
   syncset apply shop -k overlays/prod -m "raise the limits" --dry-run
   syncset apply metrics-server -f components.yaml --to all -o yaml > hub/metrics-server.yaml`,

@@ -68,6 +68,10 @@ func (o *revisionOptions) await(cmd *cobra.Command, c connection, content ship.C
 	revision := overview.Revision{Bundle: o.name, Digest: content.Digest}
 	if o.waits {
 		return o.wait.follow(cmd, c, func(_ context.Context, feed *overview.Feed) ([]awaited, error) {
+			if state, _, _ := revision.Reached(feed.Hub()); state.Unused() { // its SyncSet may be the next thing to be applied
+				printWarnings(cmd, []string{state.Name + ": " + state.Message})
+				return nil, nil
+			}
 			next, err := awaitBundle(feed, revision)
 			return []awaited{next}, err
 		})

@@ -72,7 +72,7 @@ var _ = Describe("The commands for Bundles", Ordered, ContinueOnFailure, func() 
 	})
 
 	It("say what goes nowhere or awaits confirmation, and overwrite no edited placement", func(ctx SpecContext) {
-		Expect(apply(3, "blue", 11, "-n", ns)).To(ContainSubstring("no SyncSet names it"))
+		Expect(apply(0, "blue", 11, "-n", ns)).To(ContainSubstring("no SyncSet names it"))
 		Expect(apply(0, "blue", 11, "--to", "region=ue", "--wait=false")).To(ContainSubstring("no target matches region=ue"))
 		apply(0, "blue", 11, "--to", "region=eu")
 

@@ -35,7 +35,7 @@ func (l *look) configuration(workload *plan.Item, ticket state.Ticket) (obstacle
 			why = id.String() + " cannot be seen yet"
 		}
 		if why != "" {
-			return problem.New("AwaitingConfiguration", "waiting for what its Pods read: %s", why).Public(), true
+			return problem.New(v1alpha1.ReasonAwaitingConfiguration, "waiting for what its Pods read: %s", why).Public(), true
 		}
 	}
 	return obstacle, true

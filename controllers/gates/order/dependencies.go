@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
@@ -13,7 +14,7 @@ import (
 func (l *look) firstUnhealthy(set *plan.Set) problem.Problem {
 	for _, ref := range set.Spec.DependsOn {
 		if why := l.unhealthy(ref.Name); why != "" {
-			return problem.New("AwaitingDependency", "waiting for SyncSet %s: %s", ref.Name, why).Summarized("waiting for what it needs on the target")
+			return problem.New(v1alpha1.ReasonAwaitingDependency, "waiting for SyncSet %s: %s", ref.Name, why).Summarized("waiting for what it needs on the target")
 		}
 	}
 	return problem.Problem{}

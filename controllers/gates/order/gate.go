@@ -6,6 +6,7 @@ package order
 import (
 	"slices"
 
+	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/core/bundle"
@@ -22,7 +23,7 @@ type Gate struct {
 	Plans *state.Plans
 }
 
-var unanswered = problem.New("AwaitingTurn", "its turn is being worked out").Public()
+var unanswered = problem.New(v1alpha1.ReasonAwaitingTurn, "its turn is being worked out").Public()
 
 // Admit holds a change until its turn has come. A repair is no change.
 func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {

@@ -81,7 +81,7 @@ func (l *look) frontOf(set *plan.Set, q queue) (f front) {
 		}
 		firm := slices.IndexFunc(lags[:n], func(l lag) bool { return !l.mayAwait(q) })
 		if !l.outwaited(releaseTurn{q, f.turn}, firm < 0) {
-			f.obstacle = problem.New("AwaitingTurn", "waiting for its turn in Bundle %s: %s", q.Name, lags[max(firm, 0)].arrival)
+			f.obstacle = problem.New(v1alpha1.ReasonAwaitingTurn, "waiting for its turn in Bundle %s: %s", q.Name, lags[max(firm, 0)].arrival)
 			return f
 		}
 		lags = lags[n:]

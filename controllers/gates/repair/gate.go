@@ -121,7 +121,9 @@ func (g *Gate) note(a *state.Attempt, desired *plan.Item) {
 	switch a.Memory.Given.Leaving, a.Memory.Given.Unrepaired = false, nil; {
 	case desired == nil && a.Endpoint() != nil && a.Recorded.Load() && a.Sees(a.ID.GroupKind()):
 		g.Store.Forget(place)
-	case desired == nil, state.RunsOnce(a.ID):
+	case desired == nil:
+	case state.RunsOnce(a.ID):
+		a.Result.Waiting = desired.Waiting && a.Result.Health == v1alpha1.Held
 	case c == nil && a.Review != nil && a.Review.Removed(a.ID):
 		a.Memory.Given = state.Given{}
 		g.Store.Forget(place)

@@ -12,6 +12,9 @@ func (r Readiness) Stuck() bool {
 	return !r.Ready && slices.Contains([]string{"InvalidSpec", "Suspended", "Deleting", reasonUnused, reasonNoTarget}, r.Reason)
 }
 
+// Unused reports whether no SyncSet names the Bundle.
+func (r Readiness) Unused() bool { return r.Reason == reasonUnused }
+
 // Failing reports whether a copy has failed or is in conflict, which may yet pass.
 func (r Readiness) Failing() bool {
 	return r.Reason == string(v1alpha1.Failed) || r.Reason == string(v1alpha1.Conflict)

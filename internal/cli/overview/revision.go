@@ -53,7 +53,7 @@ func (r Revision) Reached(hub Hub) (state Readiness, details []Readiness, err er
 	}
 	for _, set := range users {
 		switch its := readiness(set, set.Status.Conditions, set.Status.Hints); {
-		case its.Reason == Pending, r.mended(its):
+		case its.Reason == Pending, r.outdated(its):
 			return pending, nil, nil
 		case its.Stuck():
 			return r.unready(problem.Recall(its.Reason, its.Message, its.hint).Within("SyncSet " + set.Name + ": ")), nil, nil
@@ -65,7 +65,7 @@ func (r Revision) Reached(hub Hub) (state Readiness, details []Readiness, err er
 			return pending, nil, nil
 		}
 	}
-	if state.Stuck() || r.mended(state) {
+	if state.Stuck() || r.outdated(state) {
 		return pending, nil, nil
 	}
 	state.Name = r.name()
@@ -78,8 +78,8 @@ func (r Revision) unready(why problem.Problem) Readiness {
 	return Readiness{Name: r.name(), Reason: why.Reason, Message: why.Error(), hint: why.Hint}
 }
 
-// mended reports whether a status still complains of a Bundle that is there, or of parts that have just been stored.
-func (r Revision) mended(state Readiness) bool {
+// outdated reports whether a status still complains of a Bundle that is there, or of parts that have just been stored.
+func (r Revision) outdated(state Readiness) bool {
 	return state.hint == bundle.Missing(r.Bundle).Hint || r.Digest != "" && state.hint == bundle.Corrupt(r.Bundle, "").Hint
 }
 

@@ -8,7 +8,7 @@ import (
 
 // Wait is copies that are on their way, and only wait for their turn.
 type Wait struct {
-	// Reason is AwaitingTurn or AwaitingDependency, and Message says for what.
+	// Reason is AwaitingTurn, AwaitingDependency or AwaitingConfiguration, and Message says for what.
 	Reason  string   `json:"reason"`
 	Message string   `json:"message"`
 	Targets []string `json:"targets"`
@@ -17,7 +17,8 @@ type Wait struct {
 }
 
 func onlyWaits(p v1alpha1.Problem) bool {
-	return p.Health == v1alpha1.Progressing && (p.Reason == "AwaitingTurn" || p.Reason == "AwaitingDependency")
+	return p.Health == v1alpha1.Progressing &&
+		slices.Contains([]string{v1alpha1.ReasonAwaitingTurn, v1alpha1.ReasonAwaitingDependency, v1alpha1.ReasonAwaitingConfiguration}, p.Reason)
 }
 
 // addWait joins the copies that wait for the same.

@@ -9,7 +9,6 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/plan"
-	"syncset.dev/syncset/internal/core/render"
 )
 
 const (
@@ -63,7 +62,7 @@ func (s *shop) outputs() (own []plan.Output) {
 }
 
 func digestIn(o plan.Output) string {
-	digest, _, _ := unstructured.NestedString(o.Entry.Object().Object, "spec", "template", "metadata", "annotations", render.AnnotationConfigDigest)
+	digest, _, _ := unstructured.NestedString(o.Entry.Object().Object, "spec", "template", "metadata", "annotations", v1alpha1.AnnotationConfigDigest)
 	return digest
 }
 

@@ -11,15 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/inventory"
 )
 
-const (
-	// AnnotationConfigDigest is in a pod template, and changes with what its Pods read.
-	AnnotationConfigDigest = "syncset.dev/config-digest"
-	// RestartKeyName is that of the Secret in the system namespace with which such digests are keyed.
-	RestartKeyName = "syncset-restart-key"
-)
+// RestartKeyName is that of the Secret in the system namespace with which the digests of configuration are keyed.
+const RestartKeyName = "syncset-restart-key"
 
 // Reads has the keys that Pods read of each ConfigMap and Secret. An empty key stands for all.
 type Reads map[inventory.ID]sets.Set[string]
@@ -77,7 +74,7 @@ func (t Template) Annotate(digest string) error {
 		}
 		node, _ = node[field].(map[string]any)
 	}
-	return unstructured.SetNestedField(t.fields, digest, "metadata", "annotations", AnnotationConfigDigest)
+	return unstructured.SetNestedField(t.fields, digest, "metadata", "annotations", v1alpha1.AnnotationConfigDigest)
 }
 
 func (r Reads) add(t Template) {
