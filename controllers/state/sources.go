@@ -47,6 +47,7 @@ type Sources struct {
 type SeenDeleted struct {
 	// Keep is true if it was annotated against pruning, and Finished if it was a Job or Pod that had run to its end.
 	Keep, Finished bool
+	Created        time.Time
 }
 
 // KindAt is a kind in the tenants of an export, or on the hub itself if there is no export.
@@ -113,6 +114,7 @@ func (s *Sources) sawDeleted(key plan.Key, obj *unstructured.Unstructured) {
 		s.SeenDeleted.Set(key.Source, SeenDeleted{
 			Keep:     key.Export == "" && plan.Keeps(obj),
 			Finished: RunsOnce(key.Source.ID) && builtIn.Judge(obj, true).Finished,
+			Created:  obj.GetCreationTimestamp().Time,
 		})
 	}
 }

@@ -119,14 +119,14 @@ func (g *Gate) removedSince(source inventory.Source, outlived int64) bool {
 	return removed != outlived && state.OnHub(source) && source.Bundle == ""
 }
 
-// kindLost reports whether a missing source may have gone with its CRD before this process began, or with its export's shards.
+// kindLost reports whether a missing source may have gone with a CRD that nobody saw go, or with its export's shards.
 func (g *Gate) kindLost(c *apply.Copy) bool {
-	if g.Rules.SawSourceGo(c) || c.Source.Bundle != "" {
+	if c.Source.Bundle != "" {
 		return false
 	}
 	if !state.OnHub(c.Source) {
 		// kcp lists no shard for an export without tenants, nor for one whose slice is being rebuilt.
-		return slices.ContainsFunc(c.SyncSets, func(name string) bool {
+		return !g.Rules.SawSourceGo(c) && slices.ContainsFunc(c.SyncSets, func(name string) bool {
 			set, ok := g.Rules.Sets.Get(name)
 			if ok {
 				_, ok = g.Sources.Tenants.Shards.Get(set.Export())
@@ -135,5 +135,8 @@ func (g *Gate) kindLost(c *apply.Copy) bool {
 		})
 	}
 	created, ok := g.Sources.CRDCreatedAt.Get(c.Source.GroupKind())
+	if seen, saw := g.Sources.SeenDeleted.Get(c.Source); saw {
+		return created.After(seen.Created) // the event may arrive when the CRD has been made again
+	}
 	return ok && created.Unix() > c.Born && c.Born > 0
 }

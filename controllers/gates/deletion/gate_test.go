@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -79,6 +80,14 @@ func TestARemovalIsHeldByItsCauseAndItsExtent(t *testing.T) {
 		"one goes with its CRD": {func(f *fixture, n int) {
 			remove(f, n)
 			f.Sources.CRDRemovedAt.Set(statetest.ConfigMap.GroupKind(), 1)
+		}, 1, vanished},
+		"one is deleted that is younger than its CRD": {func(f *fixture, n int) {
+			remove(f, n)
+			f.Sources.CRDCreatedAt.Set(statetest.ConfigMap.GroupKind(), time.Now().Add(-time.Hour))
+		}, 1, "delete"},
+		"one is seen to go when its CRD has been made again": {func(f *fixture, n int) {
+			remove(f, n)
+			f.Sources.CRDCreatedAt.Set(statetest.ConfigMap.GroupKind(), time.Now().Add(time.Minute))
 		}, 1, vanished},
 		"one vanishes, and the rest cannot be watched": {func(f *fixture, n int) {
 			lose(f, n)

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
@@ -207,7 +207,7 @@ func (h *Hub) Lose(sources ...inventory.Source) {
 // Delete is Lose for sources that were seen being deleted.
 func (h *Hub) Delete(sources ...inventory.Source) {
 	for _, source := range sources {
-		h.Sources.SeenDeleted.Set(source, state.SeenDeleted{})
+		h.Sources.SeenDeleted.Set(source, state.SeenDeleted{Created: time.Now()})
 	}
 	h.Lose(sources...)
 }
