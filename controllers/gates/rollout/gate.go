@@ -29,17 +29,28 @@ func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 	}
 	p, digest := next.Set.Earliest(next.Via), next.Entry.Digest()
 	file, _ := a.Git.Files.Get(a.ID)
+	passed := a.Memory.Released == digest || next.Entry.Equal(file.Entry) && !mayLinger(a)
 	switch c := a.Result.Copy; {
-	case a.Memory.Released == digest, c != nil && c.Digest == digest, next.Entry.Equal(file.Entry):
+	case c != nil && c.Digest == digest:
+	case passed && (!next.Set.Spec.Paused || a.Memory.Given.Digest == digest || a.GitMode() == v1alpha1.GitReview): // a proposal stands
 	case next.Set.Spec.Paused:
 		return state.Delayed(next, paused(next.Set))
 	case p != nil && p.Gated():
 		if why := g.pass(a, state.RolloutStep{Group: p.GroupOf(next.Plan.Source)}, next.Plan.Source, next.Plan); !why.IsZero() {
 			return state.Delayed(next, why)
 		}
+		if mayLinger(a) {
+			return next
+		}
 	}
 	a.Memory.Released = digest
 	return next
+}
+
+// mayLinger reports whether what passes may yet wait for a window. It must pass again then, since the canary may have failed meanwhile.
+func mayLinger(a *state.Attempt) bool {
+	t := a.Target()
+	return t != nil && len(t.Spec.Windows) > 0 && state.GitModeOf(t) != v1alpha1.GitReview
 }
 
 func paused(set *plan.Set) problem.Problem {
@@ -108,7 +119,7 @@ func (g *Gate) AdmitRemoval(a *state.Attempt, c *apply.Copy, evidence prune.Case
 			return prune.Decision{Action: prune.Hold, Why: paused(set), Waiting: true}
 		}
 	}
-	if a.Memory.MayLeave && a.Memory.LeftFor == nil && p == nil { // a removal that has had its turn needs no other to be tried again
+	if a.Memory.MayLeave && a.Memory.LeftFor == nil && p == nil && !mayLinger(a) { // a removal that has had its turn needs no other to be tried again
 		return d
 	}
 	for _, step := range g.stepsToLeave(a, c, p, t) {

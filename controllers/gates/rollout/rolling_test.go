@@ -233,3 +233,40 @@ func TestWhatIsRecordedOfASecretDependsOnTheHubsKey(t *testing.T) {
 	g.Expect(first).To(HaveEach(first[0]))
 	g.Expect(digests("other")).To(HaveEach(Not(Equal(first[0]))))
 }
+
+func TestAPauseHoldsAChangeThatHasPassedAndIsNotWrittenYet(t *testing.T) {
+	g, f := NewWithT(t), rollOutRed(t, statetest.App)
+	g.Expect(f.admit("eu")).To(Equal("red"))
+	f.SetSyncSet("app", statetest.App+`paused: true`)
+	f.Plan(web, flags)
+	g.Expect(f.admit("eu")).To(Equal("red, held: Paused"))
+}
+
+func TestWhatWaitsForAWindowIsHeldIfTheCanaryFailsMeanwhile(t *testing.T) {
+	withWindows := func() *fixture {
+		f := setUp(t)
+		f.SetTarget("us", `windows: [{schedule: "0 2 * * *", duration: 3h}]`)
+		return f
+	}
+	g, f := NewWithT(t), withWindows()
+	f.Edit("red", web)
+	f.Sync("eu", web)
+	f.look(toRest, minSoak)
+	g.Expect(f.admit("us")).To(Equal("red"))
+	f.setHealth("eu", v1alpha1.Failed)
+	f.look(toRest)
+	g.Expect(f.admit("us")).To(Equal(held))
+
+	f = withWindows()
+	f.Delete(web)
+	f.Plan(web)
+	f.On("eu").Copies.Objects.Delete(web.ID)
+	f.remove("us")
+	f.look(toRest, minSoak)
+	action, _ := f.remove("us")
+	g.Expect(action).To(Equal(prune.Delete))
+	statetest.Change(f.On("eu").Results.Table, flags.ID, func(r *state.Result) { r.Health = v1alpha1.Failed })
+	f.look(toRest)
+	action, _ = f.remove("us")
+	g.Expect(action).To(Equal(prune.Hold))
+}
