@@ -75,6 +75,7 @@ type Request struct {
 //
 // A target that has failed gives up its place in the batch, or no failure could be tolerated. A suspect one
 // is admitted even to a stopped rollout: it has little to lose, and a correction must be able to reach it.
+// Even so, none is admitted once Concurrent and Failures together are updating or have failed.
 func Advance(r Request) (states []v1alpha1.RolloutTarget, stopped bool) {
 	last := make(map[string]v1alpha1.RolloutTarget, len(r.Last))
 	for _, s := range r.Last {
@@ -93,7 +94,7 @@ func Advance(r Request) (states []v1alpha1.RolloutTarget, stopped bool) {
 			case s.State != v1alpha1.TargetWaiting || s.Suspect != suspects:
 			case r.Closed != "":
 				s.Message = r.Closed
-			case stopped && !s.Suspect:
+			case stopped && (!s.Suspect || counts[v1alpha1.TargetUpdating]+counts[v1alpha1.TargetFailed] >= r.Concurrent+r.Failures):
 				s.Message = "the rollout has stopped"
 			case counts[v1alpha1.TargetUpdating] >= r.Concurrent:
 				s.Message = "waiting for its batch"

@@ -80,15 +80,20 @@ func (f *fleet) step() {
 	if f.Last, f.stopped = Advance(f.Request); f.dice.IntN(3) == 0 {
 		f.restart()
 	}
-	unsettled := 0
+	unsettled, unhealthy := 0, 0
 	for i, c := range f.clusters {
 		s := f.Last[i]
 		if s.Admitted && s.State != v1alpha1.TargetDone && c.has != f.wants && !c.down && f.dice.IntN(4) > 0 {
 			c.has, c.given, c.settles = f.wants, true, f.Now.Add(time.Duration(f.dice.Int64N(int64(timeout/4))))
 		}
-		if c.given && (f.Now.Before(c.settles) || strings.HasPrefix(c.has, "bad")) && s.State != v1alpha1.TargetFailed {
-			unsettled++
+		if c.given && (f.Now.Before(c.settles) || strings.HasPrefix(c.has, "bad")) {
+			if unhealthy++; s.State != v1alpha1.TargetFailed {
+				unsettled++
+			}
 		}
+	}
+	if unhealthy > f.Concurrent+f.Failures {
+		f.Errorf("%d targets have the change, and are not healthy", unhealthy)
 	}
 	if unsettled > f.Concurrent {
 		f.Errorf("%d targets have the change, and are neither healthy nor counted as failed", unsettled)
@@ -185,6 +190,21 @@ func TestABadChangeThatComesBackGetsNoFurther(t *testing.T) {
 		hit := f.having("bad")
 		f.finish()
 		NewWithT(f.T).Expect(f.having("bad")).To(Equal(hit))
+	})
+}
+
+func TestABadCorrectionStopsEvenAmongThoseThatHaveFailed(t *testing.T) {
+	forEachSeed(t, func(f *fleet) {
+		f.Concurrent, f.Failures = len(f.clusters), 0
+		f.change("bad")
+		f.finish()
+		f.Concurrent = 1
+		f.change("bad too")
+		f.finish()
+		NewWithT(f.T).Expect(f.having("bad too")).To(HaveLen(1))
+		f.change("good")
+		f.finish()
+		f.expectComplete()
 	})
 }
 
