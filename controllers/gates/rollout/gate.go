@@ -122,7 +122,7 @@ func (g *Gate) AdmitRemoval(a *state.Attempt, c *apply.Copy, evidence prune.Case
 	if a.Memory.MayLeave && a.Memory.LeftFor == nil && p == nil && !mayLinger(a) { // a removal that has had its turn needs no other to be tried again
 		return d
 	}
-	for _, step := range g.stepsToLeave(a, c, p, t) {
+	for _, step := range append(g.replacements(a, c, p, t), g.removals(c, p, t)...) {
 		if why := g.pass(a, step, c.Source, p); !why.IsZero() {
 			// One that was moved on its own target may be in its replacement's way, and is then deleted by hand.
 			return prune.Decision{Action: prune.Hold, Why: why, Waiting: !step.Renamed}
@@ -142,19 +142,27 @@ func movesFirst(a *state.Attempt, d prune.Decision) bool {
 	return d.Hold == v1alpha1.HoldDeselected && drop.Cause == prune.Replaced && !a.Memory.MayLeave && !slices.ContainsFunc(a.Inventory().Status.Holds, listed)
 }
 
-// stepsToLeave returns what the removal of a copy waits for. p is the plan of its source, or nil.
-func (g *Gate) stepsToLeave(a *state.Attempt, c *apply.Copy, p *plan.Plan, t *plan.Target) []state.RolloutStep {
-	var moved, deselected []state.RolloutStep
-	if p == nil {
-		for _, name := range c.SyncSets {
-			if set, ok := g.Rules.Sets.Get(name); ok {
-				if here := set.Earliest(set.Matching(t)); here != nil && (here.Rollout != nil || here.Before != nil && !set.Deleting()) {
-					moved = append(moved, state.RolloutStep{Group: here.GroupOf(c.Source), Removal: true})
-				}
+// removals returns a copy's turns in the sets that have lost its source. p is the plan of that, or nil.
+func (g *Gate) removals(c *apply.Copy, p *plan.Plan, t *plan.Target) (steps []state.RolloutStep) {
+	for _, name := range c.SyncSets {
+		if set, ok := g.Rules.Sets.Get(name); ok && hasLost(set, p) {
+			if here := set.Earliest(set.Matching(t)); here != nil && (here.Rollout != nil || here.Before != nil && p == nil && !set.Deleting()) {
+				steps = append(steps, state.RolloutStep{Group: here.GroupOf(c.Source), Removal: true})
 			}
 		}
-		return moved
 	}
+	return steps
+}
+
+// hasLost reports whether a set no longer selects the source of a plan, which is nil if none does.
+func hasLost(set *plan.Set, p *plan.Plan) bool { return p == nil || p.MemberOf(set) == nil }
+
+// replacements returns what must be healthy before a copy leaves. p is the plan of its source, or nil.
+func (g *Gate) replacements(a *state.Attempt, c *apply.Copy, p *plan.Plan, t *plan.Target) []state.RolloutStep {
+	if p == nil {
+		return nil
+	}
+	var moved, deselected []state.RolloutStep
 	for _, m := range p.Members {
 		var elsewhere uint32
 		for _, o := range p.Outputs {

@@ -232,6 +232,9 @@ func TestWhatIsRecordedOfASecretDependsOnTheHubsKey(t *testing.T) {
 	first := digests("one")
 	g.Expect(first).To(HaveEach(first[0]))
 	g.Expect(digests("other")).To(HaveEach(Not(Equal(first[0]))))
+
+	f.judge.Key = func() ([]byte, error) { return nil, statetest.ErrDown }
+	g.Expect(f.look(toRest).Admits("us")).To(BeTrue(), "a key that cannot be had holds nothing")
 }
 
 func TestAPauseHoldsAChangeThatHasPassedAndIsNotWrittenYet(t *testing.T) {
@@ -269,4 +272,29 @@ func TestWhatWaitsForAWindowIsHeldIfTheCanaryFailsMeanwhile(t *testing.T) {
 	f.look(toRest)
 	action, _ = f.remove("us")
 	g.Expect(action).To(Equal(prune.Hold))
+}
+
+func TestARemovalIsBatchedThoughAnotherSyncSetKeepsTheSource(t *testing.T) {
+	g, f := NewWithT(t), setUp(t)
+	f.SetSyncSet("app", strings.Replace(batched, "kind: ConfigMap", "kind: ConfigMap, selector: {matchLabels: {sync: app}}", 1))
+	f.SetSyncSet("other", statetest.ConfigMaps+`placements: [{name: far, targetSelector: {matchLabels: {region: ap}}}]`)
+	f.Plan(web, flags)
+	g.Expect(f.Plans.Len()).To(Equal(2))
+	removals := func() (actions []prune.Action) {
+		for _, target := range []string{"eu", "us"} {
+			statetest.Change(f.On(target).Results.Table, web.ID, func(r *state.Result) { r.Unwanted = true })
+			action, _ := f.remove(target)
+			actions = append(actions, action)
+		}
+		return actions
+	}
+	g.Expect(removals()).To(HaveEach(prune.Hold))
+	f.look(toRest)
+	g.Expect(removals()).To(HaveExactElements(prune.Delete, prune.Hold))
+
+	f.setHealth("eu", v1alpha1.Progressing)
+	g.Expect(f.look(toRest).Admits("us")).To(BeFalse(), "the first is still being removed")
+	f.On("eu").Copies.Objects.Delete(web.ID)
+	f.On("eu").Results.Delete(web.ID)
+	g.Expect(f.look(toRest).Admits("us")).To(BeTrue())
 }

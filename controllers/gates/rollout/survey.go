@@ -97,8 +97,8 @@ func (r *rolling) removes(row state.Row, mayBegin bool) bool {
 	if row.Awaits != nil {
 		return row.Awaits.Removal && mayBegin
 	}
-	_, moves := r.Plans.Get(row.Sources[0])
-	return !moves && (row.Waiting || row.Health == v1alpha1.Progressing || row.Health == v1alpha1.Failed || row.Health == v1alpha1.Unreachable)
+	p, _ := r.Plans.Get(row.Sources[0])
+	return hasLost(r.set, p) && !row.Retained && (row.Waiting || row.Health == v1alpha1.Progressing || row.Health == v1alpha1.Failed || row.Health == v1alpha1.Unreachable)
 }
 
 func (s *survey) addOutput(o plan.Output) {
