@@ -6,6 +6,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/health"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
@@ -37,6 +38,9 @@ func (a *attempt) judge() {
 	}
 	if verdict.Health != v1alpha1.Healthy {
 		p = a.withWorstPod(p)
+	}
+	if verdict.Health == v1alpha1.Failed && verdict.Finished && bundle.RunsAnew(a.item.Entry) {
+		p = p.WithHint("mend the cause, and apply the Bundle with any change to this hook, such as a new annotation, to run it again")
 	}
 	a.Say(verdict.Health, p)
 	a.Memory.Warned = ""

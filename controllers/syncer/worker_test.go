@@ -12,7 +12,9 @@ import (
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/controllers/state/statetest"
 	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/health"
 	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/podstate"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/loop"
@@ -216,4 +218,20 @@ func TestAGateKeepsItsPlaceInLineForAnIDThatHasGone(t *testing.T) {
 	h.Progress.Planning = statetest.Queue[inventory.Source](t)
 	g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
 	g.Expect(w.Memories.Len()).To(BeZero())
+}
+
+func TestAFailedHookSaysHowToRunItAgain(t *testing.T) {
+	g := NewWithT(t)
+	h, w, writer := setUp(t)
+	hook := inventory.Source{Bundle: "addon", ID: inventory.ID{Group: "batch", Kind: "Job", Namespace: "shop", Name: "migrate"}}
+	h.SetBundle("addon", `apiVersion: batch/v1, kind: Job, metadata: {namespace: shop, name: migrate, annotations: {helm.sh/hook: pre-install}}`)
+	h.SetSyncSet("addon", statetest.Everywhere+`bundles: [{name: addon}]`)
+	h.Plan(hook)
+	a := &attempt{Attempt: h.Attempt("eu", hook), w: w, item: w.Rendered(hook.ID), writer: writer}
+	a.Plan = a.item.Plan
+	a.Result.Copy = &state.Copy{Verdict: health.Verdict{Health: v1alpha1.Failed, Message: "BackoffLimitExceeded", Finished: true}, Pod: &podstate.Finding{Reason: "Error"}}
+
+	a.judge()
+
+	g.Expect(a.Result.Problem.Hint).To(ContainSubstring("any change to this hook"))
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
 )
@@ -120,7 +121,7 @@ func (a *attempt) run(ctx context.Context, c *Copy, m Memory) error {
 		if obj, err = a.create(ctx, a.entry); !isStale(err) && !isImmutable(err) {
 			return a.wrote(obj, err)
 		}
-	case c != nil && m.refused != a.entry.Digest() && a.isPlainUpdate(c):
+	case c != nil && m.refused != a.entry.Digest() && a.isPlainUpdate(c) && !bundle.RunsAnew(a.entry):
 		if obj, err = a.update(ctx, c); !isStale(err) && !isRefusal(err) && !isOutdated(err) && !errors.Is(err, errCare) {
 			return a.wrote(obj, err)
 		}
@@ -164,6 +165,8 @@ func (a *attempt) inspect(ctx context.Context) error {
 	unchanged := c.Digest == a.entry.Digest() || a.Memory.uid == c.UID && a.Memory.digest == a.entry.Digest()
 	drifted := unchanged && !a.adopting && len(lost)+len(undo) > 0
 	switch {
+	case !unchanged && c.Marked && c.Digest != "" && bundle.RunsAnew(a.entry):
+		return a.recreate(ctx, &c)
 	case drifted && a.entry.Policy.ReportDrift:
 		return a.report(ctx, live, &c, lost, undo)
 	case drifted && !a.mayRepair(a.Hub.driftOf(a.object(), live, lost, undo)):

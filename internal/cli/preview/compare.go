@@ -17,6 +17,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/redact"
 	"syncset.dev/syncset/internal/infra/kube"
@@ -217,6 +218,8 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 	ctx = context.WithValue(ctx, deletedKey{}, &deleted)
 	result := apply.Target{Hub: hub, Endpoint: c.cluster.Endpoint, Resource: resource, Preview: true}.Converge(ctx, entry, known, apply.Memory{})
 	switch {
+	case deleted && bundle.RunsAnew(entry):
+		return outcome{action: Replace, reason: "it is a hook that has changed, so it runs again", from: live, to: entry.Object()}, nil
 	case deleted:
 		return outcome{action: Replace, reason: "an immutable field changes, so it is deleted and created again", from: live, to: entry.Object()}, nil
 	case result.Health == v1alpha1.Conflict:

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"syncset.dev/syncset/inventory"
 )
 
 const (
@@ -47,6 +49,15 @@ func (h Hook) LeftOut() bool { return len(h.Events) > 0 && !h.has(runningHooks..
 
 func (h Hook) has(events ...string) bool {
 	return slices.ContainsFunc(h.Events, func(event string) bool { return slices.Contains(events, event) })
+}
+
+// RunsAnew reports whether an entry is a hook that any change runs again, even one that its copy could take in place.
+func RunsAnew(entry *inventory.Entry) bool {
+	if kind := entry.ID().GroupKind(); entry.Source.Bundle == "" || !entry.Policy.Recreate || kind != jobKind && kind != podKind {
+		return false
+	}
+	hook, _ := HookOf(entry.Object()) // a Bundle with an unknown one cannot be read
+	return len(hook.Events) > 0
 }
 
 func keeps(obj *unstructured.Unstructured) bool {
