@@ -138,7 +138,8 @@ func (s Store) claim(ctx context.Context, name, digest string, revision int64) (
 	return secret, s.Client.Patch(ctx, secret, client.RawPatch(types.MergePatchType, patch))
 }
 
-// Collect deletes the parts that a Bundle no longer uses, or all of them if it is being deleted. obj may be out of date.
+// Collect deletes the parts that a Bundle no longer uses, or all of them if it is being deleted, and claims those
+// that it uses and nobody has claimed. obj may be out of date.
 func (s Store) Collect(ctx context.Context, obj *v1alpha1.Bundle) error {
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
@@ -152,11 +153,19 @@ func (s Store) Collect(ctx context.Context, obj *v1alpha1.Bundle) error {
 	return each(list.Items, func(_ int, part metav1.PartialObjectMetadata) error {
 		digest, ours := strings.CutPrefix(part.Name, namePrefix+obj.Name+"-")
 		claimed, err := strconv.ParseInt(part.Annotations[annotationRevision], 10, 64)
-		passed := err == nil && claimed <= bundle.Latest(live.Spec).Revision
-		if !ours || obj.DeletionTimestamp == nil && (!passed || bundle.Uses(live.Spec, digest)) {
-			return nil
+		latest, used := bundle.Latest(live.Spec).Revision, bundle.Uses(live.Spec, digest)
+		secret := Secret(obj.Name, digest, nil)
+		switch {
+		case !ours:
+		case obj.DeletionTimestamp != nil, !used && err == nil && claimed <= latest:
+			return client.IgnoreNotFound(s.Client.Delete(ctx, secret, client.Preconditions{ResourceVersion: &part.ResourceVersion}))
+		case used && err != nil: // it came after its Bundle
+			secret.ResourceVersion = part.ResourceVersion // lest this undo the claim of an upload
+			unclaimed := client.MergeFromWithOptions(secret.DeepCopy(), client.MergeFromWithOptimisticLock{})
+			metav1.SetMetaDataAnnotation(&secret.ObjectMeta, annotationRevision, strconv.FormatInt(latest, 10))
+			return client.IgnoreNotFound(s.Client.Patch(ctx, secret, unclaimed))
 		}
-		return client.IgnoreNotFound(s.Client.Delete(ctx, Secret(obj.Name, digest, nil), client.Preconditions{ResourceVersion: &part.ResourceVersion}))
+		return nil
 	})
 }
 

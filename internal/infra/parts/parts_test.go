@@ -131,3 +131,17 @@ func TestAMissingOrCorruptPartIsNamedAndWrittenAgain(t *testing.T) {
 
 	h.Expect(h.Read(h.ctx, "addon", blue.BundleContent)).To(Equal(blue))
 }
+
+func TestAPartThatComesAfterItsBundleIsCollectedInItsTime(t *testing.T) {
+	h, late := newHub(t), content("late")
+	h.obj.Spec = bundle.Record(v1alpha1.BundleSpec{BundleContent: late.BundleContent}, time.Now())
+	h.Expect(h.Client.Update(h.ctx, h.obj)).To(Succeed())
+	h.Expect(h.Client.Create(h.ctx, parts.Secret("addon", late.Digest, []byte("late")))).To(Succeed())
+
+	for i := range bundle.KeptRevisions {
+		h.Expect(h.collected(h.obj)).To(ContainElement("late"))
+		h.revise(strconv.Itoa(i))
+	}
+
+	h.Expect(h.collected(h.obj)).NotTo(ContainElement("late"))
+}
