@@ -90,6 +90,13 @@ func TestTreeOfABundle(t *testing.T) {
 		{Target: "eu", Node: overview.Node{Object: "Issuer.example.com b", Health: v1alpha1.Failed, Message: "refused"}},
 	}))
 
+	h.Inventories["eu"].Status = v1alpha1.InventoryStatus{}
+	tree, err = overview.BundleTreeOf(obj, release, h.Hub(), nil, plan.World{}, time.Now())
+	g.Expect(tree.Copies, err).To(HaveEach(HaveField("Health", overview.Unknown)), "nothing says which of them has failed")
+	obj.Status.Targets[0].Counts = v1alpha1.Counts{Total: 2, Healthy: 2}
+	tree, err = overview.BundleTreeOf(obj, release, h.Hub(), nil, plan.World{}, time.Now())
+	g.Expect(tree.Copies, err).To(HaveEach(HaveField("Health", v1alpha1.Healthy)), "the Inventory is behind")
+
 	obj.Generation++
 	tree, err = overview.BundleTreeOf(obj, release, h.Hub(), nil, plan.World{}, time.Now())
 	g.Expect(tree.Copies, err).To(HaveEach(HaveField("Health", overview.Unknown)), "the counts are an earlier revision's")

@@ -87,10 +87,10 @@ func TreeOf(source inventory.Source, hub Hub, viewed *Source, reads plan.World, 
 				if output.Entry != nil {
 					onHub = output.Entry.Source.ID
 				}
-				related = append(related, Related{hub.judge(output, viewed), v1alpha1.OriginHub, onHub.String()})
+				related = append(related, Related{hub.judge(output, viewed, Cell{}), v1alpha1.OriginHub, onHub.String()})
 			default:
 				related = append(related, returns(p, output, reads.Find)...)
-				branch.Copies, related = append(branch.Copies, Copy{output.Target, hub.judge(output, viewed), related}), nil
+				branch.Copies, related = append(branch.Copies, Copy{output.Target, hub.judge(output, viewed, Cell{}), related}), nil
 			}
 		}
 		tree.SyncSets = append(tree.SyncSets, branch)
@@ -116,7 +116,8 @@ func (h Hub) worldAt(now time.Time, reads plan.World, release *bundle.Release) p
 }
 
 // judge finds a copy's health in its source's view or among its target's problems, or else infers it from the counts.
-func (h Hub) judge(output plan.Output, viewed *Source) Node {
+// bundled has those of its Bundle, if any. They leave out the SyncSet's other copies, and may be ahead of the Inventory.
+func (h Hub) judge(output plan.Output, viewed *Source, bundled Cell) Node {
 	node := Node{Object: output.ID.String(), Health: Unknown}
 	own, isViewed := viewed.On(output.Target)
 	if isViewed && !output.Rule.Passive {
@@ -136,7 +137,8 @@ func (h Hub) judge(output plan.Output, viewed *Source) Node {
 		node.Message = output.Hold.Error()
 	case !isViewed && named(h.SyncTargets, output.Target).Spec.Unschedulable:
 		node.Message = "the target is cordoned, and has a copy only if it had one before"
-	case cell.Total > 0 && (cell.Healthy == cell.Total || allListed), isViewed && own.Health == v1alpha1.Healthy:
+	case cell.Total > 0 && (cell.Healthy == cell.Total || allListed), bundled.Total > 0 && bundled.Healthy == bundled.Total,
+		isViewed && own.Health == v1alpha1.Healthy:
 		node.Health = v1alpha1.Healthy
 	default:
 		node.Message = "the Inventory only counts it"

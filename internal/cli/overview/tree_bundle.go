@@ -56,7 +56,8 @@ func BundleTreeOf(obj *v1alpha1.Bundle, release *bundle.Release, hub Hub, views 
 			}
 			node := Node{output.ID.String(), Unknown, "the controller has not reported on this revision"}
 			if seen[place] = true; tree.Reason != Pending {
-				node = hub.judge(output, views[source])
+				counts, _ := tree.On(output.Target)
+				node = hub.judge(output, views[source], counts)
 			}
 			tree.Copies = append(tree.Copies, Copy{Target: output.Target, Node: node})
 		}
