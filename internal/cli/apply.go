@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,7 +42,8 @@ func newApply(c connection) *cobra.Command {
 			"-n is for objects without a namespace. It defaults to that of the Bundle's last apply.\n\n" +
 			"The exit code is 0 once all are healthy or if no SyncSet names the Bundle yet, 3 if the release has failed or\n" +
 			"no target matches, 4 at the timeout, and 1 on an error.",
-		Example: `  helm template cert-manager jetstack/cert-manager -n cert-manager --include-crds | syncset apply cert-manager -f - -n cert-manager --to env=prod
+		Example: `  helm template cert-manager jetstack/cert-manager -n cert-manager --include-crds --set crds.enabled=true |
+    syncset apply cert-manager -f - -n cert-manager --to env=prod
   syncset apply shop -k overlays/prod -m "raise the limits" --dry-run
   syncset apply metrics-server -f components.yaml --to all -o yaml > hub/metrics-server.yaml`,
 		Args: cobra.MinimumNArgs(1),
@@ -80,6 +81,8 @@ func (o *applyOptions) complete(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	switch {
+	case slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(o.name)): // as from -f *.yaml with no name
+		return usagef("%s looks like a file; put the Bundle's name first, as in `syncset apply NAME -f FILE...`", o.name)
 	case len(o.files) == 0 && (len(o.kustomizations) == 0 || len(args) > 1):
 		return usagef("name the manifests with -f or -k, or standard input with -f -")
 	case cmd.Flags().Changed("namespace") && len(validation.IsDNS1123Label(o.namespace)) > 0:
@@ -133,8 +136,12 @@ func (o *applyOptions) run(cmd *cobra.Command, c connection) error {
 	if o.dryRun {
 		return o.preview(cmd, c, content, set)
 	}
-	if err := o.store(cmd, hub, content, set != nil); err != nil {
+	outcome, err := hub.Ship(cmd.Context(), o.name, content, o.to)
+	if err != nil {
 		return err
+	}
+	if o.tell(cmd, content, outcome); outcome.Placed {
+		teller(cmd)(fmt.Sprintf("SyncSet %s sends it to %s", o.name, o.to))
 	}
 	return o.await(cmd, c, content)
 }
@@ -150,32 +157,6 @@ func (o *applyOptions) pack(cmd *cobra.Command, input *ship.Input, last string) 
 		notify(cmd, "objects without a namespace (%d) go to %s; %s", filled, content.Namespace, why)
 	}
 	return content, err
-}
-
-// store sets the selector of an existing SyncSet first, so that a target which is being left does not get the new
-// content. A new SyncSet comes last, since it would be invalid without its Bundle.
-func (o *applyOptions) store(cmd *cobra.Command, hub ship.Hub, content ship.Content, setExists bool) error {
-	place := sync.OnceValue(func() error {
-		if o.to == nil {
-			return nil
-		}
-		changed, err := hub.Place(cmd.Context(), o.name, o.to)
-		if err == nil && changed {
-			teller(cmd)(fmt.Sprintf("SyncSet %s sends it to %s", o.name, o.to))
-		}
-		return err
-	})
-	outcome, err := hub.Switch(cmd.Context(), o.name, content, func() error {
-		if !setExists {
-			return nil
-		}
-		return place()
-	})
-	if err != nil {
-		return err
-	}
-	o.tell(cmd, content, outcome)
-	return place()
 }
 
 // syncSet returns nil without --to.

@@ -54,3 +54,10 @@ func TestAReasonCannotSteerATerminal(t *testing.T) {
 		g.Expect(text, err).To(SatisfyAll(ContainSubstring("current"), Not(MatchRegexp("[\x1b\u009b\u202e]|\nb"))))
 	}
 }
+
+func TestAFileIsNotTakenForAForgottenName(t *testing.T) {
+	g := NewWithT(t)
+	code, _, stderr := invokeRoot(t, newRoot(), "syncset", "apply", "-f", "crds.yaml", "operator.yaml", "--to", "all", "-o", "yaml")
+	g.Expect(code).To(Equal(2))
+	g.Expect(stderr).To(ContainSubstring("operator.yaml looks like a file"))
+}

@@ -61,7 +61,7 @@ func (o *rollbackOptions) run(cmd *cobra.Command, c connection) error {
 		return err
 	}
 	content.Reason = text.Clip(strings.TrimSuffix(fmt.Sprintf("rollback to revision %d: %s", revision, o.reason), ": "), maxReason)
-	outcome, err := hub.Switch(ctx, o.name, content, func() error { return nil })
+	outcome, err := hub.Ship(ctx, o.name, content, nil)
 	if err != nil {
 		return err
 	}

@@ -62,6 +62,8 @@ type Outcome struct {
 	Revision int64
 	// Made is false if the Bundle had it already, and Repaired is true if it could not be read then.
 	Made, Repaired bool
+	// Placed is true if its SyncSet was created, or has another selector.
+	Placed bool
 }
 
 // Switch makes some content a Bundle's present one. uploaded is called when only the last write remains.

@@ -69,6 +69,17 @@ func ParseSelector(text string) (*Selector, error) {
 
 func (s *Selector) String() string { return s.text }
 
+// and returns the selector of the targets that both select.
+func (s *Selector) and(other *Selector) (*Selector, error) {
+	switch {
+	case other.text == Everywhere, equality.Semantic.DeepEqual(s.selector, other.selector):
+		return s, nil
+	case s.text == Everywhere:
+		return other, nil
+	}
+	return ParseSelector(s.text + "," + other.text)
+}
+
 func (s *Selector) placements() []v1alpha1.Placement {
 	return []v1alpha1.Placement{{Name: placementName, TargetSelector: s.selector, GroupBy: v1alpha1.GroupBySyncSet}}
 }
@@ -113,6 +124,47 @@ func checkOwn(set *v1alpha1.SyncSet) error {
 		return fmt.Errorf("the placements of SyncSet %s were edited by hand; %s", set.Name, byHand)
 	}
 	return nil
+}
+
+// Ship switches a Bundle to some content, and sends it to some targets unless to is nil. Those are two writes, so the
+// switch is made with only the targets that stay: one that is left must not get the new content, nor a new one the old.
+func (h Hub) Ship(ctx context.Context, name string, content Content, to *Selector) (Outcome, error) {
+	var narrowed bool
+	outcome, err := h.Switch(ctx, name, content, func() error {
+		changed, err := h.narrow(ctx, name, content, to)
+		narrowed = narrowed || changed
+		return err
+	})
+	if err != nil || to == nil {
+		return outcome, err
+	}
+	changed, err := h.Place(ctx, name, to)
+	if err != nil {
+		return outcome, fmt.Errorf("revision %d is stored, but not sent to %s yet: %w", outcome.Revision, to, err)
+	}
+	outcome.Placed = narrowed || changed
+	return outcome, nil
+}
+
+// narrow drops the targets that are left, if the content is about to change.
+func (h Hub) narrow(ctx context.Context, name string, content Content, to *Selector) (changed bool, err error) {
+	if to == nil {
+		return false, nil
+	}
+	live, err := h.Bundle(ctx, name)
+	if err != nil || live != nil && live.Spec.Digest == content.Digest {
+		return false, err
+	}
+	set, err := h.OwnSyncSet(ctx, name)
+	if err != nil || set == nil {
+		return false, err
+	}
+	last, _ := ParseSelector(set.Annotations[annotationTo]) // or it would not be ours
+	both, err := last.and(to)
+	if err != nil {
+		return false, err
+	}
+	return h.Place(ctx, name, both)
 }
 
 // Place creates a Bundle's SyncSet or sets its selector, and reports whether that changed anything.
