@@ -141,9 +141,10 @@ func anyUnwanted(c *state.Cluster, test func(state.Row) bool) bool {
 	return slices.ContainsFunc(c.Results.List(state.Unwanted), test)
 }
 
-// stuck reports whether every unwanted copy has been tried, and none is on its way out.
+// stuck reports whether unwanted copies are left, and none is on its way out. The last may have gone during this reconcile.
 func stuck(c *state.Cluster) bool {
-	return !anyUnwanted(c, func(row state.Row) bool { return row.Health == v1alpha1.Progressing })
+	left := c.Results.List(state.Unwanted)
+	return len(left) > 0 && !slices.ContainsFunc(left, func(row state.Row) bool { return row.Health == v1alpha1.Progressing })
 }
 
 func (r *Inventories) finish(ctx context.Context, obj *v1alpha1.SyncTarget, stored *v1alpha1.Inventory) error {

@@ -104,3 +104,13 @@ func TestAHeldCopyStaysListedUntilItIsJudgedOtherwise(t *testing.T) {
 		})
 	}
 }
+
+func TestAReleaseIsStuckOnlyWhileACopyIsLeft(t *testing.T) {
+	for health, want := range map[v1alpha1.Health]bool{"": false, v1alpha1.Progressing: false, v1alpha1.Held: true} {
+		h, _ := inventories(t)
+		if health != "" {
+			h.On("eu").Results.Set(statetest.Web.ID, &state.Result{Finding: state.Finding{Health: health}, Unwanted: true})
+		}
+		NewWithT(t).Expect(stuck(h.On("eu"))).To(Equal(want), "a copy is %q", health)
+	}
+}
