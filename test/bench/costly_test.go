@@ -29,7 +29,9 @@ func BenchmarkCostlySyncSet(b *testing.B) {
 		place("plain", 1, `{name: all, `+onNear+`}`)
 		place("counted", 1, `{name: one, count: 1, groupBy: Object, `+onNear+`}`)
 		place("staged", 1, `{name: canary, `+onNear+`}, {name: rest, after: canary, `+onFar+`}`)
-		s.await(healthyOn("near"), 3)
+		// An empty namespace would be pruned, and on an API server alone its deletion never ends.
+		s.Expect(s.apply(s.hub, configMap("counted", objects, "0"))).To(Succeed())
+		s.await(healthyOn("near"), 4)
 		s.await(healthyOn("far"), 1)
 
 		sample := 0
