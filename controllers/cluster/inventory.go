@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -33,11 +34,17 @@ type Inventories struct {
 	Throttle loop.Throttle[string]
 
 	waiting state.Checkpoints[string]
+	// finished has the UID of a SyncTarget that was let go, until the cache knows that too.
+	finished sync.Map
 }
 
 // Reconcile looks at one target.
 func (r *Inventories) Reconcile(ctx context.Context, name string) error {
 	obj := r.API.SyncTargets.Get(name)
+	if uid, _ := r.finished.Load(name); obj != nil && uid == obj.UID {
+		return nil // or its Inventory would be made again
+	}
+	r.finished.Delete(name)
 	c, ok := r.Clusters.Get(name)
 	// An Inventory that a restore brings back may come before its SyncTarget. And one that is going with its CRD asks for nothing.
 	if obj == nil || !ok || c.UID != obj.UID || !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) || obj.DeletionTimestamp != nil && !c.Deleting() {
@@ -157,8 +164,11 @@ func (r *Inventories) finish(ctx context.Context, obj *v1alpha1.SyncTarget, stor
 			return err
 		}
 	}
-	_, err := r.API.SyncTargets.SetFinalizer(ctx, obj, false)
-	return err
+	if _, err := r.API.SyncTargets.SetFinalizer(ctx, obj, false); err != nil {
+		return err
+	}
+	r.finished.Store(obj.Name, obj.UID)
+	return nil
 }
 
 // setAside makes way where an Inventory is that of an earlier SyncTarget of the same name. If it has
