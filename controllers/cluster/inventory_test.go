@@ -5,12 +5,14 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/controllers/state/statetest"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/internal/gitops/review"
 	"syncset.dev/syncset/internal/infra/watch"
 )
 
@@ -113,4 +115,22 @@ func TestAReleaseIsStuckOnlyWhileACopyIsLeft(t *testing.T) {
 		}
 		NewWithT(t).Expect(stuck(h.On("eu"))).To(Equal(want), "a copy is %q", health)
 	}
+}
+
+func TestATargetThatWasLetGoGetsNoNewInventory(t *testing.T) {
+	g := NewWithT(t)
+	h, r := inventories(t)
+	r.Git = review.NewManager(t.Context(), review.Options{Hub: h.Client})
+	obj := h.API.SyncTargets.Get("eu").DeepCopy()
+	obj.DeletionTimestamp, obj.Finalizers = new(metav1.Now()), []string{v1alpha1.Finalizer}
+	h.API.SyncTargets.Objects.Set("eu", obj)
+	h.Rules.Targets.Set("eu", plan.NewTarget(obj))
+	g.Expect(r.Reconcile(t.Context(), "eu")).To(Succeed())
+	g.Expect(h.API.SyncTargets.Get("eu").Finalizers).To(BeEmpty())
+
+	h.API.SyncTargets.Objects.Set("eu", obj) // the watch lags
+	h.On("eu").Queue.Add(statetest.Web.ID)
+	g.Expect(r.Reconcile(t.Context(), "eu")).To(Succeed())
+
+	g.Expect(h.API.Inventories.Get("eu")).To(BeNil())
 }
