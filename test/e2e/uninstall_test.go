@@ -51,6 +51,7 @@ var _ = Describe("syncset uninstall", func() {
 		hub.Sync(ctx, set.With("spec.placements[0].count", 1).With("spec.placements[0].rollout.maxConcurrent", 1).With("spec.deletionPolicy", "Delete"), settings)
 		Eventually(hub.Released).Should(HaveLen(1))
 		hub.Register(ctx, us)
+		Eventually(hub.Object(Inventory("us"))).Should(Exist())
 		hub.Set(ctx, SyncTarget("eu"), "spec.deletionPolicy", "Delete")
 		before := eu.Get(ctx, settings)
 		if !running {
