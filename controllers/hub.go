@@ -64,7 +64,7 @@ type hub struct {
 
 // queues are those of the hub's reconcilers, by what each does.
 type queues struct {
-	bundle, bundleStatus                         loop.Loop[string]
+	bundle, bundleStatus, note                   loop.Loop[string]
 	compile, lease, target, inventory, setStatus loop.Loop[string]
 	plan, costly, status, returns, finalizer     loop.Loop[inventory.Source]
 	place                                        loop.Loop[plan.Group]
@@ -81,7 +81,9 @@ func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
 	h.clusters, h.steps = table.New[string](table.Same[*state.Cluster]), table.New[state.RolloutStep](table.Same[*state.StepState])
 	h.progress = &state.Progress{Compiled: h.compiled}
 	h.events = report.NewRecorder(ctx, h.api, h.sources, h.rules)
-	h.git = review.NewManager(ctx, review.Options{Hub: who.Endpoint.Client, HubID: string(who.ID), Namespace: SystemNamespace, AllowFile: !options.Shared})
+	h.git = review.NewManager(ctx, review.Options{
+		Hub: who.Endpoint.Client, HubID: string(who.ID), Namespace: SystemNamespace, AllowFile: !options.Shared, Webhooks: options.Webhooks,
+	})
 	h.live = &source.Live{Hub: who, API: h.api, Sources: h.sources, Rewound: h.rewind}
 	h.drops = &deletion.Recorder{Sources: h.sources, Rules: h.rules, Clusters: h.clusters, Progress: h.progress}
 
@@ -158,16 +160,19 @@ func (h *hub) addSources(ctx context.Context) *source.Finalizer {
 
 func (h *hub) addClusters(ctx context.Context) {
 	targets := &cluster.Targets{
-		API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress, Teardown: h.live, Git: h.git, Lifetime: ctx,
+		API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress, Teardown: h.live, Git: h.git, Lifetime: ctx,
 		Start: h.startTarget, Connected: h.connected, Now: time.Now,
 	}
+	notes := &cluster.Notes{Hub: h.Endpoint.Client, Clusters: h.clusters, Git: h.git, Events: h.events, Tries: table.New[string, cluster.NoteTry](nil)}
 	inventories := &cluster.Inventories{
-		API: h.api, Sources: h.sources, Rules: h.rules, Clusters: h.clusters, Progress: h.progress, Git: h.git,
+		API: h.api, Sources: h.sources, Rules: h.rules, Clusters: h.clusters, Progress: h.progress, Git: h.git, Notes: notes.Tries,
 		Throttle: loop.Throttle[string]{Min: 100 * time.Millisecond, Max: 2 * time.Second},
 	}
 	h.target = loop.New(ctx, loop.Options[string]{Name: "synctarget"}, targets.Reconcile)
 	h.inventory = loop.New(ctx, loop.Options[string]{Name: "inventory", Workers: 4}, inventories.Reconcile)
-	targets.Queue, inventories.Queue = h.target, h.inventory
+	h.note = loop.New(ctx, loop.Options[string]{Name: "note", Workers: 4}, notes.Reconcile)
+	targets.Queue, inventories.Queue, notes.Queue = h.target, h.inventory, h.note
+	notes.Tries.Subscribe(ctx, func(c table.Change[string, cluster.NoteTry]) { h.inventory.Add(c.Key) })
 	targets.Links = &cluster.Links{
 		Hub: h.Hub, API: h.api, Probed: h.target.Add, Go: func(run func(context.Context)) { h.start(ctx, run) },
 		Connect: func(kubeconfig []byte) (*target.Prober, error) { return target.NewProber(kubeconfig, &h.Exec) },
@@ -226,7 +231,7 @@ func (h *hub) run(ctx context.Context) {
 	h.progress.Start()
 	close(h.started)
 	h.start(ctx, h.inventory.Run, h.status.Run, h.setStatus.Run, h.imports.Run, h.place.Run, h.step.Run, h.returns.Run, h.finalizer.Run, h.git.Run)
-	h.start(ctx, h.bundle.Run, h.bundleStatus.Run, h.released.Queue.Run)
+	h.start(ctx, h.bundle.Run, h.bundleStatus.Run, h.released.Queue.Run, h.note.Run)
 	if !h.NoSplitter {
 		h.start(ctx, func(ctx context.Context) {
 			if err := splitter.Run(ctx, h.Endpoint.Config); err != nil {

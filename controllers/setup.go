@@ -15,6 +15,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/gitops/review"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/leader"
 	"syncset.dev/syncset/internal/infra/target"
@@ -46,6 +47,8 @@ type Options struct {
 	Shared bool
 	// NoSplitter leaves the replica splitter out.
 	NoSplitter bool
+	// Webhooks, unless it is nil, passes on what forges tell of the hub's repositories.
+	Webhooks *review.Webhooks
 }
 
 // SystemNamespace holds the controller's own Secrets and Leases on a hub.

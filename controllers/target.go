@@ -69,11 +69,15 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 	turns := &order.Judge{Cluster: c, Rules: h.rules, Plans: h.plans, Progress: h.progress, Now: time.Now}
 	turns.Queue = loop.New(ctx, loop.Options[string]{Name: "order"}, turns.Reconcile)
 
+	checker := &approval.Checker{Cluster: c, Hub: h.ID}
+	checker.Tries = loop.New(ctx, loop.Options[inventory.ID]{Name: "check", Workers: min(h.Concurrency, 2)}, checker.Reconcile)
+
+	checker.Follow(ctx)
 	deletionGate.Follow(ctx)
 	h.wireCopies(ctx, c)
 	h.wireResults(ctx, c, turns.Queue)
 	measured.add(ctx, h.ID, c)
-	h.start(ctx, worker.Pods.Queue.Run, turns.Queue.Run, func(ctx context.Context) {
+	h.start(ctx, worker.Pods.Queue.Run, turns.Queue.Run, checker.Tries.Run, func(ctx context.Context) {
 		select {
 		case <-h.started:
 			c.Queue.Run(ctx)

@@ -56,8 +56,14 @@ func (h *hub) wireAPI(ctx context.Context) {
 	})
 	api.Inventories.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.Inventory]) {
 		h.inventory.Add(c.Key)
+		if c.Had && c.Old.Status.Review != nil || c.Has && c.New.Status.Review != nil {
+			h.note.Add(c.Key)
+		}
 		if !c.Had || !c.Has {
 			return
+		}
+		if !slices.Equal(c.Old.Spec.Reopened, c.New.Spec.Reopened) {
+			h.target.Add(c.Key)
 		}
 		if on, ok := h.clusters.Get(c.Key); ok && (!slices.Equal(c.Old.Spec.Confirmed, c.New.Spec.Confirmed) || !slices.Equal(c.Old.Status.Orphaned, c.New.Status.Orphaned)) {
 			on.WakeUnwanted()
@@ -152,6 +158,7 @@ func (h *hub) targetChanged(c table.Change[string, *plan.Target]) {
 	h.credentialsChanged(cmp.Or(c.Old, &plan.Target{}).SyncTarget, cmp.Or(c.New, &plan.Target{}).SyncTarget)
 	h.setStatus.Add(h.rules.Sets.Keys()...)
 	h.inventory.Add(c.Key)
+	h.note.Add(c.Key)
 	h.scheduler.Wake(true)
 	if on, ok := h.clusters.Get(c.Key); ok {
 		on.WakeAll()

@@ -8,6 +8,9 @@ const AnnotationFetch = "syncset.dev/fetch"
 // ConditionGitReady is on a SyncTarget that has git, and on its Inventory.
 const ConditionGitReady = "GitReady"
 
+// ConditionForgeReady is on a SyncTarget that has a forge, and on its Inventory.
+const ConditionForgeReady = "ForgeReady"
+
 // Git says where a target's inventory is kept in git.
 type Git struct {
 	// URL of the repository: https://, ssh://, or file:// for trying it out. Credentials go in the Secret.
@@ -48,7 +51,68 @@ type Git struct {
 	// HTTPS; or with identity and known_hosts for SSH.
 	// +optional
 	SecretRef *SecretRef `json:"secretRef,omitempty"`
+	// Author is named as the author and committer of the controller's commits.
+	// +optional
+	Author *GitAuthor `json:"author,omitempty"`
+	// Forge gets a pull request for each proposal, and commit statuses. It counts only under Review.
+	// +optional
+	Forge *Forge `json:"forge,omitempty"`
+	// Verify lists public keys, each a line of authorized_keys or an armored OpenPGP block. Under Review,
+	// nothing is applied while the approved branch's tip is signed by none of them.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=16384
+	// +listType=atomic
+	// +optional
+	Verify []string `json:"verify,omitempty"`
 }
+
+// GitAuthor is an identity in git.
+type GitAuthor struct {
+	// Name is the author's name.
+	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:Pattern=`^[^<>\x00-\x20]([^<>\x00-\x1f]*[^<>\x00-\x20])?$`
+	Name string `json:"name"`
+	// Email is the author's address.
+	// +kubebuilder:validation:MaxLength=254
+	// +kubebuilder:validation:Pattern=`^[^<>@\x00-\x20]+@[^<>@\x00-\x20]+$`
+	Email string `json:"email"`
+}
+
+// Forge is the service that hosts a repository.
+type Forge struct {
+	// Provider is GitHub, GitLab, or Gitea, which stands for Forgejo too.
+	Provider ForgeProvider `json:"provider"`
+	// APIURL is the root of the forge's API, where that cannot be derived from the repository's URL.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https://[^/@?# ]+(/[^?# ]*)?$')",message="write it as https://host/path, and put credentials in the Secret of secretRef"
+	// +optional
+	APIURL string `json:"apiURL,omitempty"`
+	// Labels are put on each pull request.
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=50
+	// +listType=set
+	// +optional
+	Labels []string `json:"labels,omitempty"`
+	// Reviewers are asked to review each pull request: users or, on GitHub and Gitea, teams as org/team.
+	// +kubebuilder:validation:MaxItems=15
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=255
+	// +listType=set
+	// +optional
+	Reviewers []string `json:"reviewers,omitempty"`
+}
+
+// ForgeProvider names a forge's API.
+// +kubebuilder:validation:Enum=GitHub;GitLab;Gitea
+type ForgeProvider string
+
+// The values of ForgeProvider.
+const (
+	ForgeGitHub ForgeProvider = "GitHub"
+	ForgeGitLab ForgeProvider = "GitLab"
+	ForgeGitea  ForgeProvider = "Gitea"
+)
 
 // GitMode says whether git gates what is applied.
 // +kubebuilder:validation:Enum=Review;Mirror
@@ -60,34 +124,3 @@ const (
 	GitMirror GitMode = "Mirror"
 )
 
-// GitStatus says where a target's inventory stands in git.
-type GitStatus struct {
-	// Location is the mode, repository, branch and path that the rest is about.
-	// +optional
-	Location string `json:"location,omitempty"`
-	// Approved is the branch's commit that was last read.
-	// +optional
-	Approved string `json:"approved,omitempty"`
-	// Since is the commit after which a removed file deletes its copy. It starts where Review first finds the
-	// directory, or at a force-push, and follows the branch while no removal is outstanding.
-	// +optional
-	Since string `json:"since,omitempty"`
-	// Rewritten is true from a force-push until the next commit, which accepts it.
-	// +optional
-	Rewritten bool `json:"rewritten,omitempty"`
-	// Proposals await their review.
-	// +listType=map
-	// +listMapKey=branch
-	// +optional
-	Proposals []Proposal `json:"proposals,omitempty"`
-}
-
-// Proposal is a branch that awaits its review.
-type Proposal struct {
-	// Branch is its name.
-	Branch string `json:"branch"`
-	// Commit is its tip.
-	Commit string `json:"commit"`
-	// Changes is the number of this target's files that it adds, changes or removes.
-	Changes int32 `json:"changes"`
-}

@@ -37,6 +37,12 @@ type InventorySpec struct {
 	// +listType=atomic
 	// +optional
 	Confirmed []types.UID `json:"confirmed,omitempty"`
+	// Reopened lists the commits of declines whose changes are to be proposed again. `syncset review reopen`
+	// writes it, and the controller takes a commit out once its decline is gone.
+	// +kubebuilder:validation:MaxItems=1000
+	// +listType=atomic
+	// +optional
+	Reopened []string `json:"reopened,omitempty"`
 }
 
 // InventoryStatus sums up a target's entries.
@@ -88,6 +94,9 @@ type InventoryStatus struct {
 	// Git has the commits that are proposed and approved.
 	// +optional
 	Git *GitStatus `json:"git,omitempty"`
+	// Review has the git settings under which Review is on. Once it is off, they stay until git has been told.
+	// +optional
+	Review *Git `json:"review,omitempty"`
 }
 
 // MovingCopies are those of one SyncSet.
@@ -118,6 +127,8 @@ type Problem struct {
 const (
 	// ReasonAwaitingReview is that of a copy which a proposal would change.
 	ReasonAwaitingReview = "AwaitingReview"
+	// ReasonDeclined is that of one whose change a reviewer has said no to.
+	ReasonDeclined = "Declined"
 	// ReasonAwaitingTurn is that of one which comes later in its Bundle.
 	ReasonAwaitingTurn = "AwaitingTurn"
 	// ReasonAwaitingDependency is that of one whose SyncSet depends on another.

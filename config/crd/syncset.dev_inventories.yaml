@@ -79,6 +79,15 @@ spec:
                 maxItems: 4000
                 type: array
                 x-kubernetes-list-type: atomic
+              reopened:
+                description: |-
+                  Reopened lists the commits of declines whose changes are to be proposed again. `syncset review reopen`
+                  writes it, and the controller takes a commit out once its decline is gone.
+                items:
+                  type: string
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
           status:
             description: Status sums up the entries.
@@ -199,10 +208,77 @@ spec:
                   approved:
                     description: Approved is the branch's commit that was last read.
                     type: string
+                  declined:
+                    description: Declined has the changes that stay out of proposals
+                      until their sources change.
+                    items:
+                      description: Decline is changes that a reviewer has said no
+                        to.
+                      properties:
+                        changes:
+                          description: Changes is the number of changes that are still
+                            declined.
+                          format: int32
+                          type: integer
+                        commit:
+                          description: Commit is the proposal that was closed or deleted,
+                            or the revert.
+                          type: string
+                        fingerprints:
+                          description: Fingerprints identify the changes, for the
+                            controller.
+                          format: byte
+                          type: string
+                        pullRequest:
+                          description: PullRequest is the proposal's, if it had one.
+                          properties:
+                            number:
+                              description: Number is its number in the repository.
+                              format: int64
+                              type: integer
+                            url:
+                              description: URL is its page.
+                              type: string
+                          required:
+                          - number
+                          - url
+                          type: object
+                        reason:
+                          description: Reason says how.
+                          enum:
+                          - Closed
+                          - Deleted
+                          - Reverted
+                          type: string
+                      required:
+                      - changes
+                      - commit
+                      - reason
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   location:
                     description: Location is the mode, repository, branch and path
                       that the rest is about.
                     type: string
+                  merged:
+                    description: Merged is the last commit that changed the directory.
+                      It is followed only where there is a forge.
+                    properties:
+                      commit:
+                        description: Commit is its hash.
+                        type: string
+                      result:
+                        description: Result is the commit status that the forge has
+                          been given. It is Passed once the target is healthy.
+                        enum:
+                        - Pending
+                        - Passed
+                        - Failed
+                        type: string
+                    required:
+                    - commit
+                    type: object
                   proposals:
                     description: Proposals await their review.
                     items:
@@ -216,9 +292,55 @@ spec:
                             that it adds, changes or removes.
                           format: int32
                           type: integer
+                        check:
+                          description: Check is the result of a dry run of the changes
+                            on the target.
+                          properties:
+                            details:
+                              description: 'Details has at most 20 lines: what the
+                                target would refuse, and then what could not be tried.'
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            message:
+                              description: Message sums the dry run up.
+                              type: string
+                            result:
+                              description: Result is Failed if the target would refuse
+                                a change, and Pending until it has answered for all.
+                              enum:
+                              - Pending
+                              - Passed
+                              - Failed
+                              type: string
+                          required:
+                          - message
+                          - result
+                          type: object
                         commit:
                           description: Commit is its tip.
                           type: string
+                        fingerprints:
+                          description: Fingerprints identify the changes, for the
+                            controller.
+                          format: byte
+                          type: string
+                        pullRequest:
+                          description: PullRequest is set once the forge has one for
+                            the branch.
+                          properties:
+                            number:
+                              description: Number is its number in the repository.
+                              format: int64
+                              type: integer
+                            url:
+                              description: URL is its page.
+                              type: string
+                          required:
+                          - number
+                          - url
+                          type: object
                       required:
                       - branch
                       - changes
@@ -379,6 +501,153 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              review:
+                description: Review has the git settings under which Review is on.
+                  Once it is off, they stay until git has been told.
+                properties:
+                  author:
+                    description: Author is named as the author and committer of the
+                      controller's commits.
+                    properties:
+                      email:
+                        description: Email is the author's address.
+                        maxLength: 254
+                        pattern: ^[^<>@\x00-\x20]+@[^<>@\x00-\x20]+$
+                        type: string
+                      name:
+                        description: Name is the author's name.
+                        maxLength: 128
+                        pattern: ^[^<>\x00-\x20]([^<>\x00-\x1f]*[^<>\x00-\x20])?$
+                        type: string
+                    required:
+                    - email
+                    - name
+                    type: object
+                  branch:
+                    default: main
+                    description: Branch is the one that is mirrored to, or that holds
+                      what is approved.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  forge:
+                    description: Forge gets a pull request for each proposal, and
+                      commit statuses. It counts only under Review.
+                    properties:
+                      apiURL:
+                        description: APIURL is the root of the forge's API, where
+                          that cannot be derived from the repository's URL.
+                        maxLength: 2048
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write it as https://host/path, and put credentials
+                            in the Secret of secretRef
+                          rule: self.matches('^https://[^/@?# ]+(/[^?# ]*)?$')
+                      labels:
+                        description: Labels are put on each pull request.
+                        items:
+                          maxLength: 50
+                          minLength: 1
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: set
+                      provider:
+                        description: Provider is GitHub, GitLab, or Gitea, which stands
+                          for Forgejo too.
+                        enum:
+                        - GitHub
+                        - GitLab
+                        - Gitea
+                        type: string
+                      reviewers:
+                        description: 'Reviewers are asked to review each pull request:
+                          users or, on GitHub and Gitea, teams as org/team.'
+                        items:
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        maxItems: 15
+                        type: array
+                        x-kubernetes-list-type: set
+                    required:
+                    - provider
+                    type: object
+                  interval:
+                    default: 30s
+                    description: Interval is the time between fetches.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: the interval must be at least 100ms
+                      rule: duration(self) >= duration('100ms')
+                  mode:
+                    default: Review
+                    description: Mode is Review, which applies only what is on the
+                      branch, or Mirror, which gates nothing.
+                    enum:
+                    - Review
+                    - Mirror
+                    type: string
+                  path:
+                    description: Path is the target's directory in the repository.
+                      The default is the target's name.
+                    maxLength: 512
+                    type: string
+                    x-kubernetes-validations:
+                    - message: the path leaves the repository; make it relative, without
+                        ..
+                      rule: '!self.startsWith(''/'') && !self.matches(''(^|/)[.][.](/|$)'')'
+                  proposalBranch:
+                    default: syncset/{target}
+                    description: |-
+                      ProposalBranch names the branch that changes are proposed on. {target} and {syncset} stand for
+                      their names, so the latter splits a review by SyncSet, and a fixed name joins those of several targets.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  secretRef:
+                    description: |-
+                      SecretRef names a Secret with username and password, or bearerToken, and perhaps ca.crt, for
+                      HTTPS; or with identity and known_hosts for SSH.
+                    properties:
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: Namespace of the Secret.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    - namespace
+                    type: object
+                  url:
+                    description: 'URL of the repository: https://, ssh://, or file://
+                      for trying it out. Credentials go in the Secret.'
+                    maxLength: 2048
+                    pattern: ^(https?|ssh|file)://\S+$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: the URL holds credentials; put them in the Secret of
+                        secretRef
+                      rule: '!self.matches(''^https?://[^/]*@'') && !self.matches(''^ssh://[^/@]*:[^/]*@'')'
+                  verify:
+                    description: |-
+                      Verify lists public keys, each a line of authorized_keys or an armored OpenPGP block. Under Review,
+                      nothing is applied while the approved branch's tip is signed by none of them.
+                    items:
+                      maxLength: 16384
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - url
+                type: object
               syncSets:
                 description: SyncSets counts the objects of each SyncSet.
                 items:

@@ -82,6 +82,24 @@ spec:
                 description: Git mirrors the target's inventory, or applies only what
                   was merged. No SyncSet can go around it.
                 properties:
+                  author:
+                    description: Author is named as the author and committer of the
+                      controller's commits.
+                    properties:
+                      email:
+                        description: Email is the author's address.
+                        maxLength: 254
+                        pattern: ^[^<>@\x00-\x20]+@[^<>@\x00-\x20]+$
+                        type: string
+                      name:
+                        description: Name is the author's name.
+                        maxLength: 128
+                        pattern: ^[^<>\x00-\x20]([^<>\x00-\x1f]*[^<>\x00-\x20])?$
+                        type: string
+                    required:
+                    - email
+                    - name
+                    type: object
                   branch:
                     default: main
                     description: Branch is the one that is mirrored to, or that holds
@@ -89,6 +107,49 @@ spec:
                     maxLength: 255
                     minLength: 1
                     type: string
+                  forge:
+                    description: Forge gets a pull request for each proposal, and
+                      commit statuses. It counts only under Review.
+                    properties:
+                      apiURL:
+                        description: APIURL is the root of the forge's API, where
+                          that cannot be derived from the repository's URL.
+                        maxLength: 2048
+                        type: string
+                        x-kubernetes-validations:
+                        - message: write it as https://host/path, and put credentials
+                            in the Secret of secretRef
+                          rule: self.matches('^https://[^/@?# ]+(/[^?# ]*)?$')
+                      labels:
+                        description: Labels are put on each pull request.
+                        items:
+                          maxLength: 50
+                          minLength: 1
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: set
+                      provider:
+                        description: Provider is GitHub, GitLab, or Gitea, which stands
+                          for Forgejo too.
+                        enum:
+                        - GitHub
+                        - GitLab
+                        - Gitea
+                        type: string
+                      reviewers:
+                        description: 'Reviewers are asked to review each pull request:
+                          users or, on GitHub and Gitea, teams as org/team.'
+                        items:
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        maxItems: 15
+                        type: array
+                        x-kubernetes-list-type: set
+                    required:
+                    - provider
+                    type: object
                   interval:
                     default: 30s
                     description: Interval is the time between fetches.
@@ -151,6 +212,16 @@ spec:
                     - message: the URL holds credentials; put them in the Secret of
                         secretRef
                       rule: '!self.matches(''^https?://[^/]*@'') && !self.matches(''^ssh://[^/@]*:[^/]*@'')'
+                  verify:
+                    description: |-
+                      Verify lists public keys, each a line of authorized_keys or an armored OpenPGP block. Under Review,
+                      nothing is applied while the approved branch's tip is signed by none of them.
+                    items:
+                      maxLength: 16384
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
                 required:
                 - url
                 type: object

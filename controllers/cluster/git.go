@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -27,6 +29,13 @@ func (r *Targets) configureGit(c *state.Cluster, obj *v1alpha1.SyncTarget) {
 			}
 			return c.Proposed.Load()
 		},
+		Objects:   c.Results.Keys,
+		Attribute: func(id inventory.ID) review.Attribution { return r.attribute(c, id) },
+		Health:    func() (v1alpha1.CheckResult, string) { return approvedHealth(c) },
+		Reopened:  c.Inventory().Spec.Reopened,
+	}
+	if forge := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionForgeReady); forge != nil {
+		config.ForgeReady = forge.Status == metav1.ConditionTrue && forge.ObservedGeneration == obj.Generation
 	}
 	git := obj.Spec.Git
 	known := git != nil && obj.DeletionTimestamp == nil
@@ -43,9 +52,15 @@ func (r *Targets) configureGit(c *state.Cluster, obj *v1alpha1.SyncTarget) {
 	}
 }
 
-// reportGit sets the GitReady condition, and returns the state of the branch if it is known.
+// reportGit sets the conditions GitReady and ForgeReady, and returns the state of the branch if it is known.
 func reportGit(c *state.Cluster, conditions state.Conditions) *review.State {
-	if c.GitMode() == "" {
+	t := c.Target()
+	mode := state.GitModeOf(t)
+	hasForge := mode == v1alpha1.GitReview && t.Spec.Git.Forge != nil
+	if !hasForge {
+		conditions.Remove(v1alpha1.ConditionForgeReady)
+	}
+	if mode == "" {
 		conditions.Remove(v1alpha1.ConditionGitReady)
 		return nil
 	}
@@ -53,5 +68,28 @@ func reportGit(c *state.Cluster, conditions state.Conditions) *review.State {
 	if branch != nil {
 		conditions.Set(v1alpha1.ConditionGitReady, branch.Ready, branch.Problem)
 	}
+	if branch != nil && hasForge && !branch.Forge.Problem.IsZero() {
+		conditions.Set(v1alpha1.ConditionForgeReady, branch.Forge.Ready, branch.Forge.Problem)
+	}
 	return branch
+}
+
+// recordGit writes where the target stands in git, and keeps the settings of a review until its end has been noted.
+func (r *Inventories) recordGit(c *state.Cluster, next *v1alpha1.Inventory) {
+	status, t := &next.Status, c.Target()
+	mode := state.GitModeOf(t)
+	if branch := reportGit(c, state.Conditions{List: &status.Conditions, Hints: &status.Hints}); branch != nil && branch.Status.Location != "" {
+		status.Git = branch.Status.DeepCopy()
+		if mode == v1alpha1.GitReview && branch.Ready && review.UnderReview(status.Git) {
+			status.Review = t.Spec.Git.DeepCopy()
+		}
+	} else if mode == "" || mode != v1alpha1.GitReview && status.Git != nil && review.UnderReview(status.Git) {
+		status.Git = nil
+	}
+	if note, _ := r.Notes.Get(c.Name); note.Over && mode != v1alpha1.GitReview {
+		status.Review = nil
+	}
+	next.Spec.Reopened = slices.DeleteFunc(next.Spec.Reopened, func(commit string) bool {
+		return status.Git == nil || !slices.ContainsFunc(status.Git.Declined, func(d v1alpha1.Decline) bool { return d.Commit == commit })
+	})
 }

@@ -17,6 +17,7 @@ import (
 	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/internal/gitops/review"
 	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/internal/infra/watch"
 	"syncset.dev/syncset/inventory"
 )
@@ -30,6 +31,7 @@ type Inventories struct {
 	Clusters state.Clusters
 	Progress *state.Progress
 	Git      *review.Manager
+	Notes    table.Table[string, NoteTry]
 	Queue    loop.Loop[string]
 	Throttle loop.Throttle[string]
 
@@ -66,7 +68,8 @@ func (r *Inventories) Reconcile(ctx context.Context, name string) error {
 		return r.setAside(ctx, obj, stored)
 	}
 	complete := upToDate && c.SeesAll()
-	if obj.DeletionTimestamp != nil && (pinned == "" || complete && c.Results.Len() == 0) {
+	noted := stored.Status.Review == nil
+	if obj.DeletionTimestamp != nil && noted && (pinned == "" || complete && c.Results.Len() == 0) {
 		if !planned {
 			return nil
 		}
@@ -80,6 +83,7 @@ func (r *Inventories) Reconcile(ctx context.Context, name string) error {
 	r.recordOrphans(c, obj, next, complete)
 	urgent := !equality.Semantic.DeepEqual(stored.Status, next.Status)
 	recordMoves(c, next, complete)
+	r.recordGit(c, next)
 	r.report(c, next, complete)
 	if !equality.Semantic.DeepEqual(stored.Spec, next.Spec) || !equality.Semantic.DeepEqual(stored.Status, next.Status) {
 		if wait := r.Throttle.Take(name, time.Now()); wait > 0 && !urgent {
@@ -97,7 +101,7 @@ func (r *Inventories) Reconcile(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	if upToDate && slices.Contains(next.Status.Orphaned, prune.OrphanedAll) && leavesCopies(obj) && (!complete || obj.Spec.Suspend || stuck(c)) {
+	if upToDate && noted && slices.Contains(next.Status.Orphaned, prune.OrphanedAll) && leavesCopies(obj) && (!complete || obj.Spec.Suspend || stuck(c)) {
 		return r.finish(ctx, obj, &v1alpha1.Inventory{}) // the Inventory stays, for the copies that are still to be released
 	}
 	if complete {

@@ -13,13 +13,14 @@ import (
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/internal/gitops/review"
+	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/internal/infra/watch"
 )
 
 func inventories(t *testing.T) (*statetest.Hub, *Inventories) {
 	h := statetest.New(t, "eu")
 	h.SetSyncSet("app", statetest.App)
-	return h, &Inventories{API: h.API, Sources: h.Sources, Rules: h.Rules, Clusters: h.Clusters, Progress: h.Progress, Queue: statetest.Queue[string](t)}
+	return h, &Inventories{API: h.API, Sources: h.Sources, Rules: h.Rules, Clusters: h.Clusters, Progress: h.Progress, Notes: table.New[string, NoteTry](nil), Queue: statetest.Queue[string](t)}
 }
 
 func TestAKindIsRecordedBeforeItCanBeApplied(t *testing.T) {

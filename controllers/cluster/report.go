@@ -23,11 +23,6 @@ const (
 func (r *Inventories) report(c *state.Cluster, next *v1alpha1.Inventory, complete bool) {
 	status := &next.Status
 	conditions := state.Conditions{List: &status.Conditions, Hints: &status.Hints}
-	if branch := reportGit(c, conditions); branch != nil && branch.Status.Location != "" {
-		status.Git = branch.Status.DeepCopy()
-	} else if c.GitMode() == "" {
-		status.Git = nil
-	}
 	total, bySet, digest := c.Results.Sums()
 	link := c.Link.Load()
 	if link == nil || !c.Warm() && total.Total <= status.Counts.Total {

@@ -25,6 +25,7 @@ import (
 // It needs a queue with one worker, so that two targets cannot pin one cluster.
 type Targets struct {
 	API      *state.API
+	Sources  *state.Sources
 	Rules    *state.Rules
 	Plans    *state.Plans
 	Clusters state.Clusters

@@ -41,6 +41,8 @@ type Result struct {
 	Pending, Blocked bool
 	// Unapproved is true under Review, unless the entry is the approved one.
 	Unapproved bool
+	// Approved is set if it has an approved entry all the same.
+	Approved *Approved
 	// Unwanted is true for a copy without an item. Undecided is true if its source could not be asked for, and Retained if its coordinator keeps it.
 	Unwanted, Undecided, Retained bool
 	// NeedsConfirmation is set while its removal awaits that, and UID is what confirms it.
@@ -56,6 +58,12 @@ type Result struct {
 	Ticket *Ticket
 }
 
+// Approved is how an approved entry fares while a later change awaits its review.
+type Approved struct {
+	Digest string
+	Finding
+}
+
 // Bundles names those that its sources are in.
 func (r *Result) Bundles() (names []string) {
 	for _, source := range r.Sources {
@@ -69,7 +77,7 @@ func (r *Result) Bundles() (names []string) {
 func (r *Result) equal(other *Result) bool {
 	a, b := r.Copy, other.Copy
 	return r.Finding == other.Finding && r.Digest == other.Digest && r.Current == other.Current &&
-		r.Pending == other.Pending && r.Blocked == other.Blocked && r.Unapproved == other.Unapproved &&
+		r.Pending == other.Pending && r.Blocked == other.Blocked && r.Unapproved == other.Unapproved && ptr.Equal(r.Approved, other.Approved) &&
 		r.Unwanted == other.Unwanted && r.Undecided == other.Undecided && r.Waiting == other.Waiting && r.Until.Equal(other.Until) && r.Retained == other.Retained &&
 		ptr.Equal(r.NeedsConfirmation, other.NeedsConfirmation) && r.UID == other.UID &&
 		ptr.Equal(r.Awaits, other.Awaits) && r.StepState == other.StepState && ptr.Equal(r.Ticket, other.Ticket) &&

@@ -19,8 +19,9 @@ type Target struct {
 	Hub      Hub
 	Endpoint *kube.Endpoint
 	Resource kube.Resource
-	// Preview says that Endpoint stores nothing, so that a write which takes two requests must be rehearsed in one.
-	Preview bool
+
+	// trying says that nothing is stored, so that a write which takes two requests must be rehearsed in one.
+	trying bool
 }
 
 func (t Target) objects(namespace string) dynamic.ResourceInterface {

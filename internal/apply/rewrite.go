@@ -31,7 +31,7 @@ func (a *attempt) rewrite(ctx context.Context, live *unstructured.Unstructured, 
 	if !isOutdated(refusal) && !isRefusal(refusal) {
 		return obj, refusal
 	}
-	if !t.isEmpty() && !a.Preview {
+	if !t.isEmpty() && !a.trying {
 		// The transfer is made, and only the apply was refused.
 		id, uid := a.entry.ID(), live.GetUID()
 		if live, err = a.Endpoint.Get(ctx, a.Resource, id.Namespace, id.Name); err != nil || live == nil || live.GetUID() != uid {

@@ -57,7 +57,7 @@ func (a *attempt) body(live *unstructured.Unstructured) *unstructured.Unstructur
 
 // overwrite makes a transfer and applies the entry, to an object that was just read.
 func (a *attempt) overwrite(ctx context.Context, live *unstructured.Unstructured, t transfer) (_ *unstructured.Unstructured, err error) {
-	if !t.isEmpty() && a.Preview {
+	if !t.isEmpty() && a.trying {
 		a.rehearsed = true
 		return a.rehearse(ctx, live, t)
 	}

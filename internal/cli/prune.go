@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -121,15 +120,7 @@ func (o *pruneOptions) inventories(ctx context.Context, hub client.Client) ([]v1
 }
 
 func confirm(ctx context.Context, hub client.Client, target string, uids []types.UID) error {
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		var inventory v1alpha1.Inventory
-		if err := hub.Get(ctx, client.ObjectKey{Name: target}, &inventory); err != nil {
-			return err
-		}
-		patch := client.MergeFromWithOptions(inventory.DeepCopy(), client.MergeFromWithOptimisticLock{})
-		confirmed := slices.Concat(inventory.Spec.Confirmed, uids)
-		slices.Sort(confirmed)
-		inventory.Spec.Confirmed = slices.Compact(confirmed)
-		return hub.Patch(ctx, &inventory, patch)
+	return editInventory(ctx, hub, target, func(spec *v1alpha1.InventorySpec) {
+		spec.Confirmed = slices.Compact(slices.Sorted(slices.Values(append(spec.Confirmed, uids...))))
 	})
 }

@@ -93,6 +93,6 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newApply(c), newHistory(c), newRollback(c))
 	root.AddCommand(newRender(c), newDiff(c))
 	root.AddCommand(newStatus(c), newTree(c), newWait(c), newUI(c))
-	root.AddCommand(newRollout(c), newTarget(c), newVersion())
+	root.AddCommand(newRollout(c), newReview(c), newTarget(c), newVersion())
 	return root
 }

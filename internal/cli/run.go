@@ -36,7 +36,7 @@ type runOptions struct {
 	export                       bool
 	partition                    string
 	metricsAddress, probeAddress string
-	pprofAddress                 string
+	pprofAddress, webhookAddress string
 	leaderElect, splitter        bool
 	lease                        leader.Options
 	verbosity                    int
@@ -72,6 +72,7 @@ func newRun(c connection) *cobra.Command {
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", "0", "The address that serves /metrics, or 0 for none")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", "0", "The address that serves /healthz and /readyz, or 0 for none")
 	flags.StringVar(&o.pprofAddress, "pprof-bind-address", "0", "The address that serves Go's profiles, or 0 for none")
+	flags.StringVar(&o.webhookAddress, "webhook-bind-address", "0", "The address that takes forges' webhooks, or 0 for none")
 	flags.BoolVar(&o.leaderElect, "leader-elect", true, "Write only while holding the hub's Lease, so that a second controller stands by")
 	flags.StringVar(&o.lease.Namespace, "leader-election-namespace", controllers.SystemNamespace, "The namespace of that Lease")
 	flags.DurationVar(&o.lease.Duration, "leader-elect-lease-duration", controllers.DefaultLeaseDuration, "How long the others wait for a leader that has gone silent")
@@ -130,7 +131,7 @@ func (o *runOptions) run(ctx context.Context, hub *kube.Endpoint) error {
 	if o.export {
 		add = o.addExports
 	}
-	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), add(ctx, mgr, hub)); err != nil {
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), o.addWebhooks(mgr), add(ctx, mgr, hub)); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)

@@ -41,8 +41,12 @@ func (s *screen) status(o overview.Overview) {
 	})
 	listSection(s, "Pending reviews", o.Reviews, func(r overview.Review) {
 		detail := fmt.Sprintf("commit %.7s in %s, changed files: %d", r.Commit, r.Repository, r.Changes)
+		if r.Check != nil {
+			detail += "; " + r.Check.Message
+		}
 		s.item(span{r.Branch, inks[v1alpha1.Held]}, "for "+r.Target, detail, r.Hint)
 	})
+	s.declined(o.Declined)
 	listSection(s, "Held prunes", o.Holds, func(h overview.Hold) {
 		s.item(span{string(h.Reason), inks[v1alpha1.Held]}, fmt.Sprintf("%d on %s", h.Count, h.Target), s.names(h.Objects), h.Hint)
 	})

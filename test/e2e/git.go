@@ -96,9 +96,9 @@ func (r *Repo) Files(branch string) func() ([]string, error) {
 	return r.lines("ls-tree", "-r", "--name-only", branch)
 }
 
-// Changes polls how a branch differs from the approved one: A, M or D, a space, and a file's name.
+// Changes polls what a branch would change on the approved one: A, M or D, a space, and a file's name.
 func (r *Repo) Changes(branch string) func() ([]string, error) {
-	return r.lines("diff", "--name-status", "--no-renames", approved, branch, "--")
+	return r.lines("diff", "--name-status", "--no-renames", approved+"..."+branch, "--")
 }
 
 // Run runs git as the reviewer. The arguments are split at spaces.

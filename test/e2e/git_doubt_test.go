@@ -48,7 +48,7 @@ var _ = doubting.Describe("nothing is pruned:", func() {
 		eu.Gate.Reset()
 		hub.Start(ctx)
 		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(HaveProblem(settings, "Held", "git"), HaveProblem(banner, "Held", "git")))
-		Expect(eu.Requests(lab.Writes, lab.In(ns))()).To(BeEmpty())
+		Expect(eu.Requests(lab.Writes, lab.Stored, lab.In(ns))()).To(BeEmpty())
 
 		hub.Apply(ctx, banner)
 		repo.Up()
@@ -110,7 +110,7 @@ var _ = doubting.Describe("nothing is pruned:", func() {
 		hub.Restart(ctx)
 		repo.AwaitPolls(ctx)
 		reports("ForcePushed", approved)
-		Expect(eu.Requests(lab.Writes, lab.In(ns))()).To(BeEmpty())
+		Expect(eu.Requests(lab.Writes, lab.Stored, lab.In(ns))()).To(BeEmpty())
 
 		repo.Commit(ctx, approved)
 		Eventually(eu.Object(settings)).Should(HaveValueAt("data.color", "black"))

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -35,7 +36,10 @@ var _ = reviewing.Describe("a change", func() {
 			Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(
 				HaveProblem(settings, "Held", "awaiting review: merge branch "+proposal, commit[:7]),
 				HaveValueAt("status.git.approved", must(repo.Tip(approved)())),
-				HaveValueAt("status.git.proposals", []any{map[string]any{"branch": proposal, "commit": commit, "changes": 1}}),
+				HaveValueAt("status.git.proposals", ConsistOf(SatisfyAll(
+					HaveKeyWithValue("branch", proposal), HaveKeyWithValue("commit", commit), HaveKeyWithValue("changes", BeEquivalentTo(1)),
+					HaveKeyWithValue("check", HaveKeyWithValue("result", "Passed")),
+				))),
 			))
 			Expect(eu.Object(settings)()).To(HaveValueAt("data.color", current))
 
@@ -88,7 +92,7 @@ var _ = reviewing.Describe("a change", func() {
 		Expect(repo.Counts().Pushes).To(Equal(pushes))
 	})
 
-	It("is rolled back by a revert, and proposed again", func(ctx SpecContext) {
+	It("is rolled back by a revert, and declined until it is asked for again", func(ctx SpecContext) {
 		extra := ConfigMap("extra")
 		hub.Set(ctx, settings, "data.color", "red")
 		hub.Apply(ctx, extra)
@@ -113,8 +117,19 @@ var _ = reviewing.Describe("a change", func() {
 		repo.Run(ctx, "revert --mainline=1 HEAD", "push origin main")
 		Eventually(eu.Names(ConfigMaps)).Should(ConsistOf("settings", "banner"))
 		Eventually(eu.Object(settings)).Should(HaveValueAt("data.color", "blue"))
-		Eventually(repo.Tip(proposal + "^")).Should(Equal(must(repo.Tip(approved)())))
+		revert := must(repo.Tip(approved)())[:12]
+		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(
+			HaveProblem(settings, "Held", "declined", revert), HaveProblem(extra, "Held", "declined"), HaveProblem(banner, "Held", "removal", "declined"),
+		))
+		hub.Restart(ctx)
+		repo.AwaitPolls(ctx)
+		Expect(repo.Branches()()).To(ConsistOf(approved))
+		Expect(hub.CLI().Run(ctx, "review", "list")).To(SatisfyAll(ContainSubstring("Reverted: 3 on eu"), ContainSubstring("syncset review reopen eu --commit "+revert)))
+
+		Expect(hub.CLI().Run(ctx, "review", "reopen", "eu", "--commit", "nonsense")).Error().To(MatchError(ContainSubstring("no decline")))
+		Expect(hub.CLI().Run(ctx, "review", "reopen", "eu", "--commit", revert)).To(ContainSubstring("Reopened on eu: 3"))
 		Eventually(repo.Changes(proposal)).Should(changes)
+		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(HaveNothingAt("spec.reopened"), HaveNothingAt("status.git.declined")))
 	})
 
 	It("that is made by hand on the approved branch is applied, whatever the editor saved", func(ctx SpecContext) {
@@ -145,7 +160,7 @@ var _ = reviewing.Describe("a change", func() {
 		repo.Commit(ctx, approved, repo.Replace(FileOf("eu", settings), "blue", "orange"), repo.Remove(FileOf("eu", banner)))
 		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(settings, "Held", "suspended"))
 		repo.AwaitPolls(ctx)
-		Expect(eu.Requests(lab.Writes, lab.In(ns))()).To(BeEmpty())
+		Expect(eu.Requests(lab.Writes, lab.Stored, lab.In(ns))()).To(BeEmpty())
 
 		hub.Set(ctx, set, "spec.suspend", false)
 		Eventually(eu.Object(settings)).Should(HaveValueAt("data.color", "orange"))
@@ -196,6 +211,72 @@ var _ = reviewing.Describe("a change", func() {
 		hub.Unset(ctx, SyncTarget("eu"), "spec.git")
 		Eventually(eu.Object(settings)).Should(HaveValueAt("data.color", "red"))
 		Eventually(hub.Object(SyncTarget("eu"))).Should(LackCondition("GitReady"))
+		Eventually(repo.Output("log", "--format=%s", approved+".."+proposal)).Should(Equal("eu: Review was turned off\neu: update 1"))
+	})
+
+	It("leaves a note in git although Review was turned off while the controller and git were down", func(ctx SpecContext) {
+		Eventually(hub.Object(Inventory("eu"))).Should(HaveValueAt("status.review.url", repo.Password.URL))
+		hub.Stop(ctx)
+		repo.Down()
+		hub.Unset(ctx, SyncTarget("eu"), "spec.git")
+		hub.Start(ctx)
+		repo.AwaitPolls(ctx)
+
+		repo.Up()
+		Eventually(repo.Output("log", "--format=%s", approved+".."+proposal)).Should(Equal("eu: Review was turned off"))
+	})
+
+	It("is tried on the target, which says what it would refuse and quotes no Secret", func(ctx SpecContext) {
+		const value = "s3cret-value"
+		login, remote := Secret("login", "password", value), ConfigMap("remote").In(Unique("new"))
+		eu.Admit(ctx, func(obj *Object) error {
+			if obj.At("data.color") == "red" || obj.At("data.password") != nil {
+				return fmt.Errorf("not %v", obj.At("data"))
+			}
+			return nil
+		}, "configmaps", "secrets")
+		hub.Apply(ctx, Namespaces.New(Unique("new")), remote, login, SyncSet(Unique("logins"), Secrets),
+			SyncSet(Unique("remote"), ConfigMaps).With("spec.source.namespaces", []string{Unique("new")}))
+		hub.Set(ctx, settings, "data.color", "red")
+		hub.Delete(ctx, banner)
+		check := func(matchers ...OmegaMatcher) OmegaMatcher {
+			return HaveValueAt("status.git.proposals", ConsistOf(HaveKeyWithValue("check", SatisfyAll(matchers...))))
+		}
+
+		Eventually(hub.Object(Inventory("eu"))).Should(check(
+			HaveKeyWithValue("result", "Failed"), HaveKeyWithValue("message", HavePrefix("2 of 4 refused: "+settings.String())),
+			HaveKeyWithValue("details", HaveExactElements(ContainSubstring("color:red"), ContainSubstring("withheld"), ContainSubstring("its namespace comes with it"))),
+		))
+		Expect(hub.Get(ctx, Inventory("eu")).GomegaString()).NotTo(Or(ContainSubstring(value), ContainSubstring(base64.StdEncoding.EncodeToString([]byte(value)))))
+		Expect(eu.Requests(lab.Writes, lab.Stored)()).To(BeEmpty())
+		Expect(eu.Names(ConfigMaps)()).To(ConsistOf("settings", "banner"))
+
+		hub.Set(ctx, settings, "data.color", "green")
+		hub.Delete(ctx, login)
+		Eventually(hub.Object(Inventory("eu"))).Should(check(HaveKeyWithValue("result", "Passed"), HaveKeyWithValue("message", ContainSubstring("1 cannot be tried yet"))))
+	})
+
+	It("is held while the approved tip has no allowed signature", func(ctx SpecContext) {
+		key := must(lab.NewSSHKey())
+		hub.Set(ctx, SyncTarget("eu"), "spec.git.verify", []string{"ssh-ed25519"})
+		Eventually(hub.Object(SyncTarget("eu"))).Should(BeGitUnready("InvalidSettings", "spec.git.verify[0]"))
+		hub.Apply(ctx, GitSecret(repo.Password.With("signingKey", key.Identity)))
+		hub.Set(ctx, SyncTarget("eu"), "spec.git.verify", []string{key.Public()})
+		Eventually(hub.Object(SyncTarget("eu"))).Should(BeGitUnready("Unsigned", approved))
+
+		hub.Set(ctx, settings, "data.color", "red")
+		repo.Approve(ctx, proposal, 1)
+		Eventually(repo.Branches()).Should(ConsistOf(approved))
+		hub.Restart(ctx)
+		repo.AwaitPolls(ctx)
+		Expect(eu.Object(settings)()).To(HaveValueAt("data.color", "blue"))
+
+		By("taking a proposal as it is, with the controller's signature")
+		hub.Set(ctx, banner, "data.text", "closed")
+		Eventually(repo.Changes(proposal)).Should(HaveLen(1))
+		repo.Run(ctx, "fetch", "merge --ff-only origin/"+proposal, "push origin main")
+		Eventually(eu.Object(settings)).Should(HaveValueAt("data.color", "red"))
+		Eventually(hub.Object(SyncTarget("eu"))).Should(BeGitReady())
 	})
 })
 
@@ -240,7 +321,7 @@ var _ = reviewing.Describe("a target that was already running", func() {
 
 		Eventually(repo.Branches()).Should(ConsistOf(approved))
 		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(BeGitReady(), HaveHold("NotReviewed", banner)))
-		Expect(eu.Requests(lab.Writes, lab.In(ns))()).To(BeEmpty())
+		Expect(eu.Requests(lab.Writes, lab.Stored, lab.In(ns))()).To(BeEmpty())
 		Expect(repo.Files(approved)()).To(ConsistOf("README.md", FileOf("eu", settings)))
 
 		hub.Prune(ctx, "--confirm")
@@ -259,7 +340,7 @@ var _ = reviewing.Describe("a target that was already running", func() {
 		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(BeReady(), HaveValueAt("status.git.location", ContainSubstring("Review"))))
 		repo.AwaitPolls(ctx)
 		Expect(repo.Counts().Pushes).To(Equal(pushes))
-		Expect(eu.Requests(lab.Writes, lab.In(ns))()).To(BeEmpty())
+		Expect(eu.Requests(lab.Writes, lab.Stored, lab.In(ns))()).To(BeEmpty())
 
 		hub.Delete(ctx, settings)
 		repo.Approve(ctx, proposal, 1)

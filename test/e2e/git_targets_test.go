@@ -28,14 +28,17 @@ var _ = Describe("Two targets in one repository", Ordered, ContinueOnFailure, fu
 		hub.Apply(ctx, SyncSet(Unique("app"), ConfigMaps), settings)
 		Eventually(repo.Changes("syncset/us")).Should(ConsistOf("A " + FileOf("us", settings)))
 		Eventually(repo.Changes("syncset/eu")).Should(ConsistOf("A " + FileOf("eu", settings)))
-		packs := repo.Counts().Packs
+		packs, waiting := repo.Counts().Packs, must(repo.Tip("syncset/us")())
 
 		repo.Approve(ctx, "syncset/eu", 1)
 		Eventually(eu.Object(settings)).Should(Exist())
-		Eventually(repo.Tip("syncset/us^")).Should(Equal(must(repo.Tip(approved)())))
 		Expect(us.Object(settings)()).NotTo(Exist())
 		repo.AwaitPolls(ctx)
 		Expect(repo.Counts().Packs).To(Equal(packs + 1))
+		Expect(repo.Tip("syncset/us")()).To(Equal(waiting), "a push would dismiss its approvals")
+
+		repo.Approve(ctx, "syncset/us", 1)
+		Eventually(us.Object(settings)).Should(Exist())
 	})
 
 	It("are reviewed together on a branch with a fixed name", func(ctx SpecContext) {
@@ -94,5 +97,6 @@ var _ = Describe("Two targets in one repository", Ordered, ContinueOnFailure, fu
 		Expect(us.Object(login)()).NotTo(Exist())
 		Expect(hub.list(ctx, GitSecret(repo.Password), "")).NotTo(values)
 		Expect(repo.Files(approved)()).To(HaveLen(2))
+		Expect(repo.Output("log", "-1", "--format=%s", "syncset/us")()).To(Equal("us: the target was removed"))
 	})
 })

@@ -26,6 +26,7 @@ func withRepo() {
 		if !hub.Controller.Running() {
 			hub.Start(ctx)
 		}
+		repo.Up()
 		for _, set := range must(hub.Objects(SyncSets)()) {
 			hub.Set(ctx, set, "spec.deletionPolicy", "Orphan")
 			hub.Delete(ctx, set)
@@ -34,7 +35,7 @@ func withRepo() {
 			hub.Unset(ctx, target, "spec.git")
 		}
 		Eventually(hub.Objects(SyncSets)).Should(BeEmpty())
-		Eventually(hub.Objects(Inventories)).Should(HaveEach(HaveNothingAt("status.git")))
+		Eventually(hub.Objects(Inventories)).Should(HaveEach(And(HaveNothingAt("status.git"), HaveNothingAt("status.review"))))
 	})
 }
 
@@ -55,5 +56,5 @@ func syncReviewed(ctx context.Context, set *Object, sources ...*Object) {
 
 // deletes polls the deletions in the spec's namespace on eu.
 func deletes() []lab.Request {
-	return eu.Requests(lab.Verb("delete", "deletecollection"), lab.In(ns))()
+	return eu.Requests(lab.Verb("delete", "deletecollection"), lab.In(ns), lab.Stored)()
 }

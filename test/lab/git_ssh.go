@@ -36,6 +36,9 @@ func NewSSHKey() (SSHKey, error) {
 	return SSHKey{Identity: pem.EncodeToMemory(block), signer: signer}, err
 }
 
+// Public returns the key as a line of authorized_keys.
+func (k SSHKey) Public() string { return string(gossh.MarshalAuthorizedKey(k.signer.PublicKey())) }
+
 // KnownHosts returns a known_hosts file which says that this is the key of the remote's SSH server.
 func (k SSHKey) KnownHosts(r *GitRemote) []byte {
 	return []byte(knownhosts.Line([]string{r.sshd.Addr}, k.signer.PublicKey()) + "\n")

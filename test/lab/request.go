@@ -1,10 +1,14 @@
 package lab
 
 import (
+	"bytes"
+	"encoding/json"
+	"io"
 	"net/http"
 	"regexp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 )
@@ -35,6 +39,9 @@ type Filter func(Request) bool
 func Writes(r Request) bool {
 	return !slices.Contains([]string{"get", "head", "list", "watch"}, r.Verb) && !Election(r)
 }
+
+// Stored leaves out dry runs.
+func Stored(r Request) bool { return !r.DryRun }
 
 // Election chooses the requests for the Lease of a hub's leader, which go on whether or not there is
 // work. A create does not say its name, so that of a coordinator's Lease counts too.
@@ -89,8 +96,14 @@ func parseRequest(req *http.Request) Request {
 	u.Path = workspacePrefix.ReplaceAllString(u.Path, "")
 	// On an error the parser still returns the verb and the path, and the server will do the refusing.
 	info, _ := requestParser.NewRequestInfo(&http.Request{Method: req.Method, URL: &u})
+	var options metav1.DeleteOptions
+	if req.Method == http.MethodDelete && req.Body != nil { // its options are in the body
+		body, _ := io.ReadAll(req.Body)
+		req.Body = io.NopCloser(bytes.NewReader(body))
+		_ = json.Unmarshal(body, &options)
+	}
 	return Request{
-		Verb: info.Verb, Path: u.Path, DryRun: u.Query().Has("dryRun"),
+		Verb: info.Verb, Path: u.Path, DryRun: u.Query().Has("dryRun") || len(options.DryRun) > 0,
 		Group: info.APIGroup, Resource: info.Resource, Subresource: info.Subresource, Namespace: info.Namespace, Name: info.Name,
 	}
 }

@@ -105,9 +105,16 @@ func (g *Gate) approved(file *inventory.Entry, rendered *plan.Item) *plan.Item {
 }
 
 func awaiting(a *state.Attempt, sets []string) problem.Problem {
+	if decline, ok := a.Review.Declined(a.ID); ok {
+		return problem.New(v1alpha1.ReasonDeclined, "declined: %s", review.Explain(decline)).
+			WithHint("change the source, or ask again with `syncset review reopen %s`", a.Name).Summarized("declined by the provider")
+	}
 	p, r := problem.New(v1alpha1.ReasonAwaitingReview, "awaiting review"), a.Review
 	if proposal, ok := r.Proposal(a.Name, cmp.Or(sets...)); ok {
 		p.Message += fmt.Sprintf(": merge branch %s (commit %s)", proposal.Branch, proposal.Commit)
+		if proposal.PullRequest != nil {
+			p.Message += " in " + proposal.PullRequest.URL
+		}
 	} else if r.Ready {
 		p.Message += ": it is being proposed"
 	}
@@ -157,6 +164,9 @@ func (g *Gate) Finish(ctx context.Context, a *state.Attempt) (err error) {
 	}
 	if r == nil || result.Health == "" {
 		return nil
+	}
+	if r.File != nil {
+		result.Approved = &state.Approved{Digest: r.File.Digest(), Finding: result.Finding}
 	}
 	var hold problem.Problem
 	switch {

@@ -2,7 +2,6 @@ package overview
 
 import (
 	"fmt"
-	"strings"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/prune"
@@ -10,16 +9,6 @@ import (
 
 // notListed is the reason for the copies that an Inventory only counts.
 const notListed = "NotListed"
-
-// Review is a branch that awaits its merge.
-type Review struct {
-	Target     string `json:"target"`
-	Repository string `json:"repository"`
-	Branch     string `json:"branch"`
-	Commit     string `json:"commit"`
-	Changes    int32  `json:"changes"`
-	Hint       string `json:"mend"`
-}
 
 // Hold is removals from one target that await confirmation.
 type Hold struct {
@@ -37,12 +26,9 @@ type Hold struct {
 func (o *Overview) addInventory(target *v1alpha1.SyncTarget, status *v1alpha1.InventoryStatus, counts v1alpha1.Counts, scope Scope) {
 	all := len(scope.SyncSets) == 0
 	reviewed := target.Spec.Git != nil && status.Git != nil && len(status.Git.Proposals) > 0
-	if reviewed && (all || counts.Held > 0) {
-		for _, p := range status.Git.Proposals {
-			hint := fmt.Sprintf("review branch %s, and merge it into %s", p.Branch, target.Spec.Git.Branch)
-			repository, _, _ := strings.Cut(target.Spec.Git.URL, "?") // a query may hold a token
-			o.Reviews = append(o.Reviews, Review{target.Name, repository, p.Branch, p.Commit, p.Changes, hint})
-		}
+	declined := target.Spec.Git != nil && status.Git != nil && len(status.Git.Declined) > 0
+	if (reviewed || declined) && (all || counts.Held > 0) {
+		o.addReviews(target, status.Git)
 	}
 	held := map[string]bool{}
 	for _, h := range status.Holds {
@@ -56,7 +42,7 @@ func (o *Overview) addInventory(target *v1alpha1.SyncTarget, status *v1alpha1.In
 	}
 
 	unlisted := counts.Failed + counts.Conflict + counts.Degraded
-	countsHeld := !reviewed && len(held) == 0
+	countsHeld := !reviewed && !declined && len(held) == 0
 	if countsHeld {
 		unlisted += counts.Held
 	}

@@ -46,6 +46,8 @@ type Overview struct {
 	Reviews  []Review  `json:"reviews"`
 	Holds    []Hold    `json:"holds"`
 	Bundles  []Bundle  `json:"bundles,omitempty"`
+	// Declined sums up the changes that are among the problems for that reason.
+	Declined []Decline `json:"declined,omitempty"`
 	Waiting  []Wait    `json:"waiting,omitempty"`
 	// Warnings have no bearing on Ready.
 	Warnings []Problem `json:"warnings,omitempty"`

@@ -78,9 +78,11 @@ func problemsOfTarget(obj *v1alpha1.SyncTarget, ready Readiness) []Problem {
 	if !ready.Ready {
 		problems = append(problems, newProblem("SyncTarget "+obj.Name, ready.Reason, ready.Message, ready.hint, obj.Name))
 	}
-	if git := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionGitReady); git != nil && git.Status == metav1.ConditionFalse {
-		hint := cmp.Or(obj.Status.Hints[git.Type], hints[git.Reason], gitHint)
-		problems = append(problems, newProblem("SyncTarget "+obj.Name, git.Reason, "git: "+git.Message, hint, obj.Name))
+	for _, part := range []struct{ condition, name string }{{v1alpha1.ConditionGitReady, "git"}, {v1alpha1.ConditionForgeReady, "forge"}} {
+		if c := meta.FindStatusCondition(obj.Status.Conditions, part.condition); c != nil && c.Status == metav1.ConditionFalse {
+			hint := cmp.Or(obj.Status.Hints[c.Type], hints[c.Reason], gitHint)
+			problems = append(problems, newProblem("SyncTarget "+obj.Name, c.Reason, part.name+": "+c.Message, hint, obj.Name))
+		}
 	}
 	return problems
 }

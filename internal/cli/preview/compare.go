@@ -214,9 +214,7 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 		}
 	}
 
-	var deleted bool
-	ctx = context.WithValue(ctx, deletedKey{}, &deleted)
-	result := apply.Target{Hub: hub, Endpoint: c.cluster.Endpoint, Resource: resource, Preview: true}.Converge(ctx, entry, known, apply.Memory{})
+	result, deleted := apply.Target{Hub: hub, Endpoint: c.cluster.Endpoint, Resource: resource}.Try(ctx, entry, known)
 	switch {
 	case deleted && bundle.RunsAnew(entry):
 		return outcome{action: Replace, reason: "it is a hook that has changed, so it runs again", from: live, to: entry.Object()}, nil

@@ -59,6 +59,11 @@ func writersOf(object map[string]any) (all writers) {
 	return all
 }
 
+// SpeaksForAuthor reports whether a field manager is neither the cluster's nor ours.
+func SpeaksForAuthor(manager string) bool {
+	return !clusterManagers.Has(manager) && manager != "syncset"
+}
+
 func (w writer) ofCluster() bool { return clusterManagers.Has(w.name) }
 
 // deliberate reports whether the writer surely did what a person asked for.

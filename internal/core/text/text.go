@@ -1,7 +1,10 @@
 // Package text fits messages into the fields that carry them.
 package text
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 const ellipsis = "…"
 
@@ -11,4 +14,13 @@ func Clip(message string, limit int) string {
 		return strings.ToValidUTF8(message, "")
 	}
 	return strings.ToValidUTF8(message[:limit-len(ellipsis)], "") + ellipsis
+}
+
+// Printable keeps a name from starting a line of its own, or from steering a terminal.
+func Printable(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return name
+	}
+	quoted := strconv.Quote(name)
+	return quoted[1 : len(quoted)-1]
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,20 +10,31 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"golang.org/x/crypto/ssh"
 
 	"syncset.dev/syncset/internal/core/problem"
 )
 
+// Author is who makes a commit. The zero value is SyncSet, and does not sign.
+type Author struct {
+	Name, Email string
+	Key         ssh.Signer
+}
+
 const (
-	authorName  = "SyncSet"
-	authorEmail = "syncset@syncset.dev"
+	defaultName  = "SyncSet"
+	defaultEmail = "syncset@syncset.dev"
 )
+
+// seal is the last trailer of our commits. It tells them from others' whoever is named as their author,
+// since an amended or rebased commit keeps the message but not the tree.
+func seal(tree Hash) string { return fmt.Sprintf("Tree: %s\n", tree) }
 
 // Commit makes a commit on parent (zero: a root commit) that sets each path, from the root, to a
 // stored blob or, for zero, removes the file. Empty directories go. All else stays, with its modes.
 // It fails rather than replace a file or symlink by a directory, or the reverse, unless files also
-// removes what is in the way.
-func (r *Repository) Commit(parent Hash, files map[string]Hash, message string) (Hash, error) {
+// removes what is in the way. The message is to end in its trailers.
+func (r *Repository) Commit(parent Hash, files map[string]Hash, author Author, message string) (Hash, error) {
 	paths := slices.Sorted(maps.Keys(files))
 	for _, path := range paths {
 		blob := files[path]
@@ -52,9 +64,14 @@ func (r *Repository) Commit(parent Hash, files map[string]Hash, message string) 
 	if !parent.IsZero() {
 		text = fmt.Appendf(text, "parent %s\n", parent)
 	}
-	signature := fmt.Sprintf("%s <%s> %d +0000", authorName, authorEmail, time.Now().Unix())
+	identity := fmt.Sprintf("%s <%s> %d +0000", cmp.Or(author.Name, defaultName), cmp.Or(author.Email, defaultEmail), time.Now().Unix())
 	// Servers that check what they receive refuse a NUL.
-	text = fmt.Appendf(text, "author %[1]s\ncommitter %[1]s\n\n%s", signature, strings.ReplaceAll(message, "\x00", ""))
+	text = fmt.Appendf(text, "author %[1]s\ncommitter %[1]s\n\n%s%s", identity, strings.ReplaceAll(message, "\x00", ""), seal(root))
+	if author.Key != nil {
+		if text, err = sign(text, author.Key); err != nil {
+			return Hash{}, err
+		}
+	}
 	commit, err := r.write(plumbing.CommitObject, text)
 	if err != nil {
 		return Hash{}, err

@@ -41,12 +41,12 @@ func TestDiffOfOddEntries(t *testing.T) {
 		{Path: "module", New: blob("module"), Irregular: true},
 		{Path: "script", New: blob("run")},
 	}))
-	w.Expect(w.repo.Diff(base, none, "dir/")).To(Equal([]git.Change{{Path: "file"}}))
+	w.Expect(w.repo.Diff(base, none, "dir/")).To(Equal([]git.Change{{Path: "file", Old: blob("text")}}))
 	for _, dir := range []string{"link", "module", "script", "missing/deeper", "dir/file", ".."} {
 		w.Expect(w.repo.Diff(none, base, dir)).To(BeEmpty(), dir)
 	}
 	regular := w.commit(base, files{"link": "dir"})
-	w.Expect(w.repo.Diff(regular, base, "")).To(Equal([]git.Change{{Path: "link", New: blob("dir"), Irregular: true}}))
+	w.Expect(w.repo.Diff(regular, base, "")).To(Equal([]git.Change{{Path: "link", Old: blob("dir"), New: blob("dir"), Irregular: true}}))
 	w.Expect(w.repo.Diff(none, blob("no commit"), "")).Error().To(HaveOccurred())
 }
 
@@ -59,7 +59,7 @@ func TestCommitRefuses(t *testing.T) {
 	for _, path := range []string{"", "/a", "a/", "a//b", "../a", "a/./b", ".git/config", "a/.GIT/b", "a\x00b", strings.Repeat("a/", 3000) + "a"} {
 		w.Expect(commit(w.repo, base, files{path: "text"})).Error().To(haveReason(git.ReasonInvalidSettings), path)
 	}
-	w.Expect(w.repo.Commit(base, map[string]git.Hash{"a": blob("not stored")}, "")).Error().To(MatchError(ContainSubstring("not found")))
+	w.Expect(w.repo.Commit(base, map[string]git.Hash{"a": blob("not stored")}, git.Author{}, "")).Error().To(MatchError(ContainSubstring("not found")))
 }
 
 func TestReadHasALimit(t *testing.T) {
@@ -94,7 +94,7 @@ func TestCommitsFollowAModel(t *testing.T) {
 			var want []git.Change
 			for _, path := range slices.Sorted(maps.Keys(edits)) {
 				if after[path] = edits[path]; after[path] != model[path] {
-					want = append(want, git.Change{Path: path, New: blobOrNone(after[path])})
+					want = append(want, git.Change{Path: path, Old: blobOrNone(model[path]), New: blobOrNone(after[path])})
 				}
 			}
 			maps.DeleteFunc(after, func(_, text string) bool { return text == "" })
@@ -112,7 +112,7 @@ func TestCommitsFollowAModel(t *testing.T) {
 			tip, model = next, after
 		}
 		maps.DeleteFunc(removed, func(_ string, gone bool) bool { return !gone })
-		g.Expect(w.repo.Removed(t.Context(), w.remote, since, tip, "")).To(Equal(slices.Sorted(maps.Keys(removed))))
+		g.Expect(w.removed(since, tip, "")).To(Equal(slices.Sorted(maps.Keys(removed))))
 	})
 	w.must(w.push("main", none, tip))
 	w.git("fsck", "--strict")

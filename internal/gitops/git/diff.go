@@ -16,8 +16,8 @@ const (
 // Change is a file whose content or mode differs between two commits.
 type Change struct {
 	Path string
-	// New is zero for a removal.
-	New Hash
+	// Old is zero for a new file, and New for a removal.
+	Old, New Hash
 	// Irregular says that New is a symlink or a submodule.
 	Irregular bool
 }
@@ -103,7 +103,7 @@ func (d *differ) compare(prefix string, from, to Hash) error {
 			continue
 		}
 		regular := next.Mode.IsRegular() || next.Mode == filemode.Executable
-		d.changes = append(d.changes, Change{Path: path, New: next.Hash, Irregular: !next.Hash.IsZero() && !regular})
+		d.changes = append(d.changes, Change{Path: path, Old: old.Hash, New: next.Hash, Irregular: !next.Hash.IsZero() && !regular})
 	}
 	return nil
 }

@@ -117,16 +117,42 @@ func turnedAway(words string) error {
 	return quoting(ReasonRemoteFailed, "the server gave up", words, "check its log")
 }
 
+// Explain words the failure of another exchange with the repository's host, as this package words its own.
+func (r Remote) Explain(ctx context.Context, err error) problem.Problem {
+	return problem.Of(ReasonGitFailed, r.explain(ctx, err))
+}
+
+// Quote makes a server's words one short line that holds no credential.
+func (r Remote) Quote(words string) string { return text.Clip(tidy(r.redact(words)), maxQuote) }
+
 // explain makes an error name the remote, read the same at each try, stay short and hold no credential.
 func (r Remote) explain(ctx context.Context, err error) error {
 	f := *classify(ctx, err)
-	f.quote = text.Clip(tidy(r.redact(f.quote)), maxQuote)
+	f.quote = r.Quote(f.quote)
 	f.Message = text.Clip(f.Message, maxCause)
-	if address, err := parseURL(r.URL); err == nil {
+	if address, err := ParseURL(r.URL); err == nil {
+		if f.Reason == ReasonAuthenticationFailed {
+			f.Hint += r.peculiarity(address)
+		}
 		address.User = nil
 		f.Message = text.Clip(address.String(), maxCause) + ": " + f.Message
 	}
 	return &f
+}
+
+// peculiarity adds to a hint what only some forges ask of credentials.
+func (r Remote) peculiarity(address *url.URL) string {
+	switch host := address.Hostname(); {
+	case address.Scheme == "ssh" && (strings.HasSuffix(host, "dev.azure.com") || strings.HasSuffix(host, ".visualstudio.com")):
+		return "; Azure DevOps takes only RSA keys"
+	case address.Scheme == "ssh":
+		return ""
+	case r.Text(keyToken) != "":
+		return "; GitLab takes a token only as the password, not as bearerToken"
+	case strings.Contains(host, "bitbucket"):
+		return "; a Bitbucket access token needs the username x-token-auth"
+	}
+	return ""
 }
 
 func classify(ctx context.Context, err error) *failure {
@@ -180,15 +206,15 @@ func (r Remote) redact(text string) string {
 	// A name this long is a token in the place of one.
 	const tokenLength = 20
 	var secrets []string
-	names := []string{r.text(keyUsername)}
-	if address, err := parseURL(r.URL); err == nil {
+	names := []string{r.Text(keyUsername)}
+	if address, err := ParseURL(r.URL); err == nil {
 		header, _ := r.authorization(address)
 		_, value, _ := strings.Cut(header, " ")
 		secrets, names = append(secrets, value), append(names, address.User.Username())
 	}
-	secrets = append(secrets, r.text(keyPassword), r.text(keyToken))
+	secrets = append(secrets, r.Text(keyPassword), r.Text(keyToken), r.Text(keyAPIToken))
 	for _, name := range names {
-		if len(name) >= tokenLength || r.text(keyPassword) == "" && name != "git" {
+		if len(name) >= tokenLength || r.Text(keyPassword) == "" && name != "git" {
 			secrets = append(secrets, name)
 		}
 	}

@@ -53,7 +53,7 @@ func TestBadSettings(t *testing.T) {
 		"wrong key":              {overSSH.With("identity", stranger.Identity), git.ReasonAuthenticationFailed, "public half"},
 		"wrong user":             {at(overSSH, "git@", "root@"), git.ReasonAuthenticationFailed, "user"},
 		"no key":                 {overSSH.With("identity", nil), git.ReasonInvalidSettings, "identity"},
-		"bad key":                {overSSH.With("identity", []byte(secret)), git.ReasonInvalidSettings, "not a private key"},
+		"bad key":                {overSSH.With("identity", []byte(secret)), git.ReasonInvalidSettings, "not an SSH private key"},
 		"wrong passphrase":       {locked(w, "right").With("password", []byte(secret)), git.ReasonInvalidSettings, "passphrase"},
 		"no known hosts":         {overSSH.With("known_hosts", nil), git.ReasonInvalidSettings, "known_hosts"},
 		"bad known hosts":        {overSSH.With("known_hosts", []byte(secret)), git.ReasonInvalidSettings, "does not parse"},

@@ -107,7 +107,7 @@ func commit(repo *git.Repository, parent git.Hash, content files) (git.Hash, err
 			}
 		}
 	}
-	return repo.Commit(parent, blobs, "Change files\n")
+	return repo.Commit(parent, blobs, git.Author{}, "Change files\n")
 }
 
 func (w *world) commit(parent git.Hash, content files) git.Hash {
@@ -192,4 +192,9 @@ func haveReason(reason string, words ...string) OmegaMatcher {
 		matchers = append(matchers, MatchError(ContainSubstring(text)))
 	}
 	return SatisfyAll(matchers...)
+}
+
+func (w *world) removed(since, tip git.Hash, dir string) ([]string, error) {
+	log, err := w.repo.Log(w.t.Context(), w.remote, since, tip, dir)
+	return log.Removed(), err
 }

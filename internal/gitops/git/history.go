@@ -3,8 +3,8 @@ package git
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
@@ -14,7 +14,7 @@ import (
 type Commit struct {
 	Parents []Hash
 	Message string
-	// Ours says that SyncSet is named as author and committer. Anyone who can push can claim that.
+	// Ours says that the commit is as SyncSet made it. Anyone who can push can claim that.
 	Ours bool
 }
 
@@ -24,8 +24,9 @@ func (r *Repository) Describe(commit Hash) (Commit, error) {
 	if err != nil {
 		return Commit{}, err
 	}
-	ours := func(s object.Signature) bool { return s.Name == authorName && s.Email == authorEmail }
-	return Commit{Parents: c.ParentHashes, Message: c.Message, Ours: ours(c.Author) && ours(c.Committer)}, nil
+	message, sealed := strings.CutSuffix(c.Message, seal(c.TreeHash))
+	named := func(s object.Signature) bool { return s.Name == defaultName && s.Email == defaultEmail }
+	return Commit{Parents: c.ParentHashes, Message: message, Ours: sealed || named(c.Author) && named(c.Committer)}, nil
 }
 
 func readCommit(load loader, hash Hash) (*object.Commit, error) {
@@ -141,71 +142,4 @@ func (w *walk) pop() *object.Commit {
 	c := w.newest()
 	w.queue = w.queue[:len(w.queue)-1]
 	return c
-}
-
-// Removed returns the sorted paths, relative to dir, that some commit in since..tip removed, along
-// first parents, and that tip lacks. If since is zero or not to be had, all history counts.
-// It fetches as much history as that takes.
-func (r *Repository) Removed(ctx context.Context, remote Remote, since, tip Hash, dir string) ([]string, error) {
-	var commits []Hash
-	var parent Hash
-	err := r.withHistory(ctx, remote, func() (err error) {
-		if commits, parent, err = r.firstParents(since, tip); err != nil {
-			return err
-		}
-		return r.need(parent)
-	})
-	if err != nil {
-		return nil, err
-	}
-	removed := map[string]bool{}
-	for _, commit := range slices.Backward(commits) {
-		if !parent.IsZero() {
-			changes, err := r.Diff(parent, commit, dir)
-			if err != nil {
-				return nil, err
-			}
-			for _, change := range changes {
-				if change.New.IsZero() {
-					removed[change.Path] = true
-				} else {
-					delete(removed, change.Path)
-				}
-			}
-		}
-		parent = commit
-	}
-	return slices.Sorted(maps.Keys(removed)), nil
-}
-
-// firstParents lists since..tip along first parents, newest first, and the parent of the oldest.
-func (r *Repository) firstParents(since, tip Hash) (commits []Hash, base Hash, err error) {
-	for base = tip; base != since && !base.IsZero() && r.Has(base); {
-		c, err := readCommit(r.load, base)
-		if err != nil {
-			return nil, Hash{}, err
-		}
-		commits, base = append(commits, base), firstParent(c)
-	}
-	if base == since {
-		return commits, base, nil
-	}
-	if !r.Has(since) { // but it may lie on a merged branch that is not all here
-		_, err := r.descends(tip, since)
-		return commits, base, err
-	}
-	// The line has passed since by, or ends with the clone: find where the two part, if they do by then.
-	for low := 0; low < len(commits); {
-		middle := (low + len(commits)) / 2
-		shared, err := r.descends(since, commits[middle])
-		if err != nil {
-			return nil, Hash{}, err
-		}
-		if shared {
-			commits, base = commits[:middle], commits[middle]
-		} else {
-			low = middle + 1
-		}
-	}
-	return commits, base, nil
 }

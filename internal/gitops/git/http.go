@@ -34,14 +34,9 @@ func dialHTTP(l *link, remote Remote, address *url.URL, service string) (channel
 	if err != nil {
 		return nil, err
 	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if ca := remote.Credentials[keyCA]; len(ca) > 0 {
-		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
-			config.RootCAs = x509.NewCertPool()
-		}
-		if !config.RootCAs.AppendCertsFromPEM(ca) {
-			return nil, problem.New(ReasonInvalidSettings, "%s in the Secret holds no certificate", keyCA).WithHint("give it in PEM")
-		}
+	config, err := remote.TLSConfig()
+	if err != nil {
+		return nil, err
 	}
 	return &httpChannel{
 		transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: l.dial, TLSClientConfig: config},
@@ -50,9 +45,26 @@ func dialHTTP(l *link, remote Remote, address *url.URL, service string) (channel
 	}, nil
 }
 
+// TLSConfig trusts the system's authorities, and those of the Secret.
+func (r Remote) TLSConfig() (config *tls.Config, err error) {
+	config = &tls.Config{MinVersion: tls.VersionTLS12}
+	if ca := r.Credentials[keyCA]; len(ca) > 0 {
+		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+			config.RootCAs = x509.NewCertPool()
+		}
+		if !config.RootCAs.AppendCertsFromPEM(ca) {
+			return nil, problem.New(ReasonInvalidSettings, "%s in the Secret holds no certificate", keyCA).WithHint("give it in PEM")
+		}
+	}
+	return config, nil
+}
+
 // authorization is the header's value, or empty.
 func (r Remote) authorization(address *url.URL) (string, error) {
-	username, password, token := r.text(keyUsername), r.text(keyPassword), r.text(keyToken)
+	username, password, token := r.Text(keyUsername), r.Text(keyPassword), r.Text(keyToken)
+	if password == "" && token == "" && address.Scheme == "https" {
+		password = r.Text(keyAPIToken)
+	}
 	switch {
 	case username == "" && password == "" && token == "":
 		return "", nil
@@ -104,7 +116,7 @@ func (c *httpChannel) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if response.StatusCode != http.StatusOK {
 		f := statusFailure(response)
-		f.retryAt = retryAt(response, time.Now())
+		f.retryAt = RetryAt(response, time.Now())
 		return nil, f
 	}
 	if !strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-"+c.service+"-") {
@@ -113,8 +125,8 @@ func (c *httpChannel) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// retryAt is when the server wants the next request, or zero.
-func retryAt(response *http.Response, now time.Time) time.Time {
+// RetryAt is when the server wants the next request, or zero.
+func RetryAt(response *http.Response, now time.Time) time.Time {
 	header := response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(header, 10, 64); err == nil {
 		return now.Add(time.Duration(min(seconds, uint64(maxPause.Seconds()))) * time.Second)

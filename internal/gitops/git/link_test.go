@@ -63,6 +63,6 @@ func TestFormsOfRetryAfter(t *testing.T) {
 		"": time.Minute, "soon": time.Minute, "-1": time.Minute, "99999999999999": time.Hour,
 	} {
 		response := &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {header}, "Date": {"Mon, 01 Jan 2001 00:00:00 GMT"}}}
-		NewWithT(t).Expect(retryAt(response, now).Sub(now)).To(Equal(want), header)
+		NewWithT(t).Expect(RetryAt(response, now).Sub(now)).To(Equal(want), header)
 	}
 }

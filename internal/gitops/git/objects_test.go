@@ -137,10 +137,10 @@ func TestPushSendsOnlyTheChange(t *testing.T) {
 	for i := range 20_000 {
 		files[fmt.Sprint("eu/", i)] = mustWrite(t, &r, plumbing.BlobObject, fmt.Append(nil, i))
 	}
-	base, err := r.Commit(Hash{}, files, "")
+	base, err := r.Commit(Hash{}, files, Author{}, "")
 	g.Expect(err).NotTo(HaveOccurred())
 	delete(r.unsent, base)
-	next, err := r.Commit(base, map[string]Hash{"eu/10000": files["eu/0"]}, "")
+	next, err := r.Commit(base, map[string]Hash{"eu/10000": files["eu/0"]}, Author{}, "")
 	g.Expect(err).NotTo(HaveOccurred())
 
 	objects, err := r.outgoing(t.Context(), next)

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"golang.org/x/crypto/ssh"
 
 	"syncset.dev/syncset/internal/core/problem"
 )
@@ -19,6 +21,7 @@ const (
 	keyUsername   = "username"
 	keyPassword   = "password"
 	keyToken      = "bearerToken"
+	keyAPIToken   = "token"
 	keyCA         = "ca.crt"
 	keyIdentity   = "identity"
 	keyKnownHosts = "known_hosts"
@@ -35,6 +38,16 @@ type Remote struct {
 	Credentials map[string][]byte
 	// AllowFile permits file://, and with it any repository that the process can open.
 	AllowFile bool
+}
+
+// APIToken returns the credential for the forge's API, if there is one. A key's passphrase is never sent anywhere.
+func (r Remote) APIToken() string {
+	password := r.Text(keyPassword)
+	_, err := ssh.ParsePrivateKey(r.Credentials[keyIdentity])
+	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
+		password = ""
+	}
+	return cmp.Or(r.Text(keyAPIToken), password, r.Text(keyToken))
 }
 
 // ValidBranch returns an error unless git allows a branch of that name.
@@ -88,7 +101,7 @@ func (r *Repository) connect(ctx context.Context, remote Remote, service string)
 }
 
 func (r *Repository) dial(ctx context.Context, remote Remote, service string) (session, error) {
-	address, err := parseURL(remote.URL)
+	address, err := ParseURL(remote.URL)
 	if err != nil {
 		return nil, err
 	}
@@ -121,8 +134,8 @@ func (r *Repository) failed(ctx context.Context, remote Remote, err error) error
 
 var scpLike = regexp.MustCompile(`^([^@/:\s]+)@([^@/:\s]+):(.+)$`)
 
-// parseURL never quotes the URL, in which someone may have put a password.
-func parseURL(raw string) (*url.URL, error) {
+// ParseURL never quotes the URL, in which someone may have put a password.
+func ParseURL(raw string) (*url.URL, error) {
 	address, err := url.Parse(raw)
 	if parts := scpLike.FindStringSubmatch(raw); parts != nil {
 		address, err = &url.URL{Scheme: "ssh", User: url.User(parts[1]), Host: parts[2], Path: parts[3]}, nil
@@ -153,7 +166,7 @@ func parseURL(raw string) (*url.URL, error) {
 	return nil, problem.New(ReasonInvalidSettings, "the URL is not valid").WithHint("write it as https://host/path, ssh://user@host/path or file:///path")
 }
 
-// text returns a credential without the newline that editors and echo leave at its end.
-func (r Remote) text(key string) string {
+// Text returns a credential without the newline that editors and echo leave at its end.
+func (r Remote) Text(key string) string {
 	return strings.TrimRight(string(r.Credentials[key]), "\r\n")
 }

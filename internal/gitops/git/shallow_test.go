@@ -32,11 +32,11 @@ func TestHistoryIsFetchedOnlyAsFarAsNeeded(t *testing.T) {
 		w.Expect(w.repo.Descends(t.Context(), w.remote, commits[29], tip)).To(BeFalse())
 		w.Expect(w.repo.Has(commits[28])).To(BeFalse())
 
-		w.Expect(w.repo.Removed(t.Context(), w.remote, commits[26], tip, "")).To(Equal([]string{"26", "27", "28"}))
+		w.Expect(w.removed(commits[26], tip, "")).To(Equal([]string{"26", "27", "28"}))
 		w.Expect(w.repo.Has(commits[10])).To(BeFalse())
 
 		w.Expect(w.repo.Descends(t.Context(), w.remote, tip, commits[1])).To(BeTrue())
-		w.Expect(w.repo.Removed(t.Context(), w.remote, none, tip, "")).To(HaveLen(29))
+		w.Expect(w.removed(none, tip, "")).To(HaveLen(29))
 	})
 }
 
@@ -66,7 +66,7 @@ func TestMergeOfABranchFromBehindAShallowClone(t *testing.T) {
 		w.theyRun("merge", "main")
 		w.theyRun("push", "origin", "side:main", ":side")
 		w.must(w.repo.Close())
-		w.Expect(w.repo.Removed(t.Context(), w.remote, commits[29], w.fetch()["main"], "")).To(Equal([]string{"27"}))
+		w.Expect(w.removed(commits[29], w.fetch()["main"], "")).To(Equal([]string{"27"}))
 	})
 }
 
@@ -76,7 +76,7 @@ func TestRemovedSinceACommitDeepInAMergedBranch(t *testing.T) {
 		merge := w.git("commit-tree", "-m", "Merge", "-p", commits[2].String(), "-p", commits[29].String(), commits[2].String()+"^{tree}")
 		w.git("update-ref", "refs/heads/main", merge)
 		w.must(w.repo.Close())
-		w.Expect(w.repo.Removed(t.Context(), w.remote, commits[5], w.fetch()["main"], "")).To(BeEmpty())
+		w.Expect(w.removed(commits[5], w.fetch()["main"], "")).To(BeEmpty())
 	})
 }
 
@@ -85,6 +85,6 @@ func TestNoAnswerWithoutTheHistory(t *testing.T) {
 		commits := w.longHistory()
 		w.server.Down()
 		w.Expect(w.repo.Descends(t.Context(), w.remote, commits[29], commits[5])).Error().To(HaveOccurred())
-		w.Expect(w.repo.Removed(t.Context(), w.remote, commits[5], commits[29], "")).Error().To(HaveOccurred())
+		w.Expect(w.removed(commits[5], commits[29], "")).Error().To(HaveOccurred())
 	}, "https", "ssh")
 }

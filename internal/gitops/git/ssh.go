@@ -39,7 +39,7 @@ func dialSSH(ctx context.Context, l *link, remote Remote, address *url.URL, serv
 	if err != nil {
 		return nil, err
 	}
-	config.User = cmp.Or(address.User.Username(), remote.text(keyUsername), "git")
+	config.User = cmp.Or(address.User.Username(), remote.Text(keyUsername), "git")
 	conn, err := l.dial(ctx, "tcp", host)
 	if err != nil {
 		return nil, err
@@ -89,18 +89,21 @@ func (r Remote) sshConfig(host, scratch string) (*ssh.ClientConfig, error) {
 }
 
 func (r Remote) signer() (ssh.Signer, error) {
-	identity := r.Credentials[keyIdentity]
-	if len(identity) == 0 {
+	if len(r.Credentials[keyIdentity]) == 0 {
 		return nil, problem.New(ReasonInvalidSettings, "SSH needs a private key").WithHint("put it in the key %s of the Secret", keyIdentity)
 	}
-	signer, err := ssh.ParsePrivateKey(identity)
+	return r.privateKey(keyIdentity, keyPassword)
+}
+
+func (r Remote) privateKey(key, passphraseKey string) (ssh.Signer, error) {
+	signer, err := ssh.ParsePrivateKey(r.Credentials[key])
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
-		if signer, err = ssh.ParsePrivateKeyWithPassphrase(identity, []byte(r.text(keyPassword))); err != nil {
-			return nil, problem.New(ReasonInvalidSettings, "%s in the Secret is encrypted", keyIdentity).WithHint("put its passphrase in the key %s", keyPassword)
+		if signer, err = ssh.ParsePrivateKeyWithPassphrase(r.Credentials[key], []byte(r.Text(passphraseKey))); err != nil {
+			return nil, problem.New(ReasonInvalidSettings, "%s in the Secret is encrypted", key).WithHint("put its passphrase in the key %s", passphraseKey)
 		}
 	}
 	if err != nil {
-		return nil, problem.New(ReasonInvalidSettings, "%s in the Secret is not a private key", keyIdentity).WithHint("give it in PEM or OpenSSH format")
+		return nil, problem.New(ReasonInvalidSettings, "%s in the Secret is not an SSH private key", key).WithHint("give it in PEM or OpenSSH format")
 	}
 	return signer, nil
 }

@@ -1,16 +1,14 @@
 package review
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -50,12 +48,22 @@ type directory struct {
 	sweepDue bool
 	// unreachable says why the branch was not read at the last try, and unwritable why it was not written.
 	unreachable, unwritable problem.Problem
+
+	// offered has the changes on each proposal branch, and shown those that its pull request had when it was last seen open.
+	offered, shown map[string]fingerprints
+	declined       declines
+
+	// forgeSpec is nil unless there is a forge under Review. forgeAnswers is true if its last request worked.
+	forgeSpec    *v1alpha1.Forge
+	forgeAnswers bool
+	forge        Condition
 }
 
 func newDirectory(ctx context.Context, gitState *GitState, config Config, r *repository) *directory {
 	d := &directory{
 		repository: r, location: locationOf(config.Target), target: config.Target.Name, created: config.Target.CreationTimestamp.Time,
 		gitState: gitState, touched: sets.New[inventory.ID](), pending: map[inventory.ID]change{}, tree: newTree(),
+		offered: map[string]fingerprints{}, shown: map[string]fingerprints{},
 	}
 	ctx, d.unsubscribe = context.WithCancel(ctx)
 	gitState.Proposed.Subscribe(ctx, func(c table.Change[inventory.ID, ProposedChange]) {
@@ -72,6 +80,9 @@ func (d *directory) close() {
 		g.State.Delete(struct{}{})
 		for _, id := range g.Files.Keys() {
 			g.Files.Delete(id)
+		}
+		for _, id := range g.Proposing.Keys() {
+			g.Proposing.Delete(id)
 		}
 	})
 }
@@ -113,16 +124,47 @@ func (d *directory) follow(config *Config) {
 	if branches := template(config.Target.Spec.Git.ProposalBranch); d.proposes == nil || branches != d.branches {
 		d.branches, d.proposes = branches, branches.pattern(d.target)
 	}
+	spec := config.Target.Spec.Git.Forge
+	if !d.reviewed() {
+		spec = nil
+	}
 	if d.status.Location == "" {
-		if d.status = config.Recorded(); d.status.Location != d.String() {
-			d.status = v1alpha1.GitStatus{Location: d.String()}
+		d.recall(config.Recorded())
+		d.forgeSpec, d.forgeAnswers = spec, spec != nil && config.ForgeReady
+	}
+	if !equality.Semantic.DeepEqual(spec, d.forgeSpec) {
+		d.forgeSpec, d.forgeAnswers = spec, false
+		clear(d.setbacks)
+	}
+	if spec == nil {
+		d.forge, d.status.Merged = Condition{}, nil
+		for i := range d.status.Proposals {
+			d.status.Proposals[i].PullRequest = nil
 		}
 	}
 }
 
-func (d *directory) interval() time.Duration {
-	if interval := d.config.Load().Target.Spec.Git.Interval; interval != nil {
-		return interval.Duration
+// recall starts from what the Inventory has recorded, if that is about this location.
+func (d *directory) recall(recorded v1alpha1.GitStatus) {
+	if d.status = recorded; recorded.Location != d.String() {
+		d.status = v1alpha1.GitStatus{Location: d.String()}
+	}
+	for _, p := range d.status.Proposals {
+		if d.offered[p.Branch] = decodeFingerprints(p.Fingerprints); p.PullRequest != nil {
+			d.shown[p.Branch] = d.offered[p.Branch]
+		}
+	}
+	for _, stored := range d.status.Declined {
+		d.declined = append(d.declined, decline{stored, decodeFingerprints(stored.Fingerprints)})
+	}
+}
+
+func (d *directory) interval() time.Duration { return Interval(d.config.Load().Target.Spec.Git) }
+
+// Interval is the time between fetches.
+func Interval(spec *v1alpha1.Git) time.Duration {
+	if spec.Interval != nil {
+		return spec.Interval.Duration
 	}
 	return 30 * time.Second
 }
@@ -133,56 +175,15 @@ func (d *directory) awaitsChanges() bool { return d.unreachable.IsZero() && !d.c
 
 // proposesOn reports whether a branch may be, or was, one of the target's proposals.
 func (d *directory) proposesOn(branch string) bool {
-	return d.reviewed() && (d.proposes.MatchString(branch) || d.hasProposal(branch))
+	return d.reviewed() && (d.proposes.MatchString(branch) || d.proposal(branch) != nil)
 }
 
-func (d *directory) hasProposal(branch string) bool {
-	return slices.ContainsFunc(d.status.Proposals, func(p v1alpha1.Proposal) bool { return p.Branch == branch })
-}
-
-// publish writes the state, between the files that have come and those that have gone, so that no
-// reader sees a file missing without knowing why.
-func (d *directory) publish() {
-	read := !d.tip.IsZero() && !d.status.Rewritten && d.stranger.IsZero()
-	state := &State{
-		Status: *d.status.DeepCopy(), Branches: string(d.branches), removed: d.removed,
-		Read: read, Whole: read && d.unreachable.IsZero() && d.marked() && len(d.broken) == 0,
-		Ready: true, Problem: problem.New("Fetched", "branch %s has been read", d.branch),
+// proposal returns the target's record of a branch, or nil.
+func (d *directory) proposal(branch string) *v1alpha1.Proposal {
+	if i := slices.IndexFunc(d.status.Proposals, func(p v1alpha1.Proposal) bool { return p.Branch == branch }); i >= 0 {
+		return &d.status.Proposals[i]
 	}
-	if f := cmp.Or(d.unreachable, d.flaw(), d.unwritable); !f.IsZero() {
-		state.Ready, state.Problem = false, f
-	} else if !d.marked() {
-		state.Problem.Message = fmt.Sprintf("branch %s has no directory /%s yet", d.branch, d.dir)
-	}
-	d.update(func(g *GitState) {
-		if before := g.Current(); before != nil && before.Read {
-			g.State.Set(struct{}{}, state)
-		}
-		for id := range d.gone {
-			g.Files.Delete(id)
-		}
-		g.State.Set(struct{}{}, state)
-	})
-	clear(d.gone)
-}
-
-// flaw says what is wrong with the approved branch itself.
-func (d *directory) flaw() problem.Problem {
-	switch {
-	case !d.reviewed():
-		return problem.Problem{}
-	case d.status.Rewritten:
-		return problem.New("ForcePushed", "branch %s was force-pushed, so nothing is applied from it", d.branch).
-			WithHint("check it, and push any commit on top to accept it")
-	case len(d.broken) > 0:
-		return d.broken[slices.Min(slices.Collect(maps.Keys(d.broken)))]
-	case len(d.unopened) > 0:
-		return d.unopened[slices.Min(slices.Collect(maps.Keys(d.unopened)))]
-	case !d.marked() && d.status.Since != "":
-		return problem.New("DirectoryMissing", "branch %s has lost %s, so nothing is pruned", d.branch, d.file(inventory.MarkerPath)).
-			WithHint("revert the commit that removed it")
-	}
-	return problem.Problem{}
+	return nil
 }
 
 // tree is the directory as it is on the branch. Its paths are relative.
@@ -200,6 +201,9 @@ type tree struct {
 	removedAt time.Time
 	// stranger is set if the marker is not this target's.
 	stranger problem.Problem
+	// unsigned is true if none of the keys in verifiedWith has signed the tip.
+	unsigned     bool
+	verifiedWith []string
 }
 
 func newTree() tree {

@@ -26,6 +26,11 @@ func locationOf(target *v1alpha1.SyncTarget) location {
 
 func (l location) String() string { return fmt.Sprintf("%s %s %s /%s", l.mode, l.url, l.branch, l.dir) }
 
+// UnderReview reports whether a status was recorded under Review.
+func UnderReview(status *v1alpha1.GitStatus) bool {
+	return strings.HasPrefix(status.Location, string(v1alpha1.GitReview)+" ")
+}
+
 func (l location) file(name string) string { return path.Join(l.dir, name) }
 
 // overlaps ignores case, as some file systems do. The marker catches other spellings of a URL.
@@ -54,6 +59,9 @@ func validate(config Config) problem.Problem {
 	if at.mode != v1alpha1.GitReview {
 		return problem.Problem{}
 	}
+	if _, err := keyringOf(target.Spec.Git.Verify); err != nil {
+		return problemOf(err)
+	}
 	example := branches.expand(target.Name, "")
 	if strings.ContainsAny(example, "{}") {
 		return problem.New(invalid, "spec.git.proposalBranch: only {target} and {syncset} can stand in braces")
@@ -65,4 +73,14 @@ func validate(config Config) problem.Problem {
 		return problem.New(invalid, "spec.git.proposalBranch can name the approved branch, which would go around the review").WithHint("give it a prefix")
 	}
 	return problem.Problem{}
+}
+
+func keyringOf(keys []string) (keyring git.Keyring, err error) {
+	for i, key := range keys {
+		if err := keyring.Add(key); err != nil {
+			return keyring, problem.New(git.ReasonInvalidSettings, "spec.git.verify[%d]: %v", i, err).
+				WithHint("give the content of an SSH .pub file, or the output of gpg --armor --export")
+		}
+	}
+	return keyring, nil
 }

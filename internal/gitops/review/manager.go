@@ -25,6 +25,8 @@ type Options struct {
 	HubID string
 	// AllowFile permits file:// URLs.
 	AllowFile bool
+	// Webhooks, unless it is nil, asks for fetches while the manager runs.
+	Webhooks *Webhooks
 }
 
 // Manager keeps one clone, and one writer, per repository.
@@ -62,6 +64,10 @@ func NewManager(ctx context.Context, options Options) *Manager {
 // Run works until ctx, which is that of NewManager, ends, and then removes the clones.
 func (m *Manager) Run(ctx context.Context) {
 	close(m.begun)
+	if hooks := m.options.Webhooks; hooks != nil {
+		hooks.managers.Store(m, nil)
+		defer hooks.managers.Delete(m)
+	}
 	<-ctx.Done()
 	m.mu.Lock()
 	clear(m.repositories) // Configure starts no more from here on
@@ -91,13 +97,14 @@ func (m *Manager) Configure(gitState *GitState, config Config) {
 		m.directories[gitState] = d
 	}
 	d.config.Store(&config)
+	d.poked.Store(true)
 	m.wakeRivals(d)
 }
 
 func (c *Config) equal(other Config) bool {
 	return reflect.DeepEqual(c.Target.Spec.Git, other.Target.Spec.Git) && reflect.DeepEqual(c.Credentials, other.Credentials) &&
 		c.Target.Annotations[v1alpha1.AnnotationFetch] == other.Target.Annotations[v1alpha1.AnnotationFetch] &&
-		fmt.Sprint(c.CredentialsErr) == fmt.Sprint(other.CredentialsErr)
+		fmt.Sprint(c.CredentialsErr) == fmt.Sprint(other.CredentialsErr) && slices.Equal(c.Reopened, other.Reopened)
 }
 
 // Remove stops keeping a GitState in git, and deletes its state and files. It does nothing for an unknown one.

@@ -28,6 +28,8 @@ func configFor(access lab.GitAccess, spec v1alpha1.Git) Config {
 	return Config{
 		Target: targetWith(spec), Credentials: access.Secret,
 		Recorded: func() v1alpha1.GitStatus { return v1alpha1.GitStatus{} }, Complete: func() bool { return true },
+		Objects: func() []inventory.ID { return nil }, Attribute: func(inventory.ID) Attribution { return Attribution{} },
+		Health: func() (v1alpha1.CheckResult, string) { return v1alpha1.CheckPassed, "all is healthy" },
 	}
 }
 

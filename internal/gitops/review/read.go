@@ -14,6 +14,7 @@ import (
 
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/redact"
+	"syncset.dev/syncset/internal/core/text"
 	"syncset.dev/syncset/internal/gitops/git"
 	"syncset.dev/syncset/inventory"
 )
@@ -24,8 +25,8 @@ func (d *directory) read(ctx context.Context) error {
 	if tip.IsZero() && d.reviewed() {
 		return problem.New("BranchMissing", "the repository has no branch %s", d.branch).WithHint("create it, or correct spec.git.branch")
 	}
-	if tip != d.tip || !d.stranger.IsZero() {
-		if err := d.advance(ctx, tip); err != nil {
+	if keys := d.config.Load().Target.Spec.Git.Verify; tip != d.tip || !d.stranger.IsZero() || !slices.Equal(keys, d.verifiedWith) {
+		if err := d.advance(ctx, tip, keys); err != nil {
 			return err
 		}
 	}
@@ -33,10 +34,11 @@ func (d *directory) read(ctx context.Context) error {
 		return d.stranger
 	}
 	d.forgetRemovals()
+	d.hearDeletions()
 	return nil
 }
 
-func (d *directory) advance(ctx context.Context, tip git.Hash) error {
+func (d *directory) advance(ctx context.Context, tip git.Hash, keys []string) error {
 	last, onward := plumbing.NewHash(d.status.Approved), false
 	var err error
 	if d.reviewed() {
@@ -53,7 +55,11 @@ func (d *directory) advance(ctx context.Context, tip git.Hash) error {
 			return err
 		}
 	}
-	if d.status.Rewritten { // before the files, none of which may be applied
+	unsigned, err := d.lacksSignature(tip, keys, changes)
+	if err != nil {
+		return err
+	}
+	if d.unsigned = d.unsigned || unsigned; d.unsigned || d.status.Rewritten { // before the files, none of which may be applied
 		d.publish()
 	}
 	// The marker goes first, since the files of another target must not be taken for ours.
@@ -69,7 +75,7 @@ func (d *directory) advance(ctx context.Context, tip git.Hash) error {
 	for _, change := range changes {
 		d.readFile(ctx, change)
 	}
-	d.tip, d.status.Approved = tip, tip.String()
+	d.tip, d.status.Approved, d.unsigned, d.verifiedWith = tip, tip.String(), unsigned, keys
 	// Removals count from when the marker first appears, and afresh while it is gone: files that went
 	// with their directory were not removed on purpose.
 	if begun := d.status.Since != ""; d.reviewed() && (d.marked() != begun || begun && !onward) {
@@ -80,6 +86,20 @@ func (d *directory) advance(ctx context.Context, tip git.Hash) error {
 		d.status.Since = tip.String()
 	}
 	return nil
+}
+
+// lacksSignature reports whether the tip is to be held. One that asks for nothing yet, such as our own first commit, is not.
+func (d *directory) lacksSignature(tip git.Hash, keys []string, changes []git.Change) (bool, error) {
+	asks := func(c git.Change) bool { return c.Path != inventory.MarkerPath && isManifest(c) }
+	if !d.reviewed() || len(keys) == 0 || len(d.ids)+len(d.removed) == 0 && !slices.ContainsFunc(changes, asks) {
+		return false, nil
+	}
+	keyring, err := keyringOf(keys)
+	if err != nil {
+		return false, err
+	}
+	signed, err := d.clone.SignedBy(tip, keyring)
+	return !signed, err
 }
 
 // removalGrace is the time for a copy that was being applied when its file went to become known.
@@ -122,25 +142,27 @@ func (d *directory) changes(tip git.Hash) ([]git.Change, error) {
 	return changes, err
 }
 
-// trace follows the history up to tip, for the files that were removed and for force-pushes.
+// trace follows the history up to tip, for force-pushes, for the reviewers' verdicts and for the files that were removed.
 func (d *directory) trace(ctx context.Context, tip git.Hash, onward, differs bool) error {
 	if !onward {
 		d.status.Rewritten = d.status.Approved != "" && (differs || d.status.Rewritten)
+		clear(d.offered) // nothing tells what has become of them
 		return nil
 	}
 	d.status.Rewritten = d.status.Rewritten && tip.String() == d.status.Approved
-	if d.status.Since == "" {
-		return nil
+	log, err := d.clone.Log(ctx, d.remote, plumbing.NewHash(d.status.Approved), tip, d.dir)
+	if err == nil {
+		err = d.hear(ctx, log)
 	}
-	since := d.tip
-	if since.IsZero() {
-		since = plumbing.NewHash(d.status.Since)
-	}
-	removed, err := d.clone.Removed(ctx, d.remote, since, tip, d.dir)
-	if err != nil {
+	if err != nil || d.status.Since == "" {
 		return err
 	}
-	if len(removed) > 0 {
+	if d.tip.IsZero() && d.status.Since != d.status.Approved {
+		if log, err = d.clone.Log(ctx, d.remote, plumbing.NewHash(d.status.Since), tip, d.dir); err != nil {
+			return err
+		}
+	}
+	if removed := log.Removed(); len(removed) > 0 {
 		d.removed, d.removedAt = d.removed.Union(sets.New(removed...)), time.Now()
 	}
 	return nil
@@ -160,7 +182,7 @@ func (d *directory) load(change git.Change) ([]byte, error) {
 // blame starts an error with the file's path from the root, in place of the relative one that it may have.
 func (d *directory) blame(name string, err error) problem.Problem {
 	p := problem.Of("InvalidFile", err)
-	p.Message = plain(d.file(name) + ": " + strings.TrimPrefix(p.Message, name+": "))
+	p.Message = text.Printable(d.file(name) + ": " + strings.TrimPrefix(p.Message, name+": "))
 	return p
 }
 

@@ -1,15 +1,19 @@
 package review
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/gitops/forge"
 	"syncset.dev/syncset/internal/gitops/git"
 )
 
@@ -17,6 +21,8 @@ const (
 	// A burst has ended after quiet without a proposed change, and is cut off after longestBurst.
 	quiet        = 250 * time.Millisecond
 	longestBurst = 5 * time.Second
+	// While a check or a merge is open, it is looked at less and less often, between these bounds.
+	firstLook, lastLook = 100 * time.Millisecond, 2 * time.Second
 )
 
 // repository is one clone and the goroutine that alone uses it, so a dead remote delays no other.
@@ -26,15 +32,27 @@ type repository struct {
 	stop    context.CancelFunc
 	woken   chan struct{}
 
-	clone  git.Repository
-	remote git.Remote
+	// poked asks for the pull requests to be polled now.
+	poked atomic.Bool
+
+	clone git.Repository
+	// remote is configured, but with a GitHub App's token where that is the credential.
+	configured, remote git.Remote
 	// tips are the remote's branches, as last seen.
 	tips map[string]git.Hash
+	// proposals and requests are by branch, and deleted says when one went.
+	proposals map[string]*proposal
+	requests  map[string]*request
+	deleted   map[string]time.Time
+	farewells []*farewell
+	errands
 }
 
 func startRepository(m *Manager, key access) *repository {
 	ctx, stop := context.WithCancel(m.ctx)
 	r := &repository{manager: m, access: key, stop: stop, woken: make(chan struct{}, 1)}
+	r.proposals, r.requests, r.deleted = map[string]*proposal{}, map[string]*request{}, map[string]time.Time{}
+	r.clients, r.setbacks = map[endpoint]forge.Forge{}, map[string]*setback{}
 	m.running.Go(func() {
 		select {
 		case <-m.begun:
@@ -85,11 +103,18 @@ func (r *repository) discard(ctx context.Context) {
 }
 
 // rest returns when the next pass is due: after wait, after a burst, or once a directory has all of its proposed changes.
+// Meanwhile it attends to the checks and the forge.
 func (r *repository) rest(ctx context.Context, wait time.Duration, directories []*directory) {
 	due, woken := time.After(wait), false
-	for {
-		var calm <-chan time.Time
-		if woken || slices.ContainsFunc(directories, (*directory).awaitsChanges) {
+	var calm, look <-chan time.Time
+	pause := firstLook
+	attend := func() {
+		if look = nil; r.attend(ctx, directories) {
+			look, pause = time.After(pause), min(2*pause, lastLook)
+		}
+	}
+	for attend(); ; {
+		if calm == nil && slices.ContainsFunc(directories, (*directory).awaitsChanges) {
 			calm = time.After(quiet)
 		}
 		select {
@@ -97,12 +122,17 @@ func (r *repository) rest(ctx context.Context, wait time.Duration, directories [
 			return
 		case <-due:
 			return
+		case <-look:
+			attend()
+		case done := <-r.finished:
+			r.finish(done)
+			attend()
 		case <-r.woken:
-			if !woken {
+			if calm = time.After(quiet); !woken {
 				due, woken = time.After(longestBurst), true
 			}
 		case <-calm:
-			if woken || slices.ContainsFunc(directories, func(d *directory) bool { return d.awaitsChanges() && d.config.Load().Complete() }) {
+			if calm = nil; woken || slices.ContainsFunc(directories, func(d *directory) bool { return d.awaitsChanges() && d.config.Load().Complete() }) {
 				return
 			}
 		}
@@ -128,10 +158,47 @@ func (r *repository) admit() []*directory {
 			continue
 		}
 		d.follow(config)
-		r.remote = git.Remote{URL: r.access.url, Credentials: config.Credentials, AllowFile: r.manager.options.AllowFile}
 		admitted = append(admitted, d)
 	}
+	if len(admitted) > 0 {
+		r.authenticate(admitted)
+	}
 	return admitted
+}
+
+// authenticate takes in the Secret, which all of the directories name. With a new one, the forge is tried anew.
+func (r *repository) authenticate(directories []*directory) {
+	credentials := directories[len(directories)-1].config.Load().Credentials
+	if r.configured.URL != "" && !maps.EqualFunc(credentials, r.configured.Credentials, bytes.Equal) {
+		clear(r.clients)
+		clear(r.setbacks)
+		for _, d := range directories {
+			d.forgeAnswers = false
+		}
+	}
+	r.configured = git.Remote{URL: r.access.url, Credentials: credentials, AllowFile: r.manager.options.AllowFile}
+}
+
+func (r *repository) fetch(ctx context.Context, directories []*directory) (err error) {
+	r.remote = r.configured
+	for _, d := range directories {
+		if spec := d.config.Load().Target.Spec.Git.Forge; spec != nil {
+			if client, unusable := r.client(spec); unusable == nil { // git may work all the same
+				r.remote, err = forge.GitRemote(ctx, client, r.configured)
+			}
+			break
+		}
+	}
+	if err != nil {
+		return err
+	}
+	r.tips, err = r.clone.Fetch(ctx, r.remote, func(branch string) bool {
+		return slices.ContainsFunc(directories, func(d *directory) bool { return d.branch == branch || d.proposesOn(branch) })
+	})
+	if err == nil && len(r.tips) == 0 {
+		err = r.found(ctx, directories)
+	}
+	return err
 }
 
 // pass fetches, reads what is new, and pushes what is proposed. It reports whether all of that worked.
@@ -139,13 +206,7 @@ func (r *repository) pass(ctx context.Context, directories []*directory) bool {
 	if len(directories) == 0 {
 		return true
 	}
-	var err error
-	r.tips, err = r.clone.Fetch(ctx, r.remote, func(branch string) bool {
-		return slices.ContainsFunc(directories, func(d *directory) bool { return d.branch == branch || d.proposesOn(branch) })
-	})
-	if err == nil && len(r.tips) == 0 {
-		err = r.found(ctx, directories)
-	}
+	err := r.fetch(ctx, directories)
 	if ctx.Err() != nil || errors.Is(err, git.ErrMoved) {
 		return false
 	}

@@ -25,6 +25,10 @@ type GitState struct {
 	Kinds table.Index[schema.GroupVersionKind, inventory.ID]
 	// State has one row, which is written after the files that it speaks of. Until then nothing is known.
 	State table.Table[struct{}, *State]
+	// Proposing has the entries that are on a proposal branch and want a trial, and nil for a removal.
+	Proposing table.Table[inventory.ID, *inventory.Entry]
+	// Trials is written by the caller, and a row goes with that of Proposing.
+	Trials table.Table[inventory.ID, Trial]
 	// Updating is true while Files has only a part of a commit.
 	Updating atomic.Bool
 }
@@ -36,7 +40,9 @@ func NewGitState() *GitState {
 		Files: table.New[inventory.ID](func(a, b File) bool {
 			return a.Entry.Equal(b.Entry) && a.Sealed.Equal(b.Sealed) && a.Problem == b.Problem
 		}),
-		State: table.New[struct{}]((*State).equal),
+		Proposing: table.New[inventory.ID]((*inventory.Entry).Equal),
+		Trials:    table.New[inventory.ID, Trial](nil),
+		State:     table.New[struct{}]((*State).equal),
 	}
 	g.Kinds = table.NewIndex(g.Files, func(_ inventory.ID, file File) []schema.GroupVersionKind {
 		if file.Entry == nil {
@@ -95,15 +101,34 @@ type State struct {
 	Whole bool
 	// Branches is the template of the proposal branches.
 	Branches string
+	// Forge is the ForgeReady condition. It is zero while nothing is known.
+	Forge Condition
 
-	removed sets.Set[string]
+	removed  sets.Set[string]
+	declined declines
+}
+
+// Condition says whether something works, and why.
+type Condition struct {
+	Ready   bool
+	Problem problem.Problem
+}
+
+// Declined says how an object's change was declined, if it was.
+func (s *State) Declined(id inventory.ID) (v1alpha1.Decline, bool) {
+	for _, d := range s.declined {
+		if _, ok := d.changes[hashPath(id.Path())]; ok {
+			return d.Decline, true
+		}
+	}
+	return v1alpha1.Decline{}, false
 }
 
 // Removed reports whether an object's file is known to have been taken away by a commit after Status.Since.
 func (s *State) Removed(id inventory.ID) bool { return s.Whole && s.removed.Has(id.Path()) }
 
 func (s *State) equal(other *State) bool {
-	return s.Ready == other.Ready && s.Problem == other.Problem && s.Read == other.Read &&
+	return s.Ready == other.Ready && s.Problem == other.Problem && s.Read == other.Read && s.Forge == other.Forge &&
 		s.Whole == other.Whole && s.Branches == other.Branches && s.removed.Equal(other.removed) && equality.Semantic.DeepEqual(s.Status, other.Status)
 }
 
@@ -132,4 +157,14 @@ type Config struct {
 	// Copies lists the target's copies, and says whether those are all. The removal of a file is forgotten
 	// once it has no copy. Nil says that they are not known.
 	Copies func() (ids []inventory.ID, complete bool)
+	// Objects lists all that have an item or a copy. The decline of any other is forgotten.
+	Objects func() []inventory.ID
+	// Attribute says who changed an object's source, and why.
+	Attribute func(inventory.ID) Attribution
+	// Health says whether all that the approved branch asks for is healthy on the target.
+	Health func() (v1alpha1.CheckResult, string)
+	// Reopened names, by their commits, the declines that are to end.
+	Reopened []string
+	// ForgeReady is true if the forge is known to work with these settings, so that a start need not ask.
+	ForgeReady bool
 }

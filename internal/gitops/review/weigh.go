@@ -21,6 +21,7 @@ type change struct {
 	// path is from the root, and blob is zero for a removal.
 	path     string
 	blob     git.Hash
+	entry    *inventory.Entry
 	syncSets []string
 	why      string
 }
@@ -36,13 +37,18 @@ const (
 // weigh brings the pending changes up to date, by looking only at what was touched.
 func (d *directory) weigh(ctx context.Context) error {
 	var failure error
+	var weighed []inventory.ID
 	// In order, so that of several failures the same one is reported each time.
 	for _, id := range slices.SortedFunc(maps.Keys(d.takeTouched()), inventory.ID.Compare) {
-		if err := d.weighOne(ctx, id); err != nil {
+		proposed, isProposed := d.gitState.Proposed.Get(id)
+		if err := d.weighOne(ctx, id, proposed, isProposed); err != nil {
 			d.touch(id)
 			failure = cmp.Or(failure, error(restate("CannotCommit", id.String(), err)))
+		} else if isProposed {
+			weighed = append(weighed, id)
 		}
 	}
+	d.liftDeclines(weighed)
 	d.reopen(ctx)
 	if d.sweepDue && d.reviewed() && failure == nil {
 		if err := d.manager.vault.Sweep(ctx, d.target, d.inUse); err != nil {
@@ -58,8 +64,7 @@ func (d *directory) inUse(id inventory.ID) bool {
 	return pending || !d.blobs[id.Path()].IsZero()
 }
 
-func (d *directory) weighOne(ctx context.Context, id inventory.ID) error {
-	proposed, isProposed := d.gitState.Proposed.Get(id)
+func (d *directory) weighOne(ctx context.Context, id inventory.ID, proposed ProposedChange, isProposed bool) error {
 	name := id.Path()
 	present := d.blobs[name]
 	if broken, ok := d.broken[name]; ok && isProposed {
@@ -80,7 +85,7 @@ func (d *directory) weighOne(ctx context.Context, id inventory.ID) error {
 		if delete(d.pending, id); err != nil || git.BlobHash(data) == present {
 			return err
 		}
-		c := change{target: d.target, id: id, verb: update, path: d.file(name), syncSets: proposed.Entry.SyncSets, why: origin(proposed.Entry)}
+		c := change{target: d.target, id: id, verb: update, path: d.file(name), entry: proposed.Entry, syncSets: proposed.Entry.SyncSets, why: origin(proposed.Entry)}
 		if present.IsZero() {
 			c.verb = add
 		}

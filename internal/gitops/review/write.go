@@ -35,15 +35,16 @@ func (r *repository) write(ctx context.Context, directories []*directory) bool {
 			continue
 		}
 		for _, c := range d.pending {
-			b := join(proposals, d.branches.expand(d.target, cmp.Or(c.syncSets...)), d)
-			b.changes = append(b.changes, c)
+			if !d.declined.cover(c) {
+				b := join(proposals, d.branches.expand(d.target, cmp.Or(c.syncSets...)), d)
+				b.changes = append(b.changes, c)
+			}
 		}
 		for branch := range r.tips {
 			if d.proposesOn(branch) {
 				join(proposals, branch, nil)
 			}
 		}
-		d.status.Proposals = slices.DeleteFunc(d.status.Proposals, func(p v1alpha1.Proposal) bool { return r.tips[p.Branch].IsZero() })
 	}
 
 	undisturbed := true
@@ -65,6 +66,11 @@ func (r *repository) write(ctx context.Context, directories []*directory) bool {
 		// Rebuilding a joint proposal without one of its targets would drop that target's part.
 		if !slices.ContainsFunc(directories, func(d *directory) bool { return d.awaitsChanges() && d.proposesOn(branch) }) {
 			settle(proposals[branch], r.propose(ctx, proposals[branch], directories))
+		}
+	}
+	for _, d := range directories {
+		if d.complete && d.reviewed() {
+			d.askForTrials()
 		}
 	}
 	return undisturbed
@@ -101,14 +107,28 @@ func (r *repository) files(b *batch) (map[string]git.Hash, error) {
 
 func (r *repository) commit(ctx context.Context, b *batch, parent git.Hash, files map[string]git.Hash) error {
 	var targets []string
+	configs := map[string]*Config{}
 	for _, d := range b.directories {
-		targets = append(targets, d.target)
+		targets, configs[d.target] = append(targets, d.target), d.config.Load()
 	}
-	commit, err := r.clone.Commit(parent, files, message(r.manager.options.HubID, targets, b.changes))
+	author, err := authorOf(configs[targets[0]].Target.Spec.Git, r.remote)
+	if err != nil {
+		return err
+	}
+	attribute := func(c change) Attribution { return configs[c.target].Attribute(c.id) }
+	commit, err := r.clone.Commit(parent, files, author, message(r.manager.options.HubID, targets, b.changes, attribute))
 	if err != nil {
 		return err
 	}
 	return r.push(ctx, b.branch, commit)
+}
+
+func authorOf(spec *v1alpha1.Git, remote git.Remote) (author git.Author, err error) {
+	if spec.Author != nil {
+		author.Name, author.Email = spec.Author.Name, spec.Author.Email
+	}
+	author.Key, err = remote.SigningKey()
+	return author, err
 }
 
 func (r *repository) push(ctx context.Context, branch string, commit git.Hash) error {

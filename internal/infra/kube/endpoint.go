@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 
 	apisv1alpha1 "github.com/kcp-dev/sdk/apis/apis/v1alpha1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -55,7 +56,7 @@ func ClientConfig(cfg *rest.Config) *rest.Config {
 	cfg.QPS = -1 // load is bounded by the number of workers, and by the server's 429s
 	cfg.UserAgent = "syncset"
 	cfg.WarningHandlerWithContext = rest.NoWarnings{} // a webhook's warning may quote a Secret
-	cfg.Wrap(fence.Transport)
+	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return dryRun{next: fence.Transport(next)} })
 	return cfg
 }
 

@@ -32,9 +32,13 @@ export const warnings = (page, how) => list("Warnings", page, how, "There is no 
 // origin tells a source from the hub's own object of the same name.
 export const origin = ({ tenant, bundle }) => (tenant ? ` of ${tenant}` : bundle ? ` in Bundle ${bundle}` : "");
 
+const checks = { Pending: "Progressing", Passed: "Healthy", Failed: "Failed" };
+
 export const reviews = (page, how) => list("Pending reviews", page, how, "No change awaits review.", (r) => el("li", {},
   subject(badge("Held", plural(r.changes, "change")), r.branch, `for ${r.target}`),
-  el("p", { class: "message" }, el("code", {}, r.commit.slice(0, 7)), ` in ${r.repository}`), hint(r.mend)));
+  el("p", { class: "message" }, el("code", {}, r.commit.slice(0, 7)), ` in ${r.repository}`),
+  r.check && el("p", { class: "message" }, badge(checks[r.check.result], `Check ${r.check.result.toLowerCase()}`), ` ${r.check.message}`),
+  /^https?:\/\//.test(r.pullRequest) ? el("p", {}, el("a", { href: r.pullRequest, rel: "noreferrer" }, r.pullRequest)) : hint(r.mend)));
 
 export const holds = (page, how) => list("Held prunes", page, how, "No removal awaits confirmation.", (h) => {
   const key = `${h.target}/${h.reason}/${h.syncSet}`;
