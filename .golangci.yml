@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [chaos, ui, sharded, record]
+  build-tags: [chaos, gitea, ui, sharded, record]
 
 linters:
   default: standard

@@ -260,6 +260,7 @@ func (g *Gitea) addOrganization(ctx context.Context) error {
 }
 
 // API sends a request as the reviewer, who is an administrator. Its path follows /api/v1; in and out may be nil.
+// A *string gets the answer as it is.
 func (g *Gitea) API(ctx context.Context, method, path string, in, out any) error {
 	body, err := json.Marshal(in)
 	if err != nil {
@@ -284,8 +285,18 @@ func (g *Gitea) API(ctx context.Context, method, path string, in, out any) error
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return fmt.Errorf("%s %s: %s: %s", method, path, response.Status, bytes.TrimSpace(body))
 	}
-	if out == nil {
+	switch out := out.(type) {
+	case nil:
+		return nil
+	case *string:
+		*out = string(body)
 		return nil
 	}
 	return json.Unmarshal(body, out)
+}
+
+// Render returns the HTML that a text becomes in a comment of the repository owner/name.
+func (g *Gitea) Render(ctx context.Context, repository, text string) (html string, err error) {
+	err = g.API(ctx, http.MethodPost, "/repos/"+repository+"/markup", jsonObject{"Mode": "comment", "Text": text}, &html)
+	return html, err
 }

@@ -76,6 +76,10 @@ func (r *giteaRepository) pullRequests(ctx context.Context) (all []PullRequest, 
 		return nil, err
 	}
 	for _, p := range pulls {
+		// The list leaves out the teams that were asked.
+		if err := r.API(ctx, http.MethodGet, fmt.Sprintf("%s/pulls/%d", r.route, p.Number), nil, &p); err != nil {
+			return nil, err
+		}
 		one := PullRequest{Number: p.Number, URL: p.URL, Head: p.Head.Label, Base: p.Base.Label, Title: p.Title, Body: p.Body, State: pullOpen}
 		if p.Merged {
 			one.State = pullMerged
