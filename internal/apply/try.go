@@ -23,8 +23,11 @@ func (t Target) TryDelete(ctx context.Context, id inventory.ID) error {
 	return client.IgnoreNotFound(t.objects(id.Namespace).Delete(ctx, id.Name, metav1.DeleteOptions{DryRun: dryRun}))
 }
 
-// HasNamespace reads a namespace live.
-func (t Target) HasNamespace(ctx context.Context, name string) (bool, error) {
-	live, err := t.Endpoint.Get(ctx, namespaces, "", name)
-	return live != nil, err
+// TryNamespace reports whether a namespace is missing, and fails if it could not be created.
+func (t Target) TryNamespace(ctx context.Context, name string) (missing bool, err error) {
+	if live, err := t.Endpoint.Get(ctx, namespaces, "", name); live != nil || err != nil {
+		return false, err
+	}
+	ctx, _ = kube.DryRun(ctx)
+	return true, t.createNamespace(ctx, name)
 }

@@ -91,6 +91,8 @@ func (r *Checker) try(ctx context.Context, id inventory.ID, entry *inventory.Ent
 		return v1alpha1.CheckPassed, "not tried: " + outcome.Problem.Message
 	case outcome.Health == v1alpha1.Progressing, outcome.Health == v1alpha1.Unreachable:
 		return v1alpha1.CheckPending, outcome.Problem.Message
+	case outcome.Health == v1alpha1.Conflict:
+		return v1alpha1.CheckFailed, outcome.Problem.Error()
 	default:
 		return r.excuse(ctx, target, entry, outcome.Problem.Error())
 	}
@@ -109,7 +111,8 @@ func (r *Checker) excuse(ctx context.Context, target apply.Target, entry *invent
 	case id.Group == "" && id.Kind == "Pod" && slices.ContainsFunc(render.References(entry.Object()), coming):
 		return untried("ServiceAccount")
 	case id.Namespace != "" && r.Copy(id) == nil:
-		if housed, err := target.HasNamespace(ctx, id.Namespace); err == nil && !housed {
+		described, _ := r.Git.Proposing.Get(apply.NamespaceID(id.Namespace)) // that has a trial of its own
+		if missing, err := target.TryNamespace(ctx, id.Namespace); missing && (err == nil || described != nil) {
 			return untried("namespace")
 		}
 	}

@@ -49,7 +49,7 @@ func passed(p v1alpha1.Proposal) bool {
 	return p.Check != nil && p.Check.Result == v1alpha1.CheckPassed
 }
 
-// check sums up the trials of each proposal, and reports whether a result may still change.
+// check sums up the trials of each proposal, and reports whether one is under way.
 func (d *directory) check() (open bool) {
 	for i, p := range d.status.Proposals {
 		changes := d.proposals[p.Branch].changesOf(d.target)
@@ -60,7 +60,7 @@ func (d *directory) check() (open bool) {
 		if complete || p.Check == nil { // a restart is no news
 			d.status.Proposals[i].Check = check
 		}
-		open = true
+		open = open || !complete
 	}
 	return open
 }

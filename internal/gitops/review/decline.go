@@ -102,6 +102,9 @@ func (d *directory) hear(ctx context.Context, log git.Log) error {
 			d.offered[branch] = offered.without(step.Changes)
 		}
 		if d.forgeSpec != nil {
+			if last := d.status.Merged; last != nil && last.Result == v1alpha1.CheckPending {
+				d.superseded = append(d.superseded, last.Commit)
+			}
 			d.status.Merged = &v1alpha1.Merge{Commit: step.Commit.String()}
 		}
 	}

@@ -192,6 +192,24 @@ func TestAProposalIsPushedAgainOnlyIfOneOfItsFilesHasChanged(t *testing.T) {
 	w.Expect(w.proposed()).To(BeEmpty())
 }
 
+func TestAProposalThatWasMerelyBroughtUpToDateStaysOurs(t *testing.T) {
+	for _, update := range []string{"merge --no-ff main", "rebase main"} {
+		w := newReviewed(t, v1alpha1.Git{})
+		w.want("a", "2")
+		w.pass()
+		w.Expect(w.rita.Write("README.md", "ours")).To(Succeed())
+		w.Expect(w.rita.Push(t.Context(), "Edit")).To(Succeed())
+		w.Expect(w.rita.Checkout(t.Context(), proposalOfEU)).To(Succeed())
+		w.git(update, "push --force origin HEAD")
+
+		w.Expect(w.proposed()).To(ConsistOf("a"))
+		w.Expect(w.rita.Git(t.Context(), "rev-parse", "HEAD")).To(Equal(w.pass().Status.Proposals[0].Commit))
+
+		w.want("b", "2")
+		w.Expect(w.proposed()).To(ConsistOf("a", "b"))
+	}
+}
+
 func TestFingerprintsKeepTheirStoredForm(t *testing.T) {
 	f, room := fingerprints{hashPath("shop/configmap/a.yaml"): hashContent(git.BlobHash(nil))}, 1
 	stored := f.encode(&room)

@@ -57,6 +57,8 @@ type directory struct {
 	forgeSpec    *v1alpha1.Forge
 	forgeAnswers bool
 	forge        Condition
+	// superseded are merges that were still pending when the next came.
+	superseded []string
 }
 
 func newDirectory(ctx context.Context, gitState *GitState, config Config, r *repository) *directory {
@@ -85,6 +87,12 @@ func (d *directory) close() {
 			g.Proposing.Delete(id)
 		}
 	})
+}
+
+func (d *directory) isClosed() bool {
+	d.writing.Lock()
+	defer d.writing.Unlock()
+	return d.closed
 }
 
 func (d *directory) update(write func(*GitState)) {

@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -62,8 +63,9 @@ func (r *repository) client(spec *v1alpha1.Forge) (forge.Forge, error) {
 	return client, err
 }
 
-// attend brings the checks up to date, and starts what the forge needs. It reports whether to look again before the next pass.
+// attend brings the checks up to date, and starts what the forge needs. It reports whether news is to be expected soon.
 func (r *repository) attend(ctx context.Context, directories []*directory) (again bool) {
+	directories = slices.DeleteFunc(slices.Clone(directories), (*directory).isClosed)
 	for _, d := range directories {
 		again = d.check() || again
 	}
@@ -71,10 +73,10 @@ func (r *repository) attend(ctx context.Context, directories []*directory) (agai
 		wanted := slices.Concat(r.farewellErrands(), r.requestErrands(directories))
 		for _, d := range directories {
 			wanted = append(wanted, d.ownErrands()...)
-			again = again || d.awaitsHealth()
+			again = again || d.awaitsHealth() && d.status.Merged.Result != v1alpha1.CheckFailed
 		}
 		r.dispatch(ctx, wanted)
-		again = again || len(wanted)+len(r.requests) > 0
+		again = again || len(wanted)+len(r.deleted) > 0
 	}
 	for _, d := range directories {
 		if d.reviewed() {
@@ -174,13 +176,24 @@ func (d *directory) ownErrands() (wanted []*errand) {
 		return wanted
 	}
 	status.Description = forge.Defuse(status.Description)
-	commit := merged.Commit
+	commit, superseded := merged.Commit, d.superseded
+	if status.Result == v1alpha1.CheckPending {
+		superseded = nil
+	}
 	return append(wanted, &errand{
 		key: "merge " + d.target, directories: []*directory{d},
-		run: func(ctx context.Context, f forge.Forge) error { return f.SetStatus(ctx, commit, status) },
+		run: func(ctx context.Context, f forge.Forge) error {
+			for _, earlier := range superseded {
+				later := forge.Status{Context: status.Context, Result: status.Result, Description: fmt.Sprintf("as of %.7s: %s", commit, status.Description)}
+				if err := f.SetStatus(ctx, earlier, later); err != nil {
+					return err
+				}
+			}
+			return f.SetStatus(ctx, commit, status)
+		},
 		done: func(err error) {
 			if err == nil {
-				merged.Result = status.Result
+				merged.Result, d.superseded = status.Result, d.superseded[len(superseded):]
 			}
 		},
 	})

@@ -124,6 +124,7 @@ func (m *Manager) Forget(ctx context.Context, target string) error {
 func (m *Manager) remove(d *directory) {
 	delete(m.directories, d.gitState)
 	d.close()
+	d.wake()
 	m.wakeRivals(d)
 	if !slices.ContainsFunc(slices.Collect(maps.Values(m.directories)), func(other *directory) bool { return other.repository == d.repository }) {
 		d.stop()

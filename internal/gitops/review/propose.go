@@ -33,7 +33,9 @@ func (r *repository) propose(ctx context.Context, b *batch, directories []*direc
 	last := r.proposals[b.branch]
 	delete(r.proposals, b.branch)
 	err := r.mayReplace(ctx, b, directories)
-	if git.Reason(err) == reasonForeign {
+	if git.Reason(err) == reasonForeign && r.merelyUpdated(ctx, b) {
+		err = nil
+	} else if git.Reason(err) == reasonForeign {
 		for _, d := range directories {
 			delete(d.offered, b.branch) // to delete it is then no verdict on our changes
 		}
@@ -62,6 +64,19 @@ func (r *repository) propose(ctx context.Context, b *batch, directories []*direc
 		}
 	}
 	return nil
+}
+
+// merelyUpdated reports whether somebody has merged the approved branch into a proposal, or rebased it, and added nothing.
+func (r *repository) merelyUpdated(ctx context.Context, b *batch) bool {
+	if len(b.changes) == 0 {
+		return false
+	}
+	files, err := r.files(b)
+	if err != nil {
+		return false
+	}
+	same, _ := r.stillProposes(ctx, r.tips[b.branch], r.tips[b.directories[0].branch], files, nil) // in doubt, it is left alone
+	return same
 }
 
 // offer records the target's part of a proposal.
@@ -126,6 +141,9 @@ func (r *repository) mayReplace(ctx context.Context, b *batch, directories []*di
 		return nil
 	}
 	for _, d := range directories {
+		if p := d.proposal(b.branch); p != nil && p.Commit == tip.String() { // it was merely updated
+			return nil
+		}
 		if ours := slices.Contains(b.directories, d) || d.proposal(b.branch) != nil; ours && !d.tip.IsZero() {
 			if merged, err := r.merged(ctx, tip, d.tip); merged || err != nil {
 				return err
@@ -162,6 +180,9 @@ func (r *repository) rebuild(ctx context.Context, b *batch, last *proposal) erro
 	if err != nil {
 		return err
 	}
+	if !commit.Ours {
+		commit.Message = r.message(b)
+	}
 	p := &proposal{commit: r.tips[b.branch], approved: approved, message: commit.Message, changes: map[string][]change{}}
 	for _, c := range b.changes {
 		p.changes[c.target] = append(p.changes[c.target], c)
@@ -176,10 +197,10 @@ func (r *repository) stillProposes(ctx context.Context, tip, approved git.Hash, 
 		return false, nil
 	}
 	commit, err := r.clone.Describe(tip)
-	if err != nil || len(commit.Parents) != 1 {
+	if err != nil || len(commit.Parents) == 0 {
 		return false, err
 	}
-	base := commit.Parents[0]
+	base := commit.Parents[len(commit.Parents)-1] // of a merge, the side that was merged in
 	if base != approved && (last == nil || last.commit != tip || last.approved != approved || !r.clone.Has(base)) {
 		if mergeable, err := r.mergeable(ctx, tip, base, approved, files); !mergeable {
 			return false, err

@@ -20,7 +20,9 @@ func (d *directory) publish() {
 	if d.status.Location != "" {
 		d.status.Declined = d.declined.stored()
 	}
-	read := !d.tip.IsZero() && !d.status.Rewritten && !d.unsigned && d.stranger.IsZero()
+	keys := d.config.Load().Target.Spec.Git.Verify
+	verified := !d.unsigned && (len(keys) == 0 || slices.Equal(keys, d.verifiedWith))
+	read := !d.tip.IsZero() && !d.status.Rewritten && verified && d.stranger.IsZero()
 	state := &State{
 		Status: *d.status.DeepCopy(), Branches: string(d.branches), removed: d.removed, declined: d.declined, Forge: d.forge,
 		Read: read, Whole: read && d.unreachable.IsZero() && d.marked() && len(d.broken) == 0,

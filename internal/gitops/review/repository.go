@@ -23,6 +23,8 @@ const (
 	longestBurst = 5 * time.Second
 	// While a check or a merge is open, it is looked at less and less often, between these bounds.
 	firstLook, lastLook = 100 * time.Millisecond, 2 * time.Second
+	// idleLook notices that a failure has been mended.
+	idleLook = 30 * time.Second
 )
 
 // repository is one clone and the goroutine that alone uses it, so a dead remote delays no other.
@@ -109,7 +111,7 @@ func (r *repository) rest(ctx context.Context, wait time.Duration, directories [
 	var calm, look <-chan time.Time
 	pause := firstLook
 	attend := func() {
-		if look = nil; r.attend(ctx, directories) {
+		if look = time.After(idleLook); r.attend(ctx, directories) {
 			look, pause = time.After(pause), min(2*pause, lastLook)
 		}
 	}

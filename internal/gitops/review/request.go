@@ -40,6 +40,7 @@ type request struct {
 type farewell struct {
 	*request
 	proposer *directory
+	branch   string
 	comment  string
 }
 
@@ -49,7 +50,7 @@ func (d *directory) retire(branch, comment string) {
 		return
 	}
 	if p := d.proposal(branch); d.requests[branch] != nil || p != nil && p.PullRequest != nil {
-		d.farewells = append(d.farewells, &farewell{d.requestOf(branch, []*directory{d}), d, comment})
+		d.farewells = append(d.farewells, &farewell{d.requestOf(branch, []*directory{d}), d, branch, comment})
 		for _, other := range d.manager.all() {
 			if p := other.proposalIn(d.repository, branch); p != nil {
 				p.PullRequest = nil
@@ -99,7 +100,9 @@ func (r *repository) requestOf(branch string, directories []*directory) *request
 		q := &request{}
 		for _, d := range directories {
 			if p := d.proposal(branch); p != nil && p.PullRequest != nil {
-				q.pull.PullRequest = *p.PullRequest
+				if q.pull.PullRequest = *p.PullRequest; d.forgeAnswers { // or a restart would ask those who have approved
+					q.labels, q.reviewers = assignees(directories)
+				}
 			}
 		}
 		r.requests[branch] = q
@@ -125,7 +128,7 @@ func (r *repository) requestErrands(directories []*directory) (wanted []*errand)
 		if poked {
 			q.polled = time.Time{}
 		}
-		wanted = append(wanted, r.keepOpen(branch, q, proposers[branch]), r.postCheck(branch, q, proposers[branch]))
+		wanted = append(wanted, r.keepOpen(branch, q, proposers[branch]), r.postCheck(branch, q, proposers[branch]), assign(branch, q, proposers[branch]))
 	}
 	return slices.DeleteFunc(wanted, func(e *errand) bool { return e == nil })
 }
@@ -158,15 +161,14 @@ func (r *repository) keepOpen(branch string, q *request, directories []*director
 	current := r.proposals[branch]
 	if current != nil {
 		want.commit, want.text = current.commit.String(), description(current.message, joinChecks(branch, directories))
-		want.labels, want.reviewers = nil, nil
 		for _, d := range directories {
 			offered[d] = d.offered[branch]
-			want.labels, want.reviewers = union(want.labels, d.forgeSpec.Labels), union(want.reviewers, d.forgeSpec.Reviewers)
 		}
 	}
 	_, justDeleted := r.deleted[branch]
-	if q.pull.Number == 0 && (current == nil || justDeleted) ||
-		q.pull.Number != 0 && want.commit == q.commit && want.text == q.text && q.assigned(want) && time.Since(q.polled) < directories[0].interval() {
+	closing := slices.ContainsFunc(r.farewells, func(f *farewell) bool { return f.branch == branch })
+	if q.pull.Number == 0 && (current == nil || justDeleted || closing) ||
+		q.pull.Number != 0 && want.commit == q.commit && want.text == q.text && time.Since(q.polled) < directories[0].interval() {
 		return nil
 	}
 	next, base := *q, directories[0].branch
@@ -175,7 +177,6 @@ func (r *repository) keepOpen(branch string, q *request, directories []*director
 		run: func(ctx context.Context, f forge.Forge) error { return next.become(ctx, f, want, branch, base) },
 		done: func(error) {
 			seen := next.polled.Equal(want.polled)
-			next.checked, next.status = q.checked, q.status
 			if *q = next; r.requests[branch] != q {
 				return // it has been retired meanwhile
 			}
@@ -197,12 +198,31 @@ func (r *repository) keepOpen(branch string, q *request, directories []*director
 	}
 }
 
-func union(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+func assignees(directories []*directory) (labels, reviewers []string) {
+	for _, d := range directories {
+		labels, reviewers = append(labels, d.forgeSpec.Labels...), append(reviewers, d.forgeSpec.Reviewers...)
+	}
+	slices.Sort(labels)
+	slices.Sort(reviewers)
+	return slices.Compact(labels), slices.Compact(reviewers)
 }
 
-func (q *request) assigned(want request) bool {
-	return slices.Equal(q.labels, want.labels) && slices.Equal(q.reviewers, want.reviewers)
+// assign is an errand of its own, so that a misspelt reviewer delays nothing else.
+func assign(branch string, q *request, directories []*directory) *errand {
+	number := q.pull.Number
+	labels, reviewers := assignees(directories)
+	if number == 0 || slices.Equal(labels, q.labels) && slices.Equal(reviewers, q.reviewers) {
+		return nil
+	}
+	return &errand{
+		key: "reviewers " + branch, directories: directories,
+		run: func(ctx context.Context, f forge.Forge) error { return f.Assign(ctx, number, labels, reviewers) },
+		done: func(err error) {
+			if err == nil && q.pull.Number == number {
+				q.labels, q.reviewers = labels, reviewers
+			}
+		},
+	}
 }
 
 // become takes the pull request as far towards want as it can, and notes each step.
@@ -219,12 +239,6 @@ func (q *request) become(ctx context.Context, f forge.Forge, want request, head,
 		}
 		q.text = want.text
 	}
-	if !q.assigned(want) {
-		if err := f.Assign(ctx, q.pull.Number, want.labels, want.reviewers); err != nil {
-			return err
-		}
-		q.labels, q.reviewers = want.labels, want.reviewers
-	}
 	return nil
 }
 
@@ -234,15 +248,16 @@ func (q *request) look(ctx context.Context, f forge.Forge, text forge.Text, head
 		pull, err := f.Refresh(ctx, q.pull)
 		if err == nil {
 			q.pull = pull
-		} else if git.Reason(err) == git.ReasonRepositoryNotFound { // somebody may have deleted it
-			*q = request{}
 		}
-		return err
+		if git.Reason(err) != git.ReasonRepositoryNotFound || text == (forge.Text{}) {
+			return err
+		}
 	}
 	found, err := f.Find(ctx, head, base)
 	if err != nil {
 		return err
 	}
+	*q = request{} // the repository is there, so an earlier one has been deleted
 	if found != nil {
 		q.pull = *found
 		return nil
@@ -267,7 +282,7 @@ func (r *repository) ended(branch string, q *request, directories []*directory) 
 		}
 	}
 	if q.pull.State == forge.Closed {
-		r.farewells = append(r.farewells, &farewell{q, directories[0], howToReopen})
+		r.farewells = append(r.farewells, &farewell{q, directories[0], branch, howToReopen})
 	}
 	delete(r.requests, branch)
 	delete(r.proposals, branch)

@@ -106,21 +106,24 @@ func (r *repository) files(b *batch) (map[string]git.Hash, error) {
 }
 
 func (r *repository) commit(ctx context.Context, b *batch, parent git.Hash, files map[string]git.Hash) error {
-	var targets []string
-	configs := map[string]*Config{}
-	for _, d := range b.directories {
-		targets, configs[d.target] = append(targets, d.target), d.config.Load()
-	}
-	author, err := authorOf(configs[targets[0]].Target.Spec.Git, r.remote)
+	author, err := authorOf(b.directories[0].config.Load().Target.Spec.Git, r.remote)
 	if err != nil {
 		return err
 	}
-	attribute := func(c change) Attribution { return configs[c.target].Attribute(c.id) }
-	commit, err := r.clone.Commit(parent, files, author, message(r.manager.options.HubID, targets, b.changes, attribute))
+	commit, err := r.clone.Commit(parent, files, author, r.message(b))
 	if err != nil {
 		return err
 	}
 	return r.push(ctx, b.branch, commit)
+}
+
+func (r *repository) message(b *batch) string {
+	configs := map[string]*Config{}
+	for _, d := range b.directories {
+		configs[d.target] = d.config.Load()
+	}
+	attribute := func(c change) Attribution { return configs[c.target].Attribute(c.id) }
+	return message(r.manager.options.HubID, slices.Collect(maps.Keys(configs)), b.changes, attribute)
 }
 
 func authorOf(spec *v1alpha1.Git, remote git.Remote) (author git.Author, err error) {
