@@ -224,7 +224,7 @@ var _ = reviewing.Describe("an add-on in a Bundle", func() {
 			ContainSubstring("password"), Not(ContainSubstring("correct-horse")), Not(ContainSubstring("Y29ycmVjdC1ob3JzZQ")),
 		))
 		Eventually(hub.Object(Bundles.New(name))).Should(BeUnready("Held", "awaiting review"))
-		Expect(eu.Requests(lab.Writes)()).To(BeEmpty())
+		Expect(eu.Requests(lab.Writes, lab.Stored)()).To(BeEmpty())
 
 		Expect(repo.Reviewer.Merge(ctx, proposal, approved)).To(Succeed())
 

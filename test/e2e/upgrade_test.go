@@ -30,7 +30,7 @@ func describeUpgrade(r Recording) {
 			return loaded[api][slices.IndexFunc(loaded[api], func(obj *Object) bool { return obj.String() == like.String() })]
 		}
 		writesBut := func(target *API, names ...string) []lab.Request {
-			return target.Requests(lab.Writes, func(r lab.Request) bool { return !slices.Contains(names, r.Name) })()
+			return target.Requests(lab.Writes, lab.Stored, func(r lab.Request) bool { return !slices.Contains(names, r.Name) })()
 		}
 
 		BeforeAll(func(ctx SpecContext) {
@@ -59,8 +59,8 @@ func describeUpgrade(r Recording) {
 		})
 
 		It("keeps its choices, stored Secret values and returned objects as they are", func() {
-			Expect(hub.Requests(lab.Writes, lab.Resource("syncchoices"))()).To(BeEmpty())
-			Expect(hub.Requests(lab.Writes, lab.Resource("secrets"))()).To(BeEmpty())
+			Expect(hub.Requests(lab.Writes, lab.Stored, lab.Resource("syncchoices"))()).To(BeEmpty())
+			Expect(hub.Requests(lab.Writes, lab.Stored, lab.Resource("secrets"))()).To(BeEmpty())
 		})
 
 		It("keeps its holds, which end as they did", func(ctx SpecContext) {

@@ -15,7 +15,7 @@ import (
 const (
 	checkContext = "syncset/check"
 	// A forge closes a deleted branch's pull requests a moment later. One that we had opened by then would pass for declined.
-	afterDeletion = 3 * time.Second
+	afterDeletion = 5 * time.Second
 
 	nothingLeft = "Nothing is left to propose on this branch."
 	howToReopen = "Declined. These changes are not proposed again until their sources change, or `syncset review reopen` asks for that."
