@@ -27,7 +27,6 @@ import (
 	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/internal/infra/parts"
 	"syncset.dev/syncset/internal/infra/table"
-	"syncset.dev/syncset/internal/infra/target"
 	"syncset.dev/syncset/internal/infra/tenant"
 	"syncset.dev/syncset/internal/splitter"
 	"syncset.dev/syncset/inventory"
@@ -174,8 +173,7 @@ func (h *hub) addClusters(ctx context.Context) {
 	targets.Queue, inventories.Queue, notes.Queue = h.target, h.inventory, h.note
 	notes.Tries.Subscribe(ctx, func(c table.Change[string, cluster.NoteTry]) { h.inventory.Add(c.Key) })
 	targets.Links = &cluster.Links{
-		Hub: h.Hub, API: h.api, Probed: h.target.Add, Go: func(run func(context.Context)) { h.start(ctx, run) },
-		Connect: func(kubeconfig []byte) (*target.Prober, error) { return target.NewProber(kubeconfig, &h.Exec) },
+		Hub: h.Hub, API: h.api, Exec: &h.Exec, Gateway: h.Gateway, Lifetime: ctx, Probed: h.target.Add, Go: h.running.Go,
 	}
 }
 
@@ -213,6 +211,9 @@ func (h *hub) run(ctx context.Context) {
 	h.api.Secrets.Connect(ctx, h.Endpoint)
 	h.api.Leases.Connect(ctx, h.Endpoint)
 	h.sources.Connect(ctx, h.Endpoint)
+	if h.Gateway != nil {
+		h.start(ctx, h.publishEntrance)
+	}
 	h.start(ctx, h.credential.Run) // it waits for no plan, since a SyncTarget may soon be gone
 	// The role of an earlier release cannot read these two, and that holds only the SyncSets that need them.
 	h.api.Bundles.Start(ctx, h.Endpoint)
@@ -241,6 +242,17 @@ func (h *hub) run(ctx context.Context) {
 	}
 	log.FromContext(ctx).Info("Syncing", "syncSets", h.rules.Sets.Len(), "syncTargets", h.rules.Targets.Len(), "sources", h.plans.Len())
 	<-ctx.Done()
+}
+
+// publishEntrance tells `syncset target add` how agents get in. It looks again now and then, since a restore may bring an old one back.
+func (h *hub) publishEntrance(ctx context.Context) {
+	var publish loop.Loop[struct{}]
+	publish = loop.New(ctx, loop.Options[struct{}]{Name: "entrance"}, func(ctx context.Context, key struct{}) error {
+		publish.Remind(key, 10*time.Minute)
+		return h.Gateway.Publish(ctx, h.Endpoint.Client, string(h.ID))
+	})
+	publish.Add(struct{}{})
+	publish.Run(ctx)
 }
 
 func (h *hub) start(ctx context.Context, runs ...func(context.Context)) {

@@ -19,6 +19,7 @@ import (
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/leader"
 	"syncset.dev/syncset/internal/infra/target"
+	"syncset.dev/syncset/internal/infra/tunnel"
 )
 
 // The kinds that SyncSets name need get, list and watch besides, and update on their status.
@@ -47,6 +48,8 @@ type Options struct {
 	Shared bool
 	// NoSplitter leaves the replica splitter out.
 	NoSplitter bool
+	// Gateway, unless it is nil, takes the calls of the targets' agents.
+	Gateway *tunnel.Gateway
 	// Webhooks, unless it is nil, passes on what forges tell of the hub's repositories.
 	Webhooks *review.Webhooks
 }

@@ -26,9 +26,24 @@ type SyncTarget struct {
 }
 
 // SyncTargetSpec says how to reach a target and how to treat it.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.kubeconfig) != has(self.agent)",message="give either kubeconfig or agent: {}"
 type SyncTargetSpec struct {
 	// Kubeconfig holds the target's address and credentials.
-	Kubeconfig Kubeconfig `json:"kubeconfig"`
+	// +optional
+	Kubeconfig Kubeconfig `json:"kubeconfig,omitzero"`
+	// Agent says that the target is reached through an agent that dials the controller, in place of a kubeconfig.
+	// +optional
+	Agent *Agent `json:"agent,omitempty"`
+	// Namespaces are the only ones that are read and written on the target, so that a RoleBinding in each is enough.
+	// Any other entry is held. The default is the whole cluster.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +listType=set
+	// +optional
+	Namespaces []string `json:"namespaces,omitempty"`
 	// Unschedulable cordons the target: it takes nothing new, and keeps updating what it has.
 	// +optional
 	Unschedulable bool `json:"unschedulable,omitempty"`
@@ -56,6 +71,24 @@ type SyncTargetSpec struct {
 	// +listMapKey=workspace
 	// +optional
 	Mounts []MountGrant `json:"mounts,omitempty"`
+}
+
+// Agent has no settings. What verifies a target's agent is in the Secret that AgentSecret names.
+type Agent struct{}
+
+// AgentSecret names the Secret, in SystemNamespace, that verifies a target's agent.
+func AgentSecret(target string) SecretRef {
+	return SecretRef{Namespace: SystemNamespace, Name: "syncset-agent-key-" + target}
+}
+
+// AgentStatus is what is known of a target's agent.
+type AgentStatus struct {
+	// Version is that of the agent which last connected.
+	// +optional
+	Version string `json:"version,omitempty"`
+	// LastSeen is set while the agent is away, if a controller saw it go.
+	// +optional
+	LastSeen *metav1.Time `json:"lastSeen,omitempty"`
 }
 
 // MountGrant lets one workspace mount a cluster.
@@ -114,6 +147,9 @@ type SyncTargetStatus struct {
 	// KubernetesVersion is the version that the target reports.
 	// +optional
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	// Agent is set once the target has answered through an agent.
+	// +optional
+	Agent *AgentStatus `json:"agent,omitempty"`
 }
 
 // SyncTargetList is a list of SyncTargets.

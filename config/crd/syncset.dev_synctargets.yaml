@@ -65,6 +65,10 @@ spec:
           spec:
             description: Spec says how to reach the target and how to treat it.
             properties:
+              agent:
+                description: Agent says that the target is reached through an agent
+                  that dials the controller, in place of a kubeconfig.
+                type: object
               deletionPolicy:
                 default: Orphan
                 description: DeletionPolicy says what becomes of the copies when this
@@ -273,6 +277,18 @@ spec:
                 x-kubernetes-list-map-keys:
                 - workspace
                 x-kubernetes-list-type: map
+              namespaces:
+                description: |-
+                  Namespaces are the only ones that are read and written on the target, so that a RoleBinding in each is enough.
+                  Any other entry is held. The default is the whole cluster.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                maxItems: 64
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: set
               suspend:
                 description: Suspend stops all writes to the target. Health is still
                   reported.
@@ -318,12 +334,26 @@ spec:
                 maxItems: 32
                 type: array
                 x-kubernetes-list-type: atomic
-            required:
-            - kubeconfig
             type: object
+            x-kubernetes-validations:
+            - message: 'give either kubeconfig or agent: {}'
+              rule: has(self.kubeconfig) != has(self.agent)
           status:
             description: Status says whether the target answers, and who it is.
             properties:
+              agent:
+                description: Agent is set once the target has answered through an
+                  agent.
+                properties:
+                  lastSeen:
+                    description: LastSeen is set while the agent is away, if a controller
+                      saw it go.
+                    format: date-time
+                    type: string
+                  version:
+                    description: Version is that of the agent which last connected.
+                    type: string
+                type: object
               clusterID:
                 description: |-
                   ClusterID is the UID of the cluster's kube-system namespace, or a workspace's logical

@@ -11,24 +11,29 @@ import (
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/target"
+	"syncset.dev/syncset/internal/infra/tunnel"
 )
 
 // Links probes each target, and says whether it may be used. Only the reconciler of Targets calls it.
 type Links struct {
 	Hub *state.Hub
 	API *state.API
-	// Connect returns what probes the cluster of a kubeconfig, and hands over the way to it.
-	Connect func(kubeconfig []byte) (*target.Prober, error)
-	// Go runs a prober until the hub stops, and Probed is told when its answer changes.
-	Go     func(func(context.Context))
+	// Exec says what a kubeconfig may run. Gateway is nil if the controller takes no agents.
+	Exec    *target.ExecPolicy
+	Gateway *tunnel.Gateway
+	// Lifetime bounds the probers and tunnels.
+	Lifetime context.Context //nolint:containedctx // they outlive a reconcile
+	// Go runs a prober, and Probed is told when its answer changes.
+	Go     func(func())
 	Probed func(...string)
 
 	probers map[string]*prober
 }
 
-// prober probes with one kubeconfig.
+// prober probes with one kubeconfig, or through one port.
 type prober struct {
 	kubeconfig []byte
+	port       *tunnel.Port
 	stop       context.CancelFunc
 	last       atomic.Pointer[target.Probe]
 }
@@ -37,18 +42,31 @@ func down(why problem.Problem) *state.Link { return &state.Link{Problem: why} }
 
 // link says whether the target can be used, or returns nil while that is not known yet.
 func (l *Links) link(obj *v1alpha1.SyncTarget) *state.Link {
+	if obj.Spec.Agent != nil {
+		return l.agentLink(obj)
+	}
 	probe, cause := l.probe(obj)
-	switch pinned := obj.Status.ClusterID; {
-	case !cause.IsZero():
+	if !cause.IsZero() {
 		return down(state.Private(cause))
+	}
+	return l.judge(obj, probe)
+}
+
+// judge says whether the right cluster has answered a probe, which may be nil.
+func (l *Links) judge(obj *v1alpha1.SyncTarget, probe *target.Probe) *state.Link {
+	way := "spec.kubeconfig"
+	if obj.Spec.Agent != nil {
+		way = "its agent"
+	}
+	switch pinned := obj.Status.ClusterID; {
 	case probe == nil:
 		return nil
 	case probe.Endpoint == nil:
 		return down(problem.New("Unreachable", "the target does not answer: %s", probe.Failure))
 	case pinned != "" && pinned != probe.ClusterID:
-		return down(problem.New("ClusterChanged", "cluster %s answers instead of %s", probe.ClusterID, pinned).WithHint("restore spec.kubeconfig, or delete the SyncTarget and create it again"))
+		return down(problem.New("ClusterChanged", "cluster %s answers instead of %s", probe.ClusterID, pinned).WithHint("restore %s, or delete the SyncTarget and create it again", way))
 	case probe.ClusterID == l.Hub.ClusterID:
-		return down(problem.New("DuplicateCluster", "spec.kubeconfig reaches the hub itself").WithHint("point it at another cluster or workspace"))
+		return down(problem.New("DuplicateCluster", "%s reaches the hub itself", way).WithHint("point it at another cluster or workspace"))
 	}
 	for _, other := range l.API.SyncTargets.Objects.Values() {
 		older := cmp.Or(other.CreationTimestamp.Compare(obj.CreationTimestamp.Time), cmp.Compare(other.Name, obj.Name)) < 0
@@ -75,36 +93,29 @@ func (l *Links) probe(obj *v1alpha1.SyncTarget) (*target.Probe, problem.Problem)
 		return nil, state.Because("SecretMissing", problem.Of("", err).Within(field))
 	}
 	if p := l.probers[obj.Name]; p == nil || !bytes.Equal(p.kubeconfig, secret.Data[key]) {
-		if err := l.startProbing(obj.Name, secret.Data[key]); err != nil {
+		l.stopProbing(obj.Name)
+		connector, err := target.Direct(secret.Data[key], l.Exec)
+		if err != nil {
 			return nil, state.Because("InvalidKubeconfig", problem.Of("", err).Within(fmt.Sprintf("%skey %q of Secret %s: ", field, key, name)))
 		}
+		ctx, stop := context.WithCancel(l.Lifetime)
+		l.startProbing(ctx, obj.Name, &prober{kubeconfig: secret.Data[key], stop: stop}, connector)
 	}
 	return l.probers[obj.Name].last.Load(), problem.Problem{}
 }
 
-func (l *Links) startProbing(name string, kubeconfig []byte) error {
-	l.stopProbing(name)
-	probes, err := l.Connect(kubeconfig)
-	if err != nil {
-		return err
-	}
-	stopped, stop := context.WithCancel(context.Background())
-	p := &prober{kubeconfig: kubeconfig, stop: stop}
+func (l *Links) startProbing(ctx context.Context, name string, p *prober, connector target.Connector) {
 	if l.probers == nil {
 		l.probers = map[string]*prober{}
 	}
 	l.probers[name] = p
-	l.Go(func(ctx context.Context) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		context.AfterFunc(stopped, cancel)
-		probes.Run(ctx, func(probe target.Probe) {
+	l.Go(func() {
+		target.NewProber(connector).Run(ctx, func(probe target.Probe) {
 			if last := p.last.Swap(&probe); last == nil || *last != probe {
 				l.Probed(name)
 			}
 		})
 	})
-	return nil
 }
 
 func (l *Links) stopProbing(name string) {

@@ -171,7 +171,7 @@ func (r *Targets) standing(obj *v1alpha1.SyncTarget, link *state.Link) *plan.Tar
 	}
 	t.Draining = obj.Spec.EvictAfter != nil && passed(obj.Spec.EvictAfter.Time)
 	ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
-	if ready == nil || ready.Status == metav1.ConditionTrue || ready.Reason == state.ReasonInvalidSpec || link != nil && link.Endpoint != nil {
+	if ready == nil || ready.Status == metav1.ConditionTrue || ready.Reason == state.ReasonInvalidSpec || link != nil && link.Endpoint != nil || awaitsAgent(obj) {
 		return t
 	}
 	since := ready.LastTransitionTime.Add(time.Second) // it was rounded down
@@ -192,6 +192,9 @@ func (r *Targets) report(ctx context.Context, t *plan.Target, c *state.Cluster, 
 	status.ObservedGeneration = obj.Generation
 	status.ClusterID = cmp.Or(status.ClusterID, link.ClusterID)
 	status.KubernetesVersion = cmp.Or(link.Version, status.KubernetesVersion)
+	if link.Endpoint != nil || !awaitsAgent(obj) {
+		status.Agent = r.Links.agentStatus(obj)
+	}
 	ready, why := link.Endpoint != nil, cmp.Or(link.Problem, problem.New("Connected", "the target answers"))
 	invalid := unreadable.Err(obj)
 	if ready { // windows do not hide an outage, which may have to start a failover

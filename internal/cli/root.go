@@ -89,7 +89,7 @@ func newRoot() *cobra.Command {
 	}
 	c := connection{genericclioptions.NewConfigFlags(true)}
 	c.AddFlags(root.PersistentFlags())
-	root.AddCommand(newInstall(c), newUninstall(c), newBind(c), newMount(c), newRun(c), newPrune(c), newMove(c), newConvert())
+	root.AddCommand(newInstall(c), newUninstall(c), newBind(c), newMount(c), newRun(c), newAgent(c), newPrune(c), newMove(c), newConvert())
 	root.AddCommand(newApply(c), newHistory(c), newRollback(c))
 	root.AddCommand(newRender(c), newDiff(c))
 	root.AddCommand(newStatus(c), newTree(c), newWait(c), newUI(c))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"strings"
 	"sync"
@@ -33,6 +34,7 @@ const maxVerbosity = 6
 type runOptions struct {
 	controllers.FleetOptions
 	mounts                       mountOptions
+	agents                       agentOptions
 	export                       bool
 	partition                    string
 	metricsAddress, probeAddress string
@@ -52,14 +54,11 @@ func newRun(c connection) *cobra.Command {
   syncset run --export --partition eu`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(o.validate(), o.mounts.validate(), limitMemory(), needExport(cmd, o.export, "partition", "shard-address", "leave-timeout", "mount-bind-address")); err != nil {
+			if err := errors.Join(o.validate(), o.mounts.validate(), o.agents.validate(), limitMemory(), needExport(cmd, o.export, "partition", "shard-address", "leave-timeout", "mount-bind-address")); err != nil {
 				return usagef("%w", err)
 			}
 			o.NoSplitter, o.NoElection = !o.splitter, !o.leaderElect
-			level := slog.Level(-min(o.verbosity, maxVerbosity))
-			logger := logr.FromSlogHandler(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
-			log.SetLogger(logger)
-			klog.SetLogger(logger)
+			logTo(cmd.ErrOrStderr(), o.verbosity)
 			hub, err := c.hub()
 			if err != nil {
 				return err
@@ -86,7 +85,14 @@ func newRun(c connection) *cobra.Command {
 	flags.StringSliceVar(&o.ShardAddresses, "shard-address", nil, "The virtual workspace URL of a shard that has tenants, but neither hubs nor consumers")
 	flags.DurationVar(&o.LeaveTimeout, "leave-timeout", time.Minute, "How long a hub that is being unbound or deleted may take to lift its finalizers")
 	o.mounts.addFlags(flags)
+	o.agents.addFlags(flags)
 	return cmd
+}
+
+func logTo(w io.Writer, verbosity int) {
+	logger := logr.FromSlogHandler(slog.NewTextHandler(w, &slog.HandlerOptions{Level: slog.Level(-min(verbosity, maxVerbosity))}))
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
 }
 
 func (o *runOptions) validate() error {
@@ -125,6 +131,9 @@ func (o *runOptions) run(ctx context.Context, hub *kube.Endpoint) error {
 		PprofBindAddress:       o.pprofAddress,
 	})
 	if err != nil {
+		return err
+	}
+	if o.Gateway, err = o.agents.add(mgr, hub); err != nil {
 		return err
 	}
 	add := o.addHub
@@ -168,7 +177,7 @@ func (o *runOptions) addExports(ctx context.Context, mgr manager.Manager, endpoi
 	if err != nil {
 		return err
 	}
-	report, err := o.mounts.add(ctx, mgr, endpoint, o.partition)
+	report, err := o.mounts.add(ctx, mgr, endpoint, o.partition, o.Gateway)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/tunnel"
 	"syncset.dev/syncset/internal/kcp/mount"
 	"syncset.dev/syncset/internal/kcp/provider"
 )
@@ -71,7 +72,7 @@ func (o *mountOptions) checkLink(public *url.URL) error {
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // add has every replica serve the Mounts of all shards. It returns the leader's part, which reports on those of its partition.
-func (o *mountOptions) add(ctx context.Context, mgr manager.Manager, endpoint *kube.Endpoint, partition string) (report func(context.Context), err error) {
+func (o *mountOptions) add(ctx context.Context, mgr manager.Manager, endpoint *kube.Endpoint, partition string, agents *tunnel.Gateway) (report func(context.Context), err error) {
 	if !o.enabled() {
 		return func(context.Context) {}, nil
 	}
@@ -79,7 +80,7 @@ func (o *mountOptions) add(ctx context.Context, mgr manager.Manager, endpoint *k
 	if err != nil {
 		return nil, err
 	}
-	router := mount.NewRouter(ctx, endpoint, slice)
+	router := mount.NewRouter(ctx, endpoint, slice, agents)
 	proxy, err := mount.NewProxy(router, o.Options)
 	if err != nil {
 		return nil, err

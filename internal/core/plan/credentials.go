@@ -10,12 +10,16 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// Credentials returns the Secrets that a SyncTarget names, with its kubeconfig first. It may be nil.
+// Credentials returns the Secrets that a SyncTarget names, with its kubeconfig or its agent's first. It may be nil.
 func Credentials(t *v1alpha1.SyncTarget) (ids []inventory.ID) {
 	if t == nil {
 		return nil
 	}
-	for _, ref := range []*v1alpha1.SecretRef{&t.Spec.Kubeconfig.SecretRef.SecretRef, cmp.Or(t.Spec.Git, &v1alpha1.Git{}).SecretRef} {
+	access := t.Spec.Kubeconfig.SecretRef.SecretRef
+	if t.Spec.Agent != nil {
+		access = v1alpha1.AgentSecret(t.Name)
+	}
+	for _, ref := range []*v1alpha1.SecretRef{&access, cmp.Or(t.Spec.Git, &v1alpha1.Git{}).SecretRef} {
 		if ref != nil {
 			ids = append(ids, inventory.ID{Kind: "Secret", Namespace: ref.Namespace, Name: ref.Name})
 		}

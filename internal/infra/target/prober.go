@@ -30,52 +30,75 @@ type Probe struct {
 	Failure string
 }
 
-// Prober keeps asking one target who it is.
-type Prober struct {
-	config *rest.Config
-	dialer *connrotation.Dialer
-	now    chan struct{}
+// Connector is a way to one cluster: a kubeconfig, or an agent's tunnel.
+type Connector interface {
+	// Connect returns a config for the caller to keep, which has a Dial. lost, which may be nil, is closed once that leads nowhere.
+	Connect(context.Context) (_ *rest.Config, lost <-chan struct{}, err error)
 }
 
-// NewProber checks a kubeconfig. It may run only what exec allows.
-func NewProber(kubeconfig []byte, exec *ExecPolicy) (*Prober, error) {
+type direct struct{ config *rest.Config }
+
+// Direct checks a kubeconfig. It may run only what exec allows.
+func Direct(kubeconfig []byte, exec *ExecPolicy) (Connector, error) {
 	cfg, err := ParseKubeconfig(kubeconfig, exec)
 	if err != nil {
 		return nil, err
 	}
-	dialer := connrotation.NewDialer((&net.Dialer{Timeout: probeTimeout, KeepAlive: 30 * time.Second}).DialContext)
-	cfg.Dial = dialer.DialContext
-	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return patientTransport{next} })
+	cfg.Dial = (&net.Dialer{Timeout: probeTimeout, KeepAlive: 30 * time.Second}).DialContext
 	if _, err := kube.NewEndpoint(cfg); err != nil {
 		return nil, problem.New(reasonInvalid, "its server, certificates or key cannot be used").WithHint("`kubectl --kubeconfig FILE version` shows why")
 	}
-	return &Prober{config: cfg, dialer: dialer, now: make(chan struct{}, 1)}, nil
+	return direct{cfg}, nil
 }
+
+func (d direct) Connect(context.Context) (*rest.Config, <-chan struct{}, error) {
+	return rest.CopyConfig(d.config), nil, nil
+}
+
+// Prober keeps asking one target who it is.
+type Prober struct {
+	connector Connector
+	now       chan struct{}
+}
+
+// NewProber returns one that has yet to run.
+func NewProber(connector Connector) *Prober {
+	return &Prober{connector: connector, now: make(chan struct{}, 1)}
+}
+
+var errLost = errors.New("the connection was lost")
 
 // Run reports each probe until ctx ends.
 func (p *Prober) Run(ctx context.Context, report func(Probe)) {
-	defer p.dialer.CloseAll()
 	for retry := firstRetry; ; retry = min(2*retry, probeInterval/2) {
+		began := time.Now()
 		connected, err := p.session(ctx, report)
 		if ctx.Err() != nil {
 			return
 		}
 		if connected {
-			retry = firstRetry
+			began, retry = time.Now(), firstRetry
 		}
-		p.dialer.CloseAll() // frees the workers that a stalled connection holds
 		report(Probe{Failure: kube.Describe(err)})
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(retry):
+		case <-time.After(retry - time.Since(began)):
 		}
 	}
 }
 
 // session connects, and then probes until that fails or another cluster answers.
 func (p *Prober) session(ctx context.Context, report func(Probe)) (connected bool, err error) {
-	c, err := p.connect(ctx)
+	cfg, lost, err := p.connector.Connect(ctx)
+	if err != nil {
+		return false, err
+	}
+	dialer := connrotation.NewDialer(cfg.Dial)
+	defer dialer.CloseAll() // frees the workers that a stalled connection holds
+	cfg.Dial = dialer.DialContext
+	cfg.Wrap(func(next http.RoundTripper) http.RoundTripper { return patientTransport{next} })
+	c, err := p.connect(ctx, cfg)
 	if err != nil {
 		return false, err
 	}
@@ -88,6 +111,8 @@ func (p *Prober) session(ctx context.Context, report func(Probe)) (connected boo
 		report(Probe{Endpoint: c.endpoint, ClusterID: c.ID, Version: version})
 		select {
 		case <-ctx.Done():
+		case <-lost:
+			return true, errLost
 		case <-p.now:
 		case <-time.After(probeInterval):
 		}
@@ -97,8 +122,8 @@ func (p *Prober) session(ctx context.Context, report func(Probe)) (connected boo
 	}
 }
 
-func (p *Prober) connect(ctx context.Context) (*connection, error) {
-	endpoint, err := kube.NewEndpoint(p.config)
+func (p *Prober) connect(ctx context.Context, cfg *rest.Config) (*connection, error) {
+	endpoint, err := kube.NewEndpoint(cfg)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,14 @@ func newCluster(kubeconfig []byte) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{kubeconfig: kubeconfig, dialer: connrotation.NewDialer((&net.Dialer{Timeout: 5 * time.Second}).DialContext)}
+	cfg.Dial = (&net.Dialer{Timeout: 5 * time.Second}).DialContext
+	c, err := clusterAt(cfg)
+	c.kubeconfig = kubeconfig
+	return c, err
+}
+
+func clusterAt(cfg *rest.Config) (_ *cluster, err error) {
+	c := &cluster{dialer: connrotation.NewDialer(cfg.Dial)}
 	tlsConfig, tlsErr := rest.TLSConfigFor(cfg)
 	tlsConfig = cmp.Or(tlsConfig, &tls.Config{MinVersion: tls.VersionTLS12}) // without one, an upgrade would verify nothing
 	c.base = utilnet.SetTransportDefaults(&http.Transport{DialContext: c.dial, TLSClientConfig: tlsConfig, Proxy: cfg.Proxy, DisableCompression: true})

@@ -82,6 +82,11 @@ func (p *Proxy) serve(w http.ResponseWriter, req *http.Request) error {
 	if route.cluster == nil {
 		return failure(route.code, fmt.Sprintf("Mount %s is not Ready: %s", k.name, route.message))
 	}
+	if route.tunnelled() && !p.router.agents.Serves(route.agent) { // client-go tries again, and kcp then dials anew
+		w.Header().Set("Retry-After", "1")
+		w.Header().Set("Connection", "close")
+		return apierrors.NewServiceUnavailable("the cluster's agent is connected to another replica of the proxy")
+	}
 	route.cluster.forward(w, req, rest, impersonate(caller, route.grantee))
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"syncset.dev/syncset/internal/core/unreadable"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/tenant"
+	"syncset.dev/syncset/internal/infra/tunnel"
 	"syncset.dev/syncset/internal/infra/watch"
 )
 
@@ -46,9 +47,13 @@ type route struct {
 	// secret and secretKey say where the kubeconfig is, once the Mount is granted.
 	secret    watch.Query
 	secretKey string
+	// agent is set instead if the cluster is reached through one.
+	agent tunnel.Address
 	// cluster is set while the state is connected.
 	cluster *cluster
 }
+
+func (r route) tunnelled() bool { return r.agent != tunnel.Address{} }
 
 func (r route) in(s state, format string, args ...any) route {
 	r.state, r.message = s, fmt.Sprintf(format, args...)
@@ -64,11 +69,15 @@ func (r *Router) reconcile(_ context.Context, k key) error {
 	} else if exists {
 		next = r.grant(k, mount.Spec.Target)
 	}
-	if next.state == connected {
+	switch {
+	case next.state != connected:
+		r.secrets.Want(k.path())
+	case next.tunnelled():
+		r.secrets.Want(k.path())
+		next = r.connectAgent(next, old)
+	default:
 		r.secrets.Want(k.path(), next.secret)
 		next = r.connect(next, old)
-	} else {
-		r.secrets.Want(k.path())
 	}
 	if exists {
 		r.routes.Set(k, next)
@@ -109,9 +118,12 @@ func (r *Router) grant(k key, ref mountsv1alpha1.TargetRef) (next route) {
 	if !answers(target) {
 		return next.in(unreachable, "the cluster does not answer; its operator sees why on SyncTarget %s", ref.Name)
 	}
-	at := target.Spec.Kubeconfig.SecretRef
-	next.secretKey = at.Key
-	next.secret = watch.Query{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Secret"), Namespace: at.Namespace, Name: at.Name, At: hub.endpoint}
+	if at := target.Spec.Kubeconfig.SecretRef; target.Spec.Agent == nil {
+		next.secretKey = at.Key
+		next.secret = watch.Query{GroupVersionKind: corev1.SchemeGroupVersion.WithKind("Secret"), Namespace: at.Namespace, Name: at.Name, At: hub.endpoint}
+	} else {
+		next.agent = tunnel.Address{Hub: id, Target: target.Name}
+	}
 	return next.in(connected, "the cluster sees each user and group with the prefix %s", prefix(next.grantee))
 }
 
@@ -137,7 +149,7 @@ func (r *Router) grantee(grants []v1alpha1.MountGrant, consumer string) string {
 func (r *Router) connect(next, old route) route {
 	if secret, ok := r.secrets.Objects.Get(next.secret); ok && !blind(r.secrets.States, next.secret) {
 		kubeconfig := secret.Data[next.secretKey]
-		if old.cluster != nil && old.grantee == next.grantee && bytes.Equal(old.cluster.kubeconfig, kubeconfig) {
+		if old.cluster != nil && old.grantee == next.grantee && !old.tunnelled() && bytes.Equal(old.cluster.kubeconfig, kubeconfig) {
 			next.cluster = old.cluster
 			return next
 		}
@@ -147,4 +159,19 @@ func (r *Router) connect(next, old route) route {
 		}
 	}
 	return next.in(unreachable, "there is no kubeconfig for the cluster; its operator sees why on the SyncTarget")
+}
+
+// connectAgent is connect for a cluster behind a tunnel.
+func (r *Router) connectAgent(next, old route) route {
+	if old.cluster != nil && old.grantee == next.grantee && old.agent == next.agent {
+		next.cluster = old.cluster
+		return next
+	}
+	if r.agents != nil {
+		if c, err := clusterAt(r.agents.Config(next.agent)); err == nil {
+			next.cluster = c
+			return next
+		}
+	}
+	return next.in(unreachable, "the cluster has an agent, and the mount proxy takes none")
 }

@@ -20,6 +20,7 @@ import (
 	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/internal/infra/tenant"
+	"syncset.dev/syncset/internal/infra/tunnel"
 	"syncset.dev/syncset/internal/infra/watch"
 	"syncset.dev/syncset/internal/kcp/provider"
 )
@@ -46,6 +47,8 @@ type Router struct {
 	provider *kube.Endpoint
 	// slice names the endpoint slice of the consumers whose Mounts this replica reports on.
 	slice string
+	// agents is nil if the process takes none.
+	agents *tunnel.Gateway
 
 	bindings   *tenant.Directory
 	workspaces *workspaces
@@ -60,9 +63,9 @@ type Router struct {
 
 // NewRouter returns a router that lives until ctx ends. It knows the Mounts of all shards, and
 // Report covers those of the endpoint slice.
-func NewRouter(ctx context.Context, endpoint *kube.Endpoint, slice string) *Router {
+func NewRouter(ctx context.Context, endpoint *kube.Endpoint, slice string, agents *tunnel.Gateway) *Router {
 	r := &Router{
-		provider: endpoint, slice: slice, bindings: tenant.NewDirectory(ctx, endpoint),
+		provider: endpoint, slice: slice, agents: agents, bindings: tenant.NewDirectory(ctx, endpoint),
 		mounts:  watch.NewPool(watch.Options[key, *mountsv1alpha1.Mount]{Key: keyOf, Value: watch.Decode[mountsv1alpha1.Mount]}),
 		targets: watch.NewPool(watch.Options[key, *v1alpha1.SyncTarget]{Key: keyOf, Value: watch.Decode[v1alpha1.SyncTarget]}),
 		secrets: watch.NewPool(watch.Options[watch.Query, *corev1.Secret]{

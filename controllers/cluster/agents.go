@@ -1,0 +1,76 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/infra/tunnel"
+)
+
+const reasonUnreachable = string(v1alpha1.Unreachable)
+
+// agentLink is link for a target whose agent dials us.
+func (l *Links) agentLink(obj *v1alpha1.SyncTarget) *state.Link {
+	if l.Gateway == nil {
+		l.stopProbing(obj.Name)
+		return down(problem.New(reasonUnreachable, "the controller takes no agents").WithHint("run it with --agent-bind-address and --agent-url"))
+	}
+	secret, err := l.API.Secret(state.SecretsOf(obj)[0])
+	if secret == nil && err == nil {
+		return nil
+	}
+	p := l.probers[obj.Name]
+	if p == nil || p.port == nil {
+		l.stopProbing(obj.Name)
+		ctx, stop := context.WithCancel(l.Lifetime)
+		address := tunnel.Address{Hub: string(l.Hub.ID), Target: obj.Name}
+		p = &prober{port: l.Gateway.Open(ctx, address, l.Hub.Endpoint.Client, func() { l.Probed(obj.Name) }), stop: stop}
+		l.startProbing(ctx, obj.Name, p, p.port)
+	}
+	p.port.Follow(secret)
+	probe, agent := p.last.Load(), p.port.Presence()
+	switch {
+	case !agent.Joined && secret == nil && problem.Of("", err).Reason != "SecretMissing":
+		return down(state.Private(problem.Of("SecretMissing", err)))
+	case !agent.Joined && secret == nil:
+		return down(problem.New(reasonUnreachable, "no agent has been invited").WithHint("run `syncset target add %s --agent`", obj.Name))
+	case !agent.Joined && agent.Why != "":
+		return down(problem.New(reasonUnreachable, "no agent has joined: %s", agent.Why).WithHint("run `syncset target rotate %s`", obj.Name))
+	case !agent.Joined:
+		return down(problem.New(reasonUnreachable, "no agent has joined yet").WithHint("start it on the cluster, and read its log"))
+	case agent.Connected, probe == nil && agent.LastSeen.IsZero():
+		return l.judge(obj, probe)
+	}
+	why := problem.New(reasonUnreachable, "its agent is away: %s", cmp.Or(agent.Why, "it has not called since the controller started"))
+	if seen := l.agentStatus(obj); seen != nil && seen.LastSeen != nil {
+		why.Message += "; it was last seen at " + seen.LastSeen.UTC().Format(time.RFC3339)
+	}
+	return down(why.WithHint("read the agent's log on the cluster"))
+}
+
+// awaitsAgent reports whether the way to a target is still being set up, which is no outage of its cluster.
+func awaitsAgent(obj *v1alpha1.SyncTarget) bool { return obj.Spec.Agent != nil && obj.Status.Agent == nil }
+
+// agentStatus keeps what an earlier controller saw, until this one has seen more.
+func (l *Links) agentStatus(obj *v1alpha1.SyncTarget) *v1alpha1.AgentStatus {
+	if obj.Spec.Agent == nil {
+		return nil
+	}
+	p := l.probers[obj.Name]
+	if p == nil || p.port == nil {
+		return obj.Status.Agent
+	}
+	switch agent := p.port.Presence(); {
+	case agent.Connected:
+		return &v1alpha1.AgentStatus{Version: agent.Version}
+	case !agent.LastSeen.IsZero():
+		return &v1alpha1.AgentStatus{Version: agent.Version, LastSeen: new(metav1.NewTime(agent.LastSeen).Rfc3339Copy())}
+	}
+	return obj.Status.Agent
+}

@@ -1,0 +1,171 @@
+package tunnel
+
+import (
+	"context"
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+// certificates gives the gateway its certificate, and agents what verifies that.
+type certificates interface {
+	GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
+	authority(context.Context) (pem string, err error)
+	Start(context.Context) error
+}
+
+// given are the certificates in a directory, which somebody else renews.
+type given struct {
+	*certwatcher.CertWatcher
+	dir string
+}
+
+func watchDirectory(dir string) (given, error) {
+	watcher, err := certwatcher.New(filepath.Join(dir, corev1.TLSCertKey), filepath.Join(dir, corev1.TLSPrivateKeyKey))
+	return given{watcher, dir}, err
+}
+
+func (g given) authority(context.Context) (string, error) {
+	pem, err := os.ReadFile(filepath.Join(g.dir, "ca.crt"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(pem), err
+}
+
+const (
+	authoritySecret = "syncset-agent-ca"
+	// Every join file holds the authority, so it is made to outlast them.
+	authorityLife = 100 * 365 * 24 * time.Hour
+	leafLife      = 30 * 24 * time.Hour
+	// clockSkew is how far an agent's clock may be behind.
+	clockSkew = 24 * time.Hour
+)
+
+// issuer makes its own certificate, under an authority that all replicas share through a Secret.
+type issuer struct {
+	client client.Client
+	host   string
+	now    func() time.Time
+
+	mu       sync.Mutex
+	ca, leaf *tls.Certificate
+}
+
+func (*issuer) Start(context.Context) error { return nil }
+
+func (i *issuer) authority(ctx context.Context) (string, error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if err := i.load(ctx); err != nil {
+		return "", err
+	}
+	pem, err := cert.EncodeCertificates(i.ca.Leaf)
+	return string(pem), err
+}
+
+// GetCertificate renews the certificate when half of its life is over.
+func (i *issuer) GetCertificate(hello *tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.leaf != nil && i.leaf.Leaf.NotAfter.Sub(i.now()) > leafLife/2 {
+		return i.leaf, nil
+	}
+	if err := i.load(hello.Context()); err != nil {
+		return nil, err
+	}
+	template := &x509.Certificate{KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
+	if ip := net.ParseIP(i.host); ip != nil {
+		template.IPAddresses = []net.IP{ip}
+	} else {
+		template.DNSNames = []string{i.host}
+	}
+	i.leaf, err = i.issue(template, leafLife)
+	return i.leaf, err
+}
+
+// issue signs with the authority, or makes that if there is none.
+func (i *issuer) issue(template *x509.Certificate, life time.Duration) (*tls.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	template.NotBefore, template.NotAfter = i.now().Add(-clockSkew), i.now().Add(life)
+	parent, signer := template, crypto.PrivateKey(key)
+	if i.ca != nil {
+		parent, signer = i.ca.Leaf, i.ca.PrivateKey
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, parent, key.Public(), signer)
+	if err != nil {
+		return nil, err
+	}
+	leaf, err := x509.ParseCertificate(der)
+	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
+}
+
+// load reads the authority once. Of replicas that find none, the first to store its own wins.
+func (i *issuer) load(ctx context.Context) error {
+	if i.ca != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
+	secret := ownSecret(authoritySecret)
+	err := i.client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
+	if apierrors.IsNotFound(err) {
+		err = i.create(ctx, secret)
+	}
+	if apierrors.IsAlreadyExists(err) {
+		err = i.client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
+	}
+	if err != nil {
+		return fmt.Errorf("the agents' authority in Secret %s/%s: %w", secret.Namespace, secret.Name, err)
+	}
+	ca, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
+	if err != nil {
+		return fmt.Errorf("the agents' authority in Secret %s/%s: %w; restore it from a backup", secret.Namespace, secret.Name, err)
+	}
+	i.ca = &ca
+	return nil
+}
+
+func (i *issuer) create(ctx context.Context, secret *corev1.Secret) error {
+	ca, err := i.issue(&x509.Certificate{Subject: pkix.Name{CommonName: "SyncSet agents"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}, authorityLife)
+	if err != nil {
+		return err
+	}
+	certPEM, certErr := cert.EncodeCertificates(ca.Leaf)
+	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(ca.PrivateKey)
+	if err := errors.Join(certErr, keyErr); err != nil {
+		return err
+	}
+	secret.Data = map[string][]byte{corev1.TLSCertKey: certPEM, corev1.TLSPrivateKeyKey: keyPEM}
+	return i.client.Create(ctx, secret)
+}
+
+// ownSecret never leaves the hub.
+func ownSecret(name string) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: name, Labels: map[string]string{v1alpha1.LabelCredential: "true"}}}
+}

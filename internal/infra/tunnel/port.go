@@ -1,0 +1,245 @@
+package tunnel
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/hashicorp/yamux"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"syncset.dev/syncset/internal/core/text"
+	"syncset.dev/syncset/internal/infra/fence"
+)
+
+const (
+	// maxTunnels is how many replicas of one agent may be connected.
+	maxTunnels = 8
+	// patience covers the agents' backoff, so that a controller's restart is no news.
+	patience = 3 * soonestCap
+)
+
+// ErrAway says that no agent is connected.
+var ErrAway = errors.New("no agent is connected")
+
+// Port is where one SyncTarget's agents connect.
+type Port struct {
+	ctx context.Context //nolint:containedctx // bounds the tunnels, which come later
+	hub client.Writer
+
+	mu sync.Mutex
+	// changed is closed, and replaced, with each change of what follows.
+	changed chan struct{}
+	secret  *corev1.Secret
+	// tunnels has the oldest first. active is the one that was last handed out.
+	tunnels  []*tunnel
+	active   *tunnel
+	presence Presence
+	notify   func()
+}
+
+// Presence is what is known of a target's agent.
+type Presence struct {
+	// Joined is true if the hub has an agent's key, and Connected while it has a tunnel.
+	Joined, Connected bool
+	Version           string
+	// LastSeen is zero unless it was seen to go. Why says how, or why it was turned away.
+	LastSeen time.Time
+	Why      string
+}
+
+type tunnel struct {
+	session *yamux.Session
+	key     ed25519.PublicKey
+}
+
+// Open takes calls for a target until ctx ends. hub stores the key of an agent that joins, and notify is told when Presence changes.
+func (g *Gateway) Open(ctx context.Context, address Address, hub client.Writer, notify func()) *Port {
+	p := &Port{ctx: ctx, hub: hub, changed: make(chan struct{}), notify: notify}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.ports[address] = p
+	context.AfterFunc(ctx, func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if g.ports[address] == p {
+			delete(g.ports, address)
+		}
+	})
+	return p
+}
+
+func (p *Port) update(change func()) {
+	p.mu.Lock()
+	before := p.presence
+	change()
+	p.presence.Joined, p.presence.Connected = p.secret != nil && len(p.secret.Data[keyPublic]) > 0, len(p.tunnels) > 0
+	news := p.presence != before
+	close(p.changed)
+	p.changed = make(chan struct{})
+	p.mu.Unlock()
+	if news {
+		p.notify()
+	}
+}
+
+// await returns once done, which is called under the lock, is true.
+func (p *Port) await(ctx context.Context, done func() bool) error {
+	for {
+		p.mu.Lock()
+		over, changed := done(), p.changed
+		p.mu.Unlock()
+		if over {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Follow takes in the target's AgentSecret, which is nil if there is none. Tunnels whose key it lacks are closed.
+func (p *Port) Follow(secret *corev1.Secret) {
+	p.update(func() {
+		p.secret = secret
+		p.tunnels = slices.DeleteFunc(p.tunnels, func(t *tunnel) bool {
+			if knows(secret, t.key) {
+				return false
+			}
+			go t.session.Close() // it waits for a write that may be stuck
+			p.presence.LastSeen, p.presence.Why = time.Now(), "its key was revoked"
+			return true
+		})
+	})
+}
+
+// Presence returns what is known now.
+func (p *Port) Presence() Presence {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.presence
+}
+
+// admit fails unless the hub has the caller's key, or takes it now for the token.
+func (p *Port) admit(ctx context.Context, caller hello) error {
+	p.mu.Lock()
+	secret, full := p.secret, len(p.tunnels) >= maxTunnels
+	p.mu.Unlock()
+	switch {
+	case knows(secret, caller.Key) && full:
+		return verdict{Refusal: "enough replicas of this agent are connected"}
+	case knows(secret, caller.Key):
+		return nil
+	}
+	joined, err := redeem(secret, caller.Token, caller.Key, time.Now())
+	if errors.Is(err, errExpired) {
+		p.update(func() { p.presence.Why = "its join token has expired" })
+	}
+	if err != nil {
+		return err
+	}
+	// The resource version lets only one caller use the token.
+	if err = p.hub.Update(fence.With(ctx, fence.Of(p.ctx)), joined); err == nil {
+		err = p.await(ctx, func() bool { return knows(p.secret, caller.Key) })
+	}
+	if err != nil {
+		return verdict{Refusal: "the hub could not store this agent's key", Passing: true}
+	}
+	return nil
+}
+
+// attach returns when the tunnel has ended.
+func (p *Port) attach(socket *websocket.Conn, caller hello) {
+	l := newLink(p.ctx, socket)
+	defer l.Close()
+	session, err := yamux.Client(l, muxConfig())
+	if err != nil {
+		return
+	}
+	defer session.Close()
+	_ = session.GoAway() // an agent opens no streams. This fails only if the session has
+	t, admitted := &tunnel{session, caller.Key}, false
+	p.update(func() {
+		if admitted = knows(p.secret, t.key); admitted {
+			p.tunnels, p.presence = append(p.tunnels, t), Presence{Version: text.Clip(text.Printable(caller.Version), 64)}
+		}
+	})
+	if !admitted {
+		return
+	}
+	<-session.CloseChan()
+	p.update(func() {
+		if i := slices.Index(p.tunnels, t); i >= 0 {
+			if p.tunnels = slices.Delete(p.tunnels, i, i+1); len(p.tunnels) == 0 {
+				p.presence.LastSeen, p.presence.Why = time.Unix(l.heard.Load(), 0), l.ending()
+			}
+		}
+	})
+}
+
+// Connect is that of a target.Connector. A config leads through one tunnel only, since another replica
+// of the agent may turn out to be on another cluster. It prefers a tunnel that has not just been given up.
+func (p *Port) Connect(ctx context.Context) (_ *rest.Config, lost <-chan struct{}, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var chosen *tunnel
+	err = p.await(ctx, func() bool {
+		for _, t := range p.tunnels {
+			if !t.session.IsClosed() && (chosen == nil || t != p.active) {
+				chosen = t
+			}
+		}
+		if chosen != nil {
+			p.active = chosen
+		}
+		return chosen != nil
+	})
+	if err != nil {
+		return nil, nil, ErrAway
+	}
+	return configFor(chosen.dial), chosen.session.CloseChan(), nil
+}
+
+// Config leads through whichever tunnel the controller uses for a target, for as long as this process has that.
+func (g *Gateway) Config(address Address) *rest.Config {
+	return configFor(func(ctx context.Context, network, host string) (net.Conn, error) {
+		p := g.port(address)
+		if p == nil {
+			return nil, ErrAway
+		}
+		p.mu.Lock()
+		active := p.active
+		p.mu.Unlock()
+		if active == nil {
+			return nil, ErrAway
+		}
+		return active.dial(ctx, network, host)
+	})
+}
+
+// Serves reports whether a target's agents connect to this process.
+func (g *Gateway) Serves(address Address) bool { return g.port(address) != nil }
+
+func (t *tunnel) dial(context.Context, string, string) (net.Conn, error) {
+	conn, err := t.session.Open()
+	if err != nil {
+		return nil, ErrAway
+	}
+	return stream{conn}, nil
+}
+
+func configFor(dial func(ctx context.Context, network, address string) (net.Conn, error)) *rest.Config {
+	direct := func(*http.Request) (*url.URL, error) { return nil, nil } //nolint:nilnil // that is how a proxy is declined
+	return &rest.Config{Host: "http://agent.invalid", Dial: dial, Proxy: direct}
+}
