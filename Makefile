@@ -21,7 +21,7 @@ BENCH := go test ./test/bench -run '^$$' -benchtime 1x -timeout 0 -bench
 
 CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 
-.PHONY: build dist generate check-generated lint test unit integration e2e test-forge test-ui test-sharded chaos bench bench-large servers serve demo dev help
+.PHONY: build dist generate check-generated lint test unit integration e2e test-agents test-forge test-ui test-sharded chaos bench bench-large servers serve demo dev help
 
 build: ## Build bin/syncset
 	@test -e bin/syncset || echo 'Building bin/syncset. A first build takes about 4 minutes on two cores.'
@@ -51,7 +51,7 @@ integration: build servers ## Test imported kinds and the vault against real ser
 	go test -count=1 -vet=off ./test/kinds ./test/vault
 
 # The servers spend a quarter of their time on garbage unless they may use more memory.
-integration e2e test-forge test-ui: export GOGC ?= 300
+integration e2e test-agents test-forge test-ui: export GOGC ?= 300
 
 e2e: build servers ## Run the end-to-end suite, or with FOCUS='words' a part of it
 	go tool ginkgo --procs=$(PROCS) --randomize-all --fail-on-pending --fail-on-empty $${FOCUS:+--focus="$$FOCUS"} ./test/e2e
@@ -62,6 +62,11 @@ test-forge: build servers ## Test pull requests against a real Gitea, from conda
 
 test-ui: build servers ## Drive the page of `syncset ui` in headless Chromium
 	go tool ginkgo --tags=ui --label-filter=ui --fail-on-pending --fail-on-empty ./test/e2e
+
+# The specs of the main job, with no address for any cluster on the hub.
+test-agents: build servers ## Run the main specs again, through agents
+	VIA_AGENTS=1 go tool ginkgo --procs=$(PROCS) --randomize-all --fail-on-pending --fail-on-empty \
+		--focus-file='/(drift|prune|related|related_returns|related_status|status|health|git_review)_test.go' ./test/e2e
 
 test-sharded: build servers ## Check many hubs on two kcp shards behind kcp-front-proxy
 	go tool ginkgo --tags=sharded --fail-on-empty -v ./test/sharded

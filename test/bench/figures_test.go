@@ -104,7 +104,7 @@ func metric(b *testing.B, c *lab.Controller, series string) (sum float64) {
 }
 
 // peakMemory returns the most MiB that a process has had resident, its code included. It needs Linux.
-func peakMemory(c *lab.Controller) float64 {
+func peakMemory(c interface{ PID() int }) float64 {
 	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", c.PID())))
 	return must(strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)[1]), 64)) / 1024
 }

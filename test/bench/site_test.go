@@ -28,14 +28,14 @@ type site struct {
 }
 
 // withSite runs do, and stops the servers.
-func withSite(b *testing.B, clusters []string, do func(*site)) {
+func withSite(b *testing.B, clusters []string, do func(*site), flags ...string) {
 	ctx := b.Context()
 	s := &site{WithT: NewWithT(b), b: b, servers: must(lab.Start(ctx, lab.Options{KCP: true, BareClusters: clusters, Dir: b.TempDir(), Progress: os.Stderr}))}
 	defer s.servers.Stop()
 	s.hub = connect(must(lab.NewWorkspace(ctx, s.servers.KCP, "hub")).Endpoint)
 	must(must(lab.NewSyncSet(s.servers.Dir, s.hub.Endpoint)).Run(ctx, "install"))
 	// The metrics cannot tell the renewals of a Lease from the writes that are counted.
-	s.controller = must(lab.NewController(s.servers.Dir, s.hub.Endpoint, strings.Fields("--leader-elect=false "+os.Getenv("BENCH_FLAGS"))...))
+	s.controller = must(lab.NewController(s.servers.Dir, s.hub.Endpoint, append(flags, strings.Fields("--leader-elect=false "+os.Getenv("BENCH_FLAGS"))...)...))
 	defer s.controller.Kill()
 	s.Expect(s.controller.Start(ctx)).To(Succeed())
 	do(s)
@@ -75,6 +75,15 @@ func (s *site) await(series string, atLeast int) {
 			pause = min(since/2, 250*time.Millisecond)
 		}
 		pause = min(max(pause, 10*time.Millisecond), time.Second)
+	}
+}
+
+const writes = `rest_client_requests_total\S*method="(?:POST|PUT|PATCH|DELETE)"`
+
+// settle returns once the controller has written nothing for longer than it ever puts a status off.
+func (s *site) settle() {
+	for before := -1.0; before != metric(s.b, s.controller, writes); <-time.After(3 * time.Second) {
+		before = metric(s.b, s.controller, writes)
 	}
 }
 

@@ -66,12 +66,13 @@ type round struct {
 	*site
 	figures *figures
 	near    workspace
+	ns      string
 	count   int
 	edits   int
 }
 
 func (s *site) measure(f *figures, prefix string, count int) *round {
-	r := &round{site: s, figures: f, near: connect(s.servers.Clusters["near"]), count: count}
+	r := &round{site: s, figures: f, near: connect(s.servers.Clusters["near"]), ns: "app", count: count}
 	s.fill(s.hub, "app", count)
 	s.fill(r.near, "warm-up", 500)
 	s.register(r.near.Endpoint, "near")
@@ -104,11 +105,11 @@ func sample(n int, one func(int) time.Duration) []time.Duration {
 
 // changes are timed from the hub's reply to the target's watch.
 func (r *round) changes(n int) []time.Duration {
-	events := r.watch(r.near, configMap("app", 0, ""))
+	events := r.watch(r.near, configMap(r.ns, 0, ""))
 	defer events.Stop()
 	return sample(n, func(int) time.Duration {
 		r.edits++
-		obj := configMap("app", r.edits%(r.count-samples), "1")
+		obj := configMap(r.ns, r.edits%(r.count-samples), "1")
 		r.Expect(r.apply(r.hub, obj)).To(Succeed())
 		return timed(func() { r.until(events, obj.GetName(), "1", "data", "version") })
 	})
@@ -196,10 +197,7 @@ func (r *round) beside() {
 
 // restart counts all requests but GETs, and so dry runs too.
 func (r *round) restart() {
-	const writes = `rest_client_requests_total\S*method="(?:POST|PUT|PATCH|DELETE)"`
-	for before := -1.0; before != metric(r.b, r.controller, writes); <-time.After(3 * time.Second) {
-		before = metric(r.b, r.controller, writes)
-	}
+	r.settle()
 	r.Expect(r.controller.Restart(r.b.Context())).To(Succeed())
 	r.await(healthyOn("near"), r.count+samples)
 	<-time.After(3 * time.Second)

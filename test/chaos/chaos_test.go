@@ -18,6 +18,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"syncset.dev/syncset/test/lab"
 )
 
 var (
@@ -53,6 +55,7 @@ func soak(t *testing.T, seed uint64) {
 		w.settle()
 	}
 	w.startReplicas("4s")
+	w.Expect(w.agent.Join(must(lab.Invite(t.Context(), w.hub, windowed, time.Hour)))).To(Succeed())
 	w.createSources()
 	w.settle()
 	w.imitate()
@@ -86,7 +89,7 @@ func soak(t *testing.T, seed uint64) {
 	w.Expect(filepath.Glob(filepath.Join(os.TempDir(), "syncset-git-*"))).To(BeEmpty(), "clones")
 	history := must(w.review.remote.Git(t.Context(), "log", "--all", "--patch"))
 	w.Expect(history).NotTo(Or(ContainSubstring(secretValue), ContainSubstring("aHVudGVy")), "git has the Secret, plain or in base64")
-	for _, r := range w.replicas {
+	for _, r := range []*lab.Program{&w.replicas[0].Program, &w.replicas[1].Program, &w.agent.Program} {
 		for _, forbidden := range []string{"DATA RACE", "panic", "fatal error", secretValue, w.hubEndpoint.Token, w.targets[0].Token} {
 			if strings.Contains(r.Log(), forbidden) {
 				t.Errorf("%s has %q", r.LogFile, forbidden)

@@ -22,6 +22,9 @@ func (w *world) failuresOutside() []kind {
 		{"compact etcd", 22, always("etcd", func(time.Duration) { w.compact() })},
 		{"cut a target's link", 36, onTarget("link ", func(t *target) func(time.Duration) { return between(t.link.Cut, t.link.Restore) })},
 		{"stall a target's link", 36, onTarget("link ", func(t *target) func(time.Duration) { return between(t.link.Stall, t.link.Restore) })},
+		{"cut the tunnel", 12, always("tunnel", between(w.entrance.Cut, w.entrance.Restore))},
+		{"stall the tunnel", 12, always("tunnel", func(lasting time.Duration) { between(w.entrance.Stall, w.entrance.Restore)(10 * lasting) })}, // at times past its pings
+		{"restart the agent", 12, always("agent", between(w.agent.Kill, func() { w.Expect(w.agent.Start()).To(Succeed()) }))},
 		{"restart a target", 3, onTarget("server ", func(t *target) func(time.Duration) { return w.restart(t.Name) })},
 	}
 }

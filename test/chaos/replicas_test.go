@@ -28,8 +28,8 @@ func (w *world) startReplicas(lease string) {
 		w.t.Cleanup(r.Kill)
 		w.replicas = append(w.replicas, r)
 	}
-	for _, r := range w.replicas {
-		r.Args = []string{"--leader-elect", "--leader-elect-lease-duration=" + lease, "--pprof-bind-address=" + r.pprof, "-v=1"}
+	for i, r := range w.replicas {
+		r.Args = append([]string{"--leader-elect", "--leader-elect-lease-duration=" + lease, "--pprof-bind-address=" + r.pprof, "-v=1"}, w.entrance.Flags[i]...)
 	}
 	w.revive()
 }

@@ -35,6 +35,9 @@ type world struct {
 	hub         client.Client
 	hubLink     *lab.Link
 	targets     []*target
+	// agent is that of the target windowed, and calls the replicas through entrance.
+	agent    *lab.Agent
+	entrance *lab.Entrance
 
 	replicas []*replica
 	// processes is held to start, stop or pause a replica, and so keeps the kubelet away.
@@ -135,7 +138,15 @@ func (w *world) register(name string) {
 	for _, set := range syncSets {
 		obj.Labels[set.name] = "true"
 	}
-	obj.Spec.Kubeconfig.SecretRef.SecretRef = w.keepCredentials(name, map[string][]byte{"kubeconfig": must(target.link.Kubeconfig())})
+	if name == windowed {
+		obj.Spec.Agent = &v1alpha1.Agent{}
+		w.keepCredentials(v1alpha1.AgentSecret(name).Name, nil)
+		w.agent, w.entrance = must(lab.NewAgent(w.servers.Dir, target.link.Endpoint)), must(lab.NewEntrance(2))
+		w.t.Cleanup(w.entrance.Close)
+		w.t.Cleanup(w.agent.Kill)
+	} else {
+		obj.Spec.Kubeconfig.SecretRef.SecretRef = w.keepCredentials(name, map[string][]byte{"kubeconfig": must(target.link.Kubeconfig())})
+	}
 	switch name {
 	case canary:
 		obj.Labels["canary"] = "true"

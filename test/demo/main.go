@@ -63,6 +63,7 @@ func play(ctx context.Context, servers *lab.Lab, keep bool) error {
 		return err
 	}
 	defer s.controller.Kill()
+	defer s.agent.Kill()
 
 	s.install(ctx)
 	s.register(ctx)

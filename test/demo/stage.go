@@ -18,6 +18,7 @@ type stage struct {
 	kubectl    map[string]lab.CLI
 	syncset    lab.CLI
 	controller *lab.Controller
+	agent      *lab.Agent
 
 	scenes int
 	err    error
@@ -33,7 +34,14 @@ func newStage(servers *lab.Lab, hub lab.Endpoint) (_ *stage, err error) {
 	if s.syncset, err = lab.NewSyncSet(servers.Dir, hub); err != nil {
 		return nil, err
 	}
-	if s.controller, err = lab.NewController(servers.Dir, hub); err != nil {
+	address, err := lab.FreeAddress()
+	if err != nil {
+		return nil, err
+	}
+	if s.controller, err = lab.NewController(servers.Dir, hub, "--agent-bind-address="+address, "--agent-url=https://"+address); err != nil {
+		return nil, err
+	}
+	if s.agent, err = lab.NewAgent(servers.Dir, servers.Clusters["us"]); err != nil {
 		return nil, err
 	}
 	return s, hub.WriteKubeconfig(servers.Kubeconfig(hub.Name))

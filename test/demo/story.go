@@ -1,21 +1,27 @@
 package main
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
 const ready = `.status.conditions[?(@.type=="Ready")].status`
 
 func (s *stage) install(ctx context.Context) {
 	s.scene("Install SyncSet in the workspace, which becomes the hub")
 	s.do("hub", "syncset install", func() (string, error) { return s.syncset.Run(ctx, "install") })
-	s.do("hub", "syncset run &", func() (string, error) { return "", s.controller.Start(ctx) })
+	s.do("hub", "syncset run "+strings.Join(s.controller.Args, " ")+" &", func() (string, error) { return "", s.controller.Start(ctx) })
 }
 
 func (s *stage) register(ctx context.Context) {
-	s.scene("Register two clusters")
-	for _, name := range []string{"eu", "us"} {
-		s.show(ctx, "hub", "-n syncset-system create secret generic "+name, "--from-file=kubeconfig="+s.servers.Kubeconfig(name))
+	s.scene("Register two clusters: the hub calls eu, and an agent on us calls the hub")
+	for _, args := range []string{
+		"target add eu --label region=eu --target-kubeconfig " + s.servers.Kubeconfig("eu"),
+		"target add us --label region=us --agent --join-file " + s.agent.JoinFile,
+	} {
+		s.do("hub", "syncset "+args, func() (string, error) { return s.syncset.Run(ctx, strings.Fields(args)...) })
 	}
-	s.show(ctx, "hub", "apply -f samples/shop/targets.yaml")
+	s.do("us", "syncset agent --join-file "+s.agent.JoinFile+" &", func() (string, error) { return "", s.agent.Start() })
 	s.await(ctx, "both to answer", "hub", "get synctargets -o jsonpath={.items[*]"+ready+"}", "True True")
 	s.show(ctx, "hub", "get synctargets")
 }

@@ -55,6 +55,9 @@ func install(ctx context.Context, api *API, args ...string) *Hub {
 	GinkgoHelper()
 	h := &Hub{API: api}
 	must(h.CLI().Run(ctx, "install"))
+	if viaAgents {
+		args = append(args, NewEntrance(1).Flags[0]...)
+	}
 	h.Controller = h.NewController(args...)
 	h.Apply(ctx, Namespaces.New(ns))
 	hubs = append(hubs, h)
@@ -130,7 +133,11 @@ func (h *Hub) Restart(ctx context.Context, args ...string) {
 func (h *Hub) Register(ctx context.Context, targets ...*API) {
 	GinkgoHelper()
 	for _, t := range targets {
-		h.Apply(ctx, KubeconfigSecret(t.Name(), t.Kubeconfig()), SyncTarget(t.Name()))
+		if viaAgents {
+			h.Join(ctx, t)
+		} else {
+			h.Apply(ctx, KubeconfigSecret(t.Name(), t.Kubeconfig()), SyncTarget(t.Name()))
+		}
 	}
 	for _, t := range targets {
 		Eventually(ctx, h.Object(SyncTarget(t.Name()))).Should(BeReady())

@@ -113,19 +113,10 @@ var _ = Describe("A mounted cluster", Ordered, ContinueOnFailure, func() {
 	It("takes kubectl's logs and exec", func(ctx SpecContext) {
 		port := lab.NewNode()
 		DeferCleanup(port.Close)
-		node := Kind{APIVersion: "v1", Kind: "Node", ClusterScoped: true}.New(Unique("node"))
-		cluster.Apply(ctx, node, ServiceAccounts.New("default"), Kind{APIVersion: "v1", Kind: "Pod"}.New("web").
-			With("spec", YAML(`{nodeName: $ns-node, containers: [{name: app, image: app}]}`)))
-		cluster.Set(ctx, node, "status", port.Status())
+		runPod(ctx, cluster, port)
 
 		Expect(kubectl("alice").Run(ctx, "-n", ns, "logs", "web")).To(Equal("the log of web\n"))
-		for _, websockets := range []string{"true", "false"} {
-			exec := kubectl("alice").WithStdin("typed\n").Command(ctx, "-n", ns, "exec", "-i", "web", "--", "echo", "hello")
-			exec.Env = append(exec.Env, "KUBECTL_REMOTE_COMMAND_WEBSOCKETS="+websockets)
-			output, err := exec.CombinedOutput()
-			Expect(string(output)).To(Equal("echo hello\ntyped\n"), "with websockets %s", websockets)
-			Expect(err).NotTo(HaveOccurred())
-		}
+		expectExec(ctx, kubectl("alice"))
 	})
 
 	It("refuses anonymous requests, bad tokens and claimed identities, before the cluster hears of them", func(ctx SpecContext) {
@@ -275,3 +266,23 @@ var _ = Describe("A mounted cluster", Ordered, ContinueOnFailure, func() {
 })
 
 func errorOf[T any](_ T, err error) error { return err }
+
+// runPod puts the Pod web on a stand-in for a node.
+func runPod(ctx context.Context, cluster *API, port *lab.Node) {
+	GinkgoHelper()
+	node := Kind{APIVersion: "v1", Kind: "Node", ClusterScoped: true}.New(Unique("node"))
+	cluster.Apply(ctx, node, ServiceAccounts.New("default"), Kind{APIVersion: "v1", Kind: "Pod"}.New("web").
+		With("spec", YAML(`{nodeName: $ns-node, containers: [{name: app, image: app}]}`)))
+	cluster.Set(ctx, node, "status", port.Status())
+}
+
+func expectExec(ctx context.Context, kubectl lab.CLI) {
+	GinkgoHelper()
+	for _, websockets := range []string{"true", "false"} {
+		exec := kubectl.WithStdin("typed\n").Command(ctx, "-n", ns, "exec", "-i", "web", "--", "echo", "hello")
+		exec.Env = append(exec.Env, "KUBECTL_REMOTE_COMMAND_WEBSOCKETS="+websockets)
+		output, err := exec.CombinedOutput()
+		Expect(string(output)).To(Equal("echo hello\ntyped\n"), "with websockets %s", websockets)
+		Expect(err).NotTo(HaveOccurred())
+	}
+}

@@ -11,15 +11,16 @@ type Link struct {
 	// Endpoint reaches the server through the link.
 	Endpoint
 
-	upstream string
 	listener net.Listener
 
 	mu      sync.Mutex
 	changed *sync.Cond
-	conns   map[net.Conn]struct{}
-	cut     bool
-	stalled bool
-	delay   time.Duration
+	// upstreams take turns.
+	upstreams []string
+	conns     map[net.Conn]struct{}
+	cut       bool
+	stalled   bool
+	delay     time.Duration
 }
 
 // NewLink starts a working link to an endpoint.
@@ -33,7 +34,7 @@ func NewLink(to Endpoint) (*Link, error) {
 		listener.Close()
 		return nil, err
 	}
-	l := &Link{Endpoint: e, upstream: origin.Host, listener: listener, conns: map[net.Conn]struct{}{}}
+	l := &Link{Endpoint: e, upstreams: []string{origin.Host}, listener: listener, conns: map[net.Conn]struct{}{}}
 	l.changed = sync.NewCond(&l.mu)
 	go func() {
 		for {
@@ -45,6 +46,11 @@ func NewLink(to Endpoint) (*Link, error) {
 		}
 	}()
 	return l, nil
+}
+
+// Balance spreads new connections over one more address, as a Service does.
+func (l *Link) Balance(address string) {
+	l.update(func() { l.upstreams = append(l.upstreams, address) })
 }
 
 // Cut closes every connection, and each new one at once. The port stays ours, so that nothing else
@@ -82,7 +88,9 @@ func (l *Link) update(change func()) {
 
 func (l *Link) serve(client net.Conn) {
 	defer client.Close()
-	server, err := net.Dial("tcp", l.upstream)
+	var upstream string
+	l.update(func() { upstream, l.upstreams = l.upstreams[0], append(l.upstreams[1:], l.upstreams[0]) })
+	server, err := net.Dial("tcp", upstream)
 	if err != nil {
 		return
 	}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
+	"syncset.dev/syncset/internal/core/text"
 	"syncset.dev/syncset/internal/infra/kube"
 )
 
@@ -47,7 +48,9 @@ func proxyTo(server *url.URL, transport http.RoundTripper) *httputil.ReverseProx
 			})
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			refuse(w, http.StatusBadGateway, "the agent cannot reach its API server: "+kube.Describe(err))
+			cause := "the agent cannot reach its API server: " + text.Printable(kube.Describe(err))
+			w.Header().Set(failureHeader, cause)
+			refuse(w, http.StatusBadGateway, cause)
 		},
 	}
 }
@@ -72,4 +75,21 @@ func refuse(w http.ResponseWriter, code int, message string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
 	_ = json.NewEncoder(w).Encode(status) // the hub has gone
+}
+
+// failureHeader marks an answer that is the agent's own, for want of the API server's.
+const failureHeader = "Syncset-Agent-Failure"
+
+// failures turns such an answer into what a direct connection would give, so that an outage is not taken for a refusal.
+type failures struct{ next http.RoundTripper }
+
+func (f failures) WrappedRoundTripper() http.RoundTripper { return f.next }
+
+func (f failures) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := f.next.RoundTrip(request)
+	if err != nil || response.Header.Get(failureHeader) == "" {
+		return response, err
+	}
+	defer response.Body.Close()
+	return nil, errors.New(text.Clip(response.Header.Get(failureHeader), 512))
 }

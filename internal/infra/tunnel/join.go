@@ -60,10 +60,10 @@ func (j Join) File() []byte {
 // ParseJoin reads a join file. No error quotes it.
 func ParseJoin(data []byte) (j Join, err error) {
 	if yaml.Unmarshal(data, &j) != nil || j.Hub == "" || j.Target == "" || j.Token == "" {
-		return j, errors.New("it is not a whole join file; `syncset target add --agent --join-file` writes one")
+		return Join{}, errors.New("it is not a whole join file; `syncset target add --agent --join-file` writes one")
 	}
 	if err := CheckURL(j.URL); err != nil {
-		return j, fmt.Errorf("url: %w", err)
+		return Join{}, fmt.Errorf("url: %w", err)
 	}
 	return j, nil
 }

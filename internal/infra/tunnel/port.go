@@ -241,5 +241,5 @@ func (t *tunnel) dial(context.Context, string, string) (net.Conn, error) {
 
 func configFor(dial func(ctx context.Context, network, address string) (net.Conn, error)) *rest.Config {
 	direct := func(*http.Request) (*url.URL, error) { return nil, nil } //nolint:nilnil // that is how a proxy is declined
-	return &rest.Config{Host: "http://agent.invalid", Dial: dial, Proxy: direct}
+	return &rest.Config{Host: "http://agent.invalid", Dial: dial, Proxy: direct, WrapTransport: func(next http.RoundTripper) http.RoundTripper { return failures{next} }}
 }

@@ -1,0 +1,198 @@
+package tunnel
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket/wsjson"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+)
+
+// rig is a gateway with one port, whose agent has joined already.
+type rig struct {
+	*WithT
+	t       *testing.T
+	gateway *Gateway
+	port    *Port
+	join    Join
+	key     ed25519.PrivateKey
+	running sync.WaitGroup
+}
+
+func newRig(t *testing.T) *rig {
+	r, hub := &rig{WithT: NewWithT(t), t: t}, fake.NewClientBuilder().Build()
+	t.Cleanup(r.running.Wait)
+	r.SetDefaultEventuallyTimeout(time.Minute)
+	var err error
+	r.gateway, err = NewGateway(Options{BindAddress: "127.0.0.1:0", URL: "https://127.0.0.1"}, hub)
+	r.Expect(err).NotTo(HaveOccurred())
+	r.gateway.options.URL = "https://" + r.gateway.lobby.Addr().String()
+	r.running.Go(func() { _ = r.gateway.Start(t.Context()) })
+	r.Expect(r.gateway.Publish(t.Context(), hub, "hub")).To(Succeed())
+	entrance := ownSecret(EntranceSecret)
+	r.Expect(hub.Get(t.Context(), client.ObjectKeyFromObject(entrance), entrance)).To(Succeed())
+
+	secret := &corev1.Secret{}
+	r.join, r.key = Invite(secret, EntranceIn(entrance), "edge", time.Now()), ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	r.port = r.gateway.Open(t.Context(), Address{"hub", "edge"}, hub, func() {})
+	r.port.Follow(&corev1.Secret{Data: map[string][]byte{keyPublic: r.key.Public().(ed25519.PublicKey)}})
+	return r
+}
+
+// connect runs an agent for a server, and returns a client whose requests go through it.
+func (r *rig) connect(server http.HandlerFunc) (get func(url string, header http.Header) *http.Response, lost <-chan struct{}) {
+	api := httptest.NewTLSServer(server)
+	r.t.Cleanup(api.Close)
+	agent := &Agent{
+		Join: func() (Join, error) { return r.join, nil }, key: r.key, keyOf: r.join.ID(),
+		Cluster: &rest.Config{Host: api.URL + "/clusters/edge", BearerToken: "own", TLSClientConfig: rest.TLSClientConfig{Insecure: true}},
+	}
+	r.running.Go(func() { _ = agent.Run(r.t.Context()) })
+	cfg, lost, err := r.port.Connect(r.t.Context())
+	r.Expect(err).NotTo(HaveOccurred())
+	through, err := rest.HTTPClientFor(cfg)
+	r.Expect(err).NotTo(HaveOccurred())
+	return func(url string, header http.Header) *http.Response {
+		request, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, url, http.NoBody)
+		r.Expect(err).NotTo(HaveOccurred())
+		request.Header = header
+		response, err := through.Do(request)
+		r.Expect(err).NotTo(HaveOccurred())
+		r.t.Cleanup(func() { response.Body.Close() })
+		return response
+	}, lost
+}
+
+//nolint:bodyclose // get does that
+func TestAnAgentForwardsOnlyToItsOwnServerAsItself(t *testing.T) {
+	r := newRig(t)
+	get, _ := r.connect(func(w http.ResponseWriter, req *http.Request) {
+		fmt.Fprint(w, req.URL, " ", req.Header["Authorization"], req.Header["X-Remote-User"])
+	})
+
+	r.Expect(get("http://elsewhere.invalid/api?limit=1", http.Header{"Authorization": {"Bearer other"}, "X-Remote-User": {"root"}})).
+		To(HaveHTTPBody("/clusters/edge/api?limit=1 [Bearer own] []"))
+	for _, path := range []string{"/../other/api", "/api/%2e%2e/%2E%2E/other"} {
+		r.Expect(get("http://agent.invalid"+path, http.Header{})).To(HaveHTTPStatus(http.StatusBadRequest))
+	}
+	for _, name := range []string{"Impersonate-User", "impersonate-group", "Impersonate-Extra-Scopes"} {
+		r.Expect(get("http://agent.invalid/api", http.Header{name: {"alice"}})).To(HaveHTTPStatus(http.StatusForbidden))
+	}
+}
+
+//nolint:bodyclose // get does that
+func TestAWatchThatNobodyReadsStallsNoOtherStream(t *testing.T) {
+	r, full := newRig(t), make(chan struct{})
+	get, _ := r.connect(func(w http.ResponseWriter, req *http.Request) {
+		for sent := 0; req.URL.Query().Has("watch") && req.Context().Err() == nil; sent++ {
+			if _, _ = w.Write(make([]byte, 1<<10)); sent == window>>10 {
+				close(full)
+			}
+		}
+		fmt.Fprint(w, "answer")
+	})
+	get("http://agent.invalid/api?watch", http.Header{})
+	r.Eventually(full).Should(BeClosed())
+
+	for range 100 {
+		r.Expect(get("http://agent.invalid/api", http.Header{})).To(HaveHTTPBody("answer"))
+	}
+}
+
+func TestATunnelEndsWithItsKey(t *testing.T) {
+	r := newRig(t)
+	_, lost := r.connect(http.NotFound)
+
+	r.port.Follow(nil)
+
+	r.Eventually(lost).Should(BeClosed())
+	r.Expect(r.port.Presence()).To(And(HaveField("Connected", false), HaveField("Why", "its key was revoked")))
+}
+
+func TestAHandshakeMustProveTheKeyForThisCall(t *testing.T) {
+	r := newRig(t)
+	address := Address{"hub", "edge"}
+	for want, spoil := range map[string]func(*hello){
+		"":                  func(*hello) {},
+		"speaks protocol 2": func(h *hello) { h.Protocol = 2 },
+		"knows neither":     func(h *hello) { h.Signature = ed25519.Sign(r.key, challenge{"earlier"}.signed(address)) },
+		"knows neither ":    func(h *hello) { h.Key = h.Key[:3] },
+	} {
+		socket, err := dial(t.Context(), r.join.Entrance)
+		r.Expect(err).NotTo(HaveOccurred())
+		var asked challenge
+		var answer verdict
+		r.Expect(wsjson.Read(t.Context(), socket, &asked)).To(Succeed())
+		said := hello{Address: address, Protocol: protocol, Key: r.key.Public().(ed25519.PublicKey), Signature: ed25519.Sign(r.key, asked.signed(address))}
+		spoil(&said)
+		r.Expect(wsjson.Write(t.Context(), socket, said)).To(Succeed())
+		r.Expect(wsjson.Read(t.Context(), socket, &answer)).To(Succeed())
+		r.Expect(answer.Refusal).To(ContainSubstring(want))
+		r.Expect(answer.Refusal == "").To(Equal(want == ""))
+		r.Expect(socket.CloseNow()).To(Succeed())
+	}
+}
+
+func TestAnAgentTrustsOnlyTheAuthorityOfItsJoinFile(t *testing.T) {
+	r, other := newRig(t), newRig(t)
+	r.join.CA = other.join.CA
+	r.Expect(dial(t.Context(), r.join.Entrance)).Error().To(MatchError(ContainSubstring("unknown authority")))
+}
+
+func TestSilentCallersKeepNoAgentOut(t *testing.T) {
+	r := newRig(t)
+	var callers []net.Conn
+	for range maxStrangers {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", r.gateway.lobby.Addr().String())
+		r.Expect(err).NotTo(HaveOccurred())
+		defer conn.Close()
+		callers = append(callers, conn)
+	}
+
+	r.connect(http.NotFound)
+
+	r.Expect(callers[0].Read(make([]byte, 1))).Error().To(MatchError(io.EOF))
+}
+
+func TestTheCertificateIsRenewedUnderTheSameAuthority(t *testing.T) {
+	g, hub, now := NewWithT(t), fake.NewClientBuilder().Build(), time.Now()
+	replica := func() *issuer {
+		return &issuer{client: hub, host: "hub.example.com", now: func() time.Time { return now }}
+	}
+	first, second, roots := replica(), replica(), x509.NewCertPool()
+	ca, err := first.authority(context.Background())
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(second.authority(context.Background())).To(Equal(ca))
+	roots.AppendCertsFromPEM([]byte(ca))
+
+	for range 4 {
+		leaf, err := second.GetCertificate(&tls.ClientHelloInfo{})
+		g.Expect(err).NotTo(HaveOccurred())
+		now = now.Add(leafLife/2 - time.Hour)
+		g.Expect(leaf.Leaf.Verify(x509.VerifyOptions{DNSName: "hub.example.com", Roots: roots, CurrentTime: now})).Error().NotTo(HaveOccurred())
+	}
+}
+
+func TestAJoinFileAsPeopleSaveIt(t *testing.T) {
+	g, join := NewWithT(t), newRig(t).join
+	file := string(join.File())
+	for _, saved := range []string{file, "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"), "\n" + strings.TrimSpace(file)} {
+		g.Expect(ParseJoin([]byte(saved))).To(Equal(join))
+	}
+	g.Expect(ParseJoin([]byte(file[:len(file)/2]))).Error().To(MatchError(ContainSubstring("not a whole join file")))
+}
