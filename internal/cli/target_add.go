@@ -18,6 +18,8 @@ func newTargetAdd(c connection) *cobra.Command {
 		o      enroll.AddOptions
 		caFile string
 		wait   bool
+		agent  bool
+		join   enroll.JoinOptions
 	)
 	cmd := &cobra.Command{
 		Use:   "add NAME --target-context CONTEXT",
@@ -28,8 +30,17 @@ func newTargetAdd(c connection) *cobra.Command {
   syncset target add eu-2 --target-kubeconfig eu-2.kubeconfig --cluster-role shop-deployer
   syncset target add dev --target-context kind-dev --target-server https://dev-control-plane:6443`,
 	}
-	access.addRequiredFlags(cmd)
+	access.addFlags(cmd)
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if agent == access.given() || agent != (join.File != "") {
+			return usagef("say how you reach the target, with --target-context or --target-kubeconfig, or pass --agent and --join-file")
+		}
+		return nil
+	}
 	flags := cmd.Flags()
+	flags.BoolVar(&agent, "agent", false, "Have an agent on the cluster dial the hub")
+	flags.StringVar(&join.File, "join-file", "", "Write the agent's join file here")
+	flags.DurationVar(&join.TTL, "join-ttl", time.Hour, "How long the join token can be used")
 	flags.StringToStringVarP(&o.Labels, "label", "l", nil, "Labels for placements to select, as key=value")
 	flags.StringSliceVar(&o.ClusterRoles, "cluster-role", nil, "The target's ClusterRoles to bind; by default those of the last run, or else "+enroll.DefaultRole)
 	flags.StringVar(&o.Route.Server, "target-server", "", "The URL at which the controller reaches the target, if not the context's")
@@ -39,6 +50,9 @@ func newTargetAdd(c connection) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("target-certificate-authority", "target-insecure-skip-tls-verify")
 	flags.BoolVar(&wait, "wait", true, "Wait until the target is Ready")
 	return onTarget(c, cmd, 2*time.Minute, func(ctx context.Context, hub *enroll.Hub, name string) (err error) {
+		if agent {
+			return hub.AddAgent(ctx, name, o, join)
+		}
 		if o.Route.CA, err = readCA(caFile); err != nil {
 			return usagef("--target-certificate-authority: %w", err)
 		}

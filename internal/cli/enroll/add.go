@@ -55,7 +55,7 @@ func (h *Hub) Add(ctx context.Context, name string, cluster *Cluster, o AddOptio
 	if err := h.equip(ctx, stored, a, address); err != nil {
 		return err
 	}
-	if err := register(ctx, h.client, name, target, stored, o.Labels); err != nil {
+	if err := register(ctx, h.client, name, target, o, stored.use); err != nil {
 		return err
 	}
 	if target != nil && target.DeletionTimestamp != nil {
@@ -104,7 +104,7 @@ func (h *Hub) rehearse(ctx context.Context, name string, target *v1alpha1.SyncTa
 			return fmt.Errorf("writing %s on the hub: %w", stored, err)
 		}
 	}
-	return register(ctx, dry, name, target, stored, o.Labels)
+	return register(ctx, dry, name, target, o, stored.use)
 }
 
 // equip keeps the stored token if the cluster still has it.
@@ -123,13 +123,14 @@ func (h *Hub) equip(ctx context.Context, stored *credentials, a account, address
 	return h.store(ctx, stored, a, address, token)
 }
 
-// register creates the SyncTarget, or changes only the labels and the kubeconfig of the one that exists.
-func register(ctx context.Context, c client.Client, name string, existing *v1alpha1.SyncTarget, stored *credentials, add labels.Set) (err error) {
+// register creates the SyncTarget, or changes only the labels, the namespaces and the way of the one that exists.
+func register(ctx context.Context, c client.Client, name string, existing *v1alpha1.SyncTarget, o AddOptions, way func(*v1alpha1.SyncTargetSpec)) (err error) {
 	target := &v1alpha1.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	if existing != nil {
 		target = existing.DeepCopy()
 	}
-	target.Labels, target.Spec.Kubeconfig.SecretRef = labels.Merge(target.Labels, add), stored.ref()
+	target.Labels = labels.Merge(target.Labels, o.Labels)
+	way(&target.Spec)
 	if existing != nil {
 		err = c.Patch(ctx, target, client.MergeFrom(existing))
 	} else {

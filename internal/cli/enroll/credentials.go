@@ -59,6 +59,11 @@ func (c *credentials) ref() v1alpha1.KubeconfigSecretRef {
 	return v1alpha1.KubeconfigSecretRef{SecretRef: v1alpha1.SecretRef{Namespace: c.Namespace, Name: c.Name}, Key: kubeconfigKey}
 }
 
+// use makes these credentials the way to a target.
+func (c *credentials) use(spec *v1alpha1.SyncTargetSpec) {
+	spec.Kubeconfig.SecretRef, spec.Agent = c.ref(), nil
+}
+
 // content returns no address unless the kubeconfig has the form in which it was stored.
 func (c *credentials) content() (address *clientcmdapi.Cluster, token string) {
 	config, err := clientcmd.Load(c.Data[kubeconfigKey])
