@@ -13,13 +13,13 @@ import (
 	"syncset.dev/syncset/internal/infra/tunnel"
 )
 
-const reasonUnreachable = string(v1alpha1.Unreachable)
+const reasonUnreachable, reasonAgentsOff = string(v1alpha1.Unreachable), "AgentsOff"
 
 // agentLink is link for a target whose agent dials us.
 func (l *Links) agentLink(obj *v1alpha1.SyncTarget) *state.Link {
 	if l.Gateway == nil {
 		l.stopProbing(obj.Name)
-		return down(problem.New(reasonUnreachable, "the controller takes no agents").WithHint("run it with --agent-bind-address and --agent-url"))
+		return down(problem.New(reasonAgentsOff, "the controller takes no agents").WithHint("run it with --agent-bind-address and --agent-url"))
 	}
 	secret, err := l.API.Secret(state.SecretsOf(obj)[0])
 	if secret == nil && err == nil {
@@ -45,7 +45,11 @@ func (l *Links) agentLink(obj *v1alpha1.SyncTarget) *state.Link {
 	case !agent.Joined:
 		return down(problem.New(reasonUnreachable, "no agent has joined yet").WithHint("start it on the cluster, and read its log"))
 	case agent.Connected, probe == nil && agent.LastSeen.IsZero():
-		return l.judge(obj, probe)
+		link := l.judge(obj, probe)
+		if probe != nil && probe.Endpoint != nil {
+			p.port.Judge(link.Endpoint != nil)
+		}
+		return link
 	}
 	why := problem.New(reasonUnreachable, "its agent is away: %s", cmp.Or(agent.Why, "it has not called since the controller started"))
 	if seen := l.agentStatus(obj); seen != nil && seen.LastSeen != nil {
@@ -55,7 +59,9 @@ func (l *Links) agentLink(obj *v1alpha1.SyncTarget) *state.Link {
 }
 
 // awaitsAgent reports whether the way to a target is still being set up, which is no outage of its cluster.
-func awaitsAgent(obj *v1alpha1.SyncTarget) bool { return obj.Spec.Agent != nil && obj.Status.Agent == nil }
+func awaitsAgent(obj *v1alpha1.SyncTarget) bool {
+	return obj.Spec.Agent != nil && obj.Status.Agent == nil
+}
 
 // agentStatus keeps what an earlier controller saw, until this one has seen more.
 func (l *Links) agentStatus(obj *v1alpha1.SyncTarget) *v1alpha1.AgentStatus {

@@ -171,7 +171,7 @@ func (r *Targets) standing(obj *v1alpha1.SyncTarget, link *state.Link) *plan.Tar
 	}
 	t.Draining = obj.Spec.EvictAfter != nil && passed(obj.Spec.EvictAfter.Time)
 	ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
-	if ready == nil || ready.Status == metav1.ConditionTrue || ready.Reason == state.ReasonInvalidSpec || link != nil && link.Endpoint != nil || awaitsAgent(obj) {
+	if ready == nil || ready.Status == metav1.ConditionTrue || noOutage(ready.Reason) || link != nil && link.Endpoint != nil || awaitsAgent(obj) {
 		return t
 	}
 	since := ready.LastTransitionTime.Add(time.Second) // it was rounded down
@@ -183,6 +183,11 @@ func (r *Targets) standing(obj *v1alpha1.SyncTarget, link *state.Link) *plan.Tar
 		}
 	}
 	return t
+}
+
+// noOutage reports whether a target is not Ready for a reason on the hub's side, which starts no failover.
+func noOutage(reason string) bool {
+	return reason == state.ReasonInvalidSpec || reason == reasonAgentsOff
 }
 
 func (r *Targets) report(ctx context.Context, t *plan.Target, c *state.Cluster, link *state.Link) error {
@@ -202,7 +207,7 @@ func (r *Targets) report(ctx context.Context, t *plan.Target, c *state.Cluster, 
 	}
 	if invalid != nil {
 		ready, why = false, state.Because(state.ReasonInvalidSpec, problem.Of("", invalid))
-	} else if last := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); last != nil && last.Reason == state.ReasonInvalidSpec {
+	} else if last := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); last != nil && noOutage(last.Reason) && last.Reason != why.Reason {
 		last.LastTransitionTime = metav1.Now() // that time does not count for failoverAfter
 	}
 	if doubt := r.API.SyncTargets.DeletionOf(obj).Doubt; doubt != nil {

@@ -16,7 +16,7 @@ func newAgent(c connection) *cobra.Command {
 		Use:   "agent --join-file FILE",
 		Short: "Connect a cluster to a hub that cannot reach it",
 		Long: "Dial the hub's controller, and forward its requests to this cluster's API server with the credentials of the kubeconfig,\n" +
-			"which never leave. The connection flags say where the cluster is. The agent's key is kept in a Secret in the namespace of -n.",
+			"which it never sends to the hub. The connection flags say where the cluster is. The agent's key is kept in a Secret in the namespace of -n.",
 		Example: "  syncset agent --join-file join --kubeconfig edge.kubeconfig",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -125,7 +126,8 @@ var _ = Describe("Among many hubs, an agent", func() {
 		Eventually(ctx, func() error {
 			return errorOf(alices.CLI().Run(ctx, "mount", hub.Path()+":bare", "--name=edge", "--timeout=1s"))
 		}).Should(HaveOccurred())
-		Eventually(ctx, func() error { return errorOf(kubectl.Run(ctx, "get", "--raw", "/api/v1/namespaces/"+ns+"/pods")) }).Should(MatchError(ContainSubstring("--allow-mounts")))
+		Eventually(ctx, Caller{Token: servers.Tokens["alice"]}.Open).WithArguments(mountedBy(alices, "edge").URL + "/api/v1/namespaces/" + ns + "/pods").
+			Should(And(HaveHTTPStatus(http.StatusForbidden), HaveHTTPBody(ContainSubstring("--allow-mounts"))))
 
 		Expect(agent.Stop(ctx)).To(Succeed())
 		agent.Args = []string{"--allow-mounts"}

@@ -20,7 +20,7 @@ const (
 // writtenInTurn expects that the first requests with a verb for these objects reached eu in this order.
 func writtenInTurn(verb string, m Manifests, keys ...string) {
 	GinkgoHelper()
-	requests := eu.Requests(lab.Verb(verb))()
+	requests := eu.Requests(lab.Stored, lab.Verb(verb))()
 	var places []int
 	for _, key := range keys {
 		i := slices.IndexFunc(requests, func(r lab.Request) bool {

@@ -268,7 +268,7 @@ var _ = Describe("A mounted cluster", Ordered, ContinueOnFailure, func() {
 func errorOf[T any](_ T, err error) error { return err }
 
 // runPod puts the Pod web on a stand-in for a node.
-func runPod(ctx context.Context, cluster *API, port *lab.Node) {
+func runPod(ctx context.Context, cluster *API, port lab.Node) {
 	GinkgoHelper()
 	node := Kind{APIVersion: "v1", Kind: "Node", ClusterScoped: true}.New(Unique("node"))
 	cluster.Apply(ctx, node, ServiceAccounts.New("default"), Kind{APIVersion: "v1", Kind: "Pod"}.New("web").

@@ -55,7 +55,8 @@ func describeUpgrade(r Recording) {
 					Expect(api.Object(obj)()).To(BeSameAs(obj))
 				}
 			}
-			Expect(hub.Object(Inventory("eu"))()).To(SatisfyAll(BeGitReady(), HaveValueAt("status.git", stored(hub.API, Inventory("eu")).At("status.git"))))
+			now := must(hub.Object(Inventory("eu"))()).Without("status.git.proposals[0].check").Without("status.git.proposals[0].fingerprints")
+			Expect(now).To(SatisfyAll(BeGitReady(), HaveValueAt("status.git", stored(hub.API, Inventory("eu")).At("status.git"))))
 		})
 
 		It("keeps its choices, stored Secret values and returned objects as they are", func() {

@@ -45,7 +45,7 @@ func NewEntrance(replicas int) (*Entrance, error) {
 // Invite has a hub whose controller runs accept a new join token for a target, and returns the join.
 func Invite(ctx context.Context, hub client.Client, target string, life time.Duration) (join tunnel.Join, err error) {
 	var entrance corev1.Secret
-	err = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
+	err = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 		return hub.Get(ctx, client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: tunnel.EntranceSecret}, &entrance) == nil, nil
 	})
 	if err != nil {

@@ -22,12 +22,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// An agent's backoff doubles up to soonestCap, or up to refusedCap while the hub turns it away. Half of each wait is random.
-const firstRetry, soonestCap, refusedCap = 250 * time.Millisecond, 5 * time.Second, time.Minute
+// An agent's backoff doubles up to a cap, and half of each wait is random.
+const (
+	firstRetry = 250 * time.Millisecond
+	// searchCap holds for the first searchFor without a tunnel, while it only has to find the replica that leads.
+	searchCap, searchFor = time.Second, time.Minute
+	soonestCap           = 5 * time.Second
+	refusedCap           = time.Minute
+	// rereadJoin is how often a connected agent looks for a new join.
+	rereadJoin = 5 * time.Second
+)
 
 // Agent connects one cluster to a hub.
 type Agent struct {
-	// Join is read before each call, so that a new join file needs no restart.
+	// Join is read again and again, so that a new join file needs no restart.
 	Join func() (Join, error)
 	// Cluster reaches the API server, and Namespace there has the Secret with the agent's key.
 	Cluster   *rest.Config
@@ -36,9 +44,10 @@ type Agent struct {
 	AllowMounts bool
 	Version     string
 
-	// key belongs to the join with the ID keyOf.
-	key   ed25519.PrivateKey
-	keyOf string
+	// keys begins with that of the join with the ID keysOf. refusals counts the times that the hub has refused that.
+	keys     []ed25519.PrivateKey
+	keysOf   string
+	refusals int
 }
 
 // Run keeps a tunnel open until ctx ends.
@@ -48,7 +57,7 @@ func (a *Agent) Run(ctx context.Context) error {
 		return fmt.Errorf("the kubeconfig: %w", err)
 	}
 	var said string
-	for delay := firstRetry; ; {
+	for delay, lost := firstRetry, time.Now(); ; {
 		began := time.Now()
 		connected, err := a.serve(ctx, forward)
 		if ctx.Err() != nil {
@@ -58,11 +67,14 @@ func (a *Agent) Run(ctx context.Context) error {
 			said = err.Error()
 			log.FromContext(ctx).Info("Not connected, and trying again", "cause", said)
 		}
-		if refusal, refused := errors.AsType[verdict](err); connected && time.Since(began) > soonestCap {
-			delay = firstRetry
-		} else if refused && !refusal.Passing {
+		switch refusal, refused := errors.AsType[verdict](err); {
+		case connected && time.Since(began) > soonestCap:
+			delay, lost = firstRetry, time.Now()
+		case refused && !refusal.Passing:
 			delay = min(2*delay, refusedCap)
-		} else {
+		case refused && time.Since(lost) < searchFor:
+			delay = min(2*delay, searchCap)
+		default:
 			delay = min(2*delay, soonestCap)
 		}
 		select {
@@ -93,6 +105,13 @@ func (a *Agent) serve(ctx context.Context, forward http.Handler) (connected bool
 	log.FromContext(ctx).Info("Connected", "url", join.URL, "target", join.Target)
 	server := &http.Server{Handler: forward, ErrorLog: stdlog.New(io.Discard, "", 0)} // a request that the hub gives up is routine
 	defer server.Close()
+	polling, stop := context.WithCancel(ctx)
+	defer stop()
+	go wait.UntilWithContext(polling, func(context.Context) {
+		if now, err := a.Join(); err == nil && now != join {
+			_ = session.Close()
+		}
+	}, rereadJoin)
 	_ = server.Serve(streams{session}) // it ends with the session
 	return true, errors.New(l.ending())
 }
@@ -107,13 +126,32 @@ func (s streams) Accept() (net.Conn, error) {
 	return stream{conn}, nil
 }
 
-// call returns a WebSocket on which the hub has admitted the agent.
+// call returns a WebSocket on which the hub has admitted the agent. A join that stays refused, as
+// one that came too late does, leaves the agent with the key that it had.
 func (a *Agent) call(ctx context.Context, join Join) (*websocket.Conn, error) {
+	const patience = 3
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	if err := a.loadKey(ctx, join); err != nil {
+	if err := a.loadKeys(ctx, join); err != nil {
 		return nil, err
 	}
+	socket, err := a.greet(ctx, join, a.keys[0])
+	if refusal, refused := errors.AsType[verdict](err); !refused || refusal.Passing {
+		return socket, err
+	}
+	if a.refusals++; a.refusals >= patience {
+		join.Token = ""
+		for _, key := range a.keys[1:] {
+			if socket, refused := a.greet(ctx, join, key); refused == nil {
+				log.FromContext(ctx).Info("Using an earlier key, since the join is refused", "cause", err.Error())
+				return socket, nil
+			}
+		}
+	}
+	return nil, err
+}
+
+func (a *Agent) greet(ctx context.Context, join Join, key ed25519.PrivateKey) (*websocket.Conn, error) {
 	socket, err := dial(ctx, join.Entrance)
 	if err != nil {
 		return nil, err
@@ -124,7 +162,7 @@ func (a *Agent) call(ctx context.Context, join Join) (*websocket.Conn, error) {
 		address := Address{Hub: join.Hub, Target: join.Target}
 		err = wsjson.Write(ctx, socket, hello{
 			Address: address, Protocol: protocol, Version: a.Version, Token: join.Token,
-			Key: a.key.Public().(ed25519.PublicKey), Signature: ed25519.Sign(a.key, asked.signed(address)),
+			Key: key.Public().(ed25519.PublicKey), Signature: ed25519.Sign(key, asked.signed(address)),
 		})
 	}
 	if err == nil {
@@ -140,17 +178,17 @@ func (a *Agent) call(ctx context.Context, join Join) (*websocket.Conn, error) {
 	return socket, nil
 }
 
-func (a *Agent) loadKey(ctx context.Context, join Join) error {
-	if a.keyOf == join.ID() {
+func (a *Agent) loadKeys(ctx context.Context, join Join) error {
+	if a.keysOf == join.ID() {
 		return nil
 	}
 	core, err := corev1client.NewForConfig(a.Cluster)
 	if err != nil {
 		return err
 	}
-	key, err := keyStore{core.Secrets(a.Namespace), a.Namespace, join.KeySecret()}.key(ctx, join)
+	keys, err := keyStore{core.Secrets(a.Namespace), a.Namespace, join.KeySecret()}.keys(ctx, join)
 	if err == nil {
-		a.key, a.keyOf = key, join.ID()
+		a.keys, a.keysOf, a.refusals = keys, join.ID(), 0
 	}
 	return err
 }

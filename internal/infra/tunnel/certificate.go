@@ -16,11 +16,13 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
@@ -56,7 +58,8 @@ func (g given) authority(context.Context) (string, error) {
 }
 
 const (
-	authoritySecret = "syncset-agent-ca"
+	// AuthoritySecret has the authority that signs the gateway's own certificates.
+	AuthoritySecret = "syncset-agent-ca"
 	// Every join file holds the authority, so it is made to outlast them.
 	authorityLife = 100 * 365 * 24 * time.Hour
 	leafLife      = 30 * 24 * time.Hour
@@ -70,31 +73,37 @@ type issuer struct {
 	host   string
 	now    func() time.Time
 
-	mu       sync.Mutex
-	ca, leaf *tls.Certificate
+	// loading is held while ca is read from the hub, which no caller of the gateway waits for.
+	loading sync.Mutex
+	ca      atomic.Pointer[tls.Certificate]
+
+	mu   sync.Mutex
+	leaf *tls.Certificate
 }
 
-func (*issuer) Start(context.Context) error { return nil }
+// Start waits for the hub. Whoever leads it reports why that fails.
+func (i *issuer) Start(ctx context.Context) error {
+	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) { return i.load(ctx) == nil, nil })
+	return nil
+}
 
 func (i *issuer) authority(ctx context.Context) (string, error) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
 	if err := i.load(ctx); err != nil {
 		return "", err
 	}
-	pem, err := cert.EncodeCertificates(i.ca.Leaf)
+	pem, err := cert.EncodeCertificates(i.ca.Load().Leaf)
 	return string(pem), err
 }
 
 // GetCertificate renews the certificate when half of its life is over.
-func (i *issuer) GetCertificate(hello *tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
+func (i *issuer) GetCertificate(*tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.leaf != nil && i.leaf.Leaf.NotAfter.Sub(i.now()) > leafLife/2 {
 		return i.leaf, nil
 	}
-	if err := i.load(hello.Context()); err != nil {
-		return nil, err
+	if i.ca.Load() == nil {
+		return nil, errors.New("the agents' authority has not been read yet")
 	}
 	template := &x509.Certificate{KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
 	if ip := net.ParseIP(i.host); ip != nil {
@@ -114,8 +123,8 @@ func (i *issuer) issue(template *x509.Certificate, life time.Duration) (*tls.Cer
 	}
 	template.NotBefore, template.NotAfter = i.now().Add(-clockSkew), i.now().Add(life)
 	parent, signer := template, crypto.PrivateKey(key)
-	if i.ca != nil {
-		parent, signer = i.ca.Leaf, i.ca.PrivateKey
+	if ca := i.ca.Load(); ca != nil {
+		parent, signer = ca.Leaf, ca.PrivateKey
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, parent, key.Public(), signer)
 	if err != nil {
@@ -127,12 +136,14 @@ func (i *issuer) issue(template *x509.Certificate, life time.Duration) (*tls.Cer
 
 // load reads the authority once. Of replicas that find none, the first to store its own wins.
 func (i *issuer) load(ctx context.Context) error {
-	if i.ca != nil {
+	i.loading.Lock()
+	defer i.loading.Unlock()
+	if i.ca.Load() != nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	secret := ownSecret(authoritySecret)
+	secret := ownSecret(AuthoritySecret)
 	err := i.client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
 	if apierrors.IsNotFound(err) {
 		err = i.create(ctx, secret)
@@ -147,7 +158,7 @@ func (i *issuer) load(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the agents' authority in Secret %s/%s: %w; restore it from a backup", secret.Namespace, secret.Name, err)
 	}
-	i.ca = &ca
+	i.ca.Store(&ca)
 	return nil
 }
 

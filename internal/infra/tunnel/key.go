@@ -20,8 +20,8 @@ type keyStore struct {
 	namespace, name string
 }
 
-// key stores a new key before it returns it: the hub may take it although its answer is lost.
-func (s keyStore) key(ctx context.Context, join Join) (key ed25519.PrivateKey, err error) {
+// keys returns the join's key, and then the earlier ones. A new key is stored first: the hub may take it although its answer is lost.
+func (s keyStore) keys(ctx context.Context, join Join) (keys []ed25519.PrivateKey, err error) {
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err = retry.OnError(retry.DefaultRetry, raced, func() error {
 		secret, err := s.secrets.Get(ctx, s.name, metav1.GetOptions{})
@@ -31,18 +31,24 @@ func (s keyStore) key(ctx context.Context, join Join) (key ed25519.PrivateKey, e
 		} else if err != nil {
 			return err
 		}
-		seed := secret.Data[join.ID()]
-		if len(seed) == ed25519.SeedSize {
-			key = ed25519.NewKeyFromSeed(seed)
+		keys = []ed25519.PrivateKey{nil}
+		for id, seed := range secret.Data {
+			if len(seed) == ed25519.SeedSize && id == join.ID() {
+				keys[0] = ed25519.NewKeyFromSeed(seed)
+			} else if len(seed) == ed25519.SeedSize {
+				keys = append(keys, ed25519.NewKeyFromSeed(seed))
+			}
+		}
+		if keys[0] != nil {
 			return nil
 		}
-		if _, key, err = ed25519.GenerateKey(rand.Reader); err != nil {
+		if _, keys[0], err = ed25519.GenerateKey(rand.Reader); err != nil {
 			return err
 		}
 		if secret.Data == nil {
 			secret.Data = map[string][]byte{}
 		}
-		if secret.Data[join.ID()] = key.Seed(); missing {
+		if secret.Data[join.ID()] = keys[0].Seed(); missing {
 			_, err = s.secrets.Create(ctx, secret, metav1.CreateOptions{})
 		} else {
 			_, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{})
@@ -52,5 +58,5 @@ func (s keyStore) key(ctx context.Context, join Join) (key ed25519.PrivateKey, e
 	if err != nil {
 		return nil, fmt.Errorf("keeping the agent's key in Secret %s/%s: %w; let the agent get, create and update that, or choose another with --namespace", s.namespace, s.name, err)
 	}
-	return key, nil
+	return keys, nil
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // maxStrangers is how many connections may have yet to prove who they are.
-const maxStrangers = 256
+const maxStrangers = 512
 
 // lobby is a listener that closes each connection which is not admitted in time. When it is full it
 // closes the oldest, so that callers who never speak cannot keep agents out.

@@ -40,11 +40,11 @@ type Port struct {
 	// changed is closed, and replaced, with each change of what follows.
 	changed chan struct{}
 	secret  *corev1.Secret
-	// tunnels has the oldest first. active is the one that was last handed out.
-	tunnels  []*tunnel
-	active   *tunnel
-	presence Presence
-	notify   func()
+	// tunnels has the oldest first. active is the one that was last handed out, and approved is that once the right cluster has answered there.
+	tunnels          []*tunnel
+	active, approved *tunnel
+	presence         Presence
+	notify           func()
 }
 
 // Presence is what is known of a target's agent.
@@ -189,19 +189,19 @@ func (p *Port) attach(socket *websocket.Conn, caller hello) {
 }
 
 // Connect is that of a target.Connector. A config leads through one tunnel only, since another replica
-// of the agent may turn out to be on another cluster. It prefers a tunnel that has not just been given up.
+// of the agent may turn out to be on another cluster. It takes the oldest that has not just been given up.
 func (p *Port) Connect(ctx context.Context) (_ *rest.Config, lost <-chan struct{}, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var chosen *tunnel
 	err = p.await(ctx, func() bool {
 		for _, t := range p.tunnels {
-			if !t.session.IsClosed() && (chosen == nil || t != p.active) {
+			if !t.session.IsClosed() && (chosen == nil || chosen == p.active) {
 				chosen = t
 			}
 		}
 		if chosen != nil {
-			p.active = chosen
+			p.active, p.approved = chosen, nil
 		}
 		return chosen != nil
 	})
@@ -211,7 +211,18 @@ func (p *Port) Connect(ctx context.Context) (_ *rest.Config, lost <-chan struct{
 	return configFor(chosen.dial), chosen.session.CloseChan(), nil
 }
 
-// Config leads through whichever tunnel the controller uses for a target, for as long as this process has that.
+// Judge says whether the right cluster has answered through the last config. If not, another tunnel gets its turn.
+func (p *Port) Judge(right bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.approved = nil; right {
+		p.approved = p.active
+	} else if p.active != nil && len(p.tunnels) > 1 {
+		go p.active.session.Close()
+	}
+}
+
+// Config leads through whichever tunnel the controller has approved for a target, for as long as this process has that.
 func (g *Gateway) Config(address Address) *rest.Config {
 	return configFor(func(ctx context.Context, network, host string) (net.Conn, error) {
 		p := g.port(address)
@@ -219,12 +230,12 @@ func (g *Gateway) Config(address Address) *rest.Config {
 			return nil, ErrAway
 		}
 		p.mu.Lock()
-		active := p.active
+		approved := p.approved
 		p.mu.Unlock()
-		if active == nil {
+		if approved == nil {
 			return nil, ErrAway
 		}
-		return active.dial(ctx, network, host)
+		return approved.dial(ctx, network, host)
 	})
 }
 

@@ -59,7 +59,7 @@ func (r *rig) connect(server http.HandlerFunc) (get func(url string, header http
 	api := httptest.NewTLSServer(server)
 	r.t.Cleanup(api.Close)
 	agent := &Agent{
-		Join: func() (Join, error) { return r.join, nil }, key: r.key, keyOf: r.join.ID(),
+		Join: func() (Join, error) { return r.join, nil }, keys: []ed25519.PrivateKey{r.key}, keysOf: r.join.ID(),
 		Cluster: &rest.Config{Host: api.URL + "/clusters/edge", BearerToken: "own", TLSClientConfig: rest.TLSClientConfig{Insecure: true}},
 	}
 	r.running.Go(func() { _ = agent.Run(r.t.Context()) })
@@ -146,6 +146,21 @@ func TestAHandshakeMustProveTheKeyForThisCall(t *testing.T) {
 		r.Expect(answer.Refusal == "").To(Equal(want == ""))
 		r.Expect(socket.CloseNow()).To(Succeed())
 	}
+}
+
+func TestAJoinThatStaysRefusedLeavesTheEarlierKey(t *testing.T) {
+	r := newRig(t)
+	_, fresh, err := ed25519.GenerateKey(nil)
+	r.Expect(err).NotTo(HaveOccurred())
+	agent := &Agent{keys: []ed25519.PrivateKey{fresh, r.key}, keysOf: r.join.ID()}
+
+	for range 2 {
+		r.Expect(agent.call(t.Context(), r.join)).Error().To(MatchError(errStranger))
+	}
+	socket, err := agent.call(t.Context(), r.join)
+
+	r.Expect(err).NotTo(HaveOccurred())
+	r.Expect(socket.CloseNow()).To(Succeed())
 }
 
 func TestAnAgentTrustsOnlyTheAuthorityOfItsJoinFile(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/infra/tunnel"
 )
 
 const (
@@ -56,6 +57,8 @@ func controllerGrants(user string) []runtime.ApplyConfiguration {
 		rbacv1ac.Role(providerRole, v1alpha1.SystemNamespace).WithRules(
 			allow("coordination.k8s.io", "leases", "get", "create", "update"),
 			allow("", "events", "create", "patch"),
+			allow("", "secrets", "create"),
+			allow("", "secrets", "get").WithResourceNames(tunnel.AuthoritySecret),
 		),
 		rbacv1ac.RoleBinding(providerRole, v1alpha1.SystemNamespace).WithRoleRef(roleRef("Role", providerRole)).WithSubjects(controller),
 	}
