@@ -1,4 +1,4 @@
-// Package config holds the generated manifests, for the binary to install.
+// Package config holds the manifests that the binary installs or prints.
 package config
 
 import "embed"
@@ -12,3 +12,8 @@ var CRDs embed.FS
 //
 //go:embed crd/mounts.syncset.dev_mounts.yaml
 var MountCRD []byte
+
+// Agent has the manifests of an agent, one to a file, in the directory agent.
+//
+//go:embed agent/*.yaml
+var Agent embed.FS

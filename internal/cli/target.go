@@ -78,16 +78,6 @@ func (a *targetAccess) addFlags(cmd *cobra.Command) {
 	})
 }
 
-func (a *targetAccess) addRequiredFlags(cmd *cobra.Command) {
-	a.addFlags(cmd)
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if !a.given() {
-			return usagef("say how you reach the target, with --target-context or --target-kubeconfig")
-		}
-		return nil
-	}
-}
-
 func (a *targetAccess) given() bool { return a.kubeconfig != "" || a.context != "" }
 
 func (a *targetAccess) file() string { return cmp.Or(a.kubeconfig, *a.hub.KubeConfig) }

@@ -13,6 +13,8 @@ import (
 // listedTarget is a row of `target list`. Its JSON is a promise.
 type listedTarget struct {
 	overview.Target
+	Way               string          `json:"way"`
+	Namespaces        []string        `json:"namespaces,omitempty"`
 	Labels            labels.Set      `json:"labels,omitempty"`
 	ClusterID         string          `json:"clusterID,omitempty"`
 	KubernetesVersion string          `json:"kubernetesVersion,omitempty"`
@@ -66,7 +68,10 @@ func listTargets(hub overview.Hub, selector labels.Selector) []listedTarget {
 	targets := []listedTarget{}
 	for _, t := range overview.Of(hub, overview.Scope{}).Targets {
 		obj := hub.SyncTargets[slices.IndexFunc(hub.SyncTargets, func(obj *v1alpha1.SyncTarget) bool { return obj.Name == t.Name })]
-		row := listedTarget{Target: t, Labels: obj.Labels, ClusterID: obj.Status.ClusterID, KubernetesVersion: obj.Status.KubernetesVersion}
+		row := listedTarget{Target: t, Way: "Kubeconfig", Namespaces: obj.Spec.Namespaces, Labels: obj.Labels, ClusterID: obj.Status.ClusterID, KubernetesVersion: obj.Status.KubernetesVersion}
+		if obj.Spec.Agent != nil {
+			row.Way = "Agent"
+		}
 		if obj.Spec.Git != nil {
 			row.Git = string(obj.Spec.Git.Mode)
 		}
@@ -81,13 +86,13 @@ func listTargets(hub overview.Hub, selector labels.Selector) []listedTarget {
 }
 
 func (s *screen) targets(targets []listedTarget) {
-	rows := [][]span{cellsIn(inkBold, "NAME", "STATUS", "MODE", "HEALTHY", "GIT", "VERSION", "LABELS")}
+	rows := [][]span{cellsIn(inkBold, "NAME", "STATUS", "MODE", "HEALTHY", "GIT", "VERSION", "WAY", "LABELS")}
 	if s.wide {
 		rows[0] = append(rows[0], cellsIn(inkBold, "CLUSTER", "MESSAGE")...)
 	}
 	for _, t := range targets {
 		row := slices.Concat(cellsIn("", t.Name), []span{readinessSpan(t.Readiness)}, cellsIn("", t.Mode),
-			[]span{plainSpan("%d/%d", t.Copies.Healthy, t.Copies.Total)}, cellsIn("", t.Git, t.KubernetesVersion, t.Labels.String()))
+			[]span{plainSpan("%d/%d", t.Copies.Healthy, t.Copies.Total)}, cellsIn("", t.Git, t.KubernetesVersion, t.Way, t.Labels.String()))
 		if s.wide {
 			row = append(row, cellsIn("", t.ClusterID, t.Message)...)
 		}

@@ -21,7 +21,7 @@ func newTargetRemove(c connection) *cobra.Command {
 		Use:   "remove NAME",
 		Short: "Unregister a target",
 		Long: "Delete a SyncTarget, wait until its copies are released or deleted, and then delete its credentials.\n" +
-			"The ServiceAccount on the target goes only with --target-context or --target-kubeconfig.",
+			"The ServiceAccount on the target goes only with --target-context or --target-kubeconfig. An agent stays, but can no longer connect.",
 		Example: `  syncset target remove eu-1 --target-context eu-1
   syncset target remove eu-1 --target-context eu-1 --copies delete`,
 	}

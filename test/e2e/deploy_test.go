@@ -125,3 +125,24 @@ var _ = Describe("config/default", Ordered, func() {
 		Expect(hub.Controller.Log()[logged:]).NotTo(ContainSubstring("forbidden"))
 	})
 })
+
+var _ = It("config/agent and config/agent-gateway build into what a server accepts", func(ctx SpecContext) {
+	config, overlay := filepath.Join(must(lab.Root()), "config"), must(filepath.EvalSymlinks(tempDir()))
+	build := func(dir string) string {
+		return string(must(must(krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)).AsYaml()))
+	}
+	Expect(os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), fmt.Appendf(nil, `
+resources: [%[1]s/default]
+components: [%[1]s/agent-gateway]
+configMapGenerator: [{name: syncset-agent-gateway, namespace: syncset-system, literals: ["url=https://hub.example.com:8444"]}]
+`, must(filepath.Rel(overlay, config))), 0o600)).To(Succeed())
+	gateway := build(overlay)
+	Expect(gateway).To(SatisfyAll(ContainSubstring("--agent-bind-address=:8444"), MatchRegexp(`key: url\s+name: syncset-agent-gateway-\w+`)))
+
+	us.Apply(ctx, Namespaces.New(ns))
+	for document := range strings.SplitSeq(gateway+"\n---\n"+build(filepath.Join(config, "agent")), "\n---\n") {
+		if obj := Manifest(document); slices.Contains([]string{"Deployment", "Service", "Role", "RoleBinding"}, obj.GetKind()) {
+			Expect(us.CreateDryRun(ctx, obj.In(ns))).To(Succeed())
+		}
+	}
+})

@@ -18,8 +18,6 @@ const (
 	// Namespace holds the accounts on a target. It is not the controller's own, so that to uninstall
 	// SyncSet from a cluster locks no other hub out of it.
 	Namespace = "syncset-access"
-	// DefaultRole is bound unless another is chosen, since a SyncSet may name any kind.
-	DefaultRole = "cluster-admin"
 
 	// labelAccount is on an account's bindings and tokens, and on the hub's Secret.
 	labelAccount  = "syncset.dev/account"
@@ -30,6 +28,8 @@ const (
 type account struct {
 	*Cluster
 	name, hubID string
+	// namespaces are the only ones in which it has rights, if there are any.
+	namespaces []string
 }
 
 // accountName differs between hubs, and is short enough for a label.
@@ -56,68 +56,62 @@ func (a account) exists(ctx context.Context) (bool, error) {
 	return err == nil, client.IgnoreNotFound(err)
 }
 
-func (a account) bindings(ctx context.Context) ([]rbacv1.ClusterRoleBinding, error) {
-	var list rbacv1.ClusterRoleBindingList
-	err := a.endpoint.Client.List(ctx, &list, client.MatchingLabels{labelAccount: a.name})
-	return list.Items, err
+// bindings returns the account's bindings in all namespaces, and what each gives.
+func (a account) bindings(ctx context.Context) (objects []client.Object, given []binding, err error) {
+	var wide rbacv1.ClusterRoleBindingList
+	var narrow rbacv1.RoleBindingList
+	for _, list := range []client.ObjectList{&wide, &narrow} {
+		if err := a.endpoint.Client.List(ctx, list, client.MatchingLabels{labelAccount: a.name}); err != nil {
+			return nil, nil, asAdministrator(err)
+		}
+	}
+	for _, b := range wide.Items {
+		objects, given = append(objects, &b), append(given, binding{Role: b.RoleRef.Name})
+	}
+	for _, b := range narrow.Items {
+		objects, given = append(objects, &b), append(given, binding{b.Namespace, b.RoleRef.Name})
+	}
+	return objects, given, nil
 }
 
-// create makes what is missing, and returns the roles that it has bound: by default, those that were.
-func (a account) create(ctx context.Context, roles []string) ([]string, error) {
+// create makes what is missing, and takes nothing away.
+func (a account) create(ctx context.Context, g grant) error {
 	c := a.endpoint.Client
-	for _, role := range roles {
-		if role == DefaultRole {
-			continue // a workspace has it, but does not show it
+	for _, role := range g.roles {
+		if role == DefaultRole || role == DefaultNamespaceRole {
+			continue // a workspace does not show the roles that are built in
 		}
 		if err := c.Get(ctx, client.ObjectKey{Name: role}, &rbacv1.ClusterRole{}); apierrors.IsNotFound(err) {
-			return nil, fmt.Errorf("there is no ClusterRole %s on the target; create it there first", role)
+			return fmt.Errorf("there is no ClusterRole %s on the target; create it there first", role)
 		} else if err != nil {
-			return nil, asAdministrator(err)
+			return asAdministrator(err)
 		}
 	}
-	if len(roles) == 0 {
-		bound, err := a.bindings(ctx)
-		if err != nil {
-			return nil, asAdministrator(err)
-		}
-		for _, binding := range bound {
-			roles = append(roles, binding.RoleRef.Name)
-		}
+	var objects []client.Object
+	for _, namespace := range append([]string{Namespace}, g.namespaces...) {
+		objects = append(objects, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 	}
-	if len(roles) == 0 {
-		roles = []string{DefaultRole}
-	}
-	objects := []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace}}, a.serviceAccount()}
-	for _, role := range roles {
-		objects = append(objects, &rbacv1.ClusterRoleBinding{
-			ObjectMeta: a.meta("", "syncset:"+a.name+":"+role),
-			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
-			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: Namespace, Name: a.name}},
-		})
+	objects = append(objects, a.serviceAccount())
+	for _, b := range g.bindings() {
+		objects = append(objects, b.object(a.meta("", b.name(a.name)), []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: Namespace, Name: a.name}}))
 	}
 	for _, obj := range objects {
 		if err := client.IgnoreAlreadyExists(c.Create(ctx, obj)); err != nil {
-			return nil, asAdministrator(err)
-		}
-	}
-	return roles, a.unbind(ctx, roles)
-}
-
-// unbind takes away all roles but those to keep.
-func (a account) unbind(ctx context.Context, keep []string) error {
-	bound, err := a.bindings(ctx)
-	if err != nil {
-		return asAdministrator(err)
-	}
-	for _, binding := range bound {
-		if slices.Contains(keep, binding.RoleRef.Name) {
-			continue
-		}
-		if err := a.discard(ctx, &binding); err != nil {
-			return err
+			return asAdministrator(err)
 		}
 	}
 	return nil
+}
+
+// unbind takes away all bindings but those to keep, and returns how many.
+func (a account) unbind(ctx context.Context, keep []binding) (removed int, err error) {
+	objects, given, err := a.bindings(ctx)
+	for i := 0; i < len(objects) && err == nil; i++ {
+		if !slices.Contains(keep, given[i]) {
+			removed, err = removed+1, a.discard(ctx, objects[i])
+		}
+	}
+	return removed, err
 }
 
 // remove deletes the ServiceAccount last, so that an attempt that fails can be made again.
@@ -127,7 +121,7 @@ func (a account) remove(ctx context.Context) error {
 		err = a.revoke(ctx, tokens...)
 	}
 	if err == nil {
-		err = a.unbind(ctx, nil)
+		_, err = a.unbind(ctx, nil)
 	}
 	if err == nil {
 		err = a.discard(ctx, a.serviceAccount())

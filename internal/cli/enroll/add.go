@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,7 +20,10 @@ import (
 type AddOptions struct {
 	Labels       map[string]string
 	ClusterRoles []string
-	Route        Route
+	// Namespaces confine the target, and AllNamespaces ends that.
+	Namespaces    []string
+	AllNamespaces bool
+	Route         Route
 }
 
 // Add gives the hub an account on a cluster, and registers the cluster with it.
@@ -33,29 +36,51 @@ func (h *Hub) Add(ctx context.Context, name string, cluster *Cluster, o AddOptio
 	if err != nil {
 		return err
 	}
-	if err := h.vacant(ctx, name, stored, a); err != nil {
-		return err
-	}
 	address, err := o.address(stored, cluster)
 	if err != nil {
 		return err
 	}
-	if err := h.rehearse(ctx, name, target, stored, o); err != nil {
-		return err
-	}
-
-	roles, err := a.create(ctx, o.ClusterRoles)
+	agent, err := h.verifier(ctx, name)
 	if err != nil {
 		return err
 	}
-	h.say("%s on the target is bound to %s", a, strings.Join(roles, ", "))
+	_, bound, err := a.bindings(ctx)
+	if err != nil {
+		return err
+	}
+	if len(bound) == 0 {
+		bound = agent.installation().Bindings
+	}
+	g := o.grant(target, bound)
+	a.namespaces = g.namespaces
+	if err := h.vacant(ctx, name, stored, a); err != nil {
+		return err
+	}
+	way := func(spec *v1alpha1.SyncTargetSpec) {
+		spec.Kubeconfig.SecretRef, spec.Agent, spec.Namespaces = stored.ref(), nil, g.namespaces
+	}
+	if err := h.rehearse(ctx, name, target, stored, o.Labels, way); err != nil {
+		return err
+	}
+
+	h.announce(g)
+	if err := a.create(ctx, g); err != nil {
+		return err
+	}
+	h.say("%s on the target is bound to %s", a, g)
 	if earlier := stored.account(); earlier != "" && earlier != a.name {
 		h.say("ServiceAccount %s/%s, of the hub that this one was restored from, stays", Namespace, earlier)
 	}
 	if err := h.equip(ctx, stored, a, address); err != nil {
 		return err
 	}
-	if err := register(ctx, h.client, name, target, o, stored.use); err != nil {
+	if err := register(ctx, h.client, name, target, o.Labels, way); err != nil {
+		return err
+	}
+	if err := h.narrow(ctx, stored, a, g); err != nil {
+		return err
+	}
+	if err := h.dismissAgent(ctx, agent); err != nil {
 		return err
 	}
 	if target != nil && target.DeletionTimestamp != nil {
@@ -63,6 +88,21 @@ func (h *Hub) Add(ctx context.Context, name string, cluster *Cluster, o AddOptio
 	}
 	h.say("SyncTarget %s is registered", name)
 	return nil
+}
+
+// narrow comes after the SyncTarget's change, so that the controller loses no right that it still uses.
+func (h *Hub) narrow(ctx context.Context, stored *credentials, a account, g grant) error {
+	removed, err := a.unbind(ctx, g.bindings())
+	if err != nil {
+		return fmt.Errorf("%s still has earlier rights: %w", a, err)
+	}
+	if removed == 0 {
+		return nil
+	}
+	h.say("earlier bindings deleted: %d", removed)
+	// The first check may have passed thanks to those.
+	address, token := stored.content()
+	return a.verify(ctx, token, address)
 }
 
 // vacant refuses what the controller would, and a Secret that is somebody else's.
@@ -78,8 +118,9 @@ func (h *Hub) vacant(ctx context.Context, name string, stored *credentials, a ac
 		return err
 	}
 	for _, other := range list.Items {
-		if other.Name != name && other.Status.ClusterID == a.who.ID {
-			return fmt.Errorf("this cluster is registered as target %s already; use that name, or remove it first", other.Name)
+		apart := len(a.namespaces) > 0 && len(other.Spec.Namespaces) > 0 && !sets.New(a.namespaces...).HasAny(other.Spec.Namespaces...)
+		if other.Name != name && a.pins.Has(other.Status.ClusterID) && !apart {
+			return fmt.Errorf("this cluster is registered as target %s already; use that name, remove it first, or give the two --namespaces that do not overlap", other.Name)
 		}
 	}
 	return nil
@@ -97,14 +138,14 @@ func (o AddOptions) address(stored *credentials, cluster *Cluster) (*clientcmdap
 }
 
 // rehearse learns what the hub would refuse before anything is created on the target.
-func (h *Hub) rehearse(ctx context.Context, name string, target *v1alpha1.SyncTarget, stored *credentials, o AddOptions) error {
+func (h *Hub) rehearse(ctx context.Context, name string, target *v1alpha1.SyncTarget, stored *credentials, add labels.Set, way func(*v1alpha1.SyncTargetSpec)) error {
 	dry := client.NewDryRunClient(h.client)
 	if !stored.exist() {
 		if err := dry.Create(ctx, stored.DeepCopy()); err != nil {
 			return fmt.Errorf("writing %s on the hub: %w", stored, err)
 		}
 	}
-	return register(ctx, dry, name, target, o, stored.use)
+	return register(ctx, dry, name, target, add, way)
 }
 
 // equip keeps the stored token if the cluster still has it.
@@ -123,13 +164,13 @@ func (h *Hub) equip(ctx context.Context, stored *credentials, a account, address
 	return h.store(ctx, stored, a, address, token)
 }
 
-// register creates the SyncTarget, or changes only the labels, the namespaces and the way of the one that exists.
-func register(ctx context.Context, c client.Client, name string, existing *v1alpha1.SyncTarget, o AddOptions, way func(*v1alpha1.SyncTargetSpec)) (err error) {
+// register creates the SyncTarget, or changes in the one that exists only the labels and what way does.
+func register(ctx context.Context, c client.Client, name string, existing *v1alpha1.SyncTarget, add labels.Set, way func(*v1alpha1.SyncTargetSpec)) (err error) {
 	target := &v1alpha1.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	if existing != nil {
 		target = existing.DeepCopy()
 	}
-	target.Labels = labels.Merge(target.Labels, o.Labels)
+	target.Labels = labels.Merge(target.Labels, add)
 	way(&target.Spec)
 	if existing != nil {
 		err = c.Patch(ctx, target, client.MergeFrom(existing))

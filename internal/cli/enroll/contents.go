@@ -68,7 +68,7 @@ func ContentsOf(ctx context.Context, hub *kube.Endpoint) (Contents, error) {
 
 // RevokeCommand returns the command that deletes an account from its target, for when the hub no longer can.
 func RevokeCommand(account string) string {
-	return fmt.Sprintf("kubectl delete serviceaccounts,secrets,clusterrolebindings -A -l %s=%s", labelAccount, account)
+	return fmt.Sprintf("kubectl delete serviceaccounts,secrets,rolebindings,clusterrolebindings -A -l %s=%s", labelAccount, account)
 }
 
 // DeleteReleased deletes the content that was stored for repairs. A controller may be stopped before it has done that.

@@ -59,11 +59,6 @@ func (c *credentials) ref() v1alpha1.KubeconfigSecretRef {
 	return v1alpha1.KubeconfigSecretRef{SecretRef: v1alpha1.SecretRef{Namespace: c.Namespace, Name: c.Name}, Key: kubeconfigKey}
 }
 
-// use makes these credentials the way to a target.
-func (c *credentials) use(spec *v1alpha1.SyncTargetSpec) {
-	spec.Kubeconfig.SecretRef, spec.Agent = c.ref(), nil
-}
-
 // content returns no address unless the kubeconfig has the form in which it was stored.
 func (c *credentials) content() (address *clientcmdapi.Cluster, token string) {
 	config, err := clientcmd.Load(c.Data[kubeconfigKey])
@@ -76,10 +71,12 @@ func (c *credentials) content() (address *clientcmdapi.Cluster, token string) {
 // sameCluster refuses a context that leads elsewhere than the target does. The target may be nil.
 func sameCluster(name string, target *v1alpha1.SyncTarget, stored *credentials, cluster *Cluster) error {
 	known := stored.Annotations[annotationCluster]
-	if target != nil && target.Status.ClusterID != "" {
+	// The namespace that pinned a confined target may be gone, so the cluster that issued its token counts too.
+	issuer := target != nil && len(target.Spec.Namespaces) > 0 && target.Spec.Kubeconfig.SecretRef == stored.ref() && known == cluster.who.ID
+	if target != nil && target.Status.ClusterID != "" && !issuer {
 		known = target.Status.ClusterID
 	}
-	if known != "" && known != cluster.who.ID {
+	if known != "" && !cluster.pins.Has(known) {
 		return fmt.Errorf("target %[1]s is cluster %[2]s, but the context leads to %[3]s; choose another --target-context, or to replace the cluster, first run `syncset target remove %[1]s` without one",
 			name, known, cluster.who.ID)
 	}
@@ -135,16 +132,23 @@ func (h *Hub) renew(ctx context.Context, c *credentials, a account, address *cli
 	return nil
 }
 
+// ErrNeedsContext says that a command cannot do without access to the target.
+var ErrNeedsContext = errors.New("say how you reach it, with --target-context or --target-kubeconfig")
+
 // Rotate replaces the token that Add stored.
 func (h *Hub) Rotate(ctx context.Context, name string, cluster *Cluster) error {
 	target, err := h.existingTarget(ctx, name)
 	if err != nil {
 		return err
 	}
+	if target.Spec.Agent != nil {
+		return fmt.Errorf("target %s has an agent; leave out --target-context and --target-kubeconfig", name)
+	}
 	stored, a, err := h.enrolment(ctx, name, target, cluster)
 	if err != nil {
 		return err
 	}
+	a.namespaces = target.Spec.Namespaces
 	address, _ := stored.content()
 	if ref := target.Spec.Kubeconfig.SecretRef; ref != stored.ref() || stored.account() != a.name || address == nil {
 		return fmt.Errorf("the kubeconfig of target %s is not one that `syncset target add` stored for this hub; run that, or update Secret %s/%s yourself", name, ref.Namespace, ref.Name)

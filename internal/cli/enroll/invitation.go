@@ -2,8 +2,10 @@ package enroll
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -17,8 +19,12 @@ import (
 	"syncset.dev/syncset/internal/infra/tunnel"
 )
 
-// entrancePatience lets a controller that has just started publish its entrance.
-const entrancePatience = 5 * time.Second
+const (
+	// entrancePatience lets a controller that has just started publish its entrance.
+	entrancePatience = 5 * time.Second
+
+	annotationInstallation = "syncset.dev/installation"
+)
 
 func (h *Hub) entrance(ctx context.Context) (tunnel.Entrance, error) {
 	var secret corev1.Secret
@@ -49,6 +55,19 @@ func (v *verifier) String() string { return "Secret " + v.Namespace + "/" + v.Na
 
 func (v *verifier) exists() bool { return v.UID != "" }
 
+// installation is empty unless manifests were printed.
+func (v *verifier) installation() (in installation) {
+	if json.Unmarshal([]byte(v.Annotations[annotationInstallation]), &in) != nil {
+		return installation{}
+	}
+	return in
+}
+
+func (v *verifier) remember(in installation) {
+	text, _ := json.Marshal(in) // it has only strings and a bool
+	metav1.SetMetaDataAnnotation(&v.ObjectMeta, annotationInstallation, string(text))
+}
+
 // invitation is a join that the hub does not know yet.
 type invitation struct {
 	tunnel.Join
@@ -57,8 +76,8 @@ type invitation struct {
 	asRead   *corev1.Secret
 }
 
-// invite changes nothing on the hub.
-func (h *Hub) invite(ctx context.Context, name string, ttl time.Duration) (*invitation, error) {
+// invite changes nothing on the hub. The target may be nil.
+func (h *Hub) invite(ctx context.Context, name string, target *v1alpha1.SyncTarget, ttl time.Duration) (*invitation, error) {
 	entrance, err := h.entrance(ctx)
 	if err != nil {
 		return nil, err
@@ -68,6 +87,9 @@ func (h *Hub) invite(ctx context.Context, name string, ttl time.Duration) (*invi
 		return nil, err
 	}
 	i := &invitation{expires: time.Now().Add(ttl), verifier: v, asRead: v.DeepCopy()}
+	if target == nil || target.Spec.Agent == nil {
+		v.Data = nil // the key of an agent that was dismissed must not come back to life
+	}
 	i.Join = tunnel.Invite(&v.Secret, entrance, name, i.expires)
 	metav1.SetMetaDataLabel(&v.ObjectMeta, v1alpha1.LabelCredential, "true")
 	return i, nil
@@ -84,6 +106,16 @@ func (h *Hub) record(ctx context.Context, i *invitation) (err error) {
 		return fmt.Errorf("writing %s on the hub: %w", i.verifier, err)
 	}
 	h.say("%s verifies a join token that works once, until %s", i.verifier, i.expires.UTC().Format(time.RFC3339))
+	return nil
+}
+
+func printAfter(out io.Writer, text []byte, commit func() error) error {
+	if err := commit(); err != nil {
+		return err
+	}
+	if _, err := out.Write(text); err != nil {
+		return fmt.Errorf("printing the manifests: %w; run this again", err)
+	}
 	return nil
 }
 

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -22,6 +24,8 @@ import (
 type Cluster struct {
 	endpoint *kube.Endpoint
 	who      kube.Identity
+	// pins are the ids that a SyncTarget may have for it. One with spec.namespaces is pinned by the UID of a namespace.
+	pins sets.Set[string]
 	// address has no reference to a local file.
 	address *clientcmdapi.Cluster
 }
@@ -59,7 +63,19 @@ func Connect(ctx context.Context, file, contextName string) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("context %s does not work: %s; see that kubectl can use it", contextName, kube.Describe(err))
 	}
-	return c, nil
+	return c, c.readPins(ctx)
+}
+
+func (c *Cluster) readPins(ctx context.Context) error {
+	if c.pins = sets.New(c.who.ID); c.who.Workspace {
+		return nil
+	}
+	var namespaces corev1.NamespaceList
+	err := c.endpoint.Client.List(ctx, &namespaces)
+	for _, namespace := range namespaces.Items {
+		c.pins.Insert(string(namespace.UID))
+	}
+	return asAdministrator(err)
 }
 
 func addressOf(config *clientcmdapi.Config, contextName string) (*clientcmdapi.Cluster, error) {

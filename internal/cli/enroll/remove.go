@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -21,6 +22,10 @@ func (h *Hub) Remove(ctx context.Context, name string, cluster *Cluster, policy 
 	if err != nil {
 		return err
 	}
+	agent, err := h.verifier(ctx, name)
+	if err != nil {
+		return err
+	}
 	revocable := false
 	if cluster != nil {
 		if revocable, err = a.exists(ctx); err != nil {
@@ -28,7 +33,7 @@ func (h *Hub) Remove(ctx context.Context, name string, cluster *Cluster, policy 
 		}
 	}
 	enrolled := revocable || stored.account() != ""
-	if target == nil && !enrolled {
+	if target == nil && !enrolled && !agent.exists() {
 		return noTarget(name)
 	}
 	if target != nil {
@@ -36,14 +41,23 @@ func (h *Hub) Remove(ctx context.Context, name string, cluster *Cluster, policy 
 		if err := h.unregister(ctx, target, policy); err != nil {
 			return err
 		}
-		if ref := target.Spec.Kubeconfig.SecretRef; ref.SecretRef != stored.ref().SecretRef || stored.exist() && stored.account() == "" {
-			h.say("Secret %s/%s stays, since `syncset target add` did not write it", ref.Namespace, ref.Name)
-		}
+		h.mentionOwn(target, stored)
+	}
+	if err := h.dismissAgent(ctx, agent); err != nil {
+		return err
 	}
 	if !enrolled {
 		return nil
 	}
 	return h.dismiss(ctx, name, stored, a)
+}
+
+// mentionOwn says so if a target had a kubeconfig of the user's own.
+func (h *Hub) mentionOwn(target *v1alpha1.SyncTarget, stored *credentials) {
+	ref := target.Spec.Kubeconfig.SecretRef
+	if target.Spec.Agent == nil && (ref.SecretRef != stored.ref().SecretRef || stored.exist() && stored.account() == "") {
+		h.say("Secret %s/%s stays, since `syncset target add` did not write it", ref.Namespace, ref.Name)
+	}
 }
 
 func (h *Hub) unregister(ctx context.Context, target *v1alpha1.SyncTarget, policy v1alpha1.DeletionPolicy) error {
@@ -86,15 +100,8 @@ func (h *Hub) unregister(ctx context.Context, target *v1alpha1.SyncTarget, polic
 
 // dismiss deletes the account, and then the Secret that says which cluster has it.
 func (h *Hub) dismiss(ctx context.Context, name string, stored *credentials, a account) error {
-	var others v1alpha1.SyncTargetList
-	if err := h.client.List(ctx, &others); err != nil {
+	if used, err := h.stillUsed(ctx, stored); used || err != nil {
 		return err
-	}
-	for _, other := range others.Items {
-		if other.Spec.Kubeconfig.SecretRef.SecretRef == stored.ref().SecretRef {
-			h.say("%s and its account stay, since SyncTarget %s uses them", stored, other.Name)
-			return nil
-		}
 	}
 	if a.Cluster != nil {
 		if err := a.remove(ctx); err != nil {
@@ -105,14 +112,36 @@ func (h *Hub) dismiss(ctx context.Context, name string, stored *credentials, a a
 	if stored.account() == "" {
 		return nil
 	}
-	if err := client.IgnoreNotFound(h.client.Delete(ctx, &stored.Secret, client.Preconditions{UID: &stored.UID})); err != nil {
+	if err := h.deleteSecret(ctx, &stored.Secret); err != nil {
 		return err
 	}
-	h.say("%s is deleted", stored)
 	if stored.account() != a.name {
 		h.say("ServiceAccount %s/%s, of the hub that this one was restored from, stays", Namespace, stored.account())
 	} else if a.Cluster == nil {
 		h.say("%s stays on the target, and its token still works; to delete it, run `syncset target remove %s --target-context CONTEXT`", a, name)
 	}
+	return nil
+}
+
+// stillUsed reports whether a SyncTarget names the credentials, and says so.
+func (h *Hub) stillUsed(ctx context.Context, stored *credentials) (bool, error) {
+	var others v1alpha1.SyncTargetList
+	if err := h.client.List(ctx, &others); err != nil {
+		return false, err
+	}
+	for _, other := range others.Items {
+		if other.Spec.Kubeconfig.SecretRef.SecretRef == stored.ref().SecretRef {
+			h.say("%s and its account stay, since SyncTarget %s uses them", stored, other.Name)
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func (h *Hub) deleteSecret(ctx context.Context, secret *corev1.Secret) error {
+	if err := client.IgnoreNotFound(h.client.Delete(ctx, secret, client.Preconditions{UID: &secret.UID})); err != nil {
+		return fmt.Errorf("deleting Secret %s/%s on the hub: %w", secret.Namespace, secret.Name, err)
+	}
+	h.say("Secret %s/%s is deleted", secret.Namespace, secret.Name)
 	return nil
 }

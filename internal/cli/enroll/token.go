@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -87,6 +88,8 @@ func (a account) verify(ctx context.Context, token string, stored *clientcmdapi.
 	switch {
 	case err == nil:
 		return nil
+	case apierrors.IsForbidden(refusal) && len(a.namespaces) > 0:
+		return fmt.Errorf("%s has too few rights: %w; its --cluster-role must allow get on namespaces, and get, list, watch, create, patch and delete on each kind that is synced", a, refusal)
 	case apierrors.IsForbidden(refusal):
 		return fmt.Errorf("%s has too few rights: %w; its --cluster-role must allow get, list, watch, create, patch and delete on namespaces and on each kind that is synced", a, refusal)
 	default:
@@ -110,9 +113,33 @@ func (a account) probe(ctx context.Context, address *clientcmdapi.Cluster, token
 	if err != nil {
 		return err
 	}
+	if len(a.namespaces) > 0 {
+		return a.probeNamespaces(ctx, endpoint)
+	}
 	who, err := endpoint.Identify(ctx)
 	if err == nil && who != a.who {
-		return errors.New("another cluster answers")
+		return errOtherCluster
 	}
 	return err
+}
+
+var errOtherCluster = errors.New("another cluster answers")
+
+// probeNamespaces needs no cluster-wide right: a RoleBinding can let its own namespace be read.
+func (a account) probeNamespaces(ctx context.Context, endpoint *kube.Endpoint) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, name := range a.namespaces {
+		group.Go(func() error {
+			var theirs, ours corev1.Namespace
+			if err := endpoint.GetJSON(ctx, "/api/v1/namespaces/"+name, &theirs); err != nil {
+				return err
+			}
+			err := a.endpoint.GetJSON(ctx, "/api/v1/namespaces/"+name, &ours)
+			if err == nil && theirs.UID != ours.UID {
+				return errOtherCluster
+			}
+			return err
+		})
+	}
+	return group.Wait()
 }

@@ -1,0 +1,122 @@
+package enroll
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"syncset.dev/syncset/config"
+	"syncset.dev/syncset/internal/infra/tunnel"
+)
+
+const (
+	// AgentNamespace is that of config/agent. The agents of all hubs share it.
+	AgentNamespace = "syncset-agent"
+
+	// labelAgent is on all that belongs to one agent, and has its name.
+	labelAgent     = "syncset.dev/agent"
+	annotationJoin = "syncset.dev/join"
+)
+
+// installation is how an agent's manifests differ from config/agent. The hub remembers the last that it printed.
+type installation struct {
+	Name        string    `json:"name"`
+	Image       string    `json:"image,omitempty"`
+	AllowMounts bool      `json:"allowMounts,omitempty"`
+	Bindings    []binding `json:"bindings"`
+}
+
+// manifests are the objects of one agent.
+type manifests struct {
+	namespace  corev1.Namespace
+	account    corev1.ServiceAccount
+	keyRole    rbacv1.Role
+	keyBinding rbacv1.RoleBinding
+	deployment appsv1.Deployment
+	key, join  corev1.Secret
+	bindings   []client.Object
+}
+
+func (in installation) manifests(join tunnel.Join) (*manifests, error) {
+	m := &manifests{}
+	for file, into := range map[string]any{
+		"namespace": &m.namespace, "account": &m.account, "key-role": &m.keyRole, "key-binding": &m.keyBinding, "deployment": &m.deployment,
+	} {
+		data, err := config.Agent.ReadFile("agent/" + file + ".yaml")
+		if err = errors.Join(err, yaml.UnmarshalStrict(data, into)); err != nil {
+			return nil, fmt.Errorf("config/agent/%s.yaml: %w", file, err)
+		}
+	}
+	secret := corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace.Name}}
+	// The key's Secret has no data here, so to apply it again leaves the agent's alone.
+	m.key, m.join = secret, secret
+	for _, obj := range []client.Object{&m.account, &m.keyRole, &m.keyBinding, &m.deployment, &m.key, &m.join} {
+		obj.SetName(in.Name)
+		obj.SetLabels(in.label(obj.GetLabels()))
+	}
+	m.key.Name = join.KeySecret()
+	m.join.Name, m.join.Data = in.Name+"-join", map[string][]byte{"join": join.File()}
+	m.keyRole.Rules[0].Verbs, m.keyRole.Rules[0].ResourceNames = []string{"get", "update"}, []string{m.key.Name}
+	m.keyBinding.RoleRef.Name, m.keyBinding.Subjects[0].Name = in.Name, in.Name
+	for _, b := range in.Bindings {
+		m.bindings = append(m.bindings, b.object(metav1.ObjectMeta{Name: b.name(in.Name), Labels: in.label(nil)}, m.keyBinding.Subjects))
+	}
+
+	spec, pod := &m.deployment.Spec, &m.deployment.Spec.Template
+	spec.Selector.MatchLabels, pod.Labels = in.label(spec.Selector.MatchLabels), in.label(pod.Labels)
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotationJoin, join.ID())
+	pod.Spec.ServiceAccountName, pod.Spec.Volumes[0].Secret.SecretName = in.Name, m.join.Name
+	container := m.container()
+	if container.Image = cmp.Or(in.Image, container.Image); in.AllowMounts {
+		container.Args = append(container.Args, "--allow-mounts")
+	}
+	return m, nil
+}
+
+func (in installation) label(to map[string]string) map[string]string {
+	return labels.Merge(to, labels.Set{labelAgent: in.Name})
+}
+
+func (m *manifests) container() *corev1.Container {
+	return &m.deployment.Spec.Template.Spec.Containers[0]
+}
+
+func (m *manifests) all() ([]byte, error) {
+	objects := append([]client.Object{&m.namespace, &m.account, &m.key, &m.keyRole, &m.keyBinding}, m.bindings...)
+	return documents(append(objects, &m.join, &m.deployment)...)
+}
+
+// rotation has no binding, so it gives back no right that the cluster's owner has taken away.
+func (m *manifests) rotation() ([]byte, error) { return documents(&m.join, &m.deployment) }
+
+func documents(objects ...client.Object) ([]byte, error) {
+	all := make([][]byte, len(objects))
+	for i, obj := range objects {
+		var err error
+		if all[i], err = yaml.Marshal(obj); err != nil {
+			return nil, err
+		}
+	}
+	return bytes.Join(all, []byte("---\n")), nil
+}
+
+// uninstallCommand leaves the namespace, which other agents may use.
+func (in installation) uninstallCommand() string {
+	return fmt.Sprintf("kubectl delete deployments,serviceaccounts,secrets,roles,rolebindings,clusterrolebindings -A -l %s=%s", labelAgent, in.Name)
+}
+
+func (in installation) unbindCommand(b binding) string {
+	if b.Namespace == "" {
+		return "kubectl delete clusterrolebinding " + b.name(in.Name)
+	}
+	return fmt.Sprintf("kubectl -n %s delete rolebinding %s", b.Namespace, b.name(in.Name))
+}
