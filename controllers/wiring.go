@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/cluster"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/core/plan"
@@ -34,7 +35,7 @@ func (h *hub) wireAPI(ctx context.Context) {
 	api.SyncTargets.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncTarget]) {
 		h.target.Add(c.Key)
 		h.inventory.Add(c.Key)
-		if c.Had && (!c.Has || c.Old.Status.ClusterID != c.New.Status.ClusterID) {
+		if c.Had && (!c.Has || cluster.ClaimChanged(c.Old, c.New)) {
 			h.target.Add(api.SyncTargets.Objects.Keys()...) // one of them may be its duplicate
 		}
 		h.credentialsChanged(c.Old, c.New)

@@ -129,6 +129,8 @@ const (
 	ReasonAwaitingReview = "AwaitingReview"
 	// ReasonDeclined is that of one whose change a reviewer has said no to.
 	ReasonDeclined = "Declined"
+	// ReasonOutsideNamespaces is that of one which its SyncTarget's spec.namespaces leaves out.
+	ReasonOutsideNamespaces = "OutsideNamespaces"
 	// ReasonAwaitingTurn is that of one which comes later in its Bundle.
 	ReasonAwaitingTurn = "AwaitingTurn"
 	// ReasonAwaitingDependency is that of one whose SyncSet depends on another.

@@ -142,8 +142,12 @@ type SyncTargetStatus struct {
 	Hints map[string]string `json:"hints,omitempty"`
 	// ClusterID is the UID of the cluster's kube-system namespace, or a workspace's logical
 	// cluster name. It is pinned on first contact: nothing is written while another cluster answers.
+	// If kube-system could not be read then, it is the UID of the first of spec.namespaces that could.
 	// +optional
 	ClusterID string `json:"clusterID,omitempty"`
+	// NamespaceUIDs has the UIDs of spec.namespaces, and that of kube-system if it is known. The cluster is the same while one of them matches.
+	// +optional
+	NamespaceUIDs map[string]string `json:"namespaceUIDs,omitempty"`
 	// KubernetesVersion is the version that the target reports.
 	// +optional
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`

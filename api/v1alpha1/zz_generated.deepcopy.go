@@ -1677,6 +1677,13 @@ func (in *SyncTargetStatus) DeepCopyInto(out *SyncTargetStatus) {
 			(*out)[key] = val
 		}
 	}
+	if in.NamespaceUIDs != nil {
+		in, out := &in.NamespaceUIDs, &out.NamespaceUIDs
+		*out = make(map[string]string, len(*in))
+		for key, val := range *in {
+			(*out)[key] = val
+		}
+	}
 	if in.Agent != nil {
 		in, out := &in.Agent, &out.Agent
 		*out = new(AgentStatus)

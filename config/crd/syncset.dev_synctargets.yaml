@@ -358,6 +358,7 @@ spec:
                 description: |-
                   ClusterID is the UID of the cluster's kube-system namespace, or a workspace's logical
                   cluster name. It is pinned on first contact: nothing is written while another cluster answers.
+                  If kube-system could not be read then, it is the UID of the first of spec.namespaces that could.
                 type: string
               conditions:
                 description: Conditions holds Ready, which is true while the target
@@ -429,6 +430,13 @@ spec:
               kubernetesVersion:
                 description: KubernetesVersion is the version that the target reports.
                 type: string
+              namespaceUIDs:
+                additionalProperties:
+                  type: string
+                description: NamespaceUIDs has the UIDs of spec.namespaces, and that
+                  of kube-system if it is known. The cluster is the same while one
+                  of them matches.
+                type: object
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.

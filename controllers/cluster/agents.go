@@ -16,7 +16,7 @@ import (
 const reasonUnreachable = string(v1alpha1.Unreachable)
 
 // agentLink is link for a target whose agent dials us.
-func (l *Links) agentLink(obj *v1alpha1.SyncTarget) *state.Link {
+func (l *Links) agentLink(ctx context.Context, obj *v1alpha1.SyncTarget) *state.Link {
 	if l.Gateway == nil {
 		l.stopProbing(obj.Name)
 		return down(problem.New(reasonUnreachable, "the controller takes no agents").WithHint("run it with --agent-bind-address and --agent-url"))
@@ -28,13 +28,13 @@ func (l *Links) agentLink(obj *v1alpha1.SyncTarget) *state.Link {
 	p := l.probers[obj.Name]
 	if p == nil || p.port == nil {
 		l.stopProbing(obj.Name)
-		ctx, stop := context.WithCancel(l.Lifetime)
+		lifetime, stop := context.WithCancel(l.Lifetime)
 		address := tunnel.Address{Hub: string(l.Hub.ID), Target: obj.Name}
-		p = &prober{port: l.Gateway.Open(ctx, address, l.Hub.Endpoint.Client, func() { l.Probed(obj.Name) }), stop: stop}
-		l.startProbing(ctx, obj.Name, p, p.port)
+		p = &prober{port: l.Gateway.Open(lifetime, address, l.Hub.Endpoint.Client, func() { l.Probed(obj.Name) }), stop: stop}
+		l.startProbing(lifetime, obj.Name, p, p.port)
 	}
 	p.port.Follow(secret)
-	probe, agent := p.last.Load(), p.port.Presence()
+	probe, agent := p.latest(obj), p.port.Presence()
 	switch {
 	case !agent.Joined && secret == nil && problem.Of("", err).Reason != "SecretMissing":
 		return down(state.Private(problem.Of("SecretMissing", err)))
@@ -45,7 +45,7 @@ func (l *Links) agentLink(obj *v1alpha1.SyncTarget) *state.Link {
 	case !agent.Joined:
 		return down(problem.New(reasonUnreachable, "no agent has joined yet").WithHint("start it on the cluster, and read its log"))
 	case agent.Connected, probe == nil && agent.LastSeen.IsZero():
-		return l.judge(obj, probe)
+		return l.judge(ctx, obj, probe)
 	}
 	why := problem.New(reasonUnreachable, "its agent is away: %s", cmp.Or(agent.Why, "it has not called since the controller started"))
 	if seen := l.agentStatus(obj); seen != nil && seen.LastSeen != nil {

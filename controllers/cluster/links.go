@@ -2,14 +2,16 @@ package cluster
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/target"
 	"syncset.dev/syncset/internal/infra/tunnel"
 )
@@ -35,46 +37,53 @@ type prober struct {
 	kubeconfig []byte
 	port       *tunnel.Port
 	stop       context.CancelFunc
+	start      func(*v1alpha1.SyncTarget) *run
+	run        *run
+}
+
+// run is the probing for one list of namespaces.
+type run struct {
+	namespaces []string
+	stop       context.CancelFunc
 	last       atomic.Pointer[target.Probe]
+	// shown remembers whether an endpoint has shown a confined target's namespaces.
+	shown sync.Map
 }
 
 func down(why problem.Problem) *state.Link { return &state.Link{Problem: why} }
 
 // link says whether the target can be used, or returns nil while that is not known yet.
-func (l *Links) link(obj *v1alpha1.SyncTarget) *state.Link {
+func (l *Links) link(ctx context.Context, obj *v1alpha1.SyncTarget) *state.Link {
 	if obj.Spec.Agent != nil {
-		return l.agentLink(obj)
+		return l.agentLink(ctx, obj)
 	}
 	probe, cause := l.probe(obj)
 	if !cause.IsZero() {
 		return down(state.Private(cause))
 	}
-	return l.judge(obj, probe)
+	return l.judge(ctx, obj, probe)
 }
 
 // judge says whether the right cluster has answered a probe, which may be nil.
-func (l *Links) judge(obj *v1alpha1.SyncTarget, probe *target.Probe) *state.Link {
+func (l *Links) judge(ctx context.Context, obj *v1alpha1.SyncTarget, probe *target.Probe) *state.Link {
 	way := "spec.kubeconfig"
 	if obj.Spec.Agent != nil {
 		way = "its agent"
 	}
-	switch pinned := obj.Status.ClusterID; {
+	switch pin := kube.PinOf(obj.Status); {
 	case probe == nil:
 		return nil
 	case probe.Endpoint == nil:
 		return down(problem.New("Unreachable", "the target does not answer: %s", probe.Failure))
-	case pinned != "" && pinned != probe.ClusterID:
-		return down(problem.New("ClusterChanged", "cluster %s answers instead of %s", probe.ClusterID, pinned).WithHint("restore %s, or delete the SyncTarget and create it again", way))
-	case probe.ClusterID == l.Hub.ClusterID:
+	case !pin.Admits(probe.Cluster, obj.Spec.Namespaces):
+		return down(problem.New("ClusterChanged", "cluster %s answers instead of %s", probe.Cluster.ID, pin.ID).WithHint("restore %s, or delete the SyncTarget and create it again", way))
+	case probe.Cluster.ID == l.Hub.ClusterID, probe.IsHub:
 		return down(problem.New("DuplicateCluster", "%s reaches the hub itself", way).WithHint("point it at another cluster or workspace"))
 	}
-	for _, other := range l.API.SyncTargets.Objects.Values() {
-		older := cmp.Or(other.CreationTimestamp.Compare(obj.CreationTimestamp.Time), cmp.Compare(other.Name, obj.Name)) < 0
-		if other.Name != obj.Name && other.Status.ClusterID == probe.ClusterID && (obj.Status.ClusterID == "" || older) {
-			return down(problem.New("DuplicateCluster", "this cluster is registered as SyncTarget %s already", other.Name).WithHint("delete one of the two"))
-		}
+	if why := l.duplicate(ctx, obj, probe); !why.IsZero() {
+		return down(why)
 	}
-	return &state.Link{Endpoint: probe.Endpoint, ClusterID: probe.ClusterID, Version: probe.Version}
+	return &state.Link{Endpoint: probe.Endpoint, Cluster: probe.Cluster, Version: probe.Version}
 }
 
 // probe keeps a prober running with the target's kubeconfig. It returns the last probe, or why there is no prober.
@@ -101,7 +110,7 @@ func (l *Links) probe(obj *v1alpha1.SyncTarget) (*target.Probe, problem.Problem)
 		ctx, stop := context.WithCancel(l.Lifetime)
 		l.startProbing(ctx, obj.Name, &prober{kubeconfig: secret.Data[key], stop: stop}, connector)
 	}
-	return l.probers[obj.Name].last.Load(), problem.Problem{}
+	return l.probers[obj.Name].latest(obj), problem.Problem{}
 }
 
 func (l *Links) startProbing(ctx context.Context, name string, p *prober, connector target.Connector) {
@@ -109,13 +118,34 @@ func (l *Links) startProbing(ctx context.Context, name string, p *prober, connec
 		l.probers = map[string]*prober{}
 	}
 	l.probers[name] = p
-	l.Go(func() {
-		target.NewProber(connector).Run(ctx, func(probe target.Probe) {
-			if last := p.last.Swap(&probe); last == nil || *last != probe {
-				l.Probed(name)
-			}
+	p.start = func(obj *v1alpha1.SyncTarget) *run {
+		ctx, stop := context.WithCancel(ctx)
+		r := &run{namespaces: obj.Spec.Namespaces, stop: stop}
+		subject := target.Subject{Namespaces: r.namespaces, Pin: kube.PinOf(obj.Status)}
+		if !l.Hub.IsWorkspace {
+			subject.Hub = l.Hub.Endpoint
+		}
+		l.Go(func() {
+			target.NewProber(connector, subject).Run(ctx, func(probe target.Probe) {
+				if last := r.last.Swap(&probe); last == nil || *last != probe {
+					l.Probed(append(l.comparedWith(probe), name)...)
+				}
+			})
 		})
-	})
+		return r
+	}
+}
+
+// latest returns the last probe for the target's namespaces, or nil. Another list needs another endpoint, but no other tunnel.
+func (p *prober) latest(obj *v1alpha1.SyncTarget) *target.Probe {
+	if p.run != nil && !slices.Equal(p.run.namespaces, obj.Spec.Namespaces) {
+		p.run.stop()
+		p.run = nil
+	}
+	if p.run == nil {
+		p.run = p.start(obj)
+	}
+	return p.run.last.Load()
 }
 
 func (l *Links) stopProbing(name string) {

@@ -32,13 +32,15 @@ func (r *Inventories) inherit(next *v1alpha1.Inventory) []*v1alpha1.Inventory {
 // recordKinds lists the kinds that may have copies. One is forgotten only when it provably has none.
 func (r *Inventories) recordKinds(c *state.Cluster, next *v1alpha1.Inventory, upToDate bool) {
 	named := r.wantedKinds(c)
+	confined := c.Outside(apply.NamespaceID(""))
 	recorded := c.Kinds.Values() // someone may have deleted the Inventory
 	for _, kind := range next.Status.Kinds {
 		recorded = append(recorded, plan.GVK(kind))
 	}
 	for _, gvk := range recorded {
 		watched := c.Copies.State(gvk)
-		empty := upToDate && (watched.Live || errors.Is(watched.Err, kube.ErrNotServed)) &&
+		// A confined target may have copies that it does not see, and must find them if it is widened.
+		empty := upToDate && (watched.Live && !confined || errors.Is(watched.Err, kube.ErrNotServed)) &&
 			!c.Results.OfKind.Has(gvk.GroupKind()) && !c.CopiesIn.Has(state.Scope{Kind: gvk.GroupKind()})
 		if !empty {
 			named = append(named, gvk)

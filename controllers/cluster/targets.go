@@ -4,6 +4,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -17,6 +18,7 @@ import (
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/unreadable"
 	"syncset.dev/syncset/internal/gitops/review"
+	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/internal/infra/watch"
 )
@@ -72,7 +74,11 @@ func (r *Targets) Reconcile(ctx context.Context, name string) error {
 	}
 	r.API.Secrets.Want(name, secrets...)
 	r.configureGit(c, obj) // before the target's row is written, so that no mode meets the files of another
-	link := r.Links.link(obj)
+	if endpoint := c.Endpoint(); endpoint != nil && !slices.Equal(endpoint.Namespaces, obj.Spec.Namespaces) {
+		c.Link.Store(nil) // its watches say nothing of the new list
+		r.watch(c, nil)
+	}
+	link := r.Links.link(ctx, obj)
 	t := r.standing(obj, link)
 	r.Rules.Targets.Set(name, t) // before it connects, lest it prune what is wanted again
 	r.Rules.DeletedTargets.Delete(name)
@@ -147,13 +153,17 @@ func (r *Targets) connect(c *state.Cluster, to *state.Link) {
 	if to.Endpoint == nil {
 		c.Link.Store(to)
 	}
-	ctx := r.running[c.Name].ctx
-	c.Copies.Connect(ctx, to.Endpoint)
-	c.Schemas.Connect(ctx, to.Endpoint)
-	c.Origins.Connect(ctx, to.Endpoint)
+	r.watch(c, to.Endpoint)
 	c.Link.Store(to)
 	c.WakeAll()
 	r.Connected(c)
+}
+
+func (r *Targets) watch(c *state.Cluster, endpoint *kube.Endpoint) {
+	ctx := r.running[c.Name].ctx
+	c.Copies.Connect(ctx, endpoint)
+	c.Schemas.Connect(ctx, endpoint)
+	c.Origins.Connect(ctx, endpoint)
 }
 
 // standing turns the passing of time into facts that plans can depend on. link is nil until it is known.
@@ -190,7 +200,10 @@ func (r *Targets) report(ctx context.Context, t *plan.Target, c *state.Cluster, 
 	next := obj.DeepCopy()
 	status := &next.Status
 	status.ObservedGeneration = obj.Generation
-	status.ClusterID = cmp.Or(status.ClusterID, link.ClusterID)
+	if link.Cluster != nil {
+		status.ClusterID = cmp.Or(status.ClusterID, link.Cluster.ID)
+		status.NamespaceUIDs = kube.PinOf(obj.Status).Record(link.Cluster, obj.Spec.Namespaces)
+	}
 	status.KubernetesVersion = cmp.Or(link.Version, status.KubernetesVersion)
 	if link.Endpoint != nil || !awaitsAgent(obj) {
 		status.Agent = r.Links.agentStatus(obj)

@@ -121,12 +121,18 @@ func (r *returning) collect(ctx context.Context, back plan.Return) []offered {
 	if !ok || back.Set.Spec.Suspend {
 		return nil
 	}
-	endpoint, watched := c.Endpoint(), c.Origins.State(back.Related.Rule.TargetKind())
+	endpoint, watched := c.Endpoint(), c.Origins.StateIn(back.Related.Rule.TargetKind(), back.Target.Namespace)
+	origin := back.Target
+	if watched.Live && !watched.Resource.Namespaced {
+		origin.Namespace = ""
+	}
 	switch main := c.Copy(back.Copy); {
 	case main == nil || main.Source != r.plan.Source || endpoint == nil || watched.Starting():
 		r.unseen = append(r.unseen, back.On)
 	case !back.Fault.IsZero():
 		r.complain(back, v1alpha1.Held, back.Fault.Public())
+	case c.Outside(origin):
+		r.blame(back, v1alpha1.Held, origin.GroupKind().String()+" cannot be returned", c.Target().Outside(origin))
 	case watched.Err != nil:
 		r.blame(back, v1alpha1.Degraded, back.Target.GroupKind().String()+" cannot be watched on the target", failure(watched.Err))
 	case watched.Resource.Namespaced && (back.Target.Namespace == "" || back.Hub.Source.Namespace == ""):

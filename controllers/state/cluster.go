@@ -36,7 +36,7 @@ type Cluster struct {
 	// Queue has the IDs that the gates, the syncer and gc are to look at.
 	Queue loop.Loop[inventory.ID]
 
-	// Link is nil until the first probe has ended.
+	// Link is nil until the first probe has ended, and again after an edit of spec.namespaces.
 	Link atomic.Pointer[Link]
 	// Kinds are recorded in the Inventory and watched. Until Recorded, the Inventory has not been read.
 	Kinds    table.Table[schema.GroupKind, schema.GroupVersionKind]
@@ -92,9 +92,10 @@ type Cluster struct {
 
 // Link is the way to a target, or why there is none.
 type Link struct {
-	Endpoint           *kube.Endpoint
-	ClusterID, Version string
-	Problem            problem.Problem
+	Endpoint *kube.Endpoint
+	Cluster  *kube.Fingerprint
+	Version  string
+	Problem  problem.Problem
 }
 
 // NewCluster returns empty tables. The caller adds the queue.
@@ -114,8 +115,9 @@ func NewCluster(obj *v1alpha1.SyncTarget, hub *Hub, api *API, rules *Rules, plan
 		Drops:     newDrops(),
 	}
 	byID := func(obj *unstructured.Unstructured, _ watch.Query) inventory.ID { return inventory.IDOf(obj) }
+	namespaceOf := func(id inventory.ID) string { return id.Namespace }
 	c.Copies = watch.NewPool(watch.Options[inventory.ID, *Copy]{
-		Key: byID, Value: c.observe, Deleted: c.sawDeleted, LabelSelector: hub.ID.Selector(), AnyVersion: true,
+		Key: byID, NamespaceOf: namespaceOf, Value: c.observe, Deleted: c.sawDeleted, LabelSelector: hub.ID.Selector(), AnyVersion: true,
 	})
 	c.CopiesIn = table.NewIndex(c.Copies.Objects, func(id inventory.ID, o *Copy) []Scope {
 		return slices.Concat([]Scope{{Kind: id.GroupKind()}, {Namespace: id.Namespace}},
@@ -125,7 +127,7 @@ func NewCluster(obj *v1alpha1.SyncTarget, hub *Hub, api *API, rules *Rules, plan
 	c.CopiesOf = table.NewIndex(c.Copies.Objects, func(_ inventory.ID, o *Copy) []inventory.Source { return []inventory.Source{o.Source} })
 	c.Unbound = table.NewIndex(c.Copies.Objects, func(_ inventory.ID, o *Copy) []bool { return only(o.Verdict.Class != "", true) })
 	c.referrers = table.NewIndex(c.Copies.Objects, func(_ inventory.ID, o *Copy) []inventory.ID { return o.Needs })
-	c.Origins = watch.NewPool(watch.Options[inventory.ID, Origin]{Key: byID, Value: func(obj *unstructured.Unstructured, _ watch.From) Origin {
+	c.Origins = watch.NewPool(watch.Options[inventory.ID, Origin]{Key: byID, NamespaceOf: namespaceOf, Value: func(obj *unstructured.Unstructured, _ watch.From) Origin {
 		return Origin{Labels: obj.GetLabels(), Stays: hub.ID.Observe(obj).Managed || render.Generated(obj)}
 	}})
 	c.OriginsIn = table.NewIndex(c.Origins.Objects, func(id inventory.ID, _ Origin) []Scope {
@@ -201,6 +203,15 @@ func (c *Cluster) WatchOf(kind schema.GroupKind) watch.State {
 	return c.Copies.State(gvk)
 }
 
+// WatchAt is WatchOf for one object, whose namespace may be seen while another is not.
+func (c *Cluster) WatchAt(id inventory.ID) watch.State {
+	gvk, _ := c.Kinds.Get(id.GroupKind())
+	return c.Copies.StateIn(gvk, id.Namespace)
+}
+
+// Outside reports whether spec.namespaces leaves an object out. That it has no known copy then means nothing.
+func (c *Cluster) Outside(id inventory.ID) bool { return !c.Target().Outside(id).IsZero() }
+
 // ClusterScoped reports whether the target is known to serve a kind without namespaces.
 func (c *Cluster) ClusterScoped(kind schema.GroupKind) bool {
 	resource := c.WatchOf(kind).Resource
@@ -225,7 +236,7 @@ func (c *Cluster) Sees(kind schema.GroupKind) bool {
 	return c.Blind(func(other schema.GroupKind) bool { return other == kind }) == ""
 }
 
-// SeesAll reports whether every copy can be seen.
+// SeesAll reports whether every copy that is not Outside can be seen.
 func (c *Cluster) SeesAll() bool {
 	return c.Recorded.Load() && c.Blind(func(schema.GroupKind) bool { return true }) == ""
 }

@@ -67,11 +67,16 @@ func (c *Cluster) Has(source inventory.Source) bool {
 	if file, _ := c.Git.Files.Get(source.ID); c.HasCopyOf(source) || file.Entry != nil && c.GitMode() == v1alpha1.GitReview {
 		return true
 	}
-	if c.Warm() && c.Sees(source.GroupKind()) {
+	if c.Warm() && c.Sees(source.GroupKind()) && !c.placedOutside(source) {
 		return false
 	}
 	view := ViewOn(c.api.View(source), c.Name)
 	return view != nil && view.State == v1alpha1.ViewActive
+}
+
+func (c *Cluster) placedOutside(source inventory.Source) bool {
+	p, ok := c.plans.Get(source)
+	return ok && slices.ContainsFunc(p.Outputs, func(o plan.Output) bool { return o.Target == c.Name && !o.Rule.Passive && c.Outside(o.ID) })
 }
 
 // MayHaveCopies reports whether a set has copies here, or that cannot be ruled out.

@@ -13,6 +13,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/kube"
@@ -62,7 +63,7 @@ type attempt struct {
 // Reconcile looks at one ID.
 func (w *Worker) Reconcile(ctx context.Context, id inventory.ID) error {
 	sweeps, git := w.Sweeps.Load(), w.Git.Current()
-	watched := w.WatchOf(id.GroupKind()) // before the copy, whose absence means something only if this is live
+	watched := w.WatchAt(id) // before the copy, whose absence means something only if this is live
 	a := &attempt{Attempt: state.NewAttempt(w.Cluster, id, w.Progress, w.Events), w: w}
 	w.release(a.Attempt)
 	a.item, _ = w.Desired.Get(id)
@@ -112,7 +113,7 @@ func (w *Worker) release(a *state.Attempt) {
 func (a *attempt) begin() bool {
 	r, m, c := &a.Result, &a.Memory, a.Result.Copy
 	if a.item == nil {
-		if c == nil || !c.Managed || a.housesOthers(c) {
+		if c == nil || !c.Managed || a.housesOthers(c) || a.Outside(a.ID) {
 			return false
 		}
 		if !m.Given.Leaving { // a fight over its repair goes on
@@ -141,7 +142,9 @@ func (a *attempt) housesOthers(c *state.Copy) bool {
 
 func (a *attempt) run(ctx context.Context, watched watch.State) error {
 	link := a.Link.Load()
-	switch {
+	switch outside := a.Target().Outside(a.ID); {
+	case !outside.IsZero(): // here and not at a gate, since a file or a repair may stand in for any item
+		a.Warn(v1alpha1.Held, outside)
 	case link != nil && link.Endpoint == nil:
 		a.Say(v1alpha1.Unreachable, link.Problem)
 	case link == nil, watched.Starting():
@@ -150,6 +153,8 @@ func (a *attempt) run(ctx context.Context, watched watch.State) error {
 		a.Say(v1alpha1.Progressing, cmp.Or(a.item.Hold, problem.New("KindNotServed", "its CRD is on the way")))
 	case errors.Is(watched.Err, kube.ErrNotServed):
 		a.Warn(v1alpha1.Failed, problem.New("KindNotServed", "the target does not serve %s", a.ID.GroupKind()).WithHint("install its CRD there, or place it elsewhere"))
+	case apierrors.IsForbidden(watched.Err) && link.Endpoint.Confined():
+		a.Warn(v1alpha1.Failed, engine.DeniedIn(a.ID.Namespace, watched.Err))
 	case apierrors.IsForbidden(watched.Err):
 		a.Warn(v1alpha1.Failed, problem.New("Forbidden", "%v", watched.Err).WithHint("grant list and watch in all namespaces"))
 	case !watched.Live:

@@ -20,15 +20,17 @@ const (
 
 // AgentCopy looks for the copy that api-syncagent made of a tenant's source.
 func (t Target) AgentCopy(ctx context.Context, source inventory.Source) (id inventory.ID, found bool, err error) {
-	list, err := t.objects("").List(ctx, metav1.ListOptions{LabelSelector: agentCluster + "=" + source.Workspace + ",!" + labelHub})
-	if err != nil {
-		return id, false, err
-	}
-	for i := range list.Items {
-		obj := &list.Items[i]
-		mark := func(key string) string { return cmp.Or(obj.GetAnnotations()[key], obj.GetLabels()[key]) }
-		if mark(agentNamespace) == source.Namespace && mark(agentName) == source.Name {
-			return inventory.IDOf(obj), true, nil
+	for _, namespace := range t.Endpoint.Scopes() {
+		list, err := t.objects(namespace).List(ctx, metav1.ListOptions{LabelSelector: agentCluster + "=" + source.Workspace + ",!" + labelHub})
+		if err != nil {
+			return id, false, err
+		}
+		for i := range list.Items {
+			obj := &list.Items[i]
+			mark := func(key string) string { return cmp.Or(obj.GetAnnotations()[key], obj.GetLabels()[key]) }
+			if mark(agentNamespace) == source.Namespace && mark(agentName) == source.Name {
+				return inventory.IDOf(obj), true, nil
+			}
 		}
 	}
 	return id, false, nil

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,9 @@ func NamespaceID(name string) inventory.ID { return inventory.ID{Kind: Namespace
 // Prepare creates a namespace if it is missing. That spares its first objects a refusal each, and
 // no more: they create it themselves if need be, and report what goes wrong.
 func (t Target) Prepare(ctx context.Context, namespace string) {
+	if t.Endpoint.Confined() {
+		return
+	}
 	if live, err := t.Endpoint.Get(ctx, namespaces, "", namespace); live == nil && err == nil {
 		_ = t.createNamespace(ctx, namespace)
 	}
@@ -30,6 +34,9 @@ func (t Target) Prepare(ctx context.Context, namespace string) {
 
 // createNamespace creates a copy that belongs to no SyncSet, and lasts while it has contents.
 func (t Target) createNamespace(ctx context.Context, name string) error {
+	if t.Endpoint.Confined() {
+		return errors.New("a target with spec.namespaces gets none from us; create it there")
+	}
 	obj := &unstructured.Unstructured{}
 	obj.SetGroupVersionKind(NamespaceKind)
 	obj.SetName(name)

@@ -63,6 +63,11 @@ func (r *Checker) Reconcile(ctx context.Context, id inventory.ID) error {
 
 func (r *Checker) try(ctx context.Context, id inventory.ID, entry *inventory.Entry) (_ v1alpha1.CheckResult, why string) {
 	target := apply.Target{Hub: r.Hub, Endpoint: r.Endpoint(), Resource: r.WatchOf(id.GroupKind()).Resource}
+	if outside := r.Target().Outside(id); !outside.IsZero() && entry != nil {
+		return v1alpha1.CheckFailed, outside.Error()
+	} else if !outside.IsZero() {
+		return v1alpha1.CheckPassed, "not tried: " + outside.Message
+	}
 	if target.Endpoint == nil {
 		return v1alpha1.CheckPending, "the target is not connected"
 	}
@@ -79,6 +84,9 @@ func (r *Checker) try(ctx context.Context, id inventory.ID, entry *inventory.Ent
 		case err != nil:
 			return v1alpha1.CheckPending, kube.Describe(err)
 		}
+	}
+	if target.Endpoint.Confined() && !target.Resource.Namespaced { // whatever namespace its entry names
+		return v1alpha1.CheckFailed, r.Target().Outside(inventory.ID{}).Error()
 	}
 	var known *apply.Copy
 	if c := r.Copy(id); c != nil {
@@ -126,7 +134,7 @@ func untried(precursor string) (v1alpha1.CheckResult, string) {
 func (r *Checker) tryRemoval(ctx context.Context, target apply.Target, id inventory.ID) (v1alpha1.CheckResult, string) {
 	c := r.Copy(id)
 	switch {
-	case !r.Sees(id.GroupKind()):
+	case !r.Sees(id.GroupKind()) && !r.WatchAt(id).Live:
 		return v1alpha1.CheckPending, "its kind cannot be watched there"
 	case c == nil || !c.Marked || c.Prune == inventory.PruneDisabled:
 		return v1alpha1.CheckPassed, ""

@@ -64,7 +64,7 @@ func (g *Gate) Follow(ctx context.Context) {
 			if r, ok := g.Results.Get(c.Key); !ok || !r.Waiting { // otherwise it is about to be put back
 				g.Drops.Delete(c.Key)
 			}
-		} else if !c.Had && c.New.Marked && !g.WatchOf(c.Key.GroupKind()).Live { // it was found rather than made
+		} else if !c.Had && c.New.Marked && !g.WatchAt(c.Key).Live { // it was found rather than made
 			g.foundMu.Lock()
 			defer g.foundMu.Unlock()
 			for _, set := range c.New.SyncSets {

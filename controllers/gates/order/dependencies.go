@@ -8,6 +8,7 @@ import (
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/inventory"
 )
 
 // firstUnhealthy names the first of a set's dependencies that is not healthy on the target, if there is one.
@@ -38,7 +39,9 @@ func (l *look) unhealthy(name string) (why string) {
 			if o.Set != set || o.Target != l.Cluster.Name {
 				continue
 			}
-			if a, ok := l.arrivalOf(o.ID); ok {
+			if l.Cluster.Outside(o.ID) { // that is for the cluster's owner to bring
+				present = true
+			} else if a, ok := l.arrivalOf(o.ID); ok {
 				if present = true; !a.healthy() {
 					why = max(why, a.String())
 				}
@@ -59,10 +62,18 @@ func (l *look) lastDependent() problem.Problem {
 		its := func(c *state.Copy) bool {
 			return c.Marked && slices.Contains(c.SyncSets, set.Name) && !slices.Contains(c.SyncSets, l.name)
 		}
-		if set.DependsOn(l.name) && (slices.ContainsFunc(copies, its) || l.Cluster.Blind(set.Brings) != "") {
+		if set.DependsOn(l.name) && (slices.ContainsFunc(copies, its) || l.Cluster.Blind(set.Brings) != "" || l.wantsOutside(set)) {
 			return problem.New("AwaitingDependent", "SyncSet %s depends on it, and leaves first", set.Name).
 				WithHint("delete that SyncSet, or take %s out of its dependsOn", l.name)
 		}
 	}
 	return problem.Problem{}
+}
+
+// wantsOutside reports whether a set has an object of its own that may be running where it cannot be seen.
+func (l *look) wantsOutside(set *plan.Set) bool {
+	return slices.ContainsFunc(l.Cluster.Results.Flagged.Keys(state.Problems), func(id inventory.ID) bool {
+		r, ok := l.Cluster.Results.Get(id)
+		return ok && l.Cluster.Outside(id) && slices.Contains(r.SyncSets, set.Name) && !slices.Contains(r.SyncSets, l.name)
+	})
 }

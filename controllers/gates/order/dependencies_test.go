@@ -8,6 +8,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/controllers/state/statetest"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/internal/infra/watch"
 )
@@ -68,4 +69,17 @@ func TestADependencyLeavesAfterItsDependentsButIsUpgradedUnderThem(t *testing.T)
 
 	statetest.Watch(f.eu.Copies.States, statetest.ConfigMap)
 	f.Expect(f.removal(operator).Action).To(Equal(prune.Delete))
+}
+
+func TestAChangeDoesNotWaitForWhatIsOutsideTheTargetsNamespaces(t *testing.T) {
+	f := dependent(t)
+	operator := f.sources["operator"].ID
+	statetest.Change(f.eu.Results.Table, operator, func(r *state.Result) { r.Health = v1alpha1.Held })
+	l := &look{Judge: &Judge{Cluster: f.eu, Rules: f.Rules, Plans: f.Plans}}
+	f.Expect(l.unhealthy("app")).To(ContainSubstring("operator is Held"))
+
+	obj := f.eu.Target().DeepCopy()
+	obj.Spec.Namespaces = []string{"elsewhere"}
+	f.Rules.Targets.Set("eu", plan.NewTarget(obj))
+	f.Expect(l.unhealthy("app")).To(BeEmpty())
 }

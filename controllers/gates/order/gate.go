@@ -27,7 +27,7 @@ var unanswered = problem.New(v1alpha1.ReasonAwaitingTurn, "its turn is being wor
 
 // Admit holds a change until its turn has come. A repair is no change.
 func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
-	if next == nil || next.Entry == nil || next.Set == nil || !next.Hold.IsZero() || !hasTurn(next) {
+	if next == nil || next.Entry == nil || next.Set == nil || !next.Hold.IsZero() || !hasTurn(next) || a.Outside(a.ID) {
 		return next
 	}
 	if why := a.Standstill(); !why.IsZero() { // no turn comes there

@@ -61,7 +61,7 @@ func (l *look) frontOf(set *plan.Set, q queue) (f front) {
 			continue
 		}
 		i := slices.IndexFunc(p.Outputs, func(o plan.Output) bool { return o.Set == set && o.Target == l.Cluster.Name })
-		if i < 0 {
+		if i < 0 || l.Cluster.Outside(p.Outputs[i].ID) { // it will never arrive
 			continue
 		}
 		if a, ok := l.arrivalOf(p.Outputs[i].ID); ok && !(a.arrived && m.Need() == bundle.Applied || a.healthy()) {

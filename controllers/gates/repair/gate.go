@@ -32,7 +32,7 @@ type Gate struct {
 func (g *Gate) Admit(a *state.Attempt, next *plan.Item) *plan.Item {
 	given, c := &a.Memory.Given, a.Result.Copy
 	waits, leaves := next != nil && next.Waiting, next == nil && given.Leaving && given.Unrepaired == nil && !a.Suspended()
-	if !waits && !leaves || state.RunsOnce(a.ID) || c != nil && !c.Marked {
+	if !waits && !leaves || state.RunsOnce(a.ID) || a.Outside(a.ID) || c != nil && !c.Marked {
 		return next
 	}
 	if c != nil && c.Terminating && (leaves || c.Digest != given.Digest) { // we may have pruned it

@@ -48,7 +48,7 @@ func (j *Judge) obstacle(step state.RolloutStep, members []*plan.Plan, gone sets
 				sure = false
 			case behind:
 				obstacle = max(obstacle, fmt.Sprintf("%s is %s on %s", o.ID, v1alpha1.Progressing, o.Target))
-			case r.Health == v1alpha1.Healthy && r.Current, (step.Deselected || step.Renamed) && noLoss(from, p, r):
+			case r.Health == v1alpha1.Healthy && r.Current, (step.Deselected || step.Renamed) && noLoss(from, p, o.ID, r):
 			default:
 				obstacle = max(obstacle, fmt.Sprintf("%s is %s on %s", o.ID, healthOf(r), o.Target))
 			}
@@ -100,9 +100,9 @@ func healthOf(r *state.Result) v1alpha1.Health {
 }
 
 // noLoss reports whether a source that is unhealthy elsewhere has no copy on the target that it leaves, or one that is no better.
-func noLoss(from *state.Cluster, p *plan.Plan, elsewhere *state.Result) bool {
+func noLoss(from *state.Cluster, p *plan.Plan, wanted inventory.ID, elsewhere *state.Result) bool {
 	arrived := elsewhere.Copy != nil && elsewhere.Copy.Digest == elsewhere.Digest && elsewhere.Health != v1alpha1.Unreachable
-	return from != nil && !slices.ContainsFunc(from.CopiesOf.Keys(p.Source), func(id inventory.ID) bool {
+	return from != nil && !from.Outside(wanted) && !slices.ContainsFunc(from.CopiesOf.Keys(p.Source), func(id inventory.ID) bool {
 		o := from.Copy(id)
 		return o != nil && (!arrived || o.Verdict.Health.Severity() < elsewhere.Health.Severity())
 	})

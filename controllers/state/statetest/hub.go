@@ -113,7 +113,7 @@ func New(t *testing.T, targets ...string) *Hub {
 	for _, name := range targets {
 		c := state.NewCluster(h.SetTarget(name, ""), h.Hub, h.API, h.Rules, h.Plans)
 		c.Queue = loop.New(t.Context(), loop.Options[inventory.ID]{Name: "copy", Class: apply.Stage}, nil)
-		c.Link.Store(&state.Link{Endpoint: h.serve(name), ClusterID: name})
+		c.Link.Store(&state.Link{Endpoint: h.serve(name)})
 		c.Kinds.Set(ConfigMap.GroupKind(), ConfigMap.GroupVersionKind)
 		Watch(c.Copies.States, ConfigMap)
 		c.Recorded.Store(true)

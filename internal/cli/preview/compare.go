@@ -160,9 +160,13 @@ func (c *comparison) suspension(id inventory.ID) string {
 }
 
 func (c *comparison) converge(ctx context.Context, item *plan.Item) outcome {
-	switch {
+	switch outside := c.target.Outside(item.ID); {
 	case c.lost.Load() != nil:
 		return outcome{}
+	case !outside.IsZero():
+		return outcome{action: Hold, reason: outside.Error()}
+	case c.cluster.denial(item.ID) != nil:
+		return outcome{action: Fail, reason: c.cluster.denial(item.ID).Error()}
 	case item.Entry == nil && (item.Awaited || item.Unsure):
 		return outcome{action: Hold, reason: item.Hold.Error()}
 	case item.Entry == nil:
@@ -203,9 +207,14 @@ func (c *comparison) try(ctx context.Context, entry *inventory.Entry) (outcome, 
 	if err != nil {
 		return outcome{}, err
 	}
-	if housed, err := c.housed(ctx, id.Namespace); err != nil || !housed {
+	if c.cluster.Confined() && !resource.Namespaced { // whatever namespace its entry names
+		return outcome{action: Hold, reason: c.target.Outside(inventory.ID{}).Error()}, nil
+	}
+	if housed, err := c.housed(ctx, id.Namespace); err == nil && !housed && c.cluster.Confined() {
+		return outcome{action: Fail, reason: fmt.Sprintf("namespace %s of spec.namespaces is missing; create it there", id.Namespace)}, nil
+	} else if err != nil || !housed {
 		o := c.untried(entry, "namespace")
-		o.homeless = true
+		o.homeless = !c.cluster.Confined()
 		return o, err
 	}
 	if live == nil {

@@ -241,7 +241,7 @@ func (h *hub) doubts(before, after *snapshot, given sets.Set[inventory.ID]) sets
 	}
 	for _, t := range after.Targets {
 		stored, ref := before.targetNamed(t.Name), t.Spec.Kubeconfig.SecretRef
-		if stored != nil && (stored.Spec.Kubeconfig.SecretRef != ref || given.Has(secretID(ref))) {
+		if stored != nil && stored.Spec.Agent == nil && (stored.Spec.Kubeconfig.SecretRef != ref || given.Has(secretID(ref))) {
 			warnings.Insert(fmt.Sprintf("%s is reached with the kubeconfig that the hub has now, and never with one that the files give or name", t.Name))
 		}
 	}

@@ -23,17 +23,18 @@ import (
 	"syncset.dev/syncset/internal/core/engine"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/target"
 	"syncset.dev/syncset/internal/infra/tenant"
 )
 
 // api is a hub or a target, with what discovery has said so far.
 type api struct {
 	*kube.Endpoint
-	kube.Identity
+	*kube.Fingerprint
 	resources memo[schema.GroupVersionKind, kube.Resource]
 }
 
-func dial(ctx context.Context, cfg *rest.Config, patience time.Duration) (*api, error) {
+func dial(ctx context.Context, cfg *rest.Config, patience time.Duration, subject target.Subject) (*api, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	endpoint, err := newDryEndpoint(cfg)
@@ -41,7 +42,8 @@ func dial(ctx context.Context, cfg *rest.Config, patience time.Duration) (*api, 
 		return nil, err
 	}
 	a := &api{Endpoint: endpoint}
-	a.Identity, err = a.Identify(ctx)
+	a.Namespaces = subject.Namespaces
+	a.Fingerprint, err = a.Recognize(ctx, subject.Pin)
 	return a, err
 }
 
@@ -49,9 +51,9 @@ func (a *api) resolve(ctx context.Context, gvk schema.GroupVersionKind) (kube.Re
 	return a.resources.get(gvk, func() (kube.Resource, error) { return a.Resolve(ctx, gvk) })
 }
 
-func eachObject(ctx context.Context, at *kube.Endpoint, resource kube.Resource, selector string, visit func(*unstructured.Unstructured)) error {
+func eachObject(ctx context.Context, at *kube.Endpoint, resource kube.Resource, namespace, selector string, visit func(*unstructured.Unstructured)) error {
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return at.Objects(resource, "").List(ctx, options)
+		return at.Objects(resource, namespace).List(ctx, options)
 	})
 	return pages.EachListItemWithAlloc(ctx, metav1.ListOptions{LabelSelector: selector}, func(obj runtime.Object) error {
 		visit(obj.(*unstructured.Unstructured))
@@ -76,7 +78,7 @@ type hub struct {
 }
 
 func openHub(ctx context.Context, cfg *rest.Config, o DiffOptions) (*hub, error) {
-	a, err := dial(ctx, cfg, o.Patience)
+	a, err := dial(ctx, cfg, o.Patience, target.Subject{})
 	if err != nil {
 		return nil, fmt.Errorf("the hub does not answer: %s", kube.Describe(err))
 	}
@@ -108,7 +110,7 @@ func (h *hub) list(ctx context.Context, kind kindAt) (listing, error) {
 		resource, err := shard.Resolve(ctx, kind.GroupVersionKind)
 		if err == nil {
 			h.offered[kind] = resource
-			err = eachObject(ctx, shard, resource, "", func(obj *unstructured.Unstructured) {
+			err = eachObject(ctx, shard, resource, "", "", func(obj *unstructured.Unstructured) {
 				frozen := plan.NewObjectIn(kind.export, obj)
 				objects[frozen.Source] = frozen
 			})

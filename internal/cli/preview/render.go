@@ -102,6 +102,9 @@ func Render(files Files, o RenderOptions) (*Inventory, error) {
 		if !item.Hold.IsZero() {
 			warnings.Insert(item.Hold.Error() + ", so git keeps what it has")
 		}
+		if outside := target.Outside(id); !outside.IsZero() {
+			warnings.Insert(fmt.Sprintf("%s would be held: %s", secrecy.id(id), outside))
+		}
 		if !item.Dispute.IsZero() {
 			warnings.Insert(fmt.Sprintf("%s: %s", id, item.Dispute))
 		}

@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/window"
+	"syncset.dev/syncset/inventory"
 )
 
 // Target is a SyncTarget, as far as planning depends on it. It never changes once it is shared.
@@ -49,6 +51,19 @@ func (t *Target) Closed(now time.Time) (why problem.Problem, until time.Time) {
 		return problem.New("OutsideWindows", "SyncTarget %s takes no change until %s", t.Name, opens.UTC().Format(time.RFC3339)).Public(), opens
 	}
 	return why, until
+}
+
+// Outside says why an object may be neither read nor written on the target, if so. t may be nil.
+func (t *Target) Outside(id inventory.ID) problem.Problem {
+	switch {
+	case t == nil, len(t.Spec.Namespaces) == 0, slices.Contains(t.Spec.Namespaces, id.Namespace):
+		return problem.Problem{}
+	case id.Namespace == "":
+		return problem.New(v1alpha1.ReasonOutsideNamespaces, "it is cluster-scoped, and SyncTarget %s has spec.namespaces", t.Name).
+			WithHint("have the cluster's owner apply it, and leave it out for this target").Summarized("the target takes no cluster-scoped objects")
+	}
+	return problem.New(v1alpha1.ReasonOutsideNamespaces, "namespace %s is not in spec.namespaces of SyncTarget %s", id.Namespace, t.Name).
+		WithHint("add it there, or place the object elsewhere").Summarized("the target does not take its namespace")
 }
 
 func untyped(texts map[string]string) map[string]any {

@@ -43,6 +43,8 @@ type Endpoint struct {
 	Client client.Client
 	// Export is set where it is a shard of an export's virtual workspace.
 	Export string
+	// Namespaces, if any, are the only ones that are to be used there.
+	Namespaces []string
 	// Verify, if set, is asked before each list and watch whether the right server answers.
 	Verify func(context.Context) error
 
@@ -85,6 +87,17 @@ func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
 // Objects returns a client for the objects of a resource, in one namespace or in all.
 func (e *Endpoint) Objects(r Resource, namespace string) dynamic.ResourceInterface {
 	return e.dynamic.Resource(r.GroupVersion().WithResource(r.Plural)).Namespace(namespace)
+}
+
+// Confined reports whether only some of its namespaces are to be used, and nothing cluster-scoped.
+func (e *Endpoint) Confined() bool { return e != nil && len(e.Namespaces) > 0 }
+
+// Scopes returns the namespaces to list in order to see all that may be seen. The empty one stands for all.
+func (e *Endpoint) Scopes() []string {
+	if e.Confined() {
+		return e.Namespaces
+	}
+	return []string{metav1.NamespaceAll}
 }
 
 // Get reads an object live. It returns nil only if the server says that this very object does not

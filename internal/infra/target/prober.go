@@ -3,8 +3,10 @@ package target
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -23,9 +25,11 @@ const (
 // Probe is what a target last answered.
 type Probe struct {
 	// Endpoint is the same for as long as one cluster keeps answering, and nil while none does.
-	Endpoint  *kube.Endpoint
-	ClusterID string
-	Version   string
+	Endpoint *kube.Endpoint
+	// Cluster is the same until more is known of it. IsHub is true if its ID is not exact, and the hub has its namespaces.
+	Cluster *kube.Fingerprint
+	IsHub   bool
+	Version string
 	// Failure says why there is no endpoint.
 	Failure string
 }
@@ -58,12 +62,22 @@ func (d direct) Connect(context.Context) (*rest.Config, <-chan struct{}, error) 
 // Prober keeps asking one target who it is.
 type Prober struct {
 	connector Connector
+	subject   Subject
 	now       chan struct{}
 }
 
+// Subject is what is known of a target before it is asked.
+type Subject struct {
+	// Namespaces confine its endpoint.
+	Namespaces []string
+	Pin        kube.Pin
+	// Hub, if set, is the cluster that it must not be.
+	Hub *kube.Endpoint
+}
+
 // NewProber returns one that has yet to run.
-func NewProber(connector Connector) *Prober {
-	return &Prober{connector: connector, now: make(chan struct{}, 1)}
+func NewProber(connector Connector, subject Subject) *Prober {
+	return &Prober{connector: connector, subject: subject, now: make(chan struct{}, 1)}
 }
 
 var errLost = errors.New("the connection was lost")
@@ -108,7 +122,7 @@ func (p *Prober) session(ctx context.Context, report func(Probe)) (connected boo
 			return connected, err
 		}
 		connected = true
-		report(Probe{Endpoint: c.endpoint, ClusterID: c.ID, Version: version})
+		report(Probe{Endpoint: c.endpoint, Cluster: c.cluster.Load(), IsHub: c.isHub, Version: version})
 		select {
 		case <-ctx.Done():
 		case <-lost:
@@ -116,7 +130,7 @@ func (p *Prober) session(ctx context.Context, report func(Probe)) (connected boo
 		case <-p.now:
 		case <-time.After(probeInterval):
 		}
-		if err := c.verify(ctx); err != nil {
+		if err := c.refresh(ctx); err != nil {
 			return true, err
 		}
 	}
@@ -127,9 +141,17 @@ func (p *Prober) connect(ctx context.Context, cfg *rest.Config) (*connection, er
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{endpoint: endpoint}
-	if c.Identity, err = patiently(ctx, endpoint.Identify); err != nil {
+	endpoint.Namespaces = p.subject.Namespaces
+	cluster, err := patiently(ctx, func(ctx context.Context) (*kube.Fingerprint, error) { return endpoint.Recognize(ctx, p.subject.Pin) })
+	if err != nil {
 		return nil, err
+	}
+	c := &connection{endpoint: endpoint}
+	c.cluster.Store(cluster)
+	if hub := p.subject.Hub; hub != nil && !cluster.Exact() {
+		if c.isHub, err = patiently(ctx, func(ctx context.Context) (bool, error) { return hub.HasAny(ctx, cluster.UIDs) }); err != nil {
+			return nil, fmt.Errorf("it cannot be told from the hub: %w", err)
+		}
 	}
 	// A watch that breaks is the first sign of an outage, and of another cluster at the same address.
 	endpoint.Verify = func(ctx context.Context) error {
@@ -148,13 +170,19 @@ func (p *Prober) connect(ctx context.Context, cfg *rest.Config) (*connection, er
 // connection is an endpoint, and the cluster that first answered there.
 type connection struct {
 	endpoint *kube.Endpoint
-	kube.Identity
+	cluster  atomic.Pointer[kube.Fingerprint]
+	isHub    bool
 }
 
 func (c *connection) verify(ctx context.Context) error {
-	id, err := patiently(ctx, func(ctx context.Context) (string, error) { return c.endpoint.ClusterID(ctx, c.Workspace) })
-	if err == nil && id != c.ID {
-		return errors.New("another cluster answers")
-	}
+	_, err := patiently(ctx, func(ctx context.Context) (struct{}, error) {
+		return struct{}{}, c.endpoint.Confirm(ctx, c.cluster.Load())
+	})
+	return err
+}
+
+func (c *connection) refresh(ctx context.Context) error {
+	cluster, err := patiently(ctx, func(ctx context.Context) (*kube.Fingerprint, error) { return c.endpoint.Refresh(ctx, c.cluster.Load()) })
+	c.cluster.Store(cluster)
 	return err
 }

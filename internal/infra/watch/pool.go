@@ -8,7 +8,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -59,6 +58,8 @@ type Options[K comparable, V any] struct {
 	// Key and Value make the row. Value may change obj.
 	Key   func(obj *unstructured.Unstructured, query Query) K
 	Value func(obj *unstructured.Unstructured, from From) V
+	// NamespaceOf, if set, lets a row stay when the pool moves to an endpoint that is confined otherwise.
+	NamespaceOf func(K) string
 	// Equal, if set, keeps a row that has not changed from waking anybody.
 	Equal func(a, b V) bool
 	// LabelSelector narrows every watch.
@@ -81,11 +82,14 @@ type Pool[K comparable, V any] struct {
 // Watches steers those of a pool.
 type Watches interface {
 	// Connect moves every watch to endpoint until ctx ends. A nil endpoint pauses them.
+	// A confined one is watched in each of its namespaces, and has no cluster-scoped objects.
 	Connect(ctx context.Context, endpoint *kube.Endpoint)
 	// Want replaces the queries of one owner.
 	Want(owner string, queries ...Query)
 	// State returns the state of the watch of a whole kind. One that nobody wants is starting.
 	State(gvk schema.GroupVersionKind) State
+	// StateIn is State for one namespace. On a confined endpoint, that may be live while the whole kind is not.
+	StateIn(gvk schema.GroupVersionKind, namespace string) State
 	// Started reports whether every watch has succeeded or failed.
 	Started() bool
 	// Retry cuts short the backoff of failing watches, for when their cause may have gone.
@@ -105,13 +109,13 @@ type pool[K comparable, V any] struct {
 	wanted   map[string][]Query
 	ctx      context.Context //nolint:containedctx // bounds the watches that later calls start
 	endpoint *kube.Endpoint
-	watches  table.Table[Query, *watch[K, V]]
+	groups   table.Table[Query, *group[K, V]]
 }
 
 // NewPool returns a pool that is not connected yet.
 func NewPool[K comparable, V any](options Options[K, V]) *Pool[K, V] {
 	p := &Pool[K, V]{Objects: table.New[K](options.Equal), States: table.New[Query](State.equal)}
-	p.Watches = &pool[K, V]{Pool: p, options: options, wanted: map[string][]Query{}, watches: table.New[Query, *watch[K, V]](nil)}
+	p.Watches = &pool[K, V]{Pool: p, options: options, wanted: map[string][]Query{}, groups: table.New[Query, *group[K, V]](nil)}
 	return p
 }
 
@@ -122,9 +126,9 @@ func (p *pool[K, V]) Connect(ctx context.Context, endpoint *kube.Endpoint) {
 		return
 	}
 	p.ctx, p.endpoint = ctx, endpoint
-	for _, w := range p.watches.Values() {
-		w.stop()
-		w.start(p.ctx, endpoint)
+	for _, g := range p.groups.Values() {
+		g.stop()
+		g.start(p.ctx, endpoint)
 	}
 }
 
@@ -137,18 +141,20 @@ func (p *pool[K, V]) Want(owner string, queries ...Query) {
 		delete(p.wanted, owner)
 	}
 	for _, query := range previous {
-		if w, ok := p.watches.Get(query); ok && !p.isWanted(query) {
-			w.stop()
-			p.watches.Delete(query)
+		if g, ok := p.groups.Get(query); ok && !p.isWanted(query) {
+			g.stop()
+			p.groups.Delete(query)
 			p.States.Delete(query)
-			w.replace(nil, "")
+			for _, w := range g.all() {
+				w.replace(nil, "")
+			}
 		}
 	}
 	for _, query := range queries {
-		if _, ok := p.watches.Get(query); !ok {
-			w := &watch[K, V]{pool: p, query: query, retry: make(chan struct{}, 1), versions: map[unique.Handle[K]]string{}}
-			p.watches.Set(query, w)
-			w.start(p.ctx, p.endpoint)
+		if _, ok := p.groups.Get(query); !ok {
+			g := &group[K, V]{pool: p, query: query}
+			p.groups.Set(query, g)
+			g.start(p.ctx, p.endpoint)
 		}
 	}
 }
@@ -167,15 +173,24 @@ func (p *pool[K, V]) State(gvk schema.GroupVersionKind) State {
 	return state
 }
 
+func (p *pool[K, V]) StateIn(gvk schema.GroupVersionKind, namespace string) State {
+	if w := p.covering(Query{GroupVersionKind: gvk}, namespace); w != nil && w.confined() {
+		return *w.state.Load()
+	}
+	return p.State(gvk)
+}
+
 func (p *pool[K, V]) Started() bool {
 	return !slices.ContainsFunc(p.States.Values(), State.Starting)
 }
 
 func (p *pool[K, V]) Retry() {
-	for _, w := range p.watches.Values() {
-		select {
-		case w.retry <- struct{}{}:
-		default:
+	for _, g := range p.groups.Values() {
+		for _, w := range g.all() {
+			select {
+			case w.retry <- struct{}{}:
+			default:
+			}
 		}
 	}
 }
@@ -183,7 +198,14 @@ func (p *pool[K, V]) Retry() {
 func (p *pool[K, V]) Observe(obj *unstructured.Unstructured) { p.ObserveAt(nil, obj) }
 
 func (p *pool[K, V]) ObserveAt(shard *kube.Endpoint, obj *unstructured.Unstructured) {
-	if w, ok := p.watches.Get(Query{GroupVersionKind: obj.GroupVersionKind(), At: shard}); ok {
+	if w := p.covering(Query{GroupVersionKind: obj.GroupVersionKind(), At: shard}, obj.GetNamespace()); w != nil {
 		w.observe(obj)
 	}
+}
+
+func (p *pool[K, V]) covering(query Query, namespace string) *watch[K, V] {
+	if g, ok := p.groups.Get(query); ok {
+		return g.covering(namespace)
+	}
+	return nil
 }

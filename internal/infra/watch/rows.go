@@ -55,7 +55,7 @@ func (w *watch[K, V]) receive(obj *unstructured.Unstructured, resource kube.Reso
 func (w *watch[K, V]) observe(obj *unstructured.Unstructured) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	state, _ := w.pool.States.Get(w.query)
+	state := w.state.Load()
 	if !state.Live {
 		return
 	}

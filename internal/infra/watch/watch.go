@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unique"
 
@@ -30,21 +31,29 @@ const (
 	maxBackoff   = 10 * time.Second
 )
 
-// watch lists and then follows one query.
+// watch lists and then follows one query, or its part in one namespace.
 type watch[K comparable, V any] struct {
-	pool    *pool[K, V]
-	query   Query
-	retry   chan struct{}
-	cancel  context.CancelFunc
-	running sync.WaitGroup
+	*group[K, V]
+	namespace string
+	state     atomic.Pointer[State]
+	retry     chan struct{}
+	cancel    context.CancelFunc
+	running   sync.WaitGroup
 
 	mu       sync.Mutex
 	versions map[unique.Handle[K]]string // the resourceVersion of each of our rows
 	reached  string                      // how far the server's stream has been read
 }
 
+// confined reports whether it has only a part of its query.
+func (w *watch[K, V]) confined() bool { return w.namespace != w.query.Namespace }
+
+func (w *watch[K, V]) tell(state State) {
+	w.state.Store(&state)
+	w.publish()
+}
+
 func (w *watch[K, V]) start(ctx context.Context, endpoint *kube.Endpoint) {
-	w.pool.States.Set(w.query, State{})
 	if endpoint == nil {
 		return
 	}
@@ -70,11 +79,11 @@ func (w *watch[K, V]) run(ctx context.Context, endpoint *kube.Endpoint) {
 		if time.Since(began) > maxBackoff {
 			backoff = minBackoff
 		}
-		state, _ := w.pool.States.Get(w.query)
+		state := w.state.Load()
 		if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
 			err = nil // routine after a compaction
 		}
-		w.pool.States.Set(w.query, State{Resource: state.Resource, Err: err})
+		w.tell(State{Resource: state.Resource, Err: err})
 		if errors.Is(err, kube.ErrNotServed) {
 			w.replace(nil, "")
 		}
@@ -93,10 +102,16 @@ func (w *watch[K, V]) listAndWatch(ctx context.Context, endpoint *kube.Endpoint)
 	if err != nil {
 		return err
 	}
-	if state, _ := w.pool.States.Get(w.query); errors.Is(state.Err, kube.ErrNotServed) {
-		w.pool.States.Set(w.query, State{Resource: state.Resource}) // no row may appear while its kind is said not to exist
+	if state := w.state.Load(); errors.Is(state.Err, kube.ErrNotServed) {
+		w.tell(State{Resource: state.Resource}) // no row may appear while its kind is said not to exist
 	}
-	rows, version, err := w.list(ctx, endpoint.Objects(resource, w.query.Namespace), resource)
+	if w.confined() && !resource.Namespaced { // none of its objects may be seen, so there is nothing to miss
+		w.replace(nil, "")
+		w.tell(State{Resource: resource, Live: true})
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	rows, version, err := w.list(ctx, endpoint.Objects(resource, w.namespace), resource)
 	if err != nil {
 		return err
 	}
@@ -177,7 +192,7 @@ func (w *watch[K, V]) follow(ctx context.Context, endpoint *kube.Endpoint, resou
 	options.ResourceVersion = version
 	options.AllowWatchBookmarks = true
 	options.TimeoutSeconds = ptr.To(int64(timeout.Seconds()))
-	stream, err := endpoint.Objects(resource, w.query.Namespace).Watch(ctx, options)
+	stream, err := endpoint.Objects(resource, w.namespace).Watch(ctx, options)
 	if err != nil {
 		return "", err
 	}
@@ -188,7 +203,7 @@ func (w *watch[K, V]) follow(ctx context.Context, endpoint *kube.Endpoint, resou
 			return "", cmp.Or[error](err, apierrors.NewResourceExpired("the status subresource has come or gone"))
 		}
 	}
-	w.pool.States.Set(w.query, State{Resource: resource, Live: true})
+	w.tell(State{Resource: resource, Live: true})
 
 	for event := range stream.ResultChan() {
 		obj, ok := event.Object.(*unstructured.Unstructured)
