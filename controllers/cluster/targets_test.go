@@ -22,8 +22,8 @@ const kubeconfig = `kubeconfig: {secretRef: {namespace: syncset-system, name: eu
 func probed(h *statetest.Hub, probe *target.Probe) *Links {
 	name := state.SecretsOf(h.SetTarget("eu", kubeconfig))[0]
 	h.API.Secrets.Objects.Set(name, &corev1.Secret{Data: map[string][]byte{"kubeconfig": []byte("eu")}})
-	p := &prober{kubeconfig: []byte("eu"), stop: func() {}}
-	p.last.Store(probe)
+	p := &prober{kubeconfig: []byte("eu"), stop: func() {}, run: &run{}}
+	p.run.last.Store(probe)
 	return &Links{Hub: h.Hub, API: h.API, probers: map[string]*prober{"eu": p}}
 }
 
@@ -37,14 +37,15 @@ func TestATargetIsUsedOnlyWhileItsOwnClusterAnswers(t *testing.T) {
 		"another target's": {"", "us", "DuplicateCluster"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, h, probe := NewWithT(t), statetest.New(t, "us"), &target.Probe{ClusterID: tc.answers}
+			g, h, probe := NewWithT(t), statetest.New(t, "us"), &target.Probe{}
 			if tc.answers != "" {
 				probe.Endpoint = &kube.Endpoint{}
+				probe.Cluster = &kube.Fingerprint{Identity: kube.Identity{ID: tc.answers}, UIDs: map[string]string{metav1.NamespaceSystem: tc.answers}}
 			}
 			links := probed(h, probe)
 			statetest.Change(h.API.SyncTargets.Objects, "eu", func(obj *v1alpha1.SyncTarget) { obj.Status.ClusterID = tc.pinned })
 
-			link := links.link(h.API.SyncTargets.Get("eu"))
+			link := links.link(t.Context(), h.API.SyncTargets.Get("eu"))
 
 			g.Expect(link.Problem.Reason).To(Equal(tc.reason))
 			g.Expect(link.Endpoint != nil).To(Equal(tc.reason == ""))

@@ -188,6 +188,7 @@ func viewOfCopy(c *state.Cluster, id inventory.ID, generation int64, stored *v1a
 		if live.Status != "" {
 			v.Status = &runtime.RawExtension{Raw: []byte(live.Status)}
 		}
+	case state.RunsOnce(id) && c.Outside(id): // it may run to its end unseen, and must not run again then
 	case r.Health != v1alpha1.Unreachable && !v.Finished:
 		v.Digest, v.Truncated, v.Status = "", false, nil
 	}

@@ -158,3 +158,13 @@ var _ = Describe("A target with only some namespaces", Ordered, func() {
 		Consistently(eu.Requests(lab.In(other))).Should(BeEmpty())
 	})
 })
+
+var _ = It("A target with only some namespaces is refused if they are the hub's own", func(ctx SpecContext) {
+	hub = NewPlainHub(ctx)
+	hub.Start(ctx)
+	hub.Apply(ctx, KubeconfigSecret("self", adminIn(ctx, hub.API, ns)), SyncTarget("self").With("spec.namespaces", []string{ns}))
+	// No controller fills the ClusterRole admin on this server.
+	must(hub.Kubectl().Run(ctx, "-n", ns, "create", "rolebinding", "all", "--clusterrole=cluster-admin", "--serviceaccount="+ns+":syncset"))
+
+	Eventually(hub.Object(SyncTarget("self"))).Should(BeUnready("DuplicateCluster", "the hub itself"))
+})
