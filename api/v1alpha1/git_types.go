@@ -123,4 +123,3 @@ const (
 	GitReview GitMode = "Review"
 	GitMirror GitMode = "Mirror"
 )
-

@@ -1,11 +1,13 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"text/tabwriter"
 	"time"
@@ -16,7 +18,7 @@ import (
 )
 
 // rounds is how often each figure is measured. The median is reported.
-const rounds = 3
+var rounds = must(strconv.Atoi(cmp.Or(os.Getenv("BENCH_ROUNDS"), "3")))
 
 // figures collects what the rounds of a benchmark measure.
 type figures struct {
@@ -101,6 +103,14 @@ func metric(b *testing.B, c *lab.Controller, series string) (sum float64) {
 		sum += must(strconv.ParseFloat(match[1], 64))
 	}
 	return sum
+}
+
+// cpu returns the seconds that a process has run for. It needs Linux.
+func cpu(pid int) float64 {
+	const ticks, user, system = 100, 11, 12
+	stat := string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))))
+	fields := strings.Fields(stat[strings.LastIndex(stat, ")")+1:])
+	return (must(strconv.ParseFloat(fields[user], 64)) + must(strconv.ParseFloat(fields[system], 64))) / ticks
 }
 
 // peakMemory returns the most MiB that a process has had resident, its code included. It needs Linux.

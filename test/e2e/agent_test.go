@@ -106,12 +106,12 @@ var _ = Describe("Among many hubs, an agent", func() {
 	It("speaks only for its own hub, and carries a mount if its owner allows that", func(ctx SpecContext) {
 		workspaces := NewTenants(ctx, "operators", "others", "alice")
 		provider, cluster, alices := NewProvider(ctx), NewAPI(servers.Clusters["bare"]), workspaces[2].GiveTo(ctx, "alice")
-		flags, _ := MountFlags()
+		flags, proxy := MountFlags()
 		provider.Start(ctx, append(flags, NewEntrance(1).Flags[0]...)...)
 		hub = provider.BindHub(ctx, workspaces[0].GiveTo(ctx, "olga"))
 		other := provider.BindHub(ctx, workspaces[1].GiveTo(ctx, "olga"))
 		provider.BindMounts(ctx, alices)
-		agent := hub.Join(ctx, cluster)
+		agent := hub.Join(ctx, cluster, "--allow-mounts")
 		Eventually(hub.Object(SyncTarget("bare"))).Should(BeReady())
 
 		forged := other.Invite(ctx, "bare", time.Hour)
@@ -123,18 +123,16 @@ var _ = Describe("Among many hubs, an agent", func() {
 		runPod(ctx, cluster, node)
 		must(cluster.Kubectl().Run(ctx, "-n", ns, "create", "rolebinding", "mount", "--clusterrole=cluster-admin", "--user=kcp:"+alices.Path()+"#alice"))
 		hub.Grant(ctx, cluster, alices.Path())
-		Eventually(ctx, func() error {
-			return errorOf(alices.CLI().Run(ctx, "mount", hub.Path()+":bare", "--name=edge", "--timeout=1s"))
-		}).Should(HaveOccurred())
-		Eventually(ctx, Caller{Token: servers.Tokens["alice"]}.Open).WithArguments(mountedBy(alices, "edge").URL + "/api/v1/namespaces/" + ns + "/pods").
-			Should(And(HaveHTTPStatus(http.StatusForbidden), HaveHTTPBody(ContainSubstring("--allow-mounts"))))
-
-		Expect(agent.Stop(ctx)).To(Succeed())
-		agent.Args = []string{"--allow-mounts"}
-		Expect(agent.Start()).To(Succeed())
+		must(alices.CLI().Run(ctx, "mount", hub.Path()+":bare", "--name=edge"))
 		Eventually(ctx, func() (string, error) { return kubectl.Run(ctx, "-n", ns, "logs", "web") }).Should(Equal("the log of web\n"))
 		expectExec(ctx, kubectl)
 		Expect(kubectl.Run(ctx, "-n", "kube-system", "get", "secrets")).Error().To(MatchError(ContainSubstring(`#alice" cannot list`)))
+
+		Expect(agent.Stop(ctx)).To(Succeed())
+		agent.Args = nil
+		Expect(agent.Start()).To(Succeed())
+		Eventually(ctx, Caller{Token: servers.Tokens["alice"]}.Open).WithArguments(proxy + "/mounts/" + alices.ID + "/edge/api/v1/namespaces/" + ns + "/pods").
+			Should(And(HaveHTTPStatus(http.StatusForbidden), HaveHTTPBody(ContainSubstring("--allow-mounts"))))
 	})
 })
 
