@@ -25,7 +25,7 @@ func NewEntrance(replicas int) *lab.Entrance {
 }
 
 // AgentTarget is a [SyncTarget] for which the hub has no address.
-func AgentTarget(name string) *Object { return SyncTargets.New(name).With("spec", YAML(`{agent: {}}`)) }
+func AgentTarget(name string) *Object { return SyncTarget(name).With("spec", YAML(`{agent: {}}`)) }
 
 // Invite returns a join for a target, whose token lasts for life.
 func (h *Hub) Invite(ctx context.Context, target string, life time.Duration) tunnel.Join {
