@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -32,6 +33,16 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
+// What a hub does for all of its targets together is bounded, however many they are.
+const (
+	// busyTargets is how many can use their whole concurrency at once.
+	busyTargets = 16
+	// connectionsPerSecond is for the first connection to each.
+	connectionsPerSecond = 50
+	// reportsPerSecond is for the writes of Inventories that no copy waits for.
+	reportsPerSecond = 50
+)
+
 // hub puts the stages of one hub together. It has no behaviour of its own: this file says what each
 // stage is given, target.go does so for one target, and the wiring files say which change wakes which.
 type hub struct {
@@ -55,6 +66,7 @@ type hub struct {
 	released   *repair.Store
 	git        *review.Manager
 	mute       func(inventory.Source) bool
+	slots      loop.Slots
 
 	// started is closed once every source has been planned.
 	started chan struct{}
@@ -76,7 +88,7 @@ type queues struct {
 
 func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
 	h := &hub{Options: options, Hub: who, api: state.NewAPI(), sources: state.NewSources(ctx, who.Endpoint), plans: state.NewPlans(), started: make(chan struct{})}
-	h.rules = state.NewRules(h.api, h.sources)
+	h.rules, h.slots = state.NewRules(h.api, h.sources), make(loop.Slots, busyTargets*options.Concurrency)
 	h.clusters, h.steps = table.New[string](table.Same[*state.Cluster]), table.New[state.RolloutStep](table.Same[*state.StepState])
 	h.progress = &state.Progress{Compiled: h.compiled}
 	h.events = report.NewRecorder(ctx, h.api, h.sources, h.rules)
@@ -165,7 +177,7 @@ func (h *hub) addClusters(ctx context.Context) {
 	notes := &cluster.Notes{Hub: h.Endpoint.Client, Clusters: h.clusters, Git: h.git, Events: h.events, Tries: table.New[string, cluster.NoteTry](nil)}
 	inventories := &cluster.Inventories{
 		API: h.api, Sources: h.sources, Rules: h.rules, Clusters: h.clusters, Progress: h.progress, Git: h.git, Notes: notes.Tries,
-		Throttle: loop.Throttle[string]{Min: 100 * time.Millisecond, Max: 2 * time.Second},
+		Throttle: loop.Throttle[string]{Min: 100 * time.Millisecond, Max: 2 * time.Second, Total: rate.NewLimiter(reportsPerSecond, reportsPerSecond)},
 	}
 	h.target = loop.New(ctx, loop.Options[string]{Name: "synctarget"}, targets.Reconcile)
 	h.inventory = loop.New(ctx, loop.Options[string]{Name: "inventory", Workers: 4}, inventories.Reconcile)
@@ -174,6 +186,7 @@ func (h *hub) addClusters(ctx context.Context) {
 	notes.Tries.Subscribe(ctx, func(c table.Change[string, cluster.NoteTry]) { h.inventory.Add(c.Key) })
 	targets.Links = &cluster.Links{
 		Hub: h.Hub, API: h.api, Exec: &h.Exec, Gateway: h.Gateway, Lifetime: ctx, Probed: h.target.Add, Go: h.running.Go,
+		Connections: rate.NewLimiter(connectionsPerSecond, connectionsPerSecond),
 	}
 }
 
@@ -223,7 +236,11 @@ func (h *hub) run(ctx context.Context) {
 		return
 	}
 	h.baseline = deletion.NewBaseline(h.api)
-	h.start(ctx, h.compile.Run, h.target.Run, h.watches.Run, h.sources.Tenants.Run, h.tenant.Run, h.lease.Run, h.restartKey.Queue.Run, h.plan.Run, h.costly.Run)
+	h.start(ctx, h.compile.Run, h.target.Run, h.watches.Run, h.sources.Tenants.Run, h.tenant.Run, h.lease.Run, h.restartKey.Queue.Run)
+	if !until(ctx, h.compile.Idle, h.target.Idle) { // or each source would be planned again for each target
+		return
+	}
+	h.start(ctx, h.plan.Run, h.costly.Run)
 	var first state.Checkpoint
 	if !until(ctx, func() bool { return h.progress.Planned(&first) }) {
 		return

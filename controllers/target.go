@@ -31,8 +31,10 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// tallyDelay lets one look at the counts cover the many results of a burst.
-const tallyDelay = 25 * time.Millisecond
+// tallyDelay lets one look at the counts cover the many results of a burst. A look costs more in a larger fleet.
+func (h *hub) tallyDelay() time.Duration {
+	return max(25*time.Millisecond, time.Duration(h.clusters.Len())*250*time.Microsecond)
+}
 
 // startTarget puts together the stages that run on one target's queue, until ctx ends.
 func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.Cluster {
@@ -60,7 +62,7 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 		Sending: loop.Throttle[inventory.ID]{Min: 100 * time.Millisecond, Max: 10 * time.Second},
 	}
 	approvalGate.Decide = collector.Propose
-	c.Queue = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: c.Flow}, worker.Reconcile)
+	c.Queue = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: c.Flow, Slots: h.slots}, worker.Reconcile)
 	c.OnWarm = func() {
 		h.wakeViews(c.Name)
 		h.wakeReleased(c)
@@ -169,6 +171,7 @@ func wakeNeighbours(c *state.Cluster, change table.Change[inventory.ID, *state.C
 // wireResults says what a change in the target's results, or in its repository, wakes.
 func (h *hub) wireResults(ctx context.Context, c *state.Cluster, turns loop.Loop[string]) {
 	c.Results.Subscribe(ctx, func(change table.Change[inventory.ID, *state.Result]) {
+		delay := h.tallyDelay()
 		for _, r := range []*state.Result{change.Old, change.New} {
 			if r == nil {
 				continue
@@ -179,19 +182,19 @@ func (h *hub) wireResults(ctx context.Context, c *state.Cluster, turns loop.Loop
 				}
 			}
 			for _, set := range r.SyncSets {
-				h.setStatus.Postpone(set, tallyDelay)
+				h.setStatus.Postpone(set, delay)
 			}
 			for _, name := range r.Bundles() {
-				h.bundleStatus.Postpone(name, tallyDelay)
+				h.bundleStatus.Postpone(name, delay)
 			}
 		}
 		if change.Has && change.New.Awaits != nil && (!change.Had || !ptr.Equal(change.Old.Awaits, change.New.Awaits)) {
-			h.step.Postpone(*change.New.Awaits, tallyDelay)
+			h.step.Postpone(*change.New.Awaits, delay)
 		}
 		if change.Has && change.New.Ticket != nil && (!change.Had || !ptr.Equal(change.Old.Ticket, change.New.Ticket)) {
-			turns.Postpone(change.New.Ticket.Set, tallyDelay)
+			turns.Postpone(change.New.Ticket.Set, delay)
 		}
-		h.inventory.Postpone(c.Name, tallyDelay)
+		h.inventory.Postpone(c.Name, delay)
 	})
 	c.Git.Files.Subscribe(ctx, func(change table.Change[inventory.ID, review.File]) { c.Queue.AddBulk(change.Key) })
 	c.Git.State.Subscribe(ctx, func(change table.Change[struct{}, *review.State]) {

@@ -36,7 +36,7 @@ func (h *hub) wireAPI(ctx context.Context) {
 		h.target.Add(c.Key)
 		h.inventory.Add(c.Key)
 		if c.Had && (!c.Has || cluster.ClaimChanged(c.Old, c.New)) {
-			h.target.Add(api.SyncTargets.Objects.Keys()...) // one of them may be its duplicate
+			h.target.AddBulk(api.SyncTargets.Objects.Keys()...) // one of them may be its duplicate
 		}
 		h.credentialsChanged(c.Old, c.New)
 	})
@@ -105,8 +105,8 @@ func (h *hub) wireRules(ctx context.Context) {
 		}
 		h.watches.Add(struct{}{})
 		for _, p := range h.plans.Values() { // they stay equal if a SyncTarget is replaced in an instant
-			for _, o := range p.Outputs {
-				if c.Has && o.Target == c.Key {
+			for _, o := range p.On(c.Key) {
+				if c.Has {
 					c.New.Queue.AddBulk(o.ID)
 				}
 			}
@@ -225,10 +225,11 @@ func (h *hub) deferralChanged(c table.Change[inventory.Source, state.Deferral]) 
 
 // wakeOutputs wakes the copies of a plan that another lacks or has otherwise. An edited source overtakes bulk work.
 func (h *hub) wakeOutputs(p, other *plan.Plan) {
-	for i, o := range p.Outputs {
+	for _, o := range p.Outputs {
+		there := other.On(o.Target)
 		switch on, ok := h.clusters.Get(o.Target); {
-		case !ok, i < len(other.Outputs) && o.Equal(other.Outputs[i]) && p.UID == other.UID:
-		case i < len(other.Outputs) && o.Set == other.Outputs[i].Set:
+		case !ok, p.UID == other.UID && slices.ContainsFunc(there, o.Equal):
+		case slices.ContainsFunc(there, func(was plan.Output) bool { return was.Set == o.Set }):
 			on.Queue.Add(o.ID)
 		default:
 			on.Queue.AddBulk(o.ID)

@@ -37,7 +37,7 @@ func (h *hub) wireRollouts(ctx context.Context) {
 		for _, m := range cmp.Or(c.New, c.Old).Members {
 			for _, p := range m.Set.Placements {
 				if g := p.GroupOf(c.Key); g.Key == "" && m.Set.Staged() { // a smaller group is woken by a copy that waits
-					h.step.Postpone(state.RolloutStep{Group: g}, tallyDelay)
+					h.step.Postpone(state.RolloutStep{Group: g}, h.tallyDelay())
 				}
 			}
 		}

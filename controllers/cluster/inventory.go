@@ -22,6 +22,9 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
+// recheckEach bounds the rate at which all targets together are looked at again while their work is under way.
+const recheckEach = 2 * time.Millisecond
+
 // Inventories keeps each target's Inventory: what must be remembered, and the report.
 // It also ends a SyncTarget's deletion, since that depends on both.
 type Inventories struct {
@@ -61,7 +64,7 @@ func (r *Inventories) Reconcile(ctx context.Context, name string) error {
 	planned := r.waiting.Reached(name, reached)
 	upToDate := planned && c.UpToDate()
 	if !upToDate {
-		r.Queue.Remind(name, state.Recheck)
+		r.Queue.Remind(name, max(state.Recheck, time.Duration(r.Clusters.Len())*recheckEach))
 	}
 	stored, pinned := c.Inventory(), obj.Status.ClusterID
 	if stored.Status.ClusterID != "" && stored.Status.ClusterID != pinned {

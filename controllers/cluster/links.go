@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/time/rate"
+
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/problem"
@@ -28,6 +30,8 @@ type Links struct {
 	// Go runs a prober, and Probed is told when its answer changes.
 	Go     func(func())
 	Probed func(...string)
+	// Connections paces the probers' starts.
+	Connections *rate.Limiter
 
 	probers map[string]*prober
 }
@@ -126,6 +130,9 @@ func (l *Links) startProbing(ctx context.Context, name string, p *prober, connec
 			subject.Hub = l.Hub.Endpoint
 		}
 		l.Go(func() {
+			if l.Connections.Wait(ctx) != nil {
+				return
+			}
 			target.NewProber(connector, subject).Run(ctx, func(probe target.Probe) {
 				if last := r.last.Swap(&probe); last == nil || *last != probe {
 					l.Probed(append(l.comparedWith(probe), name)...)

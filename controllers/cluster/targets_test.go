@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -24,7 +25,7 @@ func probed(h *statetest.Hub, probe *target.Probe) *Links {
 	h.API.Secrets.Objects.Set(name, &corev1.Secret{Data: map[string][]byte{"kubeconfig": []byte("eu")}})
 	p := &prober{kubeconfig: []byte("eu"), stop: func() {}, run: &run{}}
 	p.run.last.Store(probe)
-	return &Links{Hub: h.Hub, API: h.API, probers: map[string]*prober{"eu": p}}
+	return &Links{Hub: h.Hub, API: h.API, Connections: rate.NewLimiter(rate.Inf, 0), probers: map[string]*prober{"eu": p}}
 }
 
 func TestATargetIsUsedOnlyWhileItsOwnClusterAnswers(t *testing.T) {

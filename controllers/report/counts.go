@@ -45,8 +45,12 @@ func sortedClusters(clusters state.Clusters) []*state.Cluster {
 // count returns what takes the place of the stored counts, and whether that reflects all that is known.
 func (s counted) count(clusters []*state.Cluster, before []v1alpha1.NamedCounts, planned bool) (targets []v1alpha1.NamedCounts, upToDate bool) {
 	upToDate = planned
+	byName := make(map[string]v1alpha1.Counts, len(before))
+	for _, t := range before {
+		byName[t.Name] = t.Counts
+	}
 	for _, c := range clusters {
-		t, stored, counts := c.Target(), state.CountsNamed(before, c.Name), s.countsOn(c)
+		t, stored, counts := c.Target(), byName[c.Name], s.countsOn(c)
 		matches := t != nil && slices.ContainsFunc(s.sets, func(set *plan.Set) bool { return set.Matches(t) })
 		current := planned && !slices.ContainsFunc(s.sets, func(set *plan.Set) bool { return !c.UpToDateFor(set.Name) })
 		upToDate = upToDate && (current || !matches && stored.Total == 0)

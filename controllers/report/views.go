@@ -15,11 +15,12 @@ import (
 	"syncset.dev/syncset/internal/core/podstate"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/summary"
+	"syncset.dev/syncset/internal/core/text"
 	"syncset.dev/syncset/inventory"
 )
 
-// viewsLimit bounds the bytes of status in one SyncView.
-const viewsLimit = 512 << 10
+// viewsLimit bounds the bytes of status in one SyncView, and wordsLimit those of its messages, hints and Pods' details.
+const viewsLimit, wordsLimit = 512 << 10, 256 << 10
 
 // view is what one target says about a source now.
 type view struct {
@@ -54,8 +55,12 @@ func recalled(stored *v1alpha1.TargetView) view {
 
 // viewsOf returns, by target, the views of a source. Its plan and its stored views may be nil.
 func (r *Sources) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.SyncView) (views []view) {
+	before := map[string]*v1alpha1.TargetView{}
+	for i, v := range cmp.Or(stored, &v1alpha1.SyncView{}).Status.Targets {
+		before[v.Name] = &stored.Status.Targets[i]
+	}
 	for _, c := range r.Clusters.Values() {
-		was := state.ViewOn(stored, c.Name)
+		was := before[c.Name]
 		v, ok := viewOf(c, source, p, was)
 		if !ok {
 			continue
@@ -88,16 +93,14 @@ func (r *Sources) mayBePlaced(c *state.Cluster, source inventory.Source, p *plan
 // viewOf returns the worst view among the source's copies on a target, which is usually one.
 func viewOf(c *state.Cluster, source inventory.Source, p *plan.Plan, stored *v1alpha1.TargetView) (view, bool) {
 	var views, related []view
-	for _, o := range cmp.Or(p, &plan.Plan{}).Outputs {
-		switch {
-		case o.Target != c.Name:
-		case o.Rule.Passive:
+	for _, o := range p.On(c.Name) {
+		if o.Rule.Passive {
 			v := viewOfOutput(c, o, p, nil)
 			if name := o.ID.String() + ": "; !strings.HasPrefix(v.Message, name) {
 				v.say(v.Health, v.finding().Worded().Within(name))
 			}
 			related = append(related, v)
-		default:
+		} else {
 			views = append(views, viewOfOutput(c, o, p, stored))
 		}
 	}
@@ -202,6 +205,11 @@ func forStorage(views []view) []v1alpha1.TargetView {
 		if status, share := state.StatusOf(&v.TargetView), viewsLimit/len(views); len(status) > share {
 			raw, _ := summary.Cap(state.DecodeStatus(status), share)
 			v.Status, v.Truncated = &runtime.RawExtension{Raw: raw}, true
+		}
+		share := max(wordsLimit/len(views), 64)
+		if v.Message, v.Hint = text.Clip(v.Message, share/2), text.Clip(v.Hint, share/4); v.Pod != nil {
+			v.Pod = v.Pod.DeepCopy()
+			v.Pod.Detail = text.Clip(v.Pod.Detail, share/4)
 		}
 		stored[i] = v.TargetView
 	}

@@ -128,7 +128,11 @@ func (a *Attempt) Record() {
 	if a.planned == nil || !a.Result.Unwanted && !a.Result.Pending { // its next wait for the planner is a new one
 		a.Memory.Checkpoint = Checkpoint{}
 	}
-	a.Memories.Set(a.ID, a.Memory)
+	row := remember(a.Memory)
+	if a.fannedOut() && a.Memory.Waits == (Waits{}) { // a wait begins at another time on each target
+		row.rest = a.plans.memories.share(a.ID, row.rest)
+	}
+	a.Memories.rows.Set(a.ID, row)
 	a.Results.Set(a.ID, new(a.Result)) // a copy, or the row would keep the whole attempt
 }
 

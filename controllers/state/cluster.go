@@ -61,11 +61,11 @@ type Cluster struct {
 	Proposed atomic.Bool
 
 	// Desired is what the gates have released, and all that the syncer applies. The syncer writes these three,
-	// and deletes their rows once an ID has neither an item nor a copy. A desired item has no Plan,
-	// which would keep the outputs for all other targets in memory after it has been made again.
+	// and deletes their rows once an ID has neither an item nor a copy. Targets share a desired item,
+	// so it has no Target. Nor has it a Plan, which would keep all other outputs in memory after it has been made again.
 	Desired  table.Table[inventory.ID, *plan.Item]
 	Results  *Results
-	Memories table.Table[inventory.ID, Memory]
+	Memories Memories
 	// Creating has the sources of the copies that a worker is creating, and Vacating the namespaces that one is deleting, right now.
 	Creating table.Table[inventory.ID, []inventory.Source]
 	Vacating table.Table[string, bool]
@@ -107,7 +107,7 @@ func NewCluster(obj *v1alpha1.SyncTarget, hub *Hub, api *API, rules *Rules, plan
 		Git:       review.NewGitState(),
 		Desired:   table.New[inventory.ID, *plan.Item](nil),
 		Results:   newResults(),
-		Memories:  table.New[inventory.ID, Memory](nil),
+		Memories:  Memories{table.New[inventory.ID, remembered](nil)},
 		Creating:  table.New[inventory.ID, []inventory.Source](nil),
 		Vacating:  table.New[string, bool](nil),
 		Inherited: table.New[inventory.Source, inventory.ID](nil),

@@ -76,7 +76,7 @@ func (c *Cluster) Has(source inventory.Source) bool {
 
 func (c *Cluster) placedOutside(source inventory.Source) bool {
 	p, ok := c.plans.Get(source)
-	return ok && slices.ContainsFunc(p.Outputs, func(o plan.Output) bool { return o.Target == c.Name && !o.Rule.Passive && c.Outside(o.ID) })
+	return ok && slices.ContainsFunc(p.On(c.Name), func(o plan.Output) bool { return !o.Rule.Passive && c.Outside(o.ID) })
 }
 
 // MayHaveCopies reports whether a set has copies here, or that cannot be ruled out.

@@ -36,6 +36,9 @@ type Plans struct {
 
 	// ReturnProblems has, by target, what keeps a source's objects from being returned. The returns stage writes it, and a row goes with its plan.
 	ReturnProblems table.Table[inventory.Source, map[string]Finding]
+
+	items    alike[plan.Item]
+	memories alike[Memory]
 }
 
 // Deferral is a source's wait for its plan.
@@ -72,7 +75,7 @@ func NewPlans() *Plans {
 	t := table.New[inventory.Source]((*plan.Plan).Equal)
 	deferred := table.New[inventory.Source, Deferral](nil)
 	return &Plans{
-		Table: t, Deferred: deferred,
+		Table: t, Deferred: deferred, items: newAlike(sameItem), memories: newAlike(sameMemory),
 		deferredBy: table.NewIndex(deferred, func(_ inventory.Source, d Deferral) []string { return d.Sets }),
 		ByID: indexPlans(t, func(p *plan.Plan) []inventory.ID {
 			return distinct(p.Outputs, func(o plan.Output) inventory.ID { return o.ID })
@@ -156,6 +159,4 @@ func (p *Plans) IsDeferred(source inventory.Source) bool {
 func (p *Plans) Defers(sets ...string) bool { return slices.ContainsFunc(sets, p.deferredBy.Has) }
 
 // IsOn reports whether a plan, which may be nil, has an output for a target.
-func IsOn(p *plan.Plan, target string) bool {
-	return p != nil && slices.ContainsFunc(p.Outputs, func(o plan.Output) bool { return o.Target == target })
-}
+func IsOn(p *plan.Plan, target string) bool { return len(p.On(target)) > 0 }

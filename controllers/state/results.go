@@ -41,19 +41,19 @@ type Result struct {
 	Pending, Blocked bool
 	// Unapproved is true under Review, unless the entry is the approved one.
 	Unapproved bool
-	// Approved is set if it has an approved entry all the same.
-	Approved *Approved
 	// Unwanted is true for a copy without an item. Undecided is true if its source could not be asked for, and Retained if its coordinator keeps it.
 	Unwanted, Undecided, Retained bool
+	// Waiting is true while its change or its removal waits at a gate, and Until is when that opens, if a clock decides.
+	Waiting bool
+	Until   time.Time
+	// Approved is set if it is Unapproved, and has an approved entry all the same.
+	Approved *Approved
 	// NeedsConfirmation is set while its removal awaits that, and UID is what confirms it.
 	NeedsConfirmation *prune.Decision
 	UID               types.UID
 	// Awaits is the step of a rollout that it waits for, if any, and StepState the state in which it found that.
 	Awaits    *RolloutStep
 	StepState *StepState
-	// Waiting is true while its change or its removal waits at a gate, and Until is when that opens, if a clock decides.
-	Waiting bool
-	Until   time.Time
 	// Ticket is set while it waits for its turn on the target.
 	Ticket *Ticket
 }

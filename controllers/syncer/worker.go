@@ -100,13 +100,7 @@ func (w *Worker) release(a *state.Attempt) {
 	for _, gate := range w.Gates {
 		item = gate.Admit(a, item)
 	}
-	if item == nil {
-		w.Desired.Delete(a.ID)
-		return
-	}
-	desired := *item
-	a.Plan, desired.Plan = item.Plan, nil
-	w.Desired.Set(a.ID, &desired)
+	a.Desire(item)
 }
 
 // begin fills in whom the result concerns, and reports whether the ID concerns us at all.

@@ -210,10 +210,11 @@ func TestAGateKeepsItsPlaceInLineForAnIDThatHasGone(t *testing.T) {
 	w.Gates = []state.Gate{gateFunc(func(a *state.Attempt, _ *plan.Item) *plan.Item { a.Planned(); return nil })}
 	h.Progress.Planning.Add(web)
 	g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
-	first := w.Memories.Values()
+	first, _ := w.Memories.Get(web.ID)
 
 	g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
-	g.Expect(w.Memories.Values()).To(And(HaveLen(1), Equal(first)))
+	second, _ := w.Memories.Get(web.ID)
+	g.Expect(second).To(And(Not(BeZero()), Equal(first)))
 
 	h.Progress.Planning = statetest.Queue[inventory.Source](t)
 	g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())

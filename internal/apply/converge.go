@@ -21,8 +21,8 @@ import (
 
 // Memory is what one try leaves for the next. Losing it costs a request or a repair, never a takeover.
 type Memory struct {
-	// uid is the copy that last carried the entry with digest.
-	uid    types.UID
+	// UID is the copy that last carried the entry with digest.
+	UID    types.UID
 	digest string
 	// enough is a set of managed fields that is known to be all that the entry gives us, under ignore.
 	enough unique.Handle[string]
@@ -74,7 +74,7 @@ func (h Hub) Converged(entry *inventory.Entry, c *Copy, m Memory) bool {
 // additions returns those of a copy, with what earlier tries have learnt about them.
 func (m Memory) additions(g goal, c *Copy) additions {
 	return g.additions(c).leaving(func(f field) bool {
-		return m.uid == c.UID && m.digest == g.entry.Digest() && slices.Contains(m.irreversible, f.pointer)
+		return m.UID == c.UID && m.digest == g.entry.Digest() && slices.Contains(m.irreversible, f.pointer)
 	})
 }
 
@@ -149,7 +149,7 @@ func (a *attempt) inspect(ctx context.Context) error {
 
 	c := a.Hub.Observe(live)
 	var obstacle problem.Problem
-	switch obstacle, a.adopting = a.Hub.obstacle(live, &c, a.entry, a.Memory.uid); {
+	switch obstacle, a.adopting = a.Hub.obstacle(live, &c, a.entry, a.Memory.UID); {
 	case !obstacle.IsZero():
 		a.Health, a.Problem, a.Retry, a.Memory = v1alpha1.Conflict, obstacle, true, Memory{taken: true}
 		return nil
@@ -162,7 +162,7 @@ func (a *attempt) inspect(ctx context.Context) error {
 	}
 	lost, added := a.lost(&c), a.additions(&c)
 	undo := added.undo
-	unchanged := c.Digest == a.entry.Digest() || a.Memory.uid == c.UID && a.Memory.digest == a.entry.Digest()
+	unchanged := c.Digest == a.entry.Digest() || a.Memory.UID == c.UID && a.Memory.digest == a.entry.Digest()
 	drifted := unchanged && !a.adopting && len(lost)+len(undo) > 0
 	switch {
 	case !unchanged && c.Marked && c.Digest != "" && bundle.RunsAnew(a.entry):
@@ -243,11 +243,11 @@ func (a *attempt) wrote(obj *unstructured.Unstructured, err error) error {
 // remember notes that c has the entry, and what stays on it besides.
 func (a *attempt) remember(c *Copy) {
 	m := &a.Memory
-	if m.uid != c.UID || m.digest != a.entry.Digest() {
+	if m.UID != c.UID || m.digest != a.entry.Digest() {
 		m.irreversible = nil
 	}
 	m.irreversible = append(slices.Clip(m.irreversible), pointersTo(a.stuck)...)
-	m.uid, m.digest, m.enough, m.ignore = c.UID, a.entry.Digest(), c.fields, a.entry.Policy.Ignore
+	m.UID, m.digest, m.enough, m.ignore = c.UID, a.entry.Digest(), c.fields, a.entry.Policy.Ignore
 
 	switch added := m.additions(a.goal, c); {
 	case len(added.undo) == 0:

@@ -1,7 +1,6 @@
 package order
 
 import (
-	"cmp"
 	"slices"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -35,8 +34,8 @@ func (l *look) unhealthy(name string) (why string) {
 	present := false
 	for _, source := range l.Plans.BySet.Keys(set) {
 		p, _ := l.Plans.Get(source)
-		for _, o := range cmp.Or(p, &plan.Plan{}).Outputs {
-			if o.Set != set || o.Target != l.Cluster.Name {
+		for _, o := range p.On(l.Cluster.Name) {
+			if o.Set != set {
 				continue
 			}
 			if l.Cluster.Outside(o.ID) { // that is for the cluster's owner to bring

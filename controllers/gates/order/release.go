@@ -60,11 +60,12 @@ func (l *look) frontOf(set *plan.Set, q queue) (f front) {
 			lags = append(lags, lag{m, arrival{id: id, Result: &state.Result{Finding: state.Finding{Health: v1alpha1.Progressing}}}})
 			continue
 		}
-		i := slices.IndexFunc(p.Outputs, func(o plan.Output) bool { return o.Set == set && o.Target == l.Cluster.Name })
-		if i < 0 || l.Cluster.Outside(p.Outputs[i].ID) { // it will never arrive
+		here := p.On(l.Cluster.Name)
+		i := slices.IndexFunc(here, func(o plan.Output) bool { return o.Set == set })
+		if i < 0 || l.Cluster.Outside(here[i].ID) { // it will never arrive
 			continue
 		}
-		if a, ok := l.arrivalOf(p.Outputs[i].ID); ok && !(a.arrived && m.Need() == bundle.Applied || a.healthy()) {
+		if a, ok := l.arrivalOf(here[i].ID); ok && !(a.arrived && m.Need() == bundle.Applied || a.healthy()) {
 			f.upgrading = f.upgrading || a.outdated && m.IsBody()
 			lags = append(lags, lag{m, a})
 		}

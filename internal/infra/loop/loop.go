@@ -30,7 +30,12 @@ type Options[K comparable] struct {
 	// Flow names whose work a key is. The keys of a flow that has many waiting go behind all others,
 	// unless its name is empty.
 	Flow func(K) string
+	// Slots, if set, bounds the work of several loops together.
+	Slots Slots
 }
+
+// Slots has room for as many reconciles as it has capacity. Beside those, each loop may always run one, so that stalled loops stop no other.
+type Slots chan struct{}
 
 // Loop is a controller and its queue. Keys may be added before it runs.
 type Loop[K comparable] interface {
@@ -65,8 +70,11 @@ type Loop[K comparable] interface {
 type loop[K comparable] struct {
 	options   Options[K]
 	reconcile func(context.Context, K) error
+	// queue makes it on the first call, and closes used. An unused loop so has no workers, and no timer for its metrics.
 	// The keys are interned, as in the tables.
-	queue priorityqueue.PriorityQueue[unique.Handle[K]]
+	queue func() priorityqueue.PriorityQueue[unique.Handle[K]]
+	used  chan struct{}
+	own   Slots
 	// running keeps the queue from being shut down while it has workers.
 	running sync.Mutex
 
@@ -106,14 +114,21 @@ func New[K comparable](ctx context.Context, options Options[K], reconcile func(c
 	if options.Class == nil {
 		options.Class = func(K) int { return 0 }
 	}
-	queue := priorityqueue.New(options.Name, func(o *priorityqueue.Opts[unique.Handle[K]]) {
-		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[unique.Handle[K]](50*time.Millisecond, 20*time.Second)
-	})
-	l := &loop[K]{options: options, reconcile: reconcile, queue: queue, pending: map[unique.Handle[K]]*work{}, classes: map[flowClass]int{}, flows: map[string]int{}}
-	context.AfterFunc(ctx, func() {
-		l.running.Lock()
-		defer l.running.Unlock()
-		queue.ShutDown()
+	l := &loop[K]{
+		options: options, reconcile: reconcile, used: make(chan struct{}), own: make(Slots, 1),
+		pending: map[unique.Handle[K]]*work{}, classes: map[flowClass]int{}, flows: map[string]int{},
+	}
+	l.queue = sync.OnceValue(func() priorityqueue.PriorityQueue[unique.Handle[K]] {
+		defer close(l.used)
+		queue := priorityqueue.New(options.Name, func(o *priorityqueue.Opts[unique.Handle[K]]) {
+			o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[unique.Handle[K]](50*time.Millisecond, 20*time.Second)
+		})
+		context.AfterFunc(ctx, func() {
+			l.running.Lock()
+			defer l.running.Unlock()
+			queue.ShutDown()
+		})
+		return queue
 	})
 	return l
 }
@@ -140,6 +155,11 @@ func (q lent[K]) GetWithPriority() (key K, priority int, shutdown bool) {
 }
 
 func (l *loop[K]) Run(ctx context.Context) {
+	select {
+	case <-l.used:
+	case <-ctx.Done():
+		return
+	}
 	l.running.Lock()
 	defer l.running.Unlock()
 	logger := log.FromContext(ctx).WithValues("controller", l.options.Name)
@@ -155,7 +175,7 @@ func (l *loop[K]) Run(ctx context.Context) {
 		},
 		Reconciler: reconcile.TypedFunc[unique.Handle[K]](l.process),
 		NewQueue: func(string, workqueue.TypedRateLimiter[unique.Handle[K]]) workqueue.TypedRateLimitingInterface[unique.Handle[K]] {
-			return lent[unique.Handle[K]]{l.queue, ctx.Err}
+			return lent[unique.Handle[K]]{l.queue(), ctx.Err}
 		},
 	})
 	if err == nil {
@@ -173,7 +193,7 @@ func (l *loop[K]) AddBulk(keys ...K) { l.add(handler.LowPriority, 0, keys) }
 func (l *loop[K]) Postpone(key K, delay time.Duration) { l.add(handler.LowPriority, delay, []K{key}) }
 
 func (l *loop[K]) Remind(key K, delay time.Duration) {
-	l.queue.AddAfter(unique.Make(key), delay)
+	l.queue().AddAfter(unique.Make(key), delay)
 }
 
 func (l *loop[K]) Busy(flow string, class int) bool {
@@ -228,7 +248,7 @@ func (l *loop[K]) add(priority int, delay time.Duration, keys []K) {
 		}
 	}
 	for priority, batch := range batches {
-		l.queue.AddWithOpts(priorityqueue.AddOpts{After: delay, Priority: &priority}, batch...)
+		l.queue().AddWithOpts(priorityqueue.AddOpts{After: delay, Priority: &priority}, batch...)
 	}
 }
 
@@ -274,13 +294,21 @@ func (l *loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 }
 
 func (l *loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.Result, error) {
+	if shared := l.options.Slots; shared != nil {
+		select { // its own comes free when the reconcile that has it ends, which ctx brings about
+		case l.own <- struct{}{}:
+			defer func() { <-l.own }()
+		case shared <- struct{}{}:
+			defer func() { <-shared }()
+		}
+	}
 	l.mu.Lock()
 	if w, ok := l.pending[key]; ok {
 		w.begun, w.running, w.queued = true, w.queued, nil
 	}
 	l.mu.Unlock()
 	if oldest, ok := l.overdue(); ok {
-		l.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(0)}, oldest)
+		l.queue().AddWithOpts(priorityqueue.AddOpts{Priority: new(0)}, oldest)
 	}
 	defer func() {
 		l.mu.Lock()

@@ -182,3 +182,26 @@ func TestABusyLoopEndsWithItsContext(t *testing.T) {
 		stop()
 	}
 }
+
+func TestLoopsShareSlotsAndKeepOneEach(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slots, stalled := make(loop.Slots, 3), make(chan struct{})
+		var running atomic.Int64
+		for _, want := range []int64{4, 5, 6} {
+			l := loop.New(t.Context(), loop.Options[int]{Name: "test", Workers: 8, Slots: slots}, func(context.Context, int) error {
+				running.Add(1)
+				<-stalled
+				return nil
+			})
+			l.Add(1, 2, 3, 4, 5, 6, 7, 8)
+			go l.Run(t.Context())
+			if synctest.Wait(); running.Load() != want {
+				t.Errorf("%d run at once, want %d", running.Load(), want)
+			}
+		}
+		close(stalled)
+		if synctest.Wait(); running.Load() != 24 {
+			t.Errorf("%d of 24 have run", running.Load())
+		}
+	})
+}

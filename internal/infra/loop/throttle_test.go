@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/time/rate"
 	"pgregory.net/rapid"
 
 	"syncset.dev/syncset/internal/infra/loop"
@@ -36,4 +37,21 @@ func TestThrottledKeysAreIndependent(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestThrottledKeysTakeTurnsUnderATotal(t *testing.T) {
+	throttle, start := loop.Throttle[int]{Min: time.Second, Max: time.Second, Total: rate.NewLimiter(1, 1)}, time.Unix(0, 0)
+	const keys = 200 // enough to have the quiet ones forgotten
+	for range 2 {    // asking again keeps a key's place
+		for key := range keys {
+			if wait := throttle.Take(key, start); key > 0 && wait != time.Duration(key)*time.Second {
+				t.Fatalf("key %d waits for %v", key, wait)
+			}
+		}
+	}
+	for key := 1; key < keys; key++ {
+		if wait := throttle.Take(key, start.Add(time.Duration(key)*time.Second)); wait != 0 {
+			t.Fatalf("in its turn, key %d waits for %v", key, wait)
+		}
+	}
 }

@@ -20,6 +20,8 @@ const (
 	probeInterval = 10 * time.Second
 	probeTimeout  = 10 * time.Second
 	firstRetry    = 250 * time.Millisecond
+	// The version is asked for in one of versionEvery probes. An upgrade mostly ends the session anyway.
+	versionEvery = 30
 )
 
 // Probe is what a target last answered.
@@ -116,10 +118,12 @@ func (p *Prober) session(ctx context.Context, report func(Probe)) (connected boo
 	if err != nil {
 		return false, err
 	}
-	for {
-		version, err := patiently(ctx, c.endpoint.Version)
-		if err != nil {
-			return connected, err
+	var version string
+	for i := 0; ; i++ {
+		if i%versionEvery == 0 {
+			if version, err = patiently(ctx, c.endpoint.Version); err != nil {
+				return connected, err
+			}
 		}
 		connected = true
 		report(Probe{Endpoint: c.endpoint, Cluster: c.cluster.Load(), IsHub: c.isHub, Version: version})
