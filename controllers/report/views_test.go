@@ -1,0 +1,28 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"syncset.dev/syncset/api/v1alpha1"
+)
+
+func TestTheViewOfAThousandFailingTargetsStaysUnderAMebibyte(t *testing.T) {
+	g, long := NewWithT(t), strings.Repeat("x", 1024)
+	views := make([]view, 1000)
+	for i := range views {
+		views[i].TargetView = v1alpha1.TargetView{
+			Name: fmt.Sprint("target-", i), State: v1alpha1.ViewActive, Health: v1alpha1.Failed, Message: long, Hint: long, Digest: long[:32],
+			Pod: &v1alpha1.PodFinding{Name: "web", Detail: long}, Status: &runtime.RawExtension{Raw: fmt.Appendf(nil, `{"a": %q, "b": %q}`, long[:480], long)},
+		}
+	}
+	stored, err := json.Marshal(forStorage(views))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(len(stored)).To(BeNumerically("<", 1<<20))
+	g.Expect(forStorage(views[:2])).To(HaveEach(HaveField("Message", long)))
+}
