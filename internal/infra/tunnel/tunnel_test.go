@@ -114,6 +114,7 @@ func TestAWatchThatNobodyReadsStallsNoOtherStream(t *testing.T) {
 	}
 }
 
+//nolint:bodyclose // it sends no request
 func TestATunnelEndsWithItsKey(t *testing.T) {
 	r := newRig(t)
 	_, lost := r.connect(http.NotFound)
@@ -142,8 +143,10 @@ func TestAHandshakeMustProveTheKeyForThisCall(t *testing.T) {
 		spoil(&said)
 		r.Expect(wsjson.Write(t.Context(), socket, said)).To(Succeed())
 		r.Expect(wsjson.Read(t.Context(), socket, &answer)).To(Succeed())
+		if want == "" {
+			r.Expect(answer.Refusal).To(BeEmpty())
+		}
 		r.Expect(answer.Refusal).To(ContainSubstring(want))
-		r.Expect(answer.Refusal == "").To(Equal(want == ""))
 		r.Expect(socket.CloseNow()).To(Succeed())
 	}
 }
@@ -169,6 +172,7 @@ func TestAnAgentTrustsOnlyTheAuthorityOfItsJoinFile(t *testing.T) {
 	r.Expect(dial(t.Context(), r.join.Entrance)).Error().To(MatchError(ContainSubstring("unknown authority")))
 }
 
+//nolint:bodyclose // it sends no request
 func TestSilentCallersKeepNoAgentOut(t *testing.T) {
 	r := newRig(t)
 	var callers []net.Conn
