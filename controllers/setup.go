@@ -58,7 +58,7 @@ type Options struct {
 const SystemNamespace = v1alpha1.SystemNamespace
 
 // LeaseName names the Lease of a hub's leader, whichever way the hub is served.
-const LeaseName = "syncset"
+const LeaseName = v1alpha1.LeaseName
 
 // DefaultLeaseDuration is that of Kubernetes' own controllers.
 const DefaultLeaseDuration = 15 * time.Second

@@ -8,6 +8,9 @@ import (
 // SystemNamespace holds the controller's own Secrets on a hub, and the Leases of coordinators.
 const SystemNamespace = "syncset-system"
 
+// LeaseName names the Lease of a hub's leader there, whichever way the hub is served.
+const LeaseName = "syncset"
+
 // LabelCoordinator has a coordinator's name: on the SyncViews that it is to instruct, and on the Leases that it holds.
 const LabelCoordinator = "syncset.dev/coordinator"
 

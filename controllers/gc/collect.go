@@ -46,14 +46,19 @@ type removal struct {
 	writer state.Writer
 }
 
-var beingRemoved = problem.New("Removing", "it is being removed")
+func going(released bool) problem.Problem {
+	if released {
+		return problem.New("Removing", "it is being released")
+	}
+	return problem.New("Removing", "it is being removed")
+}
 
 // Collect decides about a copy that has no desired state, and acts on that.
 func (gc *Collector) Collect(ctx context.Context, a *state.Attempt, writer state.Writer) error {
 	r, c := &removal{a, gc, writer}, a.Result.Copy
 	switch {
 	case a.Memory.Removed == c.ResourceVersion:
-		a.Say(v1alpha1.Progressing, beingRemoved)
+		a.Say(v1alpha1.Progressing, going(a.Memory.LetGo))
 		return nil
 	case !a.Recorded.Load() || !a.Copies.Started() || !a.MayRemove(&c.Copy):
 		a.ComeBack(a.Queue.Postpone) // its item may be on the way, and the holds count all copies
@@ -131,7 +136,8 @@ func (r *removal) act(ctx context.Context, d prune.Decision) error {
 }
 
 func (r *removal) removed(ctx context.Context, how string, count *atomic.Int64, d prune.Decision, err error) error {
-	r.Say(v1alpha1.Progressing, beingRemoved)
+	r.Memory.LetGo = d.Action == prune.Release
+	r.Say(v1alpha1.Progressing, going(r.Memory.LetGo))
 	if err != nil && !apierrors.IsConflict(err) {
 		r.Warn(v1alpha1.Failed, problem.New("RemovalRefused", "it cannot be removed: %s", apply.Describe(err, apply.Subject(r.ID, r.Result.Copy.Source))))
 	}

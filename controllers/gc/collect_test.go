@@ -120,6 +120,16 @@ func TestADeletionIsRepeatedOnlyIfItFailed(t *testing.T) {
 	g.Expect(f.Events.Reasons).To(HaveExactElements("Pruned"))
 }
 
+func TestAReleaseIsNotCalledARemoval(t *testing.T) {
+	g, f := NewWithT(t), setUp(t)
+	f.Sources.SeenDeleted.Set(web, state.SeenDeleted{Keep: true})
+	a := f.Attempt("eu", web)
+	for range 2 { // the second look comes before the watch has seen it
+		g.Expect(f.gc.Collect(t.Context(), a, f.writer)).To(Succeed())
+		g.Expect(a.Result.Problem.Message).To(Equal("it is being released"))
+	}
+}
+
 func TestANamespaceIsDeletedOnlyIfItIsOursAndEmpty(t *testing.T) {
 	for name, tc := range map[string]struct {
 		namespace string

@@ -19,6 +19,9 @@ func (r *SyncSets) deletion(set *plan.Set, finalized bool, clusters []*state.Clu
 		return problem.New(reason, "it goes with its CRD, binding or workspace, and its copies stay; %s", lifting), planned && !finalized
 	}
 	why, done = problem.New(reason, "its copies are being removed"), upToDate && !finalized
+	if set.Orphans() {
+		why.Message = "its copies are being released"
+	}
 	for _, c := range clusters {
 		blocker := r.blocker(set, c)
 		why, done = then(why, blocker), done && blocker.IsZero()

@@ -53,8 +53,9 @@ type Memory struct {
 	Outlived   int64
 	Waits      Waits
 	Checkpoint Checkpoint
-	// Removed is the resourceVersion at which it was deleted or released.
+	// Removed is the resourceVersion at which it was deleted, or released if LetGo.
 	Removed string
+	LetGo   bool
 	// Warned is the last failure that an event told of.
 	Warned string
 	// Sent is the last status that was written, after the resourceVersion that it led to.

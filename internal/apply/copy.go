@@ -104,7 +104,8 @@ func (h Hub) obstacle(live *unstructured.Unstructured, c *Copy, entry *inventory
 	released := !labelled && c.Digest == "" && c.Source != inventory.Source{}
 	switch {
 	case labelled && hub != string(h) && (!c.Managed || slices.ContainsFunc(managers(live), ofThatHub)):
-		return problem.New(reasonTaken, "it is a copy of hub %q", hub).WithHint("remove it from one of the two hubs"), false
+		return problem.New(reasonTaken, "it is a copy of hub %q", hub).
+			WithHint("if this hub was restored from that one, run its controller with --hub-id=%s; otherwise remove it from one of the two hubs", hub), false
 	case released && c.Managed && c.Source == entry.Source, !released && (c.Managed || c.UID == known):
 		return problem.Problem{}, false
 	case entry.Policy.Adopt && !belongsTo(entry.Source.Workspace, live):

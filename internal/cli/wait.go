@@ -169,7 +169,7 @@ func (o *waitOptions) run(ctx context.Context, feed *overview.Feed, all []awaite
 	shown, lastWarning := map[string]overview.Readiness{}, ""
 	var unready []overview.Readiness
 	for more := true; more; more = nextChange(ctx, feed) {
-		warning := staleWarning(feed.Err())
+		warning := staleWarning(feed.Doubt())
 		if warning != lastWarning {
 			fmt.Fprint(errOut, warning)
 		}
@@ -202,7 +202,7 @@ func (o *waitOptions) run(ctx context.Context, feed *overview.Feed, all []awaite
 		return errors.New("interrupted before all was ready")
 	}
 	reasons := []string{fmt.Sprintf("not ready after %s", o.timeout)}
-	if err := feed.Err(); err != nil {
+	if err := feed.Doubt(); err != nil {
 		reasons = append(reasons, err.Error())
 	}
 	for _, state := range unready {

@@ -120,6 +120,21 @@ var _ = Describe("Observing a hub,", Ordered, func() {
 		Expect(us.Object(web)()).To(HaveValueAt(Image, "app:2"))
 	})
 
+	It("status and wait call nothing ready while no controller reports", func(ctx SpecContext) {
+		ExitsWith(0, syncset("wait", "shop"))
+		watching := syncset("status", "--watch")
+		hub.Stop(ctx)
+		Eventually(watching).Should(gbytes.Say(`NoController: Lease syncset-system/syncset\s+no controller has reported since \d{4}-`))
+		ExitsWith(3, syncset("status"))
+		waiting := syncset("wait", "shop")
+		Eventually(waiting.Err).Should(gbytes.Say("no controller has reported since"))
+		Expect(waiting).NotTo(gexec.Exit())
+
+		hub.Start(ctx)
+		ExitsWith(0, waiting)
+		ExitsWith(0, watching.Interrupt())
+	})
+
 	It("wait gives up at once on an invalid SyncSet", func(ctx SpecContext) {
 		hub.Apply(ctx, SyncSet("typo", Secrets).With("spec.resources[0].filter", "object.("))
 		Expect(ExitsWith(3, syncset("wait", "typo"))).To(MatchRegexp(`Error: typo: InvalidSpec: spec.resources\[0\].filter.*\n  Mend: `))

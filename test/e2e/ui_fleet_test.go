@@ -151,7 +151,8 @@ var _ = Describe("The page of a made-up hub", Label("ui"), Ordered, ContinueOnFa
 
 		b.do(chromedp.Click(chromedp.CSS("#sources .link")))
 		Eventually(b.count("dialog thead th")).Should(Equal(100))
-		Expect(b.text("dialog .differs")()).To(HavePrefix("readyReplicas 0 3 3"))
+		Expect(b.text("dialog .differs")()).To(HavePrefix("Health ✕ Failed ✓ Healthy"))
+		Expect(b.text("dialog .status .differs")()).To(HavePrefix("readyReplicas 0 3 3"))
 		b.photograph("fleet-source")
 	})
 })

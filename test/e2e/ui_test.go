@@ -78,8 +78,12 @@ var _ = Describe("The page of a real hub", Label("ui"), Ordered, func() {
 		hub.Set(ctx, web, patch, `[{"op": "replace", "path": "/spec/replicas", "value": 3}]`)
 
 		Eventually(b.text("dialog")).Should(SatisfyAll(ContainSubstring("Health ✓ Healthy ✓ Healthy"), ContainSubstring("readyReplicas 2 3")))
-		Expect(b.text("dialog .differs")()).To(Equal("availableReplicas 2 3"))
+		Expect(b.text("dialog .status .differs")()).To(Equal("availableReplicas 2 3"))
 		b.photograph("source")
+
+		must(evaluate[bool](b, "history.back(), true")())
+		Eventually(b.count("dialog[open]")).Should(BeZero())
+		Expect(b.text("#sources")()).To(ContainSubstring(web.String()), "Back closes the source, and stays on the page")
 		Expect(b.complaints()).To(BeEmpty())
 	})
 
@@ -137,6 +141,16 @@ var _ = Describe("The page of a real hub", Label("ui"), Ordered, func() {
 	It("is not served at its address without the token", func() {
 		b.open(regexp.MustCompile(`http://[^/]+/`).FindString(url))
 		Expect(b.text("body")()).To(ContainSubstring("open the whole address"))
+	})
+
+	It("turns grey while no controller reports", func(ctx SpecContext) {
+		hub.Stop(ctx)
+		Eventually(b.text("#fault")).Should(ContainSubstring("no controller has reported since"))
+		Expect(b.count("body.stale")()).To(Equal(1))
+
+		hub.Start(ctx)
+		Eventually(b.text("#live")).Should(Equal("Live"))
+		Expect(b.count("body.stale")()).To(BeZero())
 	})
 
 	It("says when it has lost the hub or its server, and keeps what it knows", func() {

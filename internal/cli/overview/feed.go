@@ -26,6 +26,7 @@ type Feed struct {
 	choices     *watch.Pool[string, *v1alpha1.SyncChoice]
 	bundles     *watch.Pool[string, *v1alpha1.Bundle]
 	rollouts    *watch.Pool[string, *v1alpha1.SyncRollout]
+	pulses      *watch.Pool[string, pulse]
 }
 
 // Follow returns once the hub has been read, and follows it until ctx ends.
@@ -37,7 +38,8 @@ func Follow(ctx context.Context, endpoint *kube.Endpoint) (*Feed, error) {
 	f.choices = follow(ctx, f, "SyncChoice", "", watch.Decode[v1alpha1.SyncChoice])
 	f.bundles = follow(ctx, f, "Bundle", "", watch.Decode[v1alpha1.Bundle])
 	f.rollouts = follow(ctx, f, "SyncRollout", "", watch.Decode[v1alpha1.SyncRollout])
-	for !f.syncSets.Started() || !f.syncTargets.Started() || !f.inventories.Started() || !f.choices.Started() || !f.bundles.Started() || !f.rollouts.Started() {
+	f.followLease(ctx)
+	for !f.pulses.Started() || !f.syncSets.Started() || !f.syncTargets.Started() || !f.inventories.Started() || !f.choices.Started() || !f.bundles.Started() || !f.rollouts.Started() {
 		select {
 		case <-f.changed:
 		case <-ctx.Done():
@@ -71,6 +73,7 @@ func (f *Feed) Hub() Hub {
 	hub := Hub{
 		SyncSets: f.syncSets.Objects.Values(), SyncTargets: f.syncTargets.Objects.Values(),
 		Inventories: f.inventories.Objects.Values(), Choices: f.choices.Objects.Values(),
+		Silence: f.Silence(), LeaseWithheld: apierrors.IsForbidden(f.leaseState().Err),
 	}
 	hub.Bundles, hub.BundlesErr = unlessWithheld(f.bundles, "Bundle")
 	hub.Rollouts, hub.RolloutsErr = unlessWithheld(f.rollouts, "SyncRollout")

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/problem"
 )
 
 // Pending is the reason of a SyncSet or SyncTarget whose present generation the controller has not reported on.
@@ -29,6 +30,9 @@ type Hub struct {
 	Rollouts   []*v1alpha1.SyncRollout
 	// RolloutsErr says the same of the SyncRollouts.
 	RolloutsErr error
+	// Silence is set if no controller reports. That cannot be known if LeaseWithheld.
+	Silence       problem.Problem
+	LeaseWithheld bool
 }
 
 // Scope narrows an overview to some SyncSets and their targets, or the reverse. An empty list means all.
@@ -89,7 +93,10 @@ func Of(hub Hub, scope Scope) Overview {
 		if !admits(scope.SyncSets, obj.Name) || len(scope.Targets) > 0 && len(set.Targets) == 0 && len(scope.SyncSets) == 0 {
 			continue
 		}
-		for _, cell := range set.Targets {
+		for i, cell := range set.Targets {
+			if cell.Total == 0 && !set.Ready && !isHealth(set.Reason) { // it has no copies for that reason, which is no good news
+				set.Targets[i].Health = Gravity(set.Reason)
+			}
 			used[cell.Name] = Sum(Cell{Counts: used[cell.Name]}, cell).Counts
 		}
 		o.SyncSets = append(o.SyncSets, set)
@@ -98,6 +105,10 @@ func Of(hub Hub, scope Scope) Overview {
 		o.Problems = append(o.Problems, problemsOfRollouts(obj.Name, hub.Rollouts)...)
 	}
 	o.addBundles(hub, scope)
+	inventories := make(map[string]*v1alpha1.Inventory, len(hub.Inventories))
+	for _, inventory := range hub.Inventories {
+		inventories[inventory.Name] = inventory
+	}
 	for _, obj := range sorted(hub.SyncTargets) {
 		counts, isUsed := used[obj.Name]
 		if !admits(scope.Targets, obj.Name) || len(scope.SyncSets) > 0 && !isUsed {
@@ -106,7 +117,7 @@ func Of(hub Hub, scope Scope) Overview {
 		target := Target{readiness(obj, obj.Status.Conditions, obj.Status.Hints), mode(obj)}
 		o.Targets = append(o.Targets, target)
 		o.Problems = append(o.Problems, problemsOfTarget(obj, target.Readiness)...)
-		if inventory := named(hub.Inventories, obj.Name); inventory != nil {
+		if inventory := inventories[obj.Name]; inventory != nil {
 			if len(scope.SyncSets) == 0 {
 				counts = inventory.Status.Counts
 			}
@@ -114,6 +125,7 @@ func Of(hub Hub, scope Scope) Overview {
 		}
 	}
 	o.Problems = merged(o.Problems)
+	o.addController(hub)
 	o.Ready = len(o.Problems)+len(o.Reviews)+len(o.Holds) == 0 &&
 		!slices.ContainsFunc(o.SyncSets, func(s SyncSet) bool { return !s.Ready }) &&
 		!slices.ContainsFunc(o.Bundles, func(b Bundle) bool { return !b.Ready && b.Reason != reasonUnused })

@@ -18,10 +18,13 @@ type api struct {
 
 func (a *api) overview(w http.ResponseWriter, r *http.Request) {
 	sources, listed := a.sources.List()
-	v := viewOf(a.hub.Hub(), sources, filterOf(r.URL.Query()))
+	hub := a.hub.Hub()
+	v := viewOf(hub, sources, filterOf(r.URL.Query()))
 	v.Title, v.Listed = a.title, listed
 	if err := cmp.Or(a.hub.Err(), a.sources.Err()); err != nil {
 		v.Fault = err.Error()
+	} else if !hub.Silence.IsZero() {
+		v.Fault = hub.Silence.Message
 	}
 	reply(w, v)
 }

@@ -72,15 +72,16 @@ export function sources(page, listed, { turn, filtered, open }) {
 export function comparison({ targets, fields, truncated }) {
   const row = (name, values, differs) => el("tr", { class: differs ? "differs" : undefined },
     el("th", { scope: "row" }, name), values.map((value) => el("td", {}, value === "" ? el("span", { class: "none" }, "–") : value)));
+  const differ = (field) => targets.some((t) => t[field] !== targets[0][field]);
   return [
     el("div", { class: "scroll", tabindex: "0", role: "region", "aria-label": "Status on each target", "data-key": "comparison" },
       el("table", { class: "rows comparison" },
         el("thead", {}, el("tr", {}, el("td", {}), targets.map((t) => el("th", { scope: "col" }, t.name)))),
         el("tbody", {},
-          row("Health", targets.map((t) => badge(t.health))),
-          row("Message", targets.map((t) => t.message)),
-          row("State", targets.map((t) => t.state)),
-          row("Source generation", targets.map((t) => t.generation || ""))),
+          row("Health", targets.map((t) => badge(t.health)), differ("health")),
+          row("Message", targets.map((t) => t.message), differ("message")),
+          row("State", targets.map((t) => t.state), differ("state")),
+          row("Source generation", targets.map((t) => t.generation || ""), differ("generation"))),
         el("tbody", { class: "status" }, fields.map((f) => row(f.path, f.values, f.differs))))),
     note(`Shaded fields differ between targets.${truncated ? " This status is large, and some fields are left out." : ""}`),
   ];

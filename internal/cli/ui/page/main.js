@@ -59,6 +59,7 @@ async function refresh() {
 
 function drawFault(fault) {
   byId("fault").hidden = !fault;
+  document.body.classList.toggle("stale", Boolean(fault));
   byId("live").dataset.health = fault ? "Degraded" : "Healthy";
   draw("fault", fault, () => `This may be out of date: ${fault}.`);
   draw("live", !fault, () => (fault ? "Out of date" : "Live"));
@@ -70,7 +71,7 @@ function drawOverview(view, choice) {
     filtered,
     turn: (number) => choose({ [list]: number }),
     choose: (target) => filter({ target: chosen().get("target") === target ? "" : target }, { remember: true }),
-    open: (source) => choose({ source }),
+    open: (source) => choose({ source }, { remember: true }),
   });
   document.title = `${view.title} · SyncSet`;
   drawFault(view.fault);
@@ -108,7 +109,7 @@ byId("target").addEventListener("click", () => {
 byId("close").addEventListener("click", () => byId("source").close());
 byId("source").addEventListener("close", () => {
   if (byId("source").open) return;
-  choose({ source: "" });
+  if (chosen().has("source")) choose({ source: "" });
   // The browser would return to the button that opened it, but that may have been drawn anew.
   [...byId("sources").querySelectorAll("button")].find((button) => button.dataset.key === opener)?.focus();
 });
