@@ -49,6 +49,7 @@ type Endpoint struct {
 	Verify func(context.Context) error
 
 	dynamic dynamic.Interface
+	untyped rest.Interface
 	rest    rest.Interface
 }
 
@@ -73,7 +74,7 @@ func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	dyn, err := dynamic.NewForConfigAndClient(cfg, httpClient)
+	plain, err := untypedClient(cfg, httpClient)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Endpoint{Config: cfg, Client: tolerant{typed}, dynamic: dyn, rest: disco.RESTClient()}, nil
+	return &Endpoint{Config: cfg, Client: tolerant{typed}, dynamic: dynamic.New(plain), untyped: plain, rest: disco.RESTClient()}, nil
 }
 
 // Objects returns a client for the objects of a resource, in one namespace or in all.
