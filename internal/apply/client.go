@@ -76,7 +76,7 @@ func (g *guard) Patch(ctx context.Context, obj client.Object, _ client.Patch, op
 	if len((&client.PatchOptions{}).ApplyOptions(opts).DryRun) > 0 {
 		return nil
 	}
-	body := obj.(*unstructured.Unstructured).DeepCopy()
+	body := obj.(*unstructured.Unstructured) // the manager has copied it for this request
 	body.SetUID(g.uid)
 	body.SetResourceVersion(g.version)
 	data, err := kube.ApplyBody(body)

@@ -68,7 +68,7 @@ func (h Hub) Converged(entry *inventory.Entry, c *Copy, m Memory) bool {
 	if len(m.additions(g, c).undo) > 0 {
 		return false
 	}
-	return m.digest == entry.Digest() && m.enough == c.fields && slices.Equal(m.ignore, entry.Policy.Ignore) || len(g.lost(c)) == 0
+	return m.digest == entry.Digest() && m.enough == c.fields && slices.Equal(m.ignore, entry.Policy.Ignore) || g.covered(c)
 }
 
 // additions returns those of a copy, with what earlier tries have learnt about them.

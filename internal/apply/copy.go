@@ -1,11 +1,12 @@
 package apply
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 	"unique"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -39,9 +40,12 @@ type Copy struct {
 	shared [][]string
 }
 
+// canonical gives equal values equal JSON.
+var canonical = jsonv2.JoinOptions(jsonv2.Deterministic(true), jsonv2.FormatNilMapAsNull(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 // Observe sums up a live object.
 func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
-	annotations := obj.GetAnnotations()
+	annotations := annotationsOf(obj)
 	marks, readable := marksOf(annotations)
 	us, others := h.sides(obj)
 	applied, _ := time.Parse(time.RFC3339, us.time) // before 1970 if there is none
@@ -49,7 +53,7 @@ func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 	if obj.GetDeletionTimestamp() != nil {
 		c.Terminating, c.Finalizers = true, obj.GetFinalizers()
 	}
-	ours := h.ownFields(obj)
+	ours := us.own(obj, others)
 	name, named := annotations[markSelf]
 	c.Managed = ours != nil && (name == self(inventory.IDOf(obj)) || !named && !ours.has("metadata", "annotations", markSelf))
 	c.Marked = c.Managed && readable && ours.has("metadata", "labels", labelHub) &&
@@ -60,7 +64,7 @@ func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 	for path, seq := range ours.sequences(obj) {
 		own.Order[path] = seq.keys
 	}
-	encoded, _ := json.Marshal(own) // it was decoded from JSON
+	encoded, _ := jsonv2.Marshal(&own, canonical) // it was decoded from JSON
 	c.edits, c.inherited = editsOf(obj, others, ours), slices.ContainsFunc(others, func(m manager) bool { return h.shares(m, ours) })
 	c.fields, c.shared = unique.Make(string(encoded)), sharedMaps(us, others)
 	return c
@@ -87,11 +91,6 @@ type ownership struct {
 	Fields fieldSet
 	// Order has the keys of each sequence.
 	Order map[string][]string
-}
-
-func (c *Copy) own() (o ownership) {
-	_ = json.Unmarshal([]byte(c.fields.Value()), &o) // Observe wrote it
-	return o
 }
 
 func (c *Copy) ownFields() fieldSet { return c.own().Fields }

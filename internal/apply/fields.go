@@ -2,6 +2,7 @@ package apply
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -85,25 +86,35 @@ func (h Hub) sides(obj *unstructured.Unstructured) (us manager, others []manager
 // ownFields returns what we have applied to obj, or nil.
 func (h Hub) ownFields(obj *unstructured.Unstructured) fieldSet {
 	us, others := h.sides(obj)
-	if us.fields == nil {
+	return us.own(obj, others)
+}
+
+func (m manager) own(obj *unstructured.Unstructured, others []manager) fieldSet {
+	if m.fields == nil {
 		return nil
 	}
 	var theirs []fieldSet
-	for _, m := range others {
-		theirs = append(theirs, m.fields)
+	for _, other := range others {
+		theirs = append(theirs, other.fields)
 	}
-	return us.fields.markHollow(obj.Object, theirs)
+	return m.fields.markHollow(obj.Object, theirs)
 }
 
+// markHollow shares with s all that needs no mark, which is usually the whole of it.
 func (s fieldSet) markHollow(live any, others []fieldSet) fieldSet {
-	object, isMap := live.(map[string]any)
-	if len(s) == 0 {
-		if isMap && len(object) == 0 || slices.ContainsFunc(others, func(o fieldSet) bool { return len(o) > 0 }) {
-			return hollow
-		}
-		return s
+	if marked := s.withHollows(live, others); marked != nil {
+		return marked
 	}
-	marked, node := make(fieldSet, len(s)), open(live)
+	return s
+}
+
+// withHollows returns nil if there are none.
+func (s fieldSet) withHollows(live any, others []fieldSet) (marked fieldSet) {
+	object, isMap := live.(map[string]any)
+	if len(s) == 0 && (isMap && len(object) == 0 || slices.ContainsFunc(others, func(o fieldSet) bool { return len(o) > 0 })) {
+		return hollow
+	}
+	node := open(live)
 	for key := range s {
 		var below []fieldSet
 		for _, other := range others {
@@ -112,7 +123,12 @@ func (s fieldSet) markHollow(live any, others []fieldSet) fieldSet {
 			}
 		}
 		child, _ := s.child(key)
-		marked[key] = map[string]any(child.markHollow(node.at(key), below))
+		if child = child.withHollows(node.at(key), below); child != nil {
+			if marked == nil {
+				marked = maps.Clone(s)
+			}
+			marked[key] = map[string]any(child)
+		}
 	}
 	return marked
 }

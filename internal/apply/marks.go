@@ -50,14 +50,22 @@ type Marks struct {
 	Created bool
 }
 
-func marksOf(annotations map[string]string) (marks Marks, ok bool) {
-	source, err := inventory.ParseSource(annotations[markSource])
+// annotationsOf reads them in place.
+func annotationsOf(obj *unstructured.Unstructured) map[string]any {
+	metadata, _ := obj.Object["metadata"].(map[string]any)
+	annotations, _ := metadata["annotations"].(map[string]any)
+	return annotations
+}
+
+func marksOf(annotations map[string]any) (marks Marks, ok bool) {
+	text := func(mark string) string { value, _ := annotations[mark].(string); return value }
+	source, err := inventory.ParseSource(text(markSource))
 	return Marks{
 		Source:   source,
-		SyncSets: strings.FieldsFunc(annotations[markSyncSets], func(r rune) bool { return r == ',' }),
-		Digest:   annotations[markDigest],
-		Prune:    inventory.Prune(annotations[markPrune]),
-		Created:  annotations[markCreated] == "true",
+		SyncSets: strings.FieldsFunc(text(markSyncSets), func(r rune) bool { return r == ',' }),
+		Digest:   text(markDigest),
+		Prune:    inventory.Prune(text(markPrune)),
+		Created:  text(markCreated) == "true",
 	}, err == nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"syncset.dev/syncset/api/v1alpha1"
 )
@@ -125,13 +126,14 @@ func not(c clue) clue {
 }
 
 // plain is a value that can be quoted. Anything else may be free text, with a time or a credential.
-var plain = regexp.MustCompile(`^[\pL _-]{1,100}$`)
+// Its length is checked apart: with a count, all of Unicode's letters are compiled that many times, into megabytes.
+var plain = regexp.MustCompile(`^[\pL _-]+$`)
 
 func describe(path, value string) string {
 	switch {
 	case value == "":
 		return path + " is not set yet"
-	case plain.MatchString(value):
+	case utf8.RuneCountInString(value) <= 100 && plain.MatchString(value):
 		return path + " is " + value
 	default:
 		return "See " + path
