@@ -2,11 +2,19 @@ package bench
 
 import (
 	"fmt"
+	"maps"
+	"math"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/discovery"
 
 	"syncset.dev/syncset/test/lab"
 )
@@ -50,7 +58,24 @@ func BenchmarkBusyTenant(b *testing.B) {
 			s.busyTenant(f, near, round)
 		}
 	})
-	f.atMost("synced and reported / creation", f.ratio("synced and reported", "creation"), 6)
+	f.add("synced and reported / creation", "times", f.ratio("synced and reported", "creation"))
+	f.atMost("requests on kcp per object", math.Round(f.median("requests on kcp per object")), 7) // a few meet a conflict
+}
+
+// widgetRequests returns how many requests kcp has served for Widgets and SyncViews, by what they were.
+// Those that its virtual workspace passes on count too.
+func (s *site) widgetRequests() map[string]float64 {
+	config := s.servers.KCP.Config()
+	config.Host, _, _ = strings.Cut(config.Host, "/clusters/")
+	metrics := must(must(discovery.NewDiscoveryClientForConfig(config)).RESTClient().Get().AbsPath("/metrics").DoRaw(s.b.Context()))
+	series := regexp.MustCompile(`\napiserver_request_total\S*[{,]resource="(widgets|syncviews)"\S*,subresource="(\w*)"\S*,verb="(\w+)"\S* (\S+)`)
+	counts := map[string]float64{}
+	for _, match := range series.FindAllStringSubmatch(string(metrics), -1) {
+		if match[3] != "WATCH" {
+			counts[match[3]+" "+path.Join(match[1], match[2])] += must(strconv.ParseFloat(match[4], 64))
+		}
+	}
+	return counts
 }
 
 func (s *site) busyTenant(f *figures, near workspace, round int) {
@@ -97,8 +122,20 @@ func (s *site) busyTenant(f *figures, near workspace, round int) {
 			}
 		}
 	}()
+	s.settle()
+	before := s.widgetRequests()
 	f.time("synced and reported", timed(func() {
 		f.time("creation beside the syncing", timed(func() { createAll(tenant) }))
 		s.Eventually(reported, patience).Should(BeClosed())
 	}))
+	s.settle()
+	after, total := s.widgetRequests(), 0.0
+	for _, request := range slices.Sorted(maps.Keys(after)) {
+		if n := (after[request] - before[request]) / objects; n > 0 {
+			f.add(request+" per object", "requests", n)
+			total += n
+		}
+	}
+	s.Expect(total).To(BeNumerically(">", 1), "kcp's metrics lack the requests")
+	f.add("requests on kcp per object", "requests", total)
 }

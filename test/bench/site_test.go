@@ -87,6 +87,20 @@ func (s *site) settle() {
 	}
 }
 
+// spent returns the CPU seconds that the controller and all of the servers use while do runs.
+func (s *site) spent(do func()) (ours, servers float64) {
+	read := func() (ours, servers float64) {
+		for _, pid := range s.servers.PIDs() {
+			servers += cpu(pid)
+		}
+		return cpu(s.controller.PID()), servers
+	}
+	oursBefore, serversBefore := read()
+	do()
+	ours, servers = read()
+	return ours - oursBefore, servers - serversBefore
+}
+
 func healthyOn(target string) string {
 	return `syncset_objects\{health="Healthy"\S*target="` + target + `"`
 }

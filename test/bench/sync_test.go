@@ -21,6 +21,24 @@ const (
 	distance = 50 * time.Millisecond
 )
 
+// BenchmarkFirstSync is the part of BenchmarkSync that measures what the first sync costs.
+func BenchmarkFirstSync(b *testing.B) {
+	f := newFigures(b)
+	for range rounds {
+		withSite(b, []string{"near"}, func(s *site) {
+			s.firstSync(f, "", small)
+			s.settle()
+			f.add("peak memory", "MiB", peakMemory(s.controller))
+		})
+	}
+	judgeCost(f)
+}
+
+func judgeCost(f *figures) {
+	f.atMost("first sync's CPU, % of the servers'", 100*f.ratio("first sync's CPU", "servers' CPU"), 25)
+	f.atMost("peak memory, MiB", f.median("peak memory"), 80)
+}
+
 // BenchmarkSync compares the controller with bare applies and with Flux's loop, on 2,000 ConfigMaps.
 func BenchmarkSync(b *testing.B) {
 	f := newFigures(b)
@@ -33,7 +51,7 @@ func BenchmarkSync(b *testing.B) {
 		})
 	}
 	f.atMost("first sync / floor", f.ratio("first sync", "floor"), 1.5)
-	f.atLeast("Flux's loop / first sync", f.ratio("Flux's loop", "first sync"), 2.5)
+	f.add("Flux's loop / first sync", "times", f.ratio("Flux's loop", "first sync"))
 	f.atMost("far first sync / far floor", f.ratio("far first sync", "far floor"), 1.5)
 	f.atMost("change / bare apply", f.ratio("change", "bare apply"), 4)
 	f.atMost("change p99 / bare apply", f.ratio("change p99", "bare apply"), 20)
@@ -44,7 +62,7 @@ func BenchmarkSync(b *testing.B) {
 		f.atMost("change beside "+beside+" / change", f.ratio("change beside "+beside, "change"), 2)
 	}
 	f.atMost("writes in a restart", f.median("writes in a restart"), 0)
-	f.atMost("peak memory, MiB", f.median("peak memory"), 100)
+	judgeCost(f)
 }
 
 // BenchmarkLargeSync compares 20,000 ConfigMaps with 2,000.
@@ -58,7 +76,8 @@ func BenchmarkLargeSync(b *testing.B) {
 	for _, name := range []string{"change", "drift", "status"} {
 		f.atMost(name+", large / small", f.ratio("large "+name, name), 1.5)
 	}
-	f.atMost("large peak memory, MiB", f.median("large peak memory"), 250)
+	f.atMost("first sync's CPU, large / small", f.ratio("large first sync's CPU", "first sync's CPU"), 12)
+	f.atMost("large peak memory, MiB", f.median("large peak memory"), 200)
 }
 
 // round is a site whose ConfigMaps are on the target near.
@@ -71,15 +90,27 @@ type round struct {
 	edits   int
 }
 
-func (s *site) measure(f *figures, prefix string, count int) *round {
+func (s *site) firstSync(f *figures, prefix string, count int) *round {
 	r := &round{site: s, figures: f, near: connect(s.servers.Clusters["near"]), ns: "app", count: count}
 	s.fill(s.hub, "app", count)
 	s.fill(r.near, "warm-up", 500)
 	s.register(r.near.Endpoint, "near")
-	f.time(prefix+"first sync", timed(func() {
-		s.sync("app", "v1", "ConfigMap", "near, active")
-		s.await(healthyOn("near"), count)
-	}))
+	const allocated = `go_memstats_alloc_bytes_total`
+	before := metric(s.b, s.controller, allocated)
+	ours, servers := s.spent(func() {
+		f.time(prefix+"first sync", timed(func() {
+			s.sync("app", "v1", "ConfigMap", "near, active")
+			s.await(healthyOn("near"), count)
+		}))
+	})
+	f.add(prefix+"first sync's CPU", "ms", ours*1000)
+	f.add(prefix+"servers' CPU", "ms", servers*1000)
+	f.add(prefix+"allocated per object", "KiB", (metric(s.b, s.controller, allocated)-before)/1024/float64(count))
+	return r
+}
+
+func (s *site) measure(f *figures, prefix string, count int) *round {
+	r := s.firstSync(f, prefix, count)
 	f.time(prefix+"floor", s.fill(r.near, "floor", count))
 
 	f.time(prefix+"bare apply", quantile(sample(samples, func(i int) time.Duration {

@@ -56,3 +56,17 @@ func (l *Lab) Restart(ctx context.Context, name string) error {
 	}
 	return s.launch(ctx)
 }
+
+// PIDs returns those of the servers that this process has started: kcp, etcd and what each cluster runs.
+func (l *Lab) PIDs() (pids []int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, s := range l.servers {
+		s.mu.Lock()
+		if s.process != nil && s.process.running() {
+			pids = append(pids, s.process.cmd.Process.Pid)
+		}
+		s.mu.Unlock()
+	}
+	return pids
+}
