@@ -65,7 +65,7 @@ func BenchmarkBusyTenant(b *testing.B) {
 // widgetRequests returns how many requests kcp has served for Widgets and SyncViews, by what they were.
 // Those that its virtual workspace passes on count too.
 func (s *site) widgetRequests() map[string]float64 {
-	config := s.servers.KCP.Config()
+	config := must(s.servers.As("sam", s.servers.KCP)).Config() // the metrics belong to no workspace
 	config.Host, _, _ = strings.Cut(config.Host, "/clusters/")
 	metrics := must(must(discovery.NewDiscoveryClientForConfig(config)).RESTClient().Get().AbsPath("/metrics").DoRaw(s.b.Context()))
 	series := regexp.MustCompile(`\napiserver_request_total\S*[{,]resource="(widgets|syncviews)"\S*,subresource="(\w*)"\S*,verb="(\w+)"\S* (\S+)`)
