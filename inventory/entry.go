@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // Entry is what one object should be on one target. Entries are shared, so never change one in place.
@@ -103,8 +104,9 @@ func (c Content) Digest() string { return c.digest }
 
 // Object returns the object, for the caller to keep or change.
 func (c Content) Object() *unstructured.Unstructured {
-	fields, _ := UnmarshalObject([]byte(c.manifest)) // NewContent wrote it
-	return &unstructured.Unstructured{Object: fields}
+	obj := &unstructured.Unstructured{}
+	_ = kjson.Unmarshal([]byte(c.manifest), &obj.Object) // NewContent wrote it
+	return obj
 }
 
 // Equal reports whether both have the same content, source, SyncSets and policy.

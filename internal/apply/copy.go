@@ -1,12 +1,11 @@
 package apply
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 	"unique"
 
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -40,9 +39,6 @@ type Copy struct {
 	shared [][]string
 }
 
-// canonical gives equal values equal JSON.
-var canonical = jsonv2.JoinOptions(jsonv2.Deterministic(true), jsonv2.FormatNilMapAsNull(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-
 // Observe sums up a live object.
 func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 	annotations := annotationsOf(obj)
@@ -64,7 +60,7 @@ func (h Hub) Observe(obj *unstructured.Unstructured) Copy {
 	for path, seq := range ours.sequences(obj) {
 		own.Order[path] = seq.keys
 	}
-	encoded, _ := jsonv2.Marshal(&own, canonical) // it was decoded from JSON
+	encoded, _ := json.Marshal(own) // it was decoded from JSON
 	c.edits, c.inherited = editsOf(obj, others, ours), slices.ContainsFunc(others, func(m manager) bool { return h.shares(m, ours) })
 	c.fields, c.shared = unique.Make(string(encoded)), sharedMaps(us, others)
 	return c

@@ -2,28 +2,19 @@ package kube
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"unicode/utf8"
 
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-)
-
-// applyEncoding writes the values that encoding/json would. That escapes U+2028 and U+2029, which YAML takes for line breaks.
-var applyEncoding = jsonv2.JoinOptions(
-	lenient, jsontext.EscapeForJS(true), jsonv2.Deterministic(true), jsonv2.FormatNilMapAsNull(true), jsonv2.FormatNilSliceAsNull(true),
 )
 
 // ApplyBody encodes obj for a server-side apply. The server parses that as YAML, even when it is JSON.
 func ApplyBody(obj *unstructured.Unstructured) ([]byte, error) {
-	rest, err := jsonv2.Marshal(obj.Object, applyEncoding)
+	rest, err := json.Marshal(obj.Object)
 	var body []byte
 	for {
 		i := bytes.IndexFunc(rest, unsafeInYAML)
-		if i < 0 && body == nil {
-			return rest, err
-		}
 		if i < 0 {
 			return append(body, rest...), err
 		}

@@ -49,7 +49,6 @@ type Endpoint struct {
 	Verify func(context.Context) error
 
 	dynamic dynamic.Interface
-	untyped rest.Interface
 	rest    rest.Interface
 }
 
@@ -74,7 +73,7 @@ func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain, err := untypedClient(cfg, httpClient)
+	dyn, err := dynamic.NewForConfigAndClient(cfg, httpClient)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +81,7 @@ func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Endpoint{Config: cfg, Client: tolerant{typed}, dynamic: dynamic.New(plain), untyped: plain, rest: disco.RESTClient()}, nil
+	return &Endpoint{Config: cfg, Client: tolerant{typed}, dynamic: dyn, rest: disco.RESTClient()}, nil
 }
 
 // Objects returns a client for the objects of a resource, in one namespace or in all.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/wait"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/ptr"
 
 	"syncset.dev/syncset/internal/infra/kube"
@@ -110,7 +111,7 @@ func (w *watch[K, V]) listAndWatch(ctx context.Context, endpoint *kube.Endpoint)
 		<-ctx.Done()
 		return ctx.Err()
 	}
-	rows, version, err := w.list(ctx, endpoint, resource)
+	rows, version, err := w.list(ctx, endpoint.Objects(resource, w.namespace), resource)
 	if err != nil {
 		return err
 	}
@@ -160,23 +161,24 @@ func (w *watch[K, V]) listOptions() metav1.ListOptions {
 	return options
 }
 
-// list reads a consistent snapshot, and keeps only the row of each object.
-func (w *watch[K, V]) list(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource) (map[K]row[V], string, error) {
+// list reads a consistent snapshot, and keeps only the rows of each page.
+func (w *watch[K, V]) list(ctx context.Context, objects dynamic.ResourceInterface, resource kube.Resource) (map[K]row[V], string, error) {
 	rows := map[K]row[V]{}
 	options := w.listOptions()
 	options.Limit = pageSize
 	for {
 		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
-		page, err := endpoint.ListEach(pageCtx, resource, w.namespace, options, func(obj *unstructured.Unstructured) {
-			key, row := w.convert(obj, resource)
-			rows[key] = row
-		})
+		page, err := objects.List(pageCtx, options)
 		cancel()
 		if err != nil {
 			return nil, "", err
 		}
-		if options.Continue = page.Continue; options.Continue == "" {
-			return rows, page.ResourceVersion, nil
+		for i := range page.Items {
+			key, row := w.convert(&page.Items[i], resource)
+			rows[key] = row
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return rows, page.GetResourceVersion(), nil
 		}
 	}
 }
