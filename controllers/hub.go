@@ -130,6 +130,7 @@ func (h *hub) addPlanner(ctx context.Context) *planner.Leases {
 
 	sets.Queue, leases.Queue, planning.Costly, h.scheduler.Queue, judge.Queue = h.compile, h.lease, h.costly, h.place, h.step
 	h.progress.Planning, h.progress.Placing, h.live.Cached = h.plan, h.place, planning.World
+	h.sources.Needed = planning.Needed
 	return leases
 }
 

@@ -124,30 +124,6 @@ func (h *hub) wireRules(ctx context.Context) {
 	})
 }
 
-func (h *hub) setChanged(c table.Change[string, *plan.Set]) {
-	defer h.progress.Edit()()
-	h.watches.Add(struct{}{})
-	if c.Had {
-		h.plan.AddBulk(h.plans.BySet.Keys(c.Old)...)
-	}
-	if c.Had && c.Old.Err != nil { // it had no sources, may have kept finalizers on some, and may have held the copies of others
-		h.replanSet(c.Old)
-		for _, on := range h.clusters.Values() {
-			on.WakeAll()
-		}
-	}
-	if c.Has {
-		h.replanSet(c.New)
-	}
-	h.replanOwned(h.sources.OwnedBy.Terms()...)
-	h.setStatus.Add(c.Key)
-	h.inventory.Add(h.clusters.Keys()...)
-	h.target.Add(h.clusters.Keys()...) // for failoverAfter
-	h.credential.Add(h.api.Secrets.Objects.Keys()...)
-	h.scheduler.Wake(true)
-	h.wakeUnwanted()
-}
-
 func (h *hub) targetChanged(c table.Change[string, *plan.Target]) {
 	defer h.progress.Edit()()
 	for _, set := range h.rules.Sets.Values() {
@@ -238,9 +214,7 @@ func (h *hub) wakeOutputs(p, other *plan.Plan) {
 
 func (h *hub) replanSet(set *plan.Set) {
 	h.plan.AddBulk(set.BundledSources()...)
-	for _, gvk := range set.Kinds {
-		h.replan(h.sources.In.Keys(state.Scope{Kind: gvk.GroupKind()}))
-	}
+	h.replan(h.candidatesOf(set))
 	for _, gvk := range set.Reads() {
 		h.imports.Add(state.KindAt{Export: set.Export(), GroupVersionKind: gvk})
 	}

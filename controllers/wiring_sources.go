@@ -31,7 +31,9 @@ func (h *hub) wireSources(ctx context.Context) {
 		if kind.Export == "" {
 			h.imports.Add(kind)
 		}
-		h.setStatus.Add(h.rules.Sets.Keys()...)
+		for _, set := range h.rules.UsersOf(kind) {
+			h.setStatus.Add(set.Name)
+		}
 		h.wakeSeekers(h.plans.BySoughtKind.Keys(kind))
 		for _, key := range h.sources.In.Keys(state.Scope{Kind: kind.GroupKind()}) {
 			if c.New.Live && state.KindOf(key) == kind {
@@ -166,7 +168,7 @@ func (h *hub) tenantChanged(sources []inventory.Source) {
 // wireCoordination says what a change to a coordinator or its instructions wakes.
 func (h *hub) wireCoordination(ctx context.Context, leases *planner.Leases) {
 	replan := func() {
-		for _, set := range h.rules.Sets.Values() {
+		for _, set := range h.rules.SortedSets() {
 			if set.Coordinated() {
 				h.plan.AddBulk(h.plans.BySet.Keys(set)...)
 				h.setStatus.Add(set.Name)

@@ -4,6 +4,7 @@ package planner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -19,7 +20,8 @@ import (
 // Planner plans sources. A source that is missing from the cache gets no plan, and that alone deletes nothing.
 //
 // A plan is first made on a small quota for expressions. One that needs more goes to a queue of its own, for
-// which only its own SyncSet waits. Until then the source keeps its last plan, or has none.
+// which only its own SyncSet waits. Until then the source keeps its last plan, or has none. So it does
+// while the content of a bare object cannot be read.
 type Planner struct {
 	Hub      *state.Hub
 	API      *state.API
@@ -39,40 +41,53 @@ type Planner struct {
 	// mu orders the plans of the two queues. A row of inputs goes with its plan.
 	mu     sync.Mutex
 	inputs map[inventory.Source]plan.Inputs
+	// renderings are freed by release.
+	renderings plan.Renderings
 }
 
 // draft is a plan that is not published yet.
 type draft struct {
 	last, next *plan.Plan
-	inputs     plan.Inputs
+	// before are the inputs of the last plan, and loaded those of the next that the cache has no content of.
+	before, inputs, loaded plan.Inputs
 	// edited is true if the source, or what travels with it, has changed since the last plan.
 	edited bool
 	// record is nil if the plan is incomplete.
 	record func()
 }
 
-func (r *Planner) draft(source inventory.Source, quick bool) (d draft, err error) {
+func (r *Planner) draft(ctx context.Context, source inventory.Source, quick bool) (d draft, err error) {
 	r.mu.Lock()
-	before := r.inputs[source]
+	d.before = r.inputs[source]
 	d.last, _ = r.Plans.Get(source)
 	r.mu.Unlock()
 	world := r.World()
-	world.Quick = quick
+	world.Quick, world.Renderings = quick, &r.renderings
+	world.Load = func(bare *plan.Object) (*plan.Object, error) {
+		obj, err := r.Sources.Load(ctx, bare)
+		if err == nil {
+			d.loaded = append(d.loaded, obj)
+		}
+		return obj, err
+	}
 	if d.next, err = plan.Make(source, world.Recording(source, &d.inputs)); err != nil {
 		return d, err
 	}
-	if d.edited = d.last != nil && !slices.Equal(before, d.inputs); len(d.next.Deferred) == 0 {
-		d.record = r.Explain(d.last, d.next, before, world)
+	if d.edited = d.last != nil && !slices.Equal(d.before, d.inputs); len(d.next.Deferred) == 0 {
+		d.record = r.Explain(d.last, d.next, d.before, world)
 	}
 	return d, nil
 }
 
 // Reconcile plans one source, or defers that.
-func (r *Planner) Reconcile(_ context.Context, source inventory.Source) error {
-	d, err := r.draft(source, true)
-	if err != nil {
+func (r *Planner) Reconcile(ctx context.Context, source inventory.Source) error {
+	d, err := r.draft(ctx, source, true)
+	if errors.Is(err, plan.ErrNoContent) {
+		d.next = r.unmade(source, d.inputs)
+	} else if err != nil {
 		return err
 	}
+	defer r.release(source, d)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if current, _ := r.Plans.Get(source); d.record != nil && current == d.last {
@@ -109,15 +124,18 @@ func (d draft) waiting() []string {
 }
 
 // ReconcileCostly plans a deferred source with no quota.
-func (r *Planner) ReconcileCostly(_ context.Context, source inventory.Source) error {
+func (r *Planner) ReconcileCostly(ctx context.Context, source inventory.Source) error {
 	began := loop.Now()
 	if _, deferred := r.Plans.Deferred.Get(source); !deferred {
 		return nil
 	}
-	d, err := r.draft(source, false)
-	if err != nil {
+	d, err := r.draft(ctx, source, false)
+	if errors.Is(err, state.ErrChanged) {
+		return loop.ErrRetry
+	} else if err != nil {
 		return err
 	}
+	defer r.release(source, d)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	deferral, deferred := r.Plans.Deferred.Get(source)

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
@@ -35,6 +37,27 @@ type SyncSets struct {
 	Finalized func(set *plan.Set, recorded []v1alpha1.ExportedKind, planned bool) []v1alpha1.ExportedKind
 
 	waiting state.Checkpoints[string]
+	// polling has the sets that are to be looked at again.
+	polling   sets.Set[string]
+	pollingMu sync.Mutex
+}
+
+// setsPerRecheck is how many sets are looked at again in the time of one state.Recheck.
+const setsPerRecheck = 10
+
+// poll has a set looked at again, or no longer. Each waits the longer the more there are, so that waiting has a bounded cost.
+func (r *SyncSets) poll(name string, again bool) {
+	r.pollingMu.Lock()
+	defer r.pollingMu.Unlock()
+	if !again {
+		r.polling.Delete(name)
+		return
+	}
+	if r.polling == nil {
+		r.polling = sets.New[string]()
+	}
+	r.polling.Insert(name)
+	r.Queue.Remind(name, max(state.Recheck, state.Recheck*time.Duration(len(r.polling))/setsPerRecheck))
 }
 
 // Reconcile reports on one SyncSet.
@@ -43,6 +66,7 @@ func (r *SyncSets) Reconcile(ctx context.Context, name string) error {
 	set, ok := r.Rules.Sets.Get(name)
 	if obj == nil || !ok || !set.Is(obj) {
 		r.waiting.Forget(name)
+		r.poll(name, false)
 		return nil
 	}
 	planned := r.waiting.Reached(name, r.Progress.PlannedOf(r.Rules, name)) && !r.Plans.Defers(name)
@@ -79,9 +103,7 @@ func (r *SyncSets) Reconcile(ctx context.Context, name string) error {
 		}
 		ready = false
 	}
-	if !upToDate || set.Deleting() {
-		r.Queue.Remind(name, state.Recheck)
-	}
+	r.poll(name, !upToDate || set.Deleting())
 	news := readyNews{stored: obj.Status.Conditions, generation: obj.Generation, upToDate: upToDate, warm: warm, recounted: !slices.Equal(obj.Status.Targets, status.Targets)}
 	news.tell(conditions, ready, why)
 	r.reportSchemas(set, conditions)
@@ -128,7 +150,7 @@ func (r *SyncSets) readiness(set *plan.Set, targets []v1alpha1.NamedCounts) (rea
 
 // misplaced says why a source is not where its placements ask, if one is not, and whether it lacks a target.
 func misplaced(rules *state.Rules, plans *state.Plans, set *plan.Set) (why problem.Problem, short bool) {
-	if i := slices.IndexFunc(set.Placements, func(p *plan.Placement) bool { return p.Vacant(rules.Targets.Values()) }); i >= 0 {
+	if i := slices.IndexFunc(set.Placements, func(p *plan.Placement) bool { return p.Vacant(rules.SortedTargets()) }); i >= 0 {
 		why = problem.New("Unschedulable", "placement %s selects no SyncTarget", set.Placements[i].Name).WithHint("check its targetSelector against their labels")
 	}
 	sources := plans.Misplaced.Keys(set)

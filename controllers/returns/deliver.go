@@ -43,6 +43,19 @@ func (r *returning) deliver(ctx context.Context, key plan.Key, offers []offered)
 		return
 	}
 	present, _ := r.Sources.Objects.Get(key)
+	if present != nil {
+		whole, err := r.Sources.Load(ctx, present)
+		if err != nil {
+			if r.retry = true; !errors.Is(err, state.ErrChanged) {
+				r.blame(offers[0].Return, v1alpha1.Held, id.String()+" cannot be read on the hub", failure(err))
+			}
+			return
+		}
+		if present.Bare() {
+			r.Sources.Keep(whole)
+		}
+		present = whole
+	}
 	chosen, ok := r.choose(present, offers)
 	if !ok {
 		return

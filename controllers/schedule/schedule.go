@@ -163,3 +163,12 @@ func (s *Scheduler) Wake(all bool) {
 		}
 	}
 }
+
+// WakeSet enqueues the choices of one SyncSet, and those that are not as their placements ask.
+func (s *Scheduler) WakeSet(name string) {
+	for _, choice := range s.API.Choices.Objects.Values() {
+		if choice.Spec.SyncSet == name || choice.Status.Message != "" {
+			s.Queue.AddBulk(plan.ChoiceGroup(choice))
+		}
+	}
+}

@@ -32,11 +32,12 @@ type Live struct {
 	// Rewound is told when the hub's resource versions have run backwards.
 	Rewound func()
 
-	syncSets, bundles kube.Fresh[[]metav1.PartialObjectMetadata]
-	closed            kube.Fresh[bool]
-	targets           shared[string, *plan.Target]
-	tenants           shared[string, map[string]bool]
-	served            shared[schema.GroupVersionKind, struct{}]
+	syncSets kube.Fresh[map[string]*metav1.PartialObjectMetadata]
+	bundles  kube.Fresh[[]metav1.PartialObjectMetadata]
+	closed   kube.Fresh[bool]
+	targets  shared[string, *plan.Target]
+	tenants  shared[string, map[string]bool]
+	served   shared[schema.GroupVersionKind, struct{}]
 }
 
 // shared has a kube.Fresh for each key, for as long as someone reads through it.
@@ -69,7 +70,7 @@ func (l *Live) Confirm(ctx context.Context, world plan.World, target string) err
 	if closing, err := l.closing(ctx); closing || err != nil {
 		return cmp.Or(err, errors.New("the hub's workspace is being deleted"))
 	}
-	sets, err := l.syncSets.Get(func() ([]metav1.PartialObjectMetadata, error) { return l.listSyncSets(ctx) })
+	sets, err := l.syncSets.Get(func() (map[string]*metav1.PartialObjectMetadata, error) { return l.listSyncSets(ctx) })
 	if err != nil {
 		return fmt.Errorf("the SyncSets cannot be read: %s", kube.Describe(err))
 	}
@@ -81,10 +82,8 @@ func (l *Live) Confirm(ctx context.Context, world plan.World, target string) err
 	if err != nil {
 		return fmt.Errorf("the SyncTarget cannot be read: %s", kube.Describe(err))
 	}
-	unknown := func(obj metav1.PartialObjectMetadata) bool {
-		return !slices.ContainsFunc(world.Sets, func(set *plan.Set) bool { return set.Is(&obj) })
-	}
-	if len(sets) != len(world.Sets) || slices.ContainsFunc(sets, unknown) || !slices.ContainsFunc(world.Targets, live.Is) {
+	outdated := func(set *plan.Set) bool { return sets[set.Name] == nil || !set.Is(sets[set.Name]) }
+	if len(sets) != len(world.Sets) || slices.ContainsFunc(world.Sets, outdated) || !slices.ContainsFunc(world.Targets, live.Is) {
 		return prune.ErrBehind
 	}
 	return l.confirmBundles(ctx, world)
@@ -122,17 +121,19 @@ func (l *Live) list(ctx context.Context, kind string) ([]metav1.PartialObjectMet
 	return all.Items, err
 }
 
-func (l *Live) listSyncSets(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
+func (l *Live) listSyncSets(ctx context.Context) (map[string]*metav1.PartialObjectMetadata, error) {
 	cached := l.API.SyncSets.Objects.Values()
 	all, err := l.list(ctx, "SyncSet")
-	for _, live := range all {
-		if slices.ContainsFunc(cached, func(set *v1alpha1.SyncSet) bool {
-			return set.UID == live.UID && state.Older(live.ResourceVersion, set.ResourceVersion)
-		}) {
+	byName := make(map[string]*metav1.PartialObjectMetadata, len(all))
+	for i := range all {
+		byName[all[i].Name] = &all[i]
+	}
+	for _, set := range cached {
+		if live := byName[set.Name]; live != nil && set.UID == live.UID && state.Older(live.ResourceVersion, set.ResourceVersion) {
 			l.Rewound() // ahead of the watch, which may be backing off
 		}
 	}
-	return all, err
+	return byName, err
 }
 
 // closing reports whether the hub's workspace is being deleted. kcp then deletes the sources one by one, as a user would.
@@ -153,6 +154,7 @@ func (l *Live) closing(ctx context.Context) (bool, error) {
 func (l *Live) World(ctx context.Context) plan.World {
 	world := l.Cached()
 	world.Read = func(key plan.Key) (*plan.Object, error) { return l.read(ctx, key) }
+	world.Load = func(bare *plan.Object) (*plan.Object, error) { return l.Sources.Load(ctx, bare) }
 	world.Binds = func(export, workspace string) (bool, error) { return l.binds(ctx, export, workspace) }
 	world.Find = func(key plan.Key, selector string) ([]*plan.Object, error) {
 		found, err := l.Sources.Find(key, selector)

@@ -23,15 +23,11 @@ func (c *Cluster) Copy(id inventory.ID) *Copy {
 // Rendered returns what the hub asks for under an ID, before any gate, or nil.
 func (c *Cluster) Rendered(id inventory.ID) *plan.Item {
 	// A tenant keeps the name that its copy has, whichever other tenant asks for it.
-	o := c.Copy(id)
-	taken := o != nil && o.Marked && !IsNamespace(id)
-	var plans []*plan.Plan
-	for _, source := range c.plans.ByID.Keys(id) {
-		if p, ok := c.plans.Get(source); ok && (!taken || source.Workspace == o.Source.Workspace) {
-			plans = append(plans, p)
-		}
+	q := question{Place: plan.Place{Target: c.Name, ID: id}}
+	if o := c.Copy(id); o != nil && o.Marked && !IsNamespace(id) {
+		q.taken, q.workspace = true, o.Source.Workspace
 	}
-	return plan.Resolve(plans, c.Name, id)
+	return c.plans.resolve(q)
 }
 
 // DigestOf is empty where there is no entry.

@@ -36,6 +36,8 @@ type Plans struct {
 
 	// ReturnProblems has, by target, what keeps a source's objects from being returned. The returns stage writes it, and a row goes with its plan.
 	ReturnProblems table.Table[inventory.Source, map[string]Finding]
+
+	resolved *resolved
 }
 
 // Deferral is a source's wait for its plan.
@@ -71,10 +73,12 @@ type Finding struct {
 func NewPlans() *Plans {
 	t := table.New[inventory.Source]((*plan.Plan).Equal)
 	deferred := table.New[inventory.Source, Deferral](nil)
+	items := &resolved{}
 	return &Plans{
-		Table: t, Deferred: deferred,
+		Table: t, resolved: items, Deferred: deferred,
 		deferredBy: table.NewIndex(deferred, func(_ inventory.Source, d Deferral) []string { return d.Sets }),
 		ByID: indexPlans(t, func(p *plan.Plan) []inventory.ID {
+			items.forget() // an index is kept under the table's lock
 			return distinct(p.Outputs, func(o plan.Output) inventory.ID { return o.ID })
 		}),
 		ByNamespace: indexPlans(t, func(p *plan.Plan) []NamespaceOn {
@@ -134,6 +138,16 @@ func (p *Plans) SeekersOf(key plan.Key) []inventory.Source {
 	anonymous := key
 	anonymous.Source.Name = ""
 	return slices.Concat(p.BySought.Keys(key), p.BySought.Keys(anonymous))
+}
+
+// Seek reports whether an object has SeekersOf.
+func (p *Plans) Seek(key plan.Key) bool {
+	if key.Source.Namespace == "" {
+		return p.BySoughtKind.Has(KindOf(key)) && len(p.SeekersOf(key)) > 0
+	}
+	anonymous := key
+	anonymous.Source.Name = ""
+	return p.BySought.Has(key) || p.BySought.Has(anonymous)
 }
 
 // Sure returns a source's plan. Without one, sure is false if one may be on the way.

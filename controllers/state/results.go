@@ -159,6 +159,8 @@ type Results struct {
 	Awaiting table.Index[RolloutStep, inventory.ID]
 	// Queued finds those that have a ticket, by its SyncSet.
 	Queued table.Index[string, inventory.ID]
+	// UnwantedOf finds the unwanted copies of a SyncSet.
+	UnwantedOf table.Index[string, inventory.ID]
 
 	mu              sync.Mutex
 	total           v1alpha1.Counts
@@ -175,6 +177,12 @@ func newResults() *Results {
 	})
 	r.Queued = table.NewIndex(r.Table, func(_ inventory.ID, row *Result) []string {
 		return only(row.Ticket != nil, ptr.Deref(row.Ticket, Ticket{}).Set)
+	})
+	r.UnwantedOf = table.NewIndex(r.Table, func(_ inventory.ID, row *Result) []string {
+		if !row.Unwanted {
+			return nil
+		}
+		return row.SyncSets
 	})
 	r.Subscribe(context.Background(), func(c table.Change[inventory.ID, *Result]) {
 		r.mu.Lock()

@@ -31,6 +31,8 @@ type Rules struct {
 
 	api     *API
 	sources *Sources
+	sets    *sorted[*plan.Set]
+	targets *sorted[*plan.Target]
 }
 
 // Import is how the hub comes by one kind.
@@ -44,7 +46,7 @@ type Import struct {
 
 // NewRules returns empty tables.
 func NewRules(api *API, sources *Sources) *Rules {
-	return &Rules{
+	r := &Rules{
 		Sets:           table.New[string](table.Same[*plan.Set]),
 		Targets:        table.New[string]((*plan.Target).Equal),
 		Selected:       table.New[string](table.Same[*plan.Set]),
@@ -52,21 +54,20 @@ func NewRules(api *API, sources *Sources) *Rules {
 		Imports:        table.New[KindAt](table.Same[Import]),
 		api:            api, sources: sources,
 	}
+	r.sets = newSorted(r.Sets, (*plan.Set).Compare)
+	r.targets = newSorted(r.Targets, func(a, b *plan.Target) int { return cmp.Compare(a.Name, b.Name) })
+	return r
 }
 
-// SortedSets returns the sets, the oldest first.
-func (r *Rules) SortedSets() []*plan.Set {
-	return slices.SortedFunc(slices.Values(r.Sets.Values()), (*plan.Set).Compare)
-}
+// SortedSets returns the sets, the oldest first. The slice is shared, so never change it.
+func (r *Rules) SortedSets() []*plan.Set { return r.sets.values() }
 
-// SortedTargets returns the targets by name.
-func (r *Rules) SortedTargets() []*plan.Target {
-	return slices.SortedFunc(slices.Values(r.Targets.Values()), func(a, b *plan.Target) int { return cmp.Compare(a.Name, b.Name) })
-}
+// SortedTargets returns the targets by name. The slice is shared, so never change it.
+func (r *Rules) SortedTargets() []*plan.Target { return r.targets.values() }
 
 // AnySet reports whether one of the sets passes a test.
 func (r *Rules) AnySet(test func(*plan.Set) bool) bool {
-	return slices.ContainsFunc(r.Sets.Values(), test)
+	return slices.ContainsFunc(r.SortedSets(), test)
 }
 
 // MayWant reports whether a set is invalid, and might select the source once it is corrected.
@@ -91,7 +92,7 @@ func (r *Rules) NeedsNoTenant(name string) bool {
 
 // UsersOf returns the sets that may read a kind, the oldest first.
 func (r *Rules) UsersOf(kind KindAt) []*plan.Set {
-	return slices.DeleteFunc(r.SortedSets(), func(set *plan.Set) bool { return set.Export() != kind.Export || !set.Uses(kind.GroupKind()) })
+	return slices.DeleteFunc(slices.Clone(r.SortedSets()), func(set *plan.Set) bool { return set.Export() != kind.Export || !set.Uses(kind.GroupKind()) })
 }
 
 // OnTargets returns what a kind is called on the targets.
@@ -165,5 +166,5 @@ func (r *Rules) WentUnseen(c *apply.Copy) (unseen, sure bool) {
 
 // UsersOfBundle returns the sets that name a Bundle, the oldest first.
 func (r *Rules) UsersOfBundle(name string) []*plan.Set {
-	return slices.DeleteFunc(r.SortedSets(), func(set *plan.Set) bool { return !plan.NamesBundle(set.SyncSet, name) })
+	return slices.DeleteFunc(slices.Clone(r.SortedSets()), func(set *plan.Set) bool { return !plan.NamesBundle(set.SyncSet, name) })
 }

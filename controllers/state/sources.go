@@ -29,6 +29,8 @@ type Sources struct {
 	// Watched has the kinds that the rules and the plans depend on.
 	Watched table.Table[KindAt, bool]
 	Tenants *tenant.Directory
+	// Needed reports whether a plan may need an object's content. If not, a row that [plan.Object.Sheds] is bare. Nil keeps all.
+	Needed func(*plan.Object) bool
 
 	// SeenDeleted has a row until the source comes back, or its last copy goes.
 	SeenDeleted table.Table[inventory.Source, SeenDeleted]
@@ -83,10 +85,8 @@ func NewSources(ctx context.Context, hub *kube.Endpoint) *Sources {
 		CRDCreatedAt: table.New[schema.GroupKind, time.Time](nil),
 	}
 	s.Pool = watch.NewPool(watch.Options[plan.Key, *plan.Object]{
-		Key: func(obj *unstructured.Unstructured, q watch.Query) plan.Key { return plan.KeyIn(exportAt(q.At), obj) },
-		Value: func(obj *unstructured.Unstructured, from watch.From) *plan.Object {
-			return plan.NewObjectIn(exportAt(from.At), obj)
-		},
+		Key:     func(obj *unstructured.Unstructured, q watch.Query) plan.Key { return plan.KeyIn(exportAt(q.At), obj) },
+		Value:   s.freeze,
 		Deleted: s.sawDeleted,
 	})
 	s.In = table.NewIndex(s.Objects, func(key plan.Key, _ *plan.Object) []Scope {

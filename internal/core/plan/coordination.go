@@ -104,8 +104,7 @@ func (f match) coordinated() bool { return f.rule != nil && f.rule.Coordinator !
 
 // ordersOf returns those of an object that comes along, and whether its coordinator may be asked about the target.
 func (m *maker) ordersOf(obj *Object, target *Target) (orders Orders, placed bool) {
-	coordinates := func(set *Set) bool { return set.coordinates(obj.Source.GroupKind()) }
-	if m.Coordination == nil || !slices.ContainsFunc(m.Sets, coordinates) {
+	if m.Coordination == nil || !m.mayCoordinate(obj.Source.GroupKind()) {
 		return Orders{}, false
 	}
 	sets, err := m.setsFor(obj.Source)
@@ -123,6 +122,19 @@ func (m *maker) ordersOf(obj *Object, target *Target) (orders Orders, placed boo
 		return Orders{}, false
 	}
 	return m.ordersFor(obj.Source, match{}, matches), slices.ContainsFunc(matches, func(found match) bool { return m.places(found, target) })
+}
+
+// mayCoordinate reports whether any set names a coordinator for a kind. It is asked for each target.
+func (m *maker) mayCoordinate(kind schema.GroupKind) bool {
+	may, known := m.coordinated[kind]
+	if !known {
+		if m.coordinated == nil {
+			m.coordinated = map[schema.GroupKind]bool{}
+		}
+		may = slices.ContainsFunc(m.Sets, func(set *Set) bool { return set.coordinates(kind) })
+		m.coordinated[kind] = may
+	}
+	return may
 }
 
 // instruct fills in the instructions, or says why there are none that count.

@@ -20,7 +20,7 @@ func (w World) Recording(source inventory.Source, inputs *Inputs) World {
 	note := func(objects ...*Object) {
 		for _, obj := range objects {
 			// A Namespace's labels select other objects, so its edits are never just its own.
-			if obj != nil && obj.Source.GroupKind() != NamespaceKind.GroupKind() && !slices.Contains(*inputs, obj) {
+			if obj != nil && obj.Source.GroupKind() != NamespaceKind.GroupKind() && !slices.ContainsFunc(*inputs, obj.same) {
 				*inputs = append(*inputs, obj)
 			}
 		}
@@ -37,11 +37,21 @@ func (w World) Recording(source inventory.Source, inputs *Inputs) World {
 		note(found...)
 		return found, err
 	}
+	if load := w.Load; load != nil {
+		w.Load = func(bare *Object) (*Object, error) {
+			obj, err := load(bare)
+			if i := slices.Index(*inputs, bare); i >= 0 && err == nil {
+				(*inputs)[i] = obj // the hub will not have this state when an edit is to be undone
+			}
+			return obj, err
+		}
+	}
 	return w
 }
 
 // Undoing returns a world in which some objects are as they were before.
 func (w World) Undoing(before Inputs) World {
+	w.Renderings = nil // they are of the present
 	read, find := w.Read, w.Find
 	w.Read = func(key Key) (*Object, error) {
 		if i := slices.IndexFunc(before, func(obj *Object) bool { return obj.Key == key }); i >= 0 {
@@ -60,6 +70,11 @@ func (w World) Undoing(before Inputs) World {
 		return found, err
 	}
 	return w
+}
+
+// same reports whether another is this object, or what was loaded for it.
+func (o *Object) same(other *Object) bool {
+	return o == other || o.bare && o.Key == other.Key && o.ResourceVersion == other.ResourceVersion
 }
 
 // answers reports whether a Finder would return the object.

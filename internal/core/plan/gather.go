@@ -50,7 +50,7 @@ func (g *gatherer) gather(entry *unstructured.Unstructured) error {
 			}
 		}
 	}
-	return g.depend(entry, g.source.Source.Namespace)
+	return g.depend(g.referencesOf(entry), g.source.Source.Namespace)
 }
 
 func (g *gatherer) relate(related *Related, hub, target side) error {
@@ -79,13 +79,23 @@ func (g *gatherer) relate(related *Related, hub, target side) error {
 	return nil
 }
 
-// depend brings what obj refers to, from the namespace that it has on the hub.
-func (g *gatherer) depend(obj *unstructured.Unstructured, namespace string) error {
+// referencesOf looks at an object once for all the targets that get it.
+func (r *renderer) referencesOf(obj *unstructured.Unstructured) []inventory.ID {
+	ids, known := r.references[obj]
+	if !known {
+		ids = render.References(obj)
+		r.references[obj] = ids
+	}
+	return ids
+}
+
+// depend brings what an object refers to, from the namespace that it has on the hub.
+func (g *gatherer) depend(references []inventory.ID, namespace string) error {
 	wanted := g.member.Rule.Dependencies == nil || *g.member.Rule.Dependencies
 	if !wanted && (g.own.workspace == "" || g.member.Set.Spec.Tenants.AllowPrivileged) {
 		return nil
 	}
-	for _, id := range render.References(obj) {
+	for _, id := range references {
 		if err := g.own.check("a reference", id); err != nil {
 			return err
 		}
@@ -130,20 +140,16 @@ func (g *gatherer) bring(pair Pair, rule *Rule, withStatus bool) error {
 		if g.own.contain(inventory.ID{Namespace: id.Namespace}) {
 			g.labelNamespace(id.Namespace)
 		}
-		output, v := Output{ID: id, Rule: rule, Unscreened: unscreened(obj.Source.ID, g.target)}, g.decode(obj)
-		rendered, err := g.instructed(v, rule)
-		if err == nil {
-			rendered = relocate(rendered, id, rule.TargetKind().Version)
-			output.Entry, err = g.freeze(v, rule, rendered)
+		if obj, err = g.whole(obj); err != nil {
+			return err
 		}
+		b, err := g.along(obj, rule, id, withStatus)
+		output := Output{ID: id, Entry: b.entry, Rule: rule, Unscreened: unscreened(obj.Source.ID, g.target), Status: b.status}
 		if err != nil {
 			output.holdFor(obj.Source.ID.String(), err)
 		}
-		if withStatus {
-			output.Status = statusOf(v.whole)
-		}
 		if g.add(output); err == nil {
-			if err := g.depend(rendered, obj.Source.Namespace); err != nil {
+			if err := g.depend(b.references, obj.Source.Namespace); err != nil {
 				return err
 			}
 		}
@@ -151,19 +157,54 @@ func (g *gatherer) bring(pair Pair, rule *Rule, withStatus bool) error {
 	return nil
 }
 
-// instructed transforms an object that comes along, as its coordinator says if it has one.
-func (g *gatherer) instructed(v *version, rule *Rule) (*unstructured.Unstructured, error) {
+// along renders an object that comes along, unless another plan has. The status is there even if that fails.
+func (g *gatherer) along(obj *Object, rule *Rule, id inventory.ID, withStatus bool) (b brought, err error) {
+	orders, err := g.ordersAlong(obj, rule)
+	shared := g.Renderings
+	if err != nil || orders.coordinator != "" { // its instructions change while the object does not
+		shared = nil
+	}
+	how := recipe{rule: rule, id: id, target: g.target.Name}
+	how.workspacePath, _ = g.workspace["path"].(string)
+	if known, ok := shared.get(obj, g.member.Set, how, g.target); ok {
+		return known, nil
+	}
+	v := g.decode(obj)
+	if b.target = g.target; withStatus {
+		b.status = statusOf(v.whole)
+	}
+	if err != nil {
+		return b, err
+	}
+	rendered, err := g.instructed(v, orders)
+	if err != nil {
+		return b, err
+	}
+	rendered = g.relocate(rendered, id, rule.TargetKind().Version)
+	if b.entry, err = g.freeze(v, rule, rendered); err != nil {
+		return b, err
+	}
+	if b.references = g.referencesOf(rendered); g.quota.Spent() {
+		return b, nil
+	}
+	return shared.put(obj, g.member.Set, how, b), nil
+}
+
+// ordersAlong returns those of an object that comes along, and fails if it may not.
+func (g *gatherer) ordersAlong(obj *Object, rule *Rule) (Orders, error) {
 	if err := screenKind(rule, g.target); err != nil {
-		return nil, err
+		return Orders{}, err
 	}
-	orders, placed := g.ordersOf(v.Object, g.target)
-	switch _, given := orders.instruction(g.target.Name); {
-	case orders.coordinator != "" && !given && !placed:
-		return nil, problem.New(reasonCoordinator, "coordinator %s instructs only the targets that it is placed on as a source", orders.coordinator).
+	orders, placed := g.ordersOf(obj, g.target)
+	if _, given := orders.instruction(g.target.Name); orders.coordinator != "" && !given && !placed {
+		return orders, problem.New(reasonCoordinator, "coordinator %s instructs only the targets that it is placed on as a source", orders.coordinator).
 			WithHint("place it on this one too")
-	case orders.lacking != nil:
-		return nil, orders.lacking
 	}
+	return orders, orders.lacking
+}
+
+// instructed transforms an object that comes along, as its coordinator says if it has one.
+func (g *gatherer) instructed(v *version, orders Orders) (*unstructured.Unstructured, error) {
 	obj, err := g.transform(v, g.target, orders)
 	if err != nil {
 		return nil, err

@@ -62,10 +62,10 @@ func (r *renderer) name(transformed inventory.ID, t *Target) (inventory.ID, conf
 	kind := rule.TargetKind()
 	transformed.Group, transformed.Kind = kind.Group, kind.Kind
 	id, own := defaultID(workspace, transformed), confines{workspace: workspace}
-	vars := r.vars(r.source, t)
-	if rule.namespace != nil || rule.name != nil {
-		vars = r.source.steadily(vars)
+	if rule.namespace == nil && rule.name == nil {
+		return r.keptName(id, t), own, nil
 	}
+	vars := r.source.steadily(r.vars(r.source, t))
 	err := screenNames(t, vars, rule.namespace, rule.name)
 	if err != nil {
 		return id, own, err

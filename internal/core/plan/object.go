@@ -63,8 +63,8 @@ type Object struct {
 	// Owners are those that control it.
 	Owners []Owner
 
-	generated bool
-	json      []byte
+	generated, bare bool
+	json            []byte
 }
 
 // NewObject freezes an object of the hub itself.
@@ -101,7 +101,7 @@ func Keeps(source *unstructured.Unstructured) bool {
 	return ok && value != v1alpha1.Enabled
 }
 
-// Unstructured returns the object, for the caller to keep or change.
+// Unstructured returns the object, for the caller to keep or change. A bare one is empty.
 func (o *Object) Unstructured() *unstructured.Unstructured {
 	var fields map[string]any
 	_ = utiljson.Unmarshal(o.json, &fields) // NewObject wrote it

@@ -141,6 +141,9 @@ func (m *maker) carry(owner Owner) (found carriers, err error) {
 
 // leaveTo takes the plan off the targets on which an owner makes its own object.
 func (m *maker) leaveTo(owners carriers) {
+	if len(owners) == 0 {
+		return
+	}
 	covered := map[string]bool{}
 	for _, t := range m.Targets {
 		if owners.cover(t) {

@@ -166,7 +166,7 @@ const Filtered = "does not pass the filter"
 
 // place returns, by target, the placements that put the source there, and the filters that failed.
 func (m *maker) place(member *Member, v *version) (via map[string]uint32, doubts map[string]error) {
-	via, doubts = map[string]uint32{}, map[string]error{}
+	via, doubts = make(map[string]uint32, len(m.Targets)), map[string]error{}
 	var rejection problem.Problem
 	for _, p := range member.Set.Placements {
 		weighed, misfits := m.weigh(p, v)
@@ -232,7 +232,11 @@ func (m *maker) weigh(p *Placement, v *version) (weighed []placement.Target, mis
 
 // admitted returns a group's targets, but for those that the filter denies to a source that is new there.
 func admitted(chosen []string, weighed []placement.Target) []string {
-	return slices.DeleteFunc(slices.Clone(chosen), func(name string) bool {
-		return slices.ContainsFunc(weighed, func(t placement.Target) bool { return t.Name == name && t.Unfit == Filtered && !t.Holds })
-	})
+	denied := map[string]bool{}
+	for _, t := range weighed {
+		if t.Unfit == Filtered && !t.Holds {
+			denied[t.Name] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(chosen), func(name string) bool { return denied[name] })
 }

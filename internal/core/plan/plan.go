@@ -25,6 +25,10 @@ type World struct {
 	Read       Reader
 	// Find looks for what travels with a source.
 	Find Finder
+	// Load is asked for the content of a bare object that the plan needs. It may be nil if there is no such object.
+	Load Loader
+	// Renderings may be nil.
+	Renderings *Renderings
 	// Binds reports whether a workspace is a tenant of an export, and fails if it cannot tell.
 	Binds func(export, workspace string) (bool, error)
 	// Existing returns the ID of the copy that a set has of a source on a target, and otherwise wanted.
@@ -70,6 +74,8 @@ type Plan struct {
 
 	// alone lists only the source. The items of all targets share it, so it has no room for an append.
 	alone []inventory.Source
+	// ref is the source's, by which Resolve orders thousands of plans.
+	ref string
 }
 
 // Member is a source's part in one set.
@@ -161,14 +167,14 @@ func (p *Plan) Equal(other *Plan) bool {
 		slices.Equal(p.Returns, other.Returns) && slices.Equal(p.Sought, other.Sought)
 }
 
-// Make plans one source. It fails only if the reader does.
+// Make plans one source. It fails only if the reader or the loader does.
 func Make(source inventory.Source, w World) (*Plan, error) {
-	m := &maker{World: w, plan: &Plan{Key: Key{Source: source}, alone: []inventory.Source{source}}, versions: map[Key]*version{}}
+	m := &maker{World: w, plan: &Plan{Key: Key{Source: source}, alone: []inventory.Source{source}, ref: source.Ref()}, versions: map[Key]*version{}}
 	if w.Quick {
 		m.quotas = map[*Set]*expr.Quota{}
 	}
 	matches, err := m.match(w.Sets, source, m.read)
-	if err != nil {
+	if err = cmp.Or(m.unread, err); err != nil {
 		return nil, err
 	}
 	if len(matches) == 0 {
@@ -183,6 +189,9 @@ func Make(source inventory.Source, w World) (*Plan, error) {
 		}
 		found.doubt = cmp.Or(found.doubt, owners.doubt(found.set, m.Targets))
 		m.addOutputs(found, m.ordersFor(source, found, matches))
+	}
+	if m.unread != nil {
+		return nil, m.unread
 	}
 	m.leaveTo(owners)
 	for set, quota := range m.quotas {

@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/expr"
 	"syncset.dev/syncset/internal/core/render"
 	"syncset.dev/syncset/internal/core/summary"
@@ -20,14 +19,22 @@ func (m *maker) vars(v *version, t *Target) expr.Vars {
 // renderer renders one source for one set. Targets that get the same share one entry.
 type renderer struct {
 	*maker
-	member    *Member
-	source    *version
-	decoded   map[*Object]*version
-	prepared  map[*version]*render.Source
-	pipelines map[rendering]rendered
-	entries   map[*unstructured.Unstructured]*inventory.Entry
-	digests   map[string]*inventory.Entry
-	stamps    stamps
+	member     *Member
+	source     *version
+	decoded    map[*Object]*version
+	prepared   map[*version]*render.Source
+	pipelines  map[rendering]rendered
+	entries    map[*unstructured.Unstructured]*inventory.Entry
+	digests    map[string]*inventory.Entry
+	relocated  map[relocation]*unstructured.Unstructured
+	references map[*unstructured.Unstructured][]inventory.ID
+	stamps     stamps
+}
+
+type relocation struct {
+	obj     *unstructured.Unstructured
+	id      inventory.ID
+	version string
 }
 
 type rendering struct {
@@ -50,7 +57,9 @@ func (m *maker) addOutputs(found match, orders Orders) {
 		maker: m, member: &member, source: v, decoded: map[*Object]*version{}, pipelines: map[rendering]rendered{},
 		prepared: map[*version]*render.Source{},
 		entries:  map[*unstructured.Unstructured]*inventory.Entry{}, digests: map[string]*inventory.Entry{},
+		relocated: map[relocation]*unstructured.Unstructured{}, references: map[*unstructured.Unstructured][]inventory.ID{},
 	}
+	m.plan.Outputs = slices.Grow(m.plan.Outputs, len(via))
 	for _, target := range m.Targets {
 		if via[target.Name] == 0 || target.Deleting() {
 			continue
@@ -101,7 +110,7 @@ func (g *gatherer) render() error {
 	if err := g.screen(g.source, g.member.Orders, obj, id); err != nil {
 		return err
 	}
-	obj = relocate(obj, id, version)
+	obj = g.relocate(obj, id, version)
 	if g.main.Entry, err = g.freeze(g.source, g.member.Rule, obj); err != nil {
 		return err
 	}
@@ -136,6 +145,15 @@ func (r *renderer) decode(obj *Object) *version {
 	return r.decoded[obj]
 }
 
+// relocate gives the targets that name an object alike the same copy of it, which is then frozen only once.
+func (r *renderer) relocate(obj *unstructured.Unstructured, id inventory.ID, version string) *unstructured.Unstructured {
+	key := relocation{obj, id, version}
+	if r.relocated[key] == nil {
+		r.relocated[key] = relocate(obj, id, version)
+	}
+	return r.relocated[key]
+}
+
 func (r *renderer) prepare(v *version) *render.Source {
 	if r.prepared[v] == nil {
 		prepare := render.Prepare
@@ -150,11 +168,10 @@ func (r *renderer) prepare(v *version) *render.Source {
 
 // transform returns what the transforms, the object's own patch and then its coordinator make of it for a target.
 func (r *renderer) transform(v *version, target *Target, orders Orders) (*unstructured.Unstructured, error) {
-	pipeline := r.member.Set.transforms.For(target.SyncTarget).With(r.vars(v, target))
-	name := v1alpha1.AnnotationPatchPrefix + target.Name
-	if patch, ok := r.member.Set.heeds(v.annotations)[name]; ok {
+	pipeline := r.member.Set.transforms.For(target.SyncTarget)
+	if patch, ok := r.member.Set.heeds(v.annotations)[target.patchAnnotation]; ok {
 		var err error
-		if pipeline, err = pipeline.Then("the annotation "+name, patch); err != nil {
+		if pipeline, err = pipeline.Then("the annotation "+target.patchAnnotation, patch); err != nil {
 			return nil, err
 		}
 	}
@@ -168,7 +185,7 @@ func (r *renderer) transform(v *version, target *Target, orders Orders) (*unstru
 	key := rendering{v, pipeline.Key()}
 	done, ok := r.pipelines[key]
 	if !ok {
-		done.obj, done.err = pipeline.Apply(r.prepare(v).Object)
+		done.obj, done.err = pipeline.With(r.vars(v, target)).Apply(r.prepare(v).Object)
 		r.pipelines[key] = done
 	}
 	return done.obj, done.err

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/inventory"
@@ -25,26 +26,25 @@ type Item struct {
 
 // Resolve weighs the outputs of plans for one ID on one target. It returns nil if there is none.
 func Resolve(plans []*Plan, target string, id inventory.ID) *Item {
-	var items []Item
+	items := make([]offer, 0, len(plans))
 	for _, p := range plans {
-		for _, output := range p.Outputs {
-			if output.Target == target && output.ID == id {
-				items = append(items, Item{Output: output, Plan: p})
+		for i := range p.Outputs {
+			if output := &p.Outputs[i]; output.Target == target && output.ID == id {
+				items = append(items, offer{output, p})
 			}
 		}
 	}
 	if len(items) == 0 {
 		return nil
 	}
-	slices.SortFunc(items, func(a, b Item) int {
-		return cmp.Or(a.Set.Compare(b.Set), cmp.Compare(a.rank(), b.rank()), a.Plan.Created.Compare(b.Plan.Created), cmp.Compare(a.Plan.Source.Ref(), b.Plan.Source.Ref()))
-	})
+	slices.SortFunc(items, offer.compare)
 	// An object that is a source too is judged, and applied, by its own rule.
-	if i := slices.IndexFunc(items, func(it Item) bool { return !it.Rule.Passive && it.alike(items[0]) }); i > 0 {
+	if i := slices.IndexFunc(items, func(it offer) bool { return !it.Rule.Passive && it.alike(items[0]) }); i > 0 {
 		items[0], items[i] = items[i], items[0]
 	}
-	winner := items[0]
+	winner := Item{Output: *items[0].Output, Plan: items[0].Plan}
 	winner.SyncSets, winner.Sources = winner.Set.alone, winner.Plan.alone
+	winner.Sources = slices.Grow(winner.Sources, len(items)-1)
 	for _, other := range items[1:] {
 		// Tenants share nothing but a namespace, and learn nothing of each other.
 		if other.Plan.Source.Workspace == winner.Plan.Source.Workspace || other.Shared() {
@@ -54,22 +54,38 @@ func Resolve(plans []*Plan, target string, id inventory.ID) *Item {
 	return &winner
 }
 
+// offer is an output with its plan.
+type offer struct {
+	*Output
+	Plan *Plan
+}
+
+// compare puts the oldest first.
+func (a offer) compare(b offer) int {
+	if a.Set != b.Set {
+		if order := a.Set.Compare(b.Set); order != 0 {
+			return order
+		}
+	}
+	return cmp.Or(cmp.Compare(a.rank(), b.rank()), a.Plan.Created.Compare(b.Plan.Created), strings.Compare(a.Plan.ref, b.Plan.ref))
+}
+
 // rank puts an object that is a source itself before the same as a dependency.
-func (o Output) rank() int {
-	if o.Rule.Passive {
+func (a offer) rank() int {
+	if a.Rule.Passive {
 		return 1
 	}
 	return 0
 }
 
-func (it *Item) alike(other Item) bool {
-	return it.Entry != nil && other.Entry != nil && it.Entry.Source == other.Entry.Source && it.Entry.Digest() == other.Entry.Digest()
+func (a offer) alike(other offer) bool {
+	return a.Entry != nil && other.Entry != nil && a.Entry.Source == other.Entry.Source && a.Entry.Digest() == other.Entry.Digest()
 }
 
 // Shared reports whether the output is for the namespace that a tenant's copy is in.
 func (o Output) Shared() bool { return o.Rule == dependencyRules[NamespaceKind.Kind] }
 
-func (it *Item) weigh(other Item) {
+func (it *Item) weigh(other offer) {
 	it.SyncSets = appendNew(it.SyncSets, other.Set.Name)
 	if it.Sources[len(it.Sources)-1] != other.Plan.Source { // thousands may share a namespace, so there is no search
 		it.Sources = append(it.Sources, other.Plan.Source)
@@ -85,9 +101,10 @@ func (it *Item) weigh(other Item) {
 		it.Dispute = problem.New(reasonDisputed, "SyncSets %s and %s have different tenants.namespaceLabels", it.Set.Name, other.Set.Name).
 			WithHint("make them agree")
 	case differs && other.Shared(): // a tenant's own Namespace has the labels too
+	case differs && !it.Dispute.IsZero(): // the first one is named
 	case differs:
-		it.Dispute = cmp.Or(it.Dispute, problem.New(reasonDisputed, "SyncSet %s renders it from %s and wins, being older; SyncSet %s renders it otherwise from %s", it.Set.Name, it.Plan.Source, other.Set.Name, other.Plan.Source).
-			WithHint("make them agree, or select it only once"))
+		it.Dispute = problem.New(reasonDisputed, "SyncSet %s renders it from %s and wins, being older; SyncSet %s renders it otherwise from %s", it.Set.Name, it.Plan.Source, other.Set.Name, other.Plan.Source).
+			WithHint("make them agree, or select it only once")
 	default:
 		it.Share(other.Set, other.Entry != nil && other.Entry.Policy.Prune == inventory.PruneDisabled)
 	}
@@ -95,11 +112,15 @@ func (it *Item) weigh(other Item) {
 
 // Share adds a set to those that the copy names. Keeping wins over deleting.
 func (it *Item) Share(set *Set, keep bool) {
-	shared := *it.Entry
-	shared.SyncSets = appendNew(slices.Clip(shared.SyncSets), set.Name)
-	if keep || !set.Prunes() && shared.Policy.Prune == inventory.PruneAuto {
-		shared.Policy.Prune = inventory.PruneDisabled
+	prune := it.Entry.Policy.Prune
+	if keep || !set.Prunes() && prune == inventory.PruneAuto {
+		prune = inventory.PruneDisabled
 	}
+	if prune == it.Entry.Policy.Prune && slices.Contains(it.Entry.SyncSets, set.Name) {
+		return
+	}
+	shared := *it.Entry
+	shared.SyncSets, shared.Policy.Prune = appendNew(slices.Clip(shared.SyncSets), set.Name), prune
 	it.Entry = &shared
 }
 

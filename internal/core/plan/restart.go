@@ -142,12 +142,20 @@ func (g *gatherer) configured(id inventory.ID) (*inventory.Entry, error) {
 	if v.Object == nil || g.stays(v.Object) {
 		return nil, nil //nolint:nilnil // the target may have its own
 	}
-	v = g.decode(v.Object)
-	obj, err := g.instructed(v, dependencyRules[id.Kind])
+	whole, err := g.whole(v.Object)
+	if err != nil {
+		return nil, err
+	}
+	v = g.decode(whole)
+	orders, err := g.ordersAlong(whole, dependencyRules[id.Kind])
 	if err != nil {
 		return nil, unrendered(v, err)
 	}
-	return g.freeze(v, dependencyRules[id.Kind], relocate(obj, id, key.Version))
+	obj, err := g.instructed(v, orders)
+	if err != nil {
+		return nil, unrendered(v, err)
+	}
+	return g.freeze(v, dependencyRules[id.Kind], g.relocate(obj, id, key.Version))
 }
 
 // configuredByBundle tries those of that name in every namespace, since a transform may move them.

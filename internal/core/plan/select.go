@@ -31,6 +31,11 @@ type maker struct {
 	quotas map[*Set]*expr.Quota
 	// credentials is filled by namedSecrets.
 	credentials sets.Set[inventory.ID]
+	// loaded has the bare objects with their content, and unread says why one of them could not be had.
+	loaded map[*Object]*Object
+	unread error
+	// coordinated has the kinds that ordersOf has been asked about.
+	coordinated map[schema.GroupKind]bool
 }
 
 // version is an object as read at one version. It is decoded only once a set selects it.
@@ -133,6 +138,8 @@ func (m *maker) match(sets []*Set, source inventory.Source, read func(Key) (*ver
 		return m.matchBundled(source), nil
 	}
 	var matches []match
+	var last Key // most sets read it alike, and there may be thousands
+	var v *version
 	for _, set := range sets {
 		if !set.readsIn(source.Workspace) {
 			continue
@@ -141,11 +148,14 @@ func (m *maker) match(sets []*Set, source inventory.Source, read func(Key) (*ver
 			if rule.gvk.GroupKind() != source.GroupKind() {
 				continue
 			}
-			v, err := read(Key{Source: source, Version: rule.gvk.Version, Export: set.Export()})
-			if err != nil {
-				return nil, err
+			if v == nil || last.Version != rule.gvk.Version || last.Export != set.Export() {
+				var err error
+				last = Key{Source: source, Version: rule.gvk.Version, Export: set.Export()}
+				if v, err = read(last); err != nil {
+					return nil, err
+				}
 			}
-			found := match{version: v, set: set, rule: rule, quota: m.quotaOf(set)}
+			found := match{version: v, set: set, rule: rule}
 			if selected, err := m.selects(&found); err != nil {
 				return nil, err
 			} else if selected {
@@ -167,6 +177,11 @@ func (m *maker) selects(found *match) (bool, error) {
 	if err != nil || !selected {
 		return false, fromWorld(err)
 	}
+	whole, err := m.whole(found.Object)
+	if err != nil {
+		return false, err
+	}
+	found.Object, found.quota = whole, m.quotaOf(found.set)
 	found.decode()
 	found.workspace, found.doubt = m.enter(found.set)
 	switch {

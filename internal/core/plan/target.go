@@ -28,6 +28,8 @@ type Target struct {
 
 	// variable is what expressions see: its name, labels and annotations.
 	variable map[string]any
+	// patchAnnotation is that by which an object patches its copy here.
+	patchAnnotation string
 }
 
 // NewTarget keeps obj, which the caller must not change.
@@ -36,7 +38,7 @@ func NewTarget(obj *v1alpha1.SyncTarget) *Target {
 	delete(annotations, v1alpha1.AnnotationFetch)
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	metadata := map[string]any{"name": obj.Name, "labels": untyped(obj.Labels), "annotations": untyped(annotations)}
-	t := &Target{SyncTarget: obj, variable: map[string]any{"metadata": metadata}}
+	t := &Target{SyncTarget: obj, variable: map[string]any{"metadata": metadata}, patchAnnotation: v1alpha1.AnnotationPatchPrefix + obj.Name}
 	t.Windows, t.WindowsErr = window.Compile("spec.windows", obj.Spec.Windows)
 	return t
 }
