@@ -78,8 +78,8 @@ chaos: servers ## Soak two replicas in random faults, under the race detector
 bench: build servers ## Measure 2,000 objects and a tenant, in under ten minutes
 	$(BENCH) '^Benchmark(Sync|BusyTenant)$$'
 
-bench-large: build servers ## Measure 20,000 objects; 100 targets, tenants and hubs; a costly SyncSet; and a mount
-	$(BENCH) '^Benchmark(LargeSync|ManyTargets|StatusWrites|Tenants|CostlySyncSet|IdleHubs|Mount)$$'
+bench-large: build servers ## Measure 20,000 objects; 100 targets, tenants and hubs; costly and many SyncSets; large objects; and a mount
+	$(BENCH) '^Benchmark(LargeSync|ManyTargets|StatusWrites|Tenants|CostlySyncSet|SharedDependency|UnselectedSecrets|ManySyncSets|ThousandSyncSets|IdleHubs|Mount)$$'
 
 servers: ## Build or install kcp and Kubernetes, once
 	@go run ./test/serve -prepare
