@@ -123,12 +123,12 @@ func compareSyncSets(b *testing.B, few, many int) {
 	f := newFigures(b)
 	for range rounds {
 		withTarget(b, func(s *site, _ workspace) {
-			namespace := func(i int) string { return fmt.Sprint("team-", i) }
-			filled := 0
 			for _, count := range []int{few, many} {
+				// No name is used twice: a bare API server never finishes deleting a namespace.
+				namespace := func(i int) string { return fmt.Sprintf("team-%d-of-%d", i, count) }
 				s.restart(func() {
-					for ; filled < count; filled++ {
-						s.fill(s.hub, namespace(filled), objects)
+					for i := range count {
+						s.fill(s.hub, namespace(i), objects)
 					}
 				})
 				s.await(`syncset_target_up\S*target="edge"`, 1)
