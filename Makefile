@@ -21,7 +21,7 @@ BENCH := go test ./test/bench -run '^$$' -benchtime 1x -timeout 0 -bench
 
 CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 
-.PHONY: build dist generate check-generated lint test unit integration e2e test-agents test-forge test-ui test-sharded chaos bench bench-large servers serve demo dev help
+.PHONY: build dist generate check-generated lint test unit integration e2e test-agents test-forge test-ui test-sharded chaos bench bench-large bench-fleet servers serve demo dev help
 
 build: ## Build bin/syncset
 	@test -e bin/syncset || echo 'Building bin/syncset. A first build takes about 4 minutes on two cores.'
@@ -78,8 +78,11 @@ chaos: servers ## Soak two replicas in random faults, under the race detector
 bench: build servers ## Measure 2,000 objects and a tenant, in under ten minutes
 	$(BENCH) '^Benchmark(Sync|BusyTenant)$$'
 
-bench-large: build servers ## Measure 20,000 objects; 100 targets, tenants and hubs; a costly SyncSet; and a mount
-	$(BENCH) '^Benchmark(LargeSync|ManyTargets|StatusWrites|Tenants|CostlySyncSet|IdleHubs|Mount)$$'
+bench-large: build servers ## Measure 20,000 objects; 100 targets, tenants and hubs; costly and many SyncSets; large objects; and a mount
+	$(BENCH) '^Benchmark(LargeSync|ManyTargets|StatusWrites|Tenants|CostlySyncSet|SharedDependency|UnselectedSecrets|ManySyncSets|ThousandSyncSets|IdleHubs|Mount)$$'
+
+bench-fleet: build servers ## Measure 1,000 simulated targets, and agents
+	$(BENCH) '^Benchmark(SimulatedTargets|Fleet|Agent|IdleAgents)$$'
 
 servers: ## Build or install kcp and Kubernetes, once
 	@go run ./test/serve -prepare

@@ -41,7 +41,7 @@ func BenchmarkManyTargets(b *testing.B) {
 			f.add("peak memory", "MiB", peakMemory(s.controller))
 		})
 	}
-	f.atMost("peak memory, MiB", f.median("peak memory"), 400)
+	f.atMost("peak memory, MiB", f.median("peak memory"), 200)
 }
 
 // BenchmarkBusyTenant has a tenant create 500 objects one by one, and plays the operator that gives each a status.
