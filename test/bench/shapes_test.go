@@ -29,11 +29,10 @@ func (s *site) restart(meanwhile func()) {
 	s.Expect(s.controller.Start(s.b.Context())).To(Succeed())
 }
 
-// spent returns the seconds of CPU that the controller needs for something.
-func (s *site) spent(do func()) float64 {
-	before := cpu(s.controller.PID())
-	do()
-	return cpu(s.controller.PID()) - before
+// ourCPU returns the seconds of CPU that the controller needs for something.
+func (s *site) ourCPU(do func()) float64 {
+	ours, _ := s.spent(do)
+	return ours
 }
 
 // BenchmarkSharedDependency has 1,000 Deployments mount one ConfigMap.
@@ -66,7 +65,7 @@ func BenchmarkSharedDependency(b *testing.B) {
 				s.restart(func() {})
 				s.await(copies, count+1)
 				s.settle()
-				f.add("CPU of an edit, "+size.name, "s", s.spent(func() { edit(size.name + ", edited"); s.settle() }))
+				f.add("CPU of an edit, "+size.name, "s", s.ourCPU(func() { edit(size.name + ", edited"); s.settle() }))
 				f.add("peak memory, "+size.name, "MiB", peakMemory(s.controller))
 			}
 		})
@@ -132,14 +131,14 @@ func compareSyncSets(b *testing.B, few, many int) {
 					}
 				})
 				s.await(`syncset_target_up\S*target="edge"`, 1)
-				f.add(fmt.Sprint("CPU to create ", count), "s", s.spent(func() {
+				f.add(fmt.Sprint("CPU to create ", count), "s", s.ourCPU(func() {
 					for i := range count {
 						s.sync(namespace(i), "v1", "ConfigMap", "edge")
 					}
 					s.await(healthyOn("edge"), count*objects)
 					s.settle()
 				}))
-				f.add(fmt.Sprint("CPU to delete ", count), "s", s.spent(func() {
+				f.add(fmt.Sprint("CPU to delete ", count), "s", s.ourCPU(func() {
 					sets := &metav1.PartialObjectMetadataList{}
 					sets.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("SyncSetList"))
 					for i := range count {
