@@ -35,8 +35,8 @@ func (h *hub) wireAPI(ctx context.Context) {
 	api.SyncTargets.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.SyncTarget]) {
 		h.target.Add(c.Key)
 		h.inventory.Add(c.Key)
-		if c.Had && (!c.Has || cluster.ClaimChanged(c.Old, c.New)) {
-			h.target.AddBulk(api.SyncTargets.Objects.Keys()...) // one of them may be its duplicate
+		if c.Had {
+			h.target.AddBulk(cluster.Contested(c.Old, c.New, api.SyncTargets.Objects.Values)...)
 		}
 		h.credentialsChanged(c.Old, c.New)
 	})

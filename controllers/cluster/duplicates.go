@@ -22,17 +22,38 @@ import (
 // compareTimeout bounds how long a stalled target delays the look at another.
 const compareTimeout = 3 * time.Second
 
-// ClaimChanged reports whether an edit may make or end a duplicate among the other SyncTargets.
-func ClaimChanged(old, now *v1alpha1.SyncTarget) bool {
-	return old.Status.ClusterID != now.Status.ClusterID || !maps.Equal(old.Status.NamespaceUIDs, now.Status.NamespaceUIDs) ||
-		!slices.Equal(old.Spec.Namespaces, now.Spec.Namespaces)
+const reasonDuplicate = "DuplicateCluster"
+
+// Contested names the SyncTargets among which an edit or a deletion, after which now is nil, may make or end a duplicate.
+func Contested(old, now *v1alpha1.SyncTarget, all func() []*v1alpha1.SyncTarget) (names []string) {
+	if now != nil && old.Status.ClusterID == now.Status.ClusterID && maps.Equal(old.Status.NamespaceUIDs, now.Status.NamespaceUIDs) &&
+		slices.Equal(old.Spec.Namespaces, now.Spec.Namespaces) {
+		return nil
+	}
+	now = cmp.Or(now, old)
+	for _, other := range all() {
+		ready := meta.FindStatusCondition(other.Status.Conditions, v1alpha1.ConditionReady)
+		sameID := other.Status.ClusterID != "" && (other.Status.ClusterID == old.Status.ClusterID || other.Status.ClusterID == now.Status.ClusterID)
+		if sameID || !exact(old) || !exact(now) || !exact(other) || ready != nil && ready.Reason == reasonDuplicate {
+			names = append(names, other.Name)
+		}
+	}
+	return names
+}
+
+// exact reports whether a target's ID alone tells its cluster from others.
+func exact(obj *v1alpha1.SyncTarget) bool {
+	return !confined(obj) && len(obj.Status.NamespaceUIDs) == 0
 }
 
 // duplicate names a SyncTarget that has the same copies, and the better claim to them. Each would prune the other's.
 func (l *Links) duplicate(ctx context.Context, obj *v1alpha1.SyncTarget, probe *target.Probe) problem.Problem {
 	ctx, cancel := context.WithTimeout(ctx, compareTimeout)
 	defer cancel()
-	rivals := slices.DeleteFunc(l.API.SyncTargets.Objects.Values(), func(other *v1alpha1.SyncTarget) bool { return !yields(obj, other) })
+	ids := []string{obj.Status.ClusterID, probe.Cluster.ID, probe.Cluster.UIDs[metav1.NamespaceSystem]}
+	rivals := slices.DeleteFunc(l.API.SyncTargets.Objects.Values(), func(other *v1alpha1.SyncTarget) bool {
+		return exact(other) && probe.Cluster.Exact() && !slices.Contains(ids, other.Status.ClusterID) || !yields(obj, other)
+	})
 	slices.SortFunc(rivals, func(a, b *v1alpha1.SyncTarget) int { return cmp.Compare(a.Name, b.Name) })
 	same, own := make([]bool, len(rivals)), l.probers[obj.Name].run
 	var asking sync.WaitGroup
@@ -62,7 +83,7 @@ func (l *Links) duplicate(ctx context.Context, obj *v1alpha1.SyncTarget, probe *
 }
 
 func duplicateOf(obj, other *v1alpha1.SyncTarget) problem.Problem {
-	why := problem.New("DuplicateCluster", "this cluster is registered as SyncTarget %s already", other.Name)
+	why := problem.New(reasonDuplicate, "this cluster is registered as SyncTarget %s already", other.Name)
 	if confined(obj) || confined(other) {
 		return why.WithHint("give the two spec.namespaces that do not overlap, or delete one")
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
 )
@@ -32,4 +33,23 @@ func TestTheTargetThatHadANamespaceFirstKeepsIt(t *testing.T) {
 			g.Expect(yields(later, c.earlier)).To(Equal(c.prevails))
 		})
 	}
+}
+
+func TestAPinWakesOnlyThoseThatMayShareItsCluster(t *testing.T) {
+	g := NewWithT(t)
+	pinned := func(name, id string, namespaces ...string) *v1alpha1.SyncTarget {
+		obj := &v1alpha1.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		obj.Status.ClusterID, obj.Spec.Namespaces = id, namespaces
+		return obj
+	}
+	refused := pinned("refused", "")
+	refused.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionReady, Reason: reasonDuplicate}}
+	all := func() []*v1alpha1.SyncTarget {
+		return []*v1alpha1.SyncTarget{pinned("same", "a"), pinned("other", "b"), pinned("new", ""), pinned("confined", "c", "shop"), refused}
+	}
+
+	g.Expect(Contested(pinned("eu", ""), pinned("eu", "a"), all)).To(ConsistOf("same", "confined", "refused"))
+	g.Expect(Contested(pinned("eu", "a"), nil, all)).To(ConsistOf("same", "confined", "refused"))
+	g.Expect(Contested(pinned("eu", "a"), pinned("eu", "a", "shop"), all)).To(HaveLen(5))
+	g.Expect(Contested(pinned("eu", "a"), pinned("eu", "a"), all)).To(BeEmpty())
 }

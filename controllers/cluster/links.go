@@ -82,7 +82,7 @@ func (l *Links) judge(ctx context.Context, obj *v1alpha1.SyncTarget, probe *targ
 	case !pin.Admits(probe.Cluster, obj.Spec.Namespaces):
 		return down(problem.New("ClusterChanged", "cluster %s answers instead of %s", probe.Cluster.ID, pin.ID).WithHint("restore %s, or delete the SyncTarget and create it again", way))
 	case probe.Cluster.ID == l.Hub.ClusterID, probe.IsHub:
-		return down(problem.New("DuplicateCluster", "%s reaches the hub itself", way).WithHint("point it at another cluster or workspace"))
+		return down(problem.New(reasonDuplicate, "%s reaches the hub itself", way).WithHint("point it at another cluster or workspace"))
 	}
 	if why := l.duplicate(ctx, obj, probe); !why.IsZero() {
 		return down(why)

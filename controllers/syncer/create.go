@@ -44,7 +44,7 @@ func (a *attempt) misnamed(ctx context.Context) (bool, error) {
 	if a.item.Set == nil || a.Review != nil || a.Kept != nil {
 		return false, nil
 	}
-	source, main := a.Plan.Source, a.Plan.Main(a.item.Output)
+	source, main := a.Plan.Source, a.Plan.Main(a.Name, a.item.Set)
 	if a.WatchOf(main.ID.GroupKind()).Starting() {
 		return true, nil
 	}

@@ -259,9 +259,10 @@ func (g *gatherer) labelNamespace(name string) {
 	}})
 }
 
-// Main returns the source's own output, with which one of the plan's outputs came along.
-func (p *Plan) Main(of Output) Output {
-	return p.Outputs[slices.IndexFunc(p.Outputs, func(o Output) bool { return o.Target == of.Target && o.Set == of.Set && !o.Rule.Passive })]
+// Main returns the source's own output for a target and a set, with which the others there came along.
+func (p *Plan) Main(target string, set *Set) Output {
+	there := p.On(target)
+	return there[slices.IndexFunc(there, func(o Output) bool { return o.Set == set && !o.Rule.Passive })]
 }
 
 // sought notes that the plan depends on what is at a key.
