@@ -25,6 +25,7 @@ func TestTargetsShareOnlyWhatTheyHaveAlike(t *testing.T) {
 			item, a.Memory.Warned = state.Held(item, problem.New("Closed", "closed")), "closed"
 		}
 		a.Desire(item)
+		a.LeaveOpen()
 		a.Record()
 		desired[name], _ = a.Desired.Get(web.ID)
 	}
