@@ -119,7 +119,7 @@ func (h *Hub) vacant(ctx context.Context, name string, stored *credentials, a ac
 	}
 	for _, other := range list.Items {
 		apart := len(a.namespaces) > 0 && len(other.Spec.Namespaces) > 0 && !sets.New(a.namespaces...).HasAny(other.Spec.Namespaces...)
-		if other.Name != name && a.pins.Has(other.Status.ClusterID) && !apart {
+		if other.Name != name && a.pinned(&other) && !apart {
 			return fmt.Errorf("this cluster is registered as target %s already; use that name, remove it first, or give the two --namespaces that do not overlap", other.Name)
 		}
 	}

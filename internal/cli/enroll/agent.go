@@ -84,6 +84,9 @@ func (h *Hub) install(i *invitation, g grant, o AgentOptions, commit func() erro
 		Name: i.KeySecret(), Bindings: g.bindings(),
 		Image: cmp.Or(o.Image, earlier.Image), AllowMounts: *cmp.Or(o.AllowMounts, &earlier.AllowMounts),
 	}
+	if earlier.Name == now.Name {
+		now.Surplus = earlier.surplusUnder(g)
+	}
 	m, err := now.manifests(i.Join)
 	if err != nil {
 		return err
@@ -110,7 +113,7 @@ func (h *Hub) install(i *invitation, g grant, o AgentOptions, commit func() erro
 		h.say("the agent of the hub that this one was restored from stays; to delete it, run there `%s`", earlier.uninstallCommand())
 		return nil
 	}
-	for _, b := range g.surplus(earlier.Bindings) {
+	for _, b := range now.Surplus {
 		h.say("`kubectl apply` takes no right away, so then run there `%s`", now.unbindCommand(b))
 	}
 	return nil

@@ -29,6 +29,7 @@ func TestWhatIsLeftOutOfAGrantStays(t *testing.T) {
 		"new and confined":        {options: AddOptions{Namespaces: []string{"b", "a", "b"}}, want: "admin in namespaces a, b"},
 		"again":                   {target: confined, earlier: []binding{{"shop", "edit"}}, want: "edit in namespace shop"},
 		"a first run that failed": {earlier: []binding{{"shop", "admin"}}, want: "admin in namespace shop"},
+		"its list was lost":       {target: whole, earlier: []binding{{"shop", "admin"}}, want: "admin in namespace shop"},
 		"narrowed":                {AddOptions{Namespaces: shop}, whole, []binding{{"", "cluster-admin"}}, "admin in namespace shop"},
 		"narrowed with a role":    {AddOptions{Namespaces: shop}, whole, []binding{{"", "configs"}}, "configs in namespace shop"},
 		"narrowed halfway":        {AddOptions{}, confined, []binding{{"", "configs"}, {"shop", "view"}}, "view in namespace shop"},
@@ -51,6 +52,9 @@ func TestAConfinedTargetIsKnownByANamespace(t *testing.T) {
 	g.Expect(sameCluster("eu", target, stored, cluster)).To(Succeed())
 	target.Status.ClusterID = "deleted"
 	g.Expect(sameCluster("eu", target, stored, cluster)).To(MatchError(ContainSubstring("the context leads to")))
+	target.Status.NamespaceUIDs = map[string]string{"shop": "shop"}
+	g.Expect(sameCluster("eu", target, stored, cluster)).To(Succeed())
+	target.Status.NamespaceUIDs = nil
 	stored.Annotations = map[string]string{annotationCluster: "system"}
 	g.Expect(sameCluster("eu", target, stored, cluster)).To(Succeed())
 }
@@ -88,4 +92,15 @@ func TestAJoinFileIsReplacedOnlyWithTheHub(t *testing.T) {
 	g.Expect(os.ReadFile(file)).To(BeEquivalentTo("new"))
 	g.Expect(os.Stat(file)).To(HaveField("Mode()", os.FileMode(0o600)))
 	g.Expect(os.ReadDir(dir)).To(HaveLen(1))
+}
+
+func TestASurplusBindingIsRememberedUntilItIsWantedAgain(t *testing.T) {
+	g, wide := NewWithT(t), binding{Role: DefaultRole}
+	narrow := grant{[]string{DefaultNamespaceRole}, []string{"shop"}}
+	in := installation{Name: "agent", Bindings: []binding{wide}}
+	for range 2 {
+		in = installation{Name: in.Name, Bindings: narrow.bindings(), Surplus: in.surplusUnder(narrow)}
+		g.Expect(in.Surplus).To(ConsistOf(wide))
+	}
+	g.Expect(in.surplusUnder(grant{roles: []string{DefaultRole}})).To(ConsistOf(narrow.bindings()))
 }

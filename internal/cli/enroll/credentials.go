@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -76,11 +78,16 @@ func sameCluster(name string, target *v1alpha1.SyncTarget, stored *credentials, 
 	if target != nil && target.Status.ClusterID != "" && !issuer {
 		known = target.Status.ClusterID
 	}
-	if known != "" && !cluster.pins.Has(known) {
+	if known != "" && !cluster.pins.Has(known) && (target == nil || !cluster.pinned(target)) {
 		return fmt.Errorf("target %[1]s is cluster %[2]s, but the context leads to %[3]s; choose another --target-context, or to replace the cluster, first run `syncset target remove %[1]s` without one",
 			name, known, cluster.who.ID)
 	}
 	return nil
+}
+
+// pinned reports whether the cluster has something that a target has recorded of its own.
+func (c *Cluster) pinned(target *v1alpha1.SyncTarget) bool {
+	return c.pins.Has(target.Status.ClusterID) || c.pins.HasAny(slices.Collect(maps.Values(target.Status.NamespaceUIDs))...)
 }
 
 // store writes a kubeconfig with a token that works. It fails if the Secret has changed since it was read.

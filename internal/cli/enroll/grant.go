@@ -60,7 +60,7 @@ func (o AddOptions) grant(target *v1alpha1.SyncTarget, earlier []binding) grant 
 	case o.AllNamespaces:
 	case len(o.Namespaces) > 0:
 		g.namespaces = sets.List(sets.New(o.Namespaces...))
-	case target != nil:
+	case target != nil && (len(target.Spec.Namespaces) > 0 || wide.Len() > 0): // a list that it has lost is no leave to grant more
 		g.namespaces = target.Spec.Namespaces
 	default:
 		g.namespaces = sets.List(bound)

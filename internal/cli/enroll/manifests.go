@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -33,6 +34,12 @@ type installation struct {
 	Image       string    `json:"image,omitempty"`
 	AllowMounts bool      `json:"allowMounts,omitempty"`
 	Bindings    []binding `json:"bindings"`
+	// Surplus were printed earlier, and may still be on the cluster, which the hub cannot see.
+	Surplus []binding `json:"surplus,omitempty"`
+}
+
+func (in installation) surplusUnder(g grant) []binding {
+	return g.surplus(slices.Concat(in.Surplus, in.Bindings))
 }
 
 // manifests are the objects of one agent.
@@ -116,7 +123,7 @@ func (in installation) uninstallCommand() string {
 
 func (in installation) unbindCommand(b binding) string {
 	if b.Namespace == "" {
-		return "kubectl delete clusterrolebinding " + b.name(in.Name)
+		return "kubectl delete --ignore-not-found clusterrolebinding " + b.name(in.Name)
 	}
-	return fmt.Sprintf("kubectl -n %s delete rolebinding %s", b.Namespace, b.name(in.Name))
+	return fmt.Sprintf("kubectl -n %s delete --ignore-not-found rolebinding %s", b.Namespace, b.name(in.Name))
 }
