@@ -86,6 +86,10 @@ type InventoryStatus struct {
 	// +listType=set
 	// +optional
 	Orphaned []string `json:"orphaned,omitempty"`
+	// Namespaces are all that the target has ever listed, and so may have copies in. Without any, that is the whole cluster.
+	// +listType=set
+	// +optional
+	Namespaces []string `json:"namespaces,omitempty"`
 	// Moving counts the copies that leave once their replacement is healthy.
 	// +listType=map
 	// +listMapKey=syncSet

@@ -72,7 +72,8 @@ func (r *Inventories) Reconcile(ctx context.Context, name string) error {
 	}
 	complete := upToDate && c.SeesAll()
 	noted := stored.Status.Review == nil
-	if obj.DeletionTimestamp != nil && noted && (pinned == "" || complete && c.Results.Len() == 0) {
+	emptied, hidden := complete && c.Results.Len() == 0, leavesHidden(obj, stored)
+	if obj.DeletionTimestamp != nil && noted && (pinned == "" || emptied && !hidden) {
 		if !planned {
 			return nil
 		}
@@ -80,16 +81,21 @@ func (r *Inventories) Reconcile(ctx context.Context, name string) error {
 	}
 
 	next := stored.DeepCopy()
-	next.Name, next.Status.ClusterID = name, pinned
-	inherited := r.inherit(next)
+	next.Name, next.Status.ClusterID, next.Status.Namespaces = name, pinned, reach(obj, stored)
+	inherited := r.inherit(obj, next)
 	r.recordKinds(c, next, upToDate)
 	r.recordOrphans(c, obj, next, complete)
 	urgent := !equality.Semantic.DeepEqual(stored.Status, next.Status)
 	recordMoves(c, next, complete)
+	urgent = urgent || movesMore(stored.Status.Moving, next.Status.Moving)
 	r.recordGit(c, next)
 	r.report(c, next, complete)
 	if !equality.Semantic.DeepEqual(stored.Spec, next.Spec) || !equality.Semantic.DeepEqual(stored.Status, next.Status) {
-		if wait := r.Throttle.Take(name, time.Now()); wait > 0 && !urgent {
+		var wait time.Duration
+		if !urgent {
+			wait = r.Throttle.Take(name, time.Now())
+		}
+		if wait > 0 {
 			r.Queue.Remind(name, wait)
 		} else if err := r.save(ctx, c, next); err != nil {
 			return err
@@ -104,7 +110,7 @@ func (r *Inventories) Reconcile(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	if upToDate && noted && slices.Contains(next.Status.Orphaned, prune.OrphanedAll) && leavesCopies(obj) && (!complete || obj.Spec.Suspend || stuck(c)) {
+	if upToDate && noted && slices.Contains(next.Status.Orphaned, prune.OrphanedAll) && leavesCopies(obj) && (!complete || obj.Spec.Suspend || stuck(c) || emptied && hidden) {
 		return r.finish(ctx, obj, &v1alpha1.Inventory{}) // the Inventory stays, for the copies that are still to be released
 	}
 	if complete {

@@ -17,12 +17,14 @@ import (
 )
 
 // inherit takes over the Inventories that deleted SyncTargets left for the same cluster.
-func (r *Inventories) inherit(next *v1alpha1.Inventory) []*v1alpha1.Inventory {
+func (r *Inventories) inherit(obj *v1alpha1.SyncTarget, next *v1alpha1.Inventory) []*v1alpha1.Inventory {
 	inherited := slices.DeleteFunc(r.API.Inventories.Objects.Values(), func(old *v1alpha1.Inventory) bool {
 		return old.Status.ClusterID != next.Status.ClusterID || old.Name == next.Name ||
-			!slices.Contains(old.Status.Orphaned, prune.OrphanedAll) || r.API.SyncTargets.Get(old.Name) != nil
+			!slices.Contains(old.Status.Orphaned, prune.OrphanedAll) || r.API.SyncTargets.Get(old.Name) != nil ||
+			!overlap(old.Status.Namespaces, obj.Spec.Namespaces)
 	})
 	for _, old := range inherited {
+		next.Status.Namespaces = union(next.Status.Namespaces, old.Status.Namespaces)
 		next.Status.Kinds = append(next.Status.Kinds, old.Status.Kinds...)
 		next.Status.Orphaned = append(next.Status.Orphaned, prune.OrphanedAll)
 	}
@@ -94,6 +96,9 @@ func (r *Inventories) recordOrphans(c *state.Cluster, obj *v1alpha1.SyncTarget, 
 		}
 	}
 	orphaned = slices.DeleteFunc(orphaned, func(name string) bool {
+		if name == prune.OrphanedAll && leavesHidden(obj, next) {
+			return false
+		}
 		return complete && !anyUnwanted(c, func(row state.Row) bool { return name == prune.OrphanedAll || slices.Contains(row.SyncSets, name) })
 	})
 	slices.Sort(orphaned)
@@ -117,6 +122,13 @@ func recordMoves(c *state.Cluster, next *v1alpha1.Inventory, complete bool) {
 	for _, set := range slices.Sorted(maps.Keys(moving)) {
 		next.Status.Moving = append(next.Status.Moving, v1alpha1.MovingCopies{SyncSet: set, Count: moving[set]})
 	}
+}
+
+// movesMore reports whether a restart would lose a move that has begun.
+func movesMore(stored, next []v1alpha1.MovingCopies) bool {
+	return slices.ContainsFunc(next, func(m v1alpha1.MovingCopies) bool {
+		return !slices.ContainsFunc(stored, func(s v1alpha1.MovingCopies) bool { return s.SyncSet == m.SyncSet && s.Count >= m.Count })
+	})
 }
 
 // unexplained reports whether an unwanted copy is from before this process, and has not been judged yet.
