@@ -68,7 +68,7 @@ func (f *Feed) leaseState() watch.State {
 
 // Silence says since when no controller has reported, if that is known.
 func (f *Feed) Silence() problem.Problem {
-	if !f.leaseState().Live {
+	if f.leaseState().Err != nil { // while it only lists again, the last renewal counts
 		return problem.Problem{}
 	}
 	last, _ := f.pulses.Objects.Get(v1alpha1.LeaseName)

@@ -102,6 +102,9 @@ func (f *Feed) Err() error {
 	if !withheld(f.rollouts, "SyncRollout") {
 		err = cmp.Or(err, fault(f.rollouts))
 	}
+	if lease := f.leaseState().Err; !errors.Is(lease, kube.ErrNotServed) && !apierrors.IsForbidden(lease) {
+		err = cmp.Or(err, fault(f.pulses))
+	}
 	return err
 }
 
