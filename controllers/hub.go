@@ -131,6 +131,7 @@ func (h *hub) addPlanner(ctx context.Context) *planner.Leases {
 		Hub: h.Hub, API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Leases: leases, Explain: h.drops.Explain,
 		RestartKey: h.restartKey.Get,
 	}
+	h.rules.Targets.Subscribe(ctx, planning.TargetChanged)
 	h.plan, h.costly = loop.New(ctx, byWorkspace("source", 2), planning.Reconcile), loop.New(ctx, byWorkspace("costly-source", 1), planning.ReconcileCostly)
 	h.scheduler = &schedule.Scheduler{API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress}
 	h.place = loop.New(ctx, loop.Options[plan.Group]{Name: "placement"}, h.scheduler.Reconcile)

@@ -38,6 +38,9 @@ func (h *hub) wireSources(ctx context.Context) {
 		for _, key := range h.sources.In.Keys(state.Scope{Kind: kind.GroupKind()}) {
 			if c.New.Live && state.KindOf(key) == kind {
 				h.wakeWriters(key, c.New.Resource)
+				if obj, ok := h.sources.Objects.Get(key); ok && obj.Bare() && h.sources.Needed(obj) {
+					h.plan.AddBulk(key.Source) // content that was loaded during the list could not be kept
+				}
 			}
 		}
 		h.wakeUnwanted()

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/core/problem"
+	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -24,6 +26,23 @@ func (r *Planner) unmade(source inventory.Source, read plan.Inputs) *plan.Plan {
 		}
 	}
 	return p
+}
+
+// stall tells the sets that wait for a plan why it cannot be made.
+func (r *Planner) stall(source inventory.Source, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if deferral, ok := r.Plans.Deferred.Get(source); ok {
+		deferral.Failure = problem.New("SourceUnreadable", "%s cannot be planned: %v", source, err).WithHint("let the controller get Secrets and ConfigMaps on the hub")
+		r.Plans.Deferred.Set(source, deferral)
+	}
+}
+
+// TargetChanged frees what was rendered for one that has gone.
+func (r *Planner) TargetChanged(c table.Change[string, *plan.Target]) {
+	if !c.Has {
+		r.renderings.Clear()
+	}
 }
 
 // release follows a draft, once the tables have its plan. It keeps the content that is needed now, and frees what no longer is.

@@ -50,6 +50,7 @@ func TestNothingIsPlannedFromABareObjectUntilItsContentIsRead(t *testing.T) {
 				g.Expect(f.planner.ReconcileCostly(t.Context(), tc.source)).NotTo(Succeed())
 				g.Expect(statetest.Describe(f.On("eu").Rendered(login.ID))).To(Equal("red"))
 				g.Expect([]bool{f.Plans.Defers("app"), f.Plans.Defers("other")}).To(HaveExactElements(true, false))
+				g.Expect(f.Plans.Stalled("app").IsZero()).To(Equal(fault != "the hub is down"), "a watch is about to tell of a change")
 
 				f.Servers["hub"].Down = false
 				f.putBare("blue")

@@ -97,7 +97,7 @@ func (r *Planner) Reconcile(ctx context.Context, source inventory.Source) error 
 	}
 	deferral, _ := r.Plans.Deferred.Get(source)
 	now := loop.Now()
-	r.Plans.Deferred.Set(source, state.Deferral{Sets: d.waiting(), First: cmp.Or(deferral.First, now), Last: now})
+	r.Plans.Deferred.Set(source, state.Deferral{Sets: d.waiting(), First: cmp.Or(deferral.First, now), Last: now, Failure: deferral.Failure})
 	if d.edited {
 		r.Costly.Add(source)
 	} else {
@@ -133,6 +133,7 @@ func (r *Planner) ReconcileCostly(ctx context.Context, source inventory.Source) 
 	if errors.Is(err, state.ErrChanged) {
 		return loop.ErrRetry
 	} else if err != nil {
+		r.stall(source, err)
 		return err
 	}
 	defer r.release(source, d)

@@ -129,7 +129,7 @@ func then(first, second problem.Problem) problem.Problem {
 func (r *SyncSets) readiness(set *plan.Set, targets []v1alpha1.NamedCounts) (ready bool, why problem.Problem) {
 	total := sum(targets)
 	health, words := state.Verdict(total)
-	switch unavailable, rival := r.Rules.Unavailable(set), set.Rival(r.Rules.SortedSets()); {
+	switch unavailable, rival := cmp.Or(r.Rules.Unavailable(set), r.Plans.Stalled(set.Name)), set.Rival(r.Rules.SortedSets()); {
 	case set.Err != nil:
 		return false, state.Because(state.ReasonInvalidSpec, problem.Of("", set.Err))
 	case !unavailable.IsZero():

@@ -48,6 +48,8 @@ type Deferral struct {
 	Sets []string
 	// First and Last are when it was deferred.
 	First, Last loop.Revision
+	// Failure says why the last try at the plan has failed, if it has.
+	Failure problem.Problem
 }
 
 // NamespaceOn is a namespace on a target.
@@ -170,6 +172,16 @@ func (p *Plans) IsDeferred(source inventory.Source) bool {
 
 // Defers reports whether one of the named sets awaits some plan. What it has planned so far may be only a part of an edit.
 func (p *Plans) Defers(sets ...string) bool { return slices.ContainsFunc(sets, p.deferredBy.Has) }
+
+// Stalled says why a plan that a set awaits cannot be made, if one cannot.
+func (p *Plans) Stalled(set string) (why problem.Problem) {
+	for _, source := range p.deferredBy.Keys(set) {
+		if d, _ := p.Deferred.Get(source); !d.Failure.IsZero() && (why.IsZero() || d.Failure.Message < why.Message) {
+			why = d.Failure
+		}
+	}
+	return why
+}
 
 // IsOn reports whether a plan, which may be nil, has an output for a target.
 func IsOn(p *plan.Plan, target string) bool { return len(p.On(target)) > 0 }

@@ -32,7 +32,7 @@ func (r *Recorder) Explain(old, now *plan.Plan, inputs plan.Inputs, world plan.W
 		if len(edited) == 0 {
 			return now
 		}
-		undone, _ := plan.Make(now.Source, world.Undoing(edited)) // the caches do not fail
+		undone, _ := plan.Make(now.Source, world.Undoing(edited)) // without it, the removal counts as unasked, which is the safe side
 		deferred = undone != nil && len(undone.Deferred) > 0
 		return cmp.Or(undone, now)
 	})

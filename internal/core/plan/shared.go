@@ -93,6 +93,13 @@ func (r *Renderings) Forget(key Key, set *Set) {
 	}
 }
 
+// Clear frees everything.
+func (r *Renderings) Clear() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	clear(r.of)
+}
+
 // Len returns the number of objects that something is kept of.
 func (r *Renderings) Len() int {
 	r.mu.Lock()
