@@ -642,6 +642,11 @@ func (in *InventoryStatus) DeepCopyInto(out *InventoryStatus) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.Namespaces != nil {
+		in, out := &in.Namespaces, &out.Namespaces
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Moving != nil {
 		in, out := &in.Moving, &out.Moving
 		*out = make([]MovingCopies, len(*in))

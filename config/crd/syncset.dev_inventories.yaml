@@ -455,6 +455,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - syncSet
                 x-kubernetes-list-type: map
+              namespaces:
+                description: Namespaces are all that the target has ever listed, and
+                  so may have copies in. Without any, that is the whole cluster.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
               orphaned:
                 description: |-
                   Orphaned lists deleted SyncSets whose copies are still to be released.
