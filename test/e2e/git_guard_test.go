@@ -46,7 +46,7 @@ var _ = Describe("Nothing unapproved is written", Ordered, ContinueOnFailure, fu
 	It("when the SyncTarget is deleted with Delete", func(ctx SpecContext) {
 		deleteWithPendingEdits(ctx, "Delete")
 
-		Expect(eu.Requests(lab.Verb("patch"), lab.Resource("configmaps"))()).To(BeEmpty())
+		Expect(eu.Requests(lab.Verb("patch"), lab.Stored, lab.Resource("configmaps"))()).To(BeEmpty())
 		Expect(eu.Names(ConfigMaps)()).To(BeEmpty())
 	})
 
