@@ -38,6 +38,8 @@ func complete(block any) *Object {
 		return Deployment("web", 1).With("metadata", fields["metadata"]).Named("web").In(ns)
 	case fields["spec"] != nil:
 		return merged("spec", fields["spec"])
+	case fields["git"] != nil:
+		return SyncTarget("example").With("spec.git", fields["git"])
 	case fields["targetName"] != nil:
 		set = set.With("spec.resources[0].related", YAML(`[{identifier: a, origin: Target, apiVersion: v1, kind: Secret}]`))
 		return merged("spec.resources[0].related[0]", fields)

@@ -123,6 +123,6 @@ var _ = It("A target that answers its probe with 429 stays ready, though the wai
 	Eventually(probes(identity)).Should(HaveLen(2), "the second is the retry, since no kind is watched")
 	allow()
 
-	Eventually(probes(lab.Except(identity))).ShouldNot(BeEmpty(), "the version, which ends a good probe")
+	Eventually(probes(identity)).Should(HaveLen(4), "the third may be a retry too, but the fourth follows a good probe")
 	Expect(hub.Requests(lab.Writes, lab.Resource("synctargets"))()).To(BeEmpty())
 })
