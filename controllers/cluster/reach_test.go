@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -27,7 +28,7 @@ func TestATargetThatWasNarrowedLeavesItsInventoryForTheCopiesOutside(t *testing.
 			g.Expect(r.Reconcile(t.Context(), "eu")).To(Succeed())
 
 			g.Expect(h.API.SyncTargets.Get("eu").Finalizers).To(BeEmpty())
-			g.Expect(len(h.On("eu").Inventory().Status.Orphaned) > 0).To(Equal(kept))
+			g.Expect(slices.Contains(h.On("eu").Inventory().Status.Orphaned, "*")).To(Equal(kept))
 		})
 	}
 }
