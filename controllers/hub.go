@@ -96,6 +96,7 @@ func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
 		Hub: who.Endpoint.Client, HubID: string(who.ID), Namespace: SystemNamespace, AllowFile: !options.Shared, Webhooks: options.Webhooks,
 	})
 	h.live = &source.Live{Hub: who, API: h.api, Sources: h.sources, Rewound: h.rewind}
+	h.sources.Rewound = h.rewind
 	h.drops = &deletion.Recorder{Sources: h.sources, Rules: h.rules, Clusters: h.clusters, Progress: h.progress}
 
 	h.released = &repair.Store{Client: who.Endpoint.Client}

@@ -31,6 +31,8 @@ type Sources struct {
 	Tenants *tenant.Directory
 	// Needed reports whether a plan may need an object's content. If not, a row that [plan.Object.Sheds] is bare. Nil keeps all.
 	Needed func(*plan.Object) bool
+	// Rewound is told when a watch finds the hub restored.
+	Rewound func()
 
 	// SeenDeleted has a row until the source comes back, or its last copy goes.
 	SeenDeleted table.Table[inventory.Source, SeenDeleted]
@@ -84,10 +86,12 @@ func NewSources(ctx context.Context, hub *kube.Endpoint) *Sources {
 		CRDRemovedAt: table.New[schema.GroupKind, int64](nil),
 		CRDCreatedAt: table.New[schema.GroupKind, time.Time](nil),
 	}
+	s.Rewound = func() {}
 	s.Pool = watch.NewPool(watch.Options[plan.Key, *plan.Object]{
 		Key:     func(obj *unstructured.Unstructured, q watch.Query) plan.Key { return plan.KeyIn(exportAt(q.At), obj) },
 		Value:   s.freeze,
 		Deleted: s.sawDeleted,
+		Rewound: func() { s.Rewound() },
 	})
 	s.In = table.NewIndex(s.Objects, func(key plan.Key, _ *plan.Object) []Scope {
 		scopes := []Scope{{Kind: key.Source.GroupKind()}, {Workspace: key.Source.Workspace, Namespace: key.Source.Namespace}}

@@ -29,7 +29,12 @@ var _ = Describe("An older etcd snapshot", Ordered, func() {
 
 	// The hub then remembers as many copies as the target has, though not the same.
 	DescribeTable("holds the copy of a source that has taken another's place since",
-		func(ctx SpecContext, running, bump bool) {
+		func(ctx SpecContext, running, bump, unreported bool) {
+			allow := func() {}
+			if unreported { // none of our own objects then goes back
+				sets, inventories := hub.Gate.Deny(lab.Writes, lab.Resource("syncsets")), hub.Gate.Deny(lab.Writes, lab.Resource("inventories"))
+				allow = func() { sets(); inventories() }
+			}
 			Expect(ignoreAbsent(hub.delete(ctx, early))).To(Succeed())
 			Eventually(us.Object(early)).ShouldNot(Exist())
 			hub.Apply(ctx, late)
@@ -39,6 +44,7 @@ var _ = Describe("An older etcd snapshot", Ordered, func() {
 				hub.Stop(ctx)
 			}
 			Expect(snapshot.Restore(ctx, bump)).To(Succeed())
+			allow()
 			if !running {
 				hub.Start(ctx, unelected)
 			}
@@ -51,9 +57,10 @@ var _ = Describe("An older etcd snapshot", Ordered, func() {
 			estate.AwaitHealth(ctx, hub)
 			estate.ExpectUntouched()
 		},
-		Entry("while the controller runs, and resource versions go back", true, false),
-		Entry("while the controller runs, and the revision is bumped", true, true),
-		Entry("while the controller is stopped", false, true),
+		Entry("while the controller runs, and resource versions go back", true, false, false),
+		Entry("while the controller runs, and the revision is bumped", true, true, false),
+		Entry("before the controller has reported it, and the revision is bumped", true, true, true),
+		Entry("while the controller is stopped", false, true, false),
 	)
 
 	It("holds what was created and approved since, until the hub has it again", func(ctx SpecContext) {

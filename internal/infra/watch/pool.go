@@ -68,6 +68,8 @@ type Options[K comparable, V any] struct {
 	AnyVersion bool
 	// Deleted, if set, is told of an object that was seen being deleted, before its row goes.
 	Deleted func(key K, obj *unstructured.Unstructured)
+	// Rewound, if set, is told that a list shows the server's storage to have been restored, before any row changes.
+	Rewound func()
 }
 
 // Pool runs the watches that its owners want, all into one table. Their queries must not overlap.

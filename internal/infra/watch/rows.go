@@ -23,6 +23,9 @@ func (w *watch[K, V]) convert(obj *unstructured.Unstructured, resource kube.Reso
 func (w *watch[K, V]) replace(rows map[K]row[V], version string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if tell := w.pool.options.Rewound; tell != nil && w.rewound(rows, version) {
+		tell()
+	}
 	w.reached = version
 	for key, row := range rows {
 		w.put(key, row)
@@ -32,6 +35,24 @@ func (w *watch[K, V]) replace(rows map[K]row[V], version string) {
 			w.drop(key.Value())
 		}
 	}
+}
+
+// rewound reports whether a list is older than what the stream has shown, or brings back an object whose deletion that has shown.
+// A shard's does not count, since an old object appears there when its workspace binds the export.
+func (w *watch[K, V]) rewound(rows map[K]row[V], version string) bool {
+	if w.query.At != nil {
+		return false
+	}
+	older := func(version string) bool {
+		order, err := resourceversion.CompareResourceVersion(version, w.reached)
+		return err == nil && order < 0
+	}
+	for key, row := range rows {
+		if _, known := w.versions[unique.Make(key)]; !known && older(row.version) {
+			return true
+		}
+	}
+	return older(version)
 }
 
 // receive takes in an event, unless the answer to a write has brought the row further already.
