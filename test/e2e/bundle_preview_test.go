@@ -63,6 +63,9 @@ var _ = previewing.Describe("a Bundle", func() {
 		Expect(diff(first...)).To(Equal(previewed{}))
 		Expect(diff(set)).To(Equal(previewed{}), "the Bundle is read from the hub")
 
+		Eventually(hub.Objects(SyncViews)).Should(ContainElement(SatisfyAll(
+			HaveValueAt("spec.source.bundle", name), HaveValueAt("spec.source.name", spent.GetName()), HaveValueAt("status.targets[0].finished", true),
+		)), "diff reads the view, which may be written after the Bundle is Ready")
 		must(eu.Kubectl().Run(ctx, "delete", "job", "-n", ns, spent.GetName()))
 		next := printedBundle(name, crd.With(properties+".properties.colour.type", "string"), gadget.With("spec.colour", "red"),
 			Secret("login", "password", "hunter3"), Job("migrate", "app:2"), spent)
