@@ -15,7 +15,9 @@ func ApplyBody(obj *unstructured.Unstructured) ([]byte, error) {
 	var body []byte
 	for {
 		i := bytes.IndexFunc(rest, unsafeInYAML)
-		if i < 0 {
+		if i < 0 && body == nil {
+			return rest, err
+		} else if i < 0 {
 			return append(body, rest...), err
 		}
 		r, size := utf8.DecodeRune(rest[i:])

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -48,8 +47,7 @@ type Endpoint struct {
 	// Verify, if set, is asked before each list and watch whether the right server answers.
 	Verify func(context.Context) error
 
-	dynamic dynamic.Interface
-	rest    rest.Interface
+	rest rest.Interface
 }
 
 // ClientConfig returns a copy of cfg with what all of our clients have in common.
@@ -73,20 +71,11 @@ func NewEndpoint(cfg *rest.Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	dyn, err := dynamic.NewForConfigAndClient(cfg, httpClient)
+	raw, err := rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(cfg), httpClient)
 	if err != nil {
 		return nil, err
 	}
-	disco, err := discovery.NewDiscoveryClientForConfigAndClient(cfg, httpClient)
-	if err != nil {
-		return nil, err
-	}
-	return &Endpoint{Config: cfg, Client: tolerant{typed}, dynamic: dyn, rest: disco.RESTClient()}, nil
-}
-
-// Objects returns a client for the objects of a resource, in one namespace or in all.
-func (e *Endpoint) Objects(r Resource, namespace string) dynamic.ResourceInterface {
-	return e.dynamic.Resource(r.GroupVersion().WithResource(r.Plural)).Namespace(namespace)
+	return &Endpoint{Config: cfg, Client: tolerant{typed}, rest: raw}, nil
 }
 
 // Confined reports whether only some of its namespaces are to be used, and nothing cluster-scoped.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,7 +12,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/wait"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
@@ -207,11 +207,11 @@ func (w *watch[K, V]) follow(ctx context.Context, endpoint *kube.Endpoint, resou
 	options.ResourceVersion = version
 	options.AllowWatchBookmarks = true
 	options.TimeoutSeconds = ptr.To(int64(timeout.Seconds()))
-	stream, err := endpoint.Objects(resource, w.namespace).Watch(ctx, options)
+	stream, err := endpoint.Watch(ctx, resource, w.namespace, options)
 	if err != nil {
 		return "", err
 	}
-	defer stream.Stop()
+	defer stream.Close()
 	// A server ends its watches when a CRD changes. Discovery is asked only now, since its retries would hide an outage.
 	if resumed {
 		if now, err := w.resolve(ctx, endpoint); err != nil || now.HasStatus != resource.HasStatus || now.Namespaced != resource.Namespaced {
@@ -220,15 +220,16 @@ func (w *watch[K, V]) follow(ctx context.Context, endpoint *kube.Endpoint, resou
 	}
 	w.tell(State{Resource: resource, Live: true})
 
-	for event := range stream.ResultChan() {
-		obj, ok := event.Object.(*unstructured.Unstructured)
-		if !ok || event.Type == apiwatch.Error {
-			return "", apierrors.FromObject(event.Object)
+	for {
+		event, obj, err := stream.Next()
+		if errors.Is(err, io.EOF) {
+			return version, nil
+		} else if err != nil {
+			return "", err
 		}
 		version = obj.GetResourceVersion()
-		if event.Type != apiwatch.Bookmark {
-			w.receive(obj, resource, event.Type == apiwatch.Deleted)
+		if event != apiwatch.Bookmark {
+			w.receive(obj, resource, event == apiwatch.Deleted)
 		}
 	}
-	return version, nil
 }
