@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -73,50 +74,45 @@ func (l *Links) unaccounted(obj *v1alpha1.SyncTarget, uids map[string]string) ma
 	return uids
 }
 
-var errCopies = errors.New("there are copies")
-
 // search stands in for a comparison with a target that is down. Where that has no copies, nothing of it can be harmed,
-// and it gives way when it returns. What may not be listed cannot be pruned either.
+// and it gives way when it returns.
 func (s side) search(ctx context.Context, selector string, other *v1alpha1.SyncTarget, kinds []v1alpha1.Kind, uids map[string]string) problem.Problem {
 	var group errgroup.Group
 	group.SetLimit(8)
-	for name, uid := range uids {
-		for _, kind := range kinds {
-			q := question{weak.Make(s.endpoint), uid, kind}
+	doubts := make([]problem.Problem, len(uids)*len(kinds)) // in order, so that each try gives the same message
+	for i, name := range slices.Sorted(maps.Keys(uids)) {
+		for j, kind := range kinds {
+			q, doubt := question{weak.Make(s.endpoint), uids[name], kind}, &doubts[i*len(kinds)+j]
 			if _, empty := s.run.answers.Load(q); empty {
 				continue
 			}
 			group.Go(func() error {
-				err := s.expectNone(ctx, selector, name, kind)
-				if err == nil {
+				switch found, err := s.hasCopies(ctx, selector, name, kind); {
+				case found:
+					*doubt = unverified(other, "that is not Ready, and spec.namespaces has copies that may be its")
+				case apierrors.IsForbidden(err): // given that right later, this target would prune them
+					*doubt = unverified(other, "that is not Ready, and may have copies that this account cannot see").
+						Located("or let this account list %s in namespace %s", kind.Kind, name)
+				case err != nil:
+					*doubt = unverified(other, "that is not Ready, and its copies cannot be looked for")
+				default:
 					s.run.answers.Store(q, false)
 				}
-				return err
+				return nil
 			})
 		}
 	}
-	switch err := group.Wait(); {
-	case errors.Is(err, errCopies):
-		return unverified(other, "that is not Ready, and spec.namespaces has copies that may be its")
-	case err != nil:
-		return unverified(other, "that is not Ready, and its copies cannot be looked for")
-	}
-	return problem.Problem{}
+	_ = group.Wait() // none fails
+	return cmp.Or(doubts...)
 }
 
-func (s side) expectNone(ctx context.Context, selector, namespace string, kind v1alpha1.Kind) error {
+func (s side) hasCopies(ctx context.Context, selector, namespace string, kind v1alpha1.Kind) (bool, error) {
 	resource, err := s.endpoint.ResolveAny(ctx, plan.GVK(kind))
 	if errors.Is(err, kube.ErrNotServed) || err == nil && !resource.Namespaced {
-		return nil
+		return false, nil
 	} else if err != nil {
-		return err
+		return false, err
 	}
-	switch page, err := s.endpoint.Objects(resource, namespace).List(ctx, metav1.ListOptions{LabelSelector: selector}); {
-	case apierrors.IsForbidden(err):
-		return nil
-	case err == nil && len(page.Items) > 0:
-		return errCopies
-	default:
-		return err
-	}
+	page, err := s.endpoint.Objects(resource, namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	return err == nil && len(page.Items) > 0, err
 }

@@ -21,12 +21,18 @@ import (
 // pages is an API that answers only these paths, and fails at all others.
 type pages map[string]string
 
+const forbidden = `{"apiVersion": "v1", "kind": "Status", "status": "Failure", "reason": "Forbidden", "code": 403}`
+
 func (p pages) RoundTrip(r *http.Request) (*http.Response, error) {
 	body, ok := p[r.URL.Path]
 	if !ok {
 		return nil, errors.New("no answer")
 	}
-	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(body))}, nil
+	code := http.StatusOK
+	if body == forbidden {
+		code = http.StatusForbidden
+	}
+	return &http.Response{StatusCode: code, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(body))}, nil
 }
 
 func TestATargetIsHeldUntilARivalIsRuledOutOrHasNothingToLose(t *testing.T) {
@@ -46,6 +52,8 @@ func TestATargetIsHeldUntilARivalIsRuledOutOrHasNothingToLose(t *testing.T) {
 			"/api/v1/namespaces/shop/configmaps": `{"apiVersion": "v1", "kind": "ConfigMapList", "items": [` + items + `]}`,
 		}
 	}
+	hidden := copies("")
+	hidden["/api/v1/namespaces/shop/configmaps"] = forbidden
 	found := duplicateOf(
 		&v1alpha1.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: "eu"}, Spec: v1alpha1.SyncTargetSpec{Namespaces: []string{"shop"}}},
 		&v1alpha1.SyncTarget{ObjectMeta: metav1.ObjectMeta{Name: "rival"}},
@@ -61,6 +69,7 @@ func TestATargetIsHeldUntilARivalIsRuledOutOrHasNothingToLose(t *testing.T) {
 		"the rival is not probed yet":                               {newcome, whole, copies(""), nil, reasonUnverified},
 		"a dead one may have copies":                                {newcome, dead, copies("{}"), nil, reasonUnverified},
 		"its copies cannot be sought":                               {newcome, dead, pages{}, nil, reasonUnverified},
+		"its copies may not be listed":                              {newcome, dead, hidden, nil, reasonUnverified},
 		"a dead one has no copies here":                             {newcome, dead, copies(""), nil, ""},
 		"a dead one once listed the namespace":                      {newcome, `status: {clusterID: k, namespaceUIDs: {shop: x}, conditions: [{type: Ready, status: "False"}]}`, copies("{}"), nil, reasonUnverified},
 		"it was found to be a dead one's duplicate":                 {newcome + `, status: {conditions: [{type: Ready, message: "` + found.Error() + `"}]}`, dead, copies(""), nil, reasonDuplicate},
