@@ -100,24 +100,25 @@ type Link struct {
 
 // NewCluster returns empty tables. The caller adds the queue.
 func NewCluster(obj *v1alpha1.SyncTarget, hub *Hub, api *API, rules *Rules, plans *Plans) *Cluster {
+	ids := &table.Keyspace[inventory.ID]{}
 	c := &Cluster{
 		Name: obj.Name, UID: obj.UID, hub: hub, api: api, rules: rules, plans: plans, OnWarm: func() {},
 		Kinds:     table.New[schema.GroupKind](table.Same[schema.GroupVersionKind]),
 		Departed:  table.New[inventory.ID, *Copy](nil),
 		Git:       review.NewGitState(),
-		Desired:   table.New[inventory.ID, *plan.Item](nil),
+		Desired:   table.NewIn[inventory.ID, *plan.Item](ids, nil),
 		Creating:  table.New[inventory.ID, []inventory.Source](nil),
 		Vacating:  table.New[string, bool](nil),
 		Inherited: table.New[inventory.Source, inventory.ID](nil),
 		Turns:     table.New[string, map[inventory.ID]Turn](nil),
 		Drops:     newDrops(),
 	}
-	c.Results = newResults(table.NewPacked((*Result).equal, c.packResult, packedResult.unpack))
-	c.Memories = table.NewPacked(nil, c.packMemory, packedMemory.unpack)
+	c.Results = newResults(table.NewPacked(ids, (*Result).equal, c.packResult, packedResult.unpack))
+	c.Memories = table.NewPacked(ids, nil, c.packMemory, packedMemory.unpack)
 	byID := func(obj *unstructured.Unstructured, _ watch.Query) inventory.ID { return inventory.IDOf(obj) }
 	namespaceOf := func(id inventory.ID) string { return id.Namespace }
 	c.Copies = watch.NewPool(watch.Options[inventory.ID, *Copy]{
-		Objects: table.NewPacked(nil, c.packCopy, packedCopy.unpack),
+		Objects: table.NewPacked(ids, nil, c.packCopy, packedCopy.unpack),
 		Key:     byID, NamespaceOf: namespaceOf, Value: c.observe, Deleted: c.sawDeleted, LabelSelector: hub.ID.Selector(), AnyVersion: true,
 	})
 	c.CopiesIn = table.NewIndex(c.Copies.Objects, func(id inventory.ID, o *Copy) []Scope {

@@ -127,3 +127,11 @@ func (x *index[I, K]) Terms() []I {
 	defer x.mu.RUnlock()
 	return append(keysOf(x.lone), keysOf(x.several)...)
 }
+
+func keysOf[K comparable, V any](rows map[unique.Handle[K]]V) []K {
+	keys := slices.Grow([]K(nil), len(rows))
+	for key := range rows {
+		keys = append(keys, key.Value())
+	}
+	return keys
+}

@@ -44,8 +44,12 @@ type table[K comparable, V, R any] struct {
 	writing     sync.Mutex
 	subscribers []*func(Change[K, V])
 
-	mu      sync.RWMutex
-	rows    map[unique.Handle[K]]R
+	mu sync.RWMutex
+	// rows has each row at its key's number, where has is true. count says how many those are.
+	keys    *Keyspace[K]
+	rows    []R
+	has     []bool
+	count   int
 	indexes []func(unique.Handle[K], Change[K, V])
 }
 
@@ -59,55 +63,56 @@ type Change[K comparable, V any] struct {
 // New returns an empty table in which a write that is equal to the row wakes nobody.
 // With a nil equal, every write is a change.
 func New[K comparable, V any](equal func(a, b V) bool) Table[K, V] {
-	return NewPacked(equal, func(_ K, value V) V { return value }, func(value V) V { return value })
+	return NewIn(&Keyspace[K]{}, equal)
 }
 
-// NewPacked is New for a table that stores each value in a smaller form. Both run under its lock, and unpack gives back an equal value.
-func NewPacked[K comparable, V, R any](equal func(a, b V) bool, pack func(K, V) R, unpack func(R) V) Table[K, V] {
-	return &table[K, V, R]{equal: equal, pack: pack, unpack: unpack, rows: map[unique.Handle[K]]R{}}
+// NewIn is New for a table that shares its keys with others.
+func NewIn[K comparable, V any](keys *Keyspace[K], equal func(a, b V) bool) Table[K, V] {
+	return NewPacked(keys, equal, func(_ K, value V) V { return value }, func(value V) V { return value })
+}
+
+// NewPacked is NewIn for a table that stores each value in a smaller form. Both run under its lock, and unpack gives back an equal value.
+func NewPacked[K comparable, V, R any](keys *Keyspace[K], equal func(a, b V) bool, pack func(K, V) R, unpack func(R) V) Table[K, V] {
+	return &table[K, V, R]{keys: keys, equal: equal, pack: pack, unpack: unpack}
 }
 
 // Same is the equality of comparable values.
 func Same[V comparable](a, b V) bool { return a == b }
 
-func (t *table[K, V, R]) Get(key K) (V, bool) { return t.get(unique.Make(key)) }
+func (t *table[K, V, R]) Get(key K) (V, bool) {
+	value, _, ok := t.get(unique.Make(key))
+	return value, ok
+}
 
-func (t *table[K, V, R]) get(key unique.Handle[K]) (value V, ok bool) {
+func (t *table[K, V, R]) get(key unique.Handle[K]) (value V, index int, ok bool) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	row, ok := t.rows[key]
-	if ok {
-		value = t.unpack(row)
+	if index, ok = t.keys.find(key); !ok || index >= len(t.has) || !t.has[index] {
+		return value, 0, false
 	}
-	return value, ok
+	return t.unpack(t.rows[index]), index, true
 }
 
 func (t *table[K, V, R]) Len() int {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return len(t.rows)
+	return t.count
 }
 
 func (t *table[K, V, R]) Keys() []K {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return keysOf(t.rows)
-}
-
-func keysOf[K comparable, V any](rows map[unique.Handle[K]]V) []K {
-	keys := slices.Grow([]K(nil), len(rows))
-	for key := range rows {
-		keys = append(keys, key.Value())
-	}
-	return keys
+	return t.keys.appendKeys(slices.Grow([]K(nil), t.count), t.has)
 }
 
 func (t *table[K, V, R]) Values() []V {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	values := make([]V, 0, len(t.rows))
-	for _, row := range t.rows {
-		values = append(values, t.unpack(row))
+	values := make([]V, 0, t.count)
+	for index, row := range t.rows {
+		if t.has[index] {
+			values = append(values, t.unpack(row))
+		}
 	}
 	return values
 }
@@ -124,16 +129,20 @@ func (t *table[K, V, R]) write(c Change[K, V]) {
 	key := unique.Make(c.Key)
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	c.Old, c.Had = t.get(key)
+	var index int
+	c.Old, index, c.Had = t.get(key)
 	if !c.Had && !c.Has || c.Had && c.Has && t.equal != nil && t.equal(c.Old, c.New) {
 		return
 	}
 
 	t.mu.Lock()
+	if !c.Had {
+		index = t.occupy(key)
+	}
 	if c.Has {
-		t.rows[key] = t.pack(c.Key, c.New)
+		t.rows[index] = t.pack(c.Key, c.New)
 	} else {
-		delete(t.rows, key)
+		t.vacate(key, index)
 	}
 	for _, update := range t.indexes {
 		update(key, c)
@@ -145,11 +154,29 @@ func (t *table[K, V, R]) write(c Change[K, V]) {
 	}
 }
 
+func (t *table[K, V, R]) occupy(key unique.Handle[K]) (index int) {
+	index = t.keys.retain(key)
+	if more := index + 1 - len(t.rows); more > 0 {
+		t.rows, t.has = append(t.rows, make([]R, more)...), append(t.has, make([]bool, more)...)
+	}
+	t.has[index] = true
+	t.count++
+	return index
+}
+
+func (t *table[K, V, R]) vacate(key unique.Handle[K], index int) {
+	var none R
+	t.rows[index], t.has[index] = none, false
+	t.count--
+	t.keys.release(key)
+}
+
 func (t *table[K, V, R]) Subscribe(ctx context.Context, notify func(Change[K, V])) {
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	for key, row := range t.rows {
-		notify(Change[K, V]{Key: key.Value(), New: t.unpack(row), Has: true})
+	for _, key := range t.Keys() {
+		value, _ := t.Get(key)
+		notify(Change[K, V]{Key: key, New: value, Has: true})
 	}
 	t.subscribers = append(t.subscribers, &notify)
 	context.AfterFunc(ctx, func() {

@@ -36,7 +36,8 @@ func TestTableBehavesLikeAMap(t *testing.T) {
 	terms := func(_, value int) []int { return [][]int{{}, {0}, {0, 1}, {1, 1}, {2}}[value] }
 	small := rapid.IntRange(0, 4)
 	rapid.Check(t, func(t *rapid.T) {
-		rows, model := table.New[int](table.Same[int]), map[int]int{}
+		shared := &table.Keyspace[int]{}
+		rows, neighbour, model := table.NewIn(shared, table.Same[int]), table.NewIn(shared, table.Same[int]), map[int]int{}
 		index := table.NewIndex(rows, terms)
 		var mirrors []map[int]int
 		expect := func(what string, got, want []int) {
@@ -55,7 +56,9 @@ func TestTableBehavesLikeAMap(t *testing.T) {
 				rows.Delete(key)
 				delete(model, key)
 			},
-			"subscribe": func(t *rapid.T) { mirrors = append(mirrors, mirror(context.Background(), t, rows)) },
+			"set next door":    func(t *rapid.T) { neighbour.Set(rapid.IntRange(0, 9).Draw(t, "key"), -1) },
+			"delete next door": func(t *rapid.T) { neighbour.Delete(rapid.IntRange(0, 9).Draw(t, "key")) },
+			"subscribe":        func(t *rapid.T) { mirrors = append(mirrors, mirror(context.Background(), t, rows)) },
 			"": func(t *rapid.T) {
 				expect("keys", rows.Keys(), slices.Collect(maps.Keys(model)))
 				expect("values", rows.Values(), slices.Collect(maps.Values(model)))
