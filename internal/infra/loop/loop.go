@@ -4,6 +4,7 @@ package loop
 import (
 	"container/list"
 	"context"
+	"maps"
 	"math/bits"
 	"sync"
 	"time"
@@ -71,12 +72,13 @@ type loop[K comparable] struct {
 	reconcile func(context.Context, K) error
 	// queue has the keys interned, as the tables do.
 	queue *queue[unique.Handle[K]]
-	own   Slots
 	// running keeps the queue from being shut down while it has workers.
 	running sync.Mutex
 
 	mu      sync.Mutex
 	pending map[unique.Handle[K]]*work
+	// peak is the most keys that pending has had.
+	peak    int
 	classes map[flowClass]int
 	flows   map[string]int
 	// revisions has a stamp for each key that waits or is being reconciled, the oldest first.
@@ -112,7 +114,7 @@ func New[K comparable](ctx context.Context, options Options[K], reconcile func(c
 		options.Class = func(K) int { return 0 }
 	}
 	l := &loop[K]{
-		options: options, reconcile: reconcile, queue: newQueue[unique.Handle[K]](ctx, options.Name), own: make(Slots, 1),
+		options: options, reconcile: reconcile, queue: newQueue[unique.Handle[K]](ctx, options.Name),
 		pending: map[unique.Handle[K]]*work{}, classes: map[flowClass]int{}, flows: map[string]int{},
 	}
 	context.AfterFunc(ctx, func() {
@@ -144,6 +146,9 @@ func (l *loop[K]) Run(ctx context.Context) {
 		},
 		Reconciler: reconcile.TypedFunc[unique.Handle[K]](l.process),
 		NewQueue: func(string, workqueue.TypedRateLimiter[unique.Handle[K]]) workqueue.TypedRateLimitingInterface[unique.Handle[K]] {
+			if l.options.Slots != nil {
+				return ration(l.queue, l.options.Slots)
+			}
 			return l.queue
 		},
 	})
@@ -263,9 +268,6 @@ func (l *loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 }
 
 func (l *loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.Result, error) {
-	if l.options.Slots != nil {
-		defer l.options.Slots.take(l.own)()
-	}
 	l.mu.Lock()
 	if w, ok := l.pending[key]; ok {
 		w.begun, w.running, w.queued = true, w.queued, nil
@@ -283,9 +285,7 @@ func (l *loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.
 			w.running = nil
 		}
 		if ok && w.begun {
-			if delete(l.pending, key); len(l.pending) == 0 {
-				l.pending = map[unique.Handle[K]]*work{} // a map never shrinks
-			}
+			l.forget(key)
 			countDown(l.classes, flowClass{w.flow, l.options.Class(key.Value())})
 			countDown(l.flows, w.flow)
 		}
@@ -294,6 +294,14 @@ func (l *loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.
 		return outcome(ctx, key.Value(), apart(func() error { return l.reconcile(ctx, key.Value()) }))
 	}
 	return outcome(ctx, key.Value(), l.reconcile(ctx, key.Value()))
+}
+
+// forget makes pending anew once it is mostly empty, since a map never shrinks.
+func (l *loop[K]) forget(key unique.Handle[K]) {
+	l.peak = max(l.peak, len(l.pending))
+	if delete(l.pending, key); len(l.pending) < l.peak/8 {
+		l.pending, l.peak = maps.Collect(maps.All(l.pending)), 0
+	}
 }
 
 func countDown[K comparable](counts map[K]int, key K) {
