@@ -86,6 +86,9 @@ func AgentSecret(target string) SecretRef {
 
 // AgentStatus is what is known of a target's agent.
 type AgentStatus struct {
+	// Awaited is true until the target has first answered through an agent. That time does not count for failoverAfter.
+	// +optional
+	Awaited bool `json:"awaited,omitempty"`
 	// Version is that of the agent which last connected.
 	// +optional
 	Version string `json:"version,omitempty"`
@@ -157,7 +160,7 @@ type SyncTargetStatus struct {
 	// KubernetesVersion is the version that the target reports.
 	// +optional
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
-	// Agent is set once the target has answered through an agent.
+	// Agent is set for a target that has one.
 	// +optional
 	Agent *AgentStatus `json:"agent,omitempty"`
 }

@@ -342,9 +342,12 @@ spec:
             description: Status says whether the target answers, and who it is.
             properties:
               agent:
-                description: Agent is set once the target has answered through an
-                  agent.
+                description: Agent is set for a target that has one.
                 properties:
+                  awaited:
+                    description: Awaited is true until the target has first answered
+                      through an agent. That time does not count for failoverAfter.
+                    type: boolean
                   lastSeen:
                     description: LastSeen is set while the agent is away, if a controller
                       saw it go.

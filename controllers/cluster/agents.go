@@ -9,18 +9,19 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/tunnel"
 )
 
-const reasonUnreachable, reasonAgentsOff = string(v1alpha1.Unreachable), "AgentsOff"
+const reasonUnreachable = string(v1alpha1.Unreachable)
 
 // agentLink is link for a target whose agent dials us.
 func (l *Links) agentLink(ctx context.Context, obj *v1alpha1.SyncTarget) *state.Link {
 	if l.Gateway == nil {
 		l.stopProbing(obj.Name)
-		return down(problem.New(reasonAgentsOff, "the controller takes no agents").WithHint("start `syncset run` with --agent-bind-address and --agent-url"))
+		return down(problem.New(plan.ReasonAgentsOff, "the controller takes no agents").WithHint("start `syncset run` with --agent-bind-address and --agent-url"))
 	}
 	secret, err := l.API.Secret(state.SecretsOf(obj)[0])
 	if secret == nil && err == nil {
@@ -61,11 +62,6 @@ func (l *Links) agentLink(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 		why.Message += "; it was last seen at " + seen.LastSeen.UTC().Format(time.RFC3339)
 	}
 	return down(why.WithHint("read the agent's log on target %s", obj.Name))
-}
-
-// awaitsAgent reports whether the way to a target is still being set up, which is no outage of its cluster.
-func awaitsAgent(obj *v1alpha1.SyncTarget) bool {
-	return obj.Spec.Agent != nil && obj.Status.Agent == nil
 }
 
 // agentStatus keeps what an earlier controller saw, until this one has seen more.

@@ -14,6 +14,7 @@ import (
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state/statetest"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/target"
 )
@@ -65,18 +66,18 @@ func TestATargetIsHeldUntilARivalIsRuledOutOrHasNothingToLose(t *testing.T) {
 	}{
 		"the rival has its namespace":                               {newcome, whole, pages{}, shop("s"), reasonDuplicate},
 		"the rival has another":                                     {newcome, whole, pages{}, shop("x"), ""},
-		"the rival is slow":                                         {newcome, whole, pages{}, pages{}, reasonUnverified},
-		"the rival is not probed yet":                               {newcome, whole, copies(""), nil, reasonUnverified},
-		"a dead one may have copies":                                {newcome, dead, copies("{}"), nil, reasonUnverified},
-		"its copies cannot be sought":                               {newcome, dead, pages{}, nil, reasonUnverified},
-		"its copies may not be listed":                              {newcome, dead, hidden, nil, reasonUnverified},
+		"the rival is slow":                                         {newcome, whole, pages{}, pages{}, plan.ReasonUnverified},
+		"the rival is not probed yet":                               {newcome, whole, copies(""), nil, plan.ReasonUnverified},
+		"a dead one may have copies":                                {newcome, dead, copies("{}"), nil, plan.ReasonUnverified},
+		"its copies cannot be sought":                               {newcome, dead, pages{}, nil, plan.ReasonUnverified},
+		"its copies may not be listed":                              {newcome, dead, hidden, nil, plan.ReasonUnverified},
 		"a dead one has no copies here":                             {newcome, dead, copies(""), nil, ""},
-		"a dead one once listed the namespace":                      {newcome, `status: {clusterID: k, namespaceUIDs: {shop: x}, conditions: [{type: Ready, status: "False"}]}`, copies("{}"), nil, reasonUnverified},
+		"a dead one once listed the namespace":                      {newcome, `status: {clusterID: k, namespaceUIDs: {shop: x}, conditions: [{type: Ready, status: "False"}]}`, copies("{}"), nil, plan.ReasonUnverified},
 		"it was found to be a dead one's duplicate":                 {newcome + `, status: {conditions: [{type: Ready, message: "` + found.Error() + `"}]}`, dead, copies(""), nil, reasonDuplicate},
 		"it was admitted earlier":                                   {pinned, dead, copies("{}"), nil, ""},
 		"the dead one returns":                                      {dead, pinned, shop("s"), nil, reasonDuplicate},
 		"it returns elsewhere":                                      {dead, pinned, shop("x"), nil, ""},
-		"it returns slowly":                                         {dead, pinned, pages{}, nil, reasonUnverified},
+		"it returns slowly":                                         {dead, pinned, pages{}, nil, plan.ReasonUnverified},
 		"the rival was first in a namespace that was created again": {earlier, pinned, pages{}, nil, reasonDuplicate},
 		"the rival has yet to see that": {
 			newcome + `, status: {conditions: [{type: Ready, reason: DuplicateCluster}]}`, earlier, pages{}, shop("s"), reasonDuplicate,

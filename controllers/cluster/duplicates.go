@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/target"
@@ -23,7 +24,7 @@ const compareTimeout = 3 * time.Second
 // compareAgainAfter leaves most of the worker's time to the other targets.
 const compareAgainAfter = 2 * compareTimeout
 
-const reasonDuplicate, reasonUnverified = "DuplicateCluster", "ClusterUnverified"
+const reasonDuplicate = "DuplicateCluster"
 
 // Contested names the SyncTargets among which an edit or a deletion, after which now is nil, may make or end a duplicate.
 func Contested(old, now *v1alpha1.SyncTarget, all func() []*v1alpha1.SyncTarget) (names []string) {
@@ -105,14 +106,14 @@ func wasDuplicateOf(obj, other *v1alpha1.SyncTarget) bool {
 }
 
 func unverified(other *v1alpha1.SyncTarget, why string) problem.Problem {
-	return problem.New(reasonUnverified, "this cluster cannot be told from that of SyncTarget %s, since %s", other.Name, why).
+	return problem.New(plan.ReasonUnverified, "this cluster cannot be told from that of SyncTarget %s, since %s", other.Name, why).
 		WithHint("if that lasts, make SyncTarget %s answer, or run `syncset target remove %[1]s`", other.Name)
 }
 
 // refused reports whether the target was last found to be a duplicate, or suspected of it.
 func refused(obj *v1alpha1.SyncTarget) bool {
 	ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
-	return ready != nil && (ready.Reason == reasonDuplicate || ready.Reason == reasonUnverified)
+	return ready != nil && (ready.Reason == reasonDuplicate || ready.Reason == plan.ReasonUnverified)
 }
 
 // unrecorded returns the UIDs of the listed namespaces that the target has not been admitted to yet.

@@ -86,7 +86,7 @@ func (r *Targets) Reconcile(ctx context.Context, name string) error {
 	if link == nil {
 		return nil
 	}
-	if link.Problem.Reason == reasonUnverified {
+	if link.Problem.Reason == plan.ReasonUnverified {
 		r.Queue.Remind(name, compareAgainAfter)
 	}
 	if link.Endpoint == nil || obj.Status.ClusterID != "" {
@@ -185,11 +185,11 @@ func (r *Targets) standing(obj *v1alpha1.SyncTarget, link *state.Link) *plan.Tar
 		return t // it is suspended, and moves nothing elsewhere either
 	}
 	t.Draining = obj.Spec.EvictAfter != nil && passed(obj.Spec.EvictAfter.Time)
-	ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
-	if ready == nil || ready.Status == metav1.ConditionTrue || noOutage(ready.Reason) || link != nil && link.Endpoint != nil || awaitsAgent(obj) {
+	since, down := plan.OutageOf(obj)
+	if !down || link != nil && link.Endpoint != nil {
 		return t
 	}
-	since := ready.LastTransitionTime.Add(time.Second) // it was rounded down
+	since = since.Add(time.Second) // it was rounded down
 	for _, set := range r.Rules.Sets.Values() {
 		for _, p := range set.Placements {
 			if p.FailoverAfter != nil && passed(since.Add(p.FailoverAfter.Duration)) {
@@ -198,11 +198,6 @@ func (r *Targets) standing(obj *v1alpha1.SyncTarget, link *state.Link) *plan.Tar
 		}
 	}
 	return t
-}
-
-// noOutage reports whether a target is not Ready for a reason on the hub's side, which starts no failover.
-func noOutage(reason string) bool {
-	return reason == state.ReasonInvalidSpec || reason == reasonAgentsOff || reason == reasonUnverified
 }
 
 func (r *Targets) report(ctx context.Context, t *plan.Target, c *state.Cluster, link *state.Link) error {
@@ -215,8 +210,8 @@ func (r *Targets) report(ctx context.Context, t *plan.Target, c *state.Cluster, 
 		status.NamespaceUIDs = kube.PinOf(obj.Status).Record(link.Cluster, obj.Spec.Namespaces)
 	}
 	status.KubernetesVersion = cmp.Or(link.Version, status.KubernetesVersion)
-	if link.Endpoint != nil || !awaitsAgent(obj) {
-		status.Agent = r.Links.agentStatus(obj)
+	if status.Agent = r.Links.agentStatus(obj); obj.Spec.Agent != nil && link.Endpoint == nil && plan.AwaitsAgent(obj) {
+		status.Agent = &v1alpha1.AgentStatus{Awaited: true}
 	}
 	ready, why := link.Endpoint != nil, cmp.Or(link.Problem, problem.New("Connected", "the target answers"))
 	invalid := unreadable.Err(obj)
@@ -225,8 +220,6 @@ func (r *Targets) report(ctx context.Context, t *plan.Target, c *state.Cluster, 
 	}
 	if invalid != nil {
 		ready, why = false, state.Because(state.ReasonInvalidSpec, problem.Of("", invalid)).Located("%s", problem.Edit("synctarget", obj.Name))
-	} else if last := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); last != nil && noOutage(last.Reason) && last.Reason != why.Reason {
-		last.LastTransitionTime = metav1.Now() // that time does not count for failoverAfter
 	}
 	if doubt := r.API.SyncTargets.DeletionOf(obj).Doubt; doubt != nil {
 		why = problem.New(why.Reason, "%v; %v", why, doubt)
@@ -239,6 +232,10 @@ func (r *Targets) report(ctx context.Context, t *plan.Target, c *state.Cluster, 
 	}
 	conditions := state.Conditions{List: &status.Conditions, Hints: &status.Hints, Generation: obj.Generation}
 	conditions.Set(v1alpha1.ConditionReady, ready, why)
+	_, was := plan.OutageOf(obj)
+	if _, is := plan.OutageOf(next); is && !was { // the time until now does not count for failoverAfter
+		meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady).LastTransitionTime = metav1.Now()
+	}
 	reportGit(c, conditions)
 	r.reportWindows(t, conditions)
 	if equality.Semantic.DeepEqual(obj.Status, *status) {

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/time/rate"
@@ -12,6 +13,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/controllers/state/statetest"
+	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/gitops/review"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/target"
@@ -80,4 +82,25 @@ func TestAllThatIsKeptOfATargetGoesWithIt(t *testing.T) {
 	h.API.Choices.Objects.Delete("web")
 	rows()
 	g.Expect(h.Rules.DeletedTargets.Keys()).To(BeEmpty())
+}
+
+func TestTheWaitForAnAgentIsNoOutageAlsoOnceItIsGivenUp(t *testing.T) {
+	g, h := NewWithT(t), statetest.New(t, "eu")
+	h.SetSyncSet("app", statetest.ConfigMaps+`placements: [{name: all, targetSelector: {}, failoverAfter: 1m}]`)
+	r, silent := &Targets{Rules: h.Rules, Queue: statetest.Queue[string](t)}, down(problem.New(reasonUnreachable, "it is silent"))
+	way := func(agent *v1alpha1.Agent) {
+		statetest.Change(h.API.SyncTargets.Objects, "eu", func(obj *v1alpha1.SyncTarget) { obj.Spec.Agent = agent })
+	}
+	downFor := func() time.Duration { return r.standing(h.API.SyncTargets.Get("eu"), nil).Down }
+
+	way(&v1alpha1.Agent{})
+	reportAt(t, h, 0, silent, v1alpha1.ConditionReady).LastTransitionTime.Time = time.Now().Add(-time.Hour)
+	g.Expect(downFor()).To(BeZero())
+
+	way(nil)
+	g.Expect(downFor()).To(BeZero(), "before the kubeconfig has been probed")
+	ready := reportAt(t, h, 1, silent, v1alpha1.ConditionReady)
+	g.Expect(downFor()).To(BeZero(), "the outage has only just begun")
+	ready.LastTransitionTime.Time = time.Now().Add(-time.Hour)
+	g.Expect(downFor()).To(Equal(time.Minute))
 }

@@ -48,6 +48,17 @@ func TestWorldAt(t *testing.T) {
 	g.Expect(w.Chosen(plan.Group{Set: "b", Placement: "all"})).To(BeNil())
 }
 
+func TestWorldAtFailsOverOnlyWhereTheControllerDoes(t *testing.T) {
+	for reason, agent := range map[string]*v1alpha1.Agent{"InvalidSpec": nil, plan.ReasonAgentsOff: nil, plan.ReasonUnverified: nil, "Unreachable": {}} {
+		eu := &v1alpha1.SyncTarget{Spec: v1alpha1.SyncTargetSpec{Agent: agent}}
+		eu.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: reason}}
+
+		w := engine.WorldAt(time.Now(), plan.World{}, engine.Hub{SyncTargets: []*v1alpha1.SyncTarget{eu}})
+
+		NewWithT(t).Expect(w.Targets[0].Down).To(BeZero(), reason)
+	}
+}
+
 func TestWorldAtResolvesNames(t *testing.T) {
 	g := NewWithT(t)
 	readable, unreadable, dependent, orphan := syncSet("a"), syncSet("b"), syncSet("c"), syncSet("d")

@@ -7,9 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/plan"
@@ -38,9 +35,8 @@ func WorldAt(now time.Time, w plan.World, hub Hub) plan.World {
 	for _, obj := range hub.SyncTargets {
 		t := plan.NewTarget(obj)
 		t.Draining = obj.Spec.EvictAfter != nil && !now.Before(obj.Spec.EvictAfter.Time)
-		ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
-		if ready != nil && ready.Status == metav1.ConditionFalse && ready.Reason != "InvalidSpec" { // a mistake in its spec starts no failover
-			t.Down = now.Sub(ready.LastTransitionTime.Time)
+		if since, down := plan.OutageOf(obj); down {
+			t.Down = now.Sub(since)
 		}
 		w.Targets = append(w.Targets, t)
 	}
