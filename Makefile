@@ -83,7 +83,7 @@ bench-large: build servers ## Measure 20,000 objects; 100 targets, tenants and h
 	$(BENCH) '^Benchmark(LargeSync|ManyTargets|StatusWrites|Tenants|CostlySyncSet|SharedDependency|UnselectedSecrets|ManySyncSets|ThousandSyncSets|IdleHubs|Mount)$$'
 
 bench-fleet: build servers ## Measure 1,000 simulated targets, and agents
-	$(BENCH) '^Benchmark(SimulatedTargets|Fleet|Agent|IdleAgents)$$'
+	$(BENCH) '^Benchmark(SimulatedTargets|Fleet|Agent|SlowWatch|IdleAgents)$$'
 
 servers: ## Build or install kcp and Kubernetes, once
 	@go run ./test/serve -prepare

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -35,8 +36,8 @@ import (
 
 // What a hub does for all of its targets together is bounded, however many they are.
 const (
-	// busyTargets is how many can use their whole concurrency at once.
-	busyTargets = 16
+	// busyTargetsPerCore is how many can use their whole concurrency at once. More would only wait for a core, and take memory meanwhile.
+	busyTargetsPerCore = 2
 	// connectionsPerSecond is for the first connection to each.
 	connectionsPerSecond = 50
 	// reportsPerSecond is for the writes of Inventories that no copy waits for.
@@ -88,7 +89,7 @@ type queues struct {
 
 func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
 	h := &hub{Options: options, Hub: who, api: state.NewAPI(), sources: state.NewSources(ctx, who.Endpoint), plans: state.NewPlans(), started: make(chan struct{})}
-	h.rules, h.slots = state.NewRules(h.api, h.sources), make(loop.Slots, busyTargets*options.Concurrency)
+	h.rules, h.slots = state.NewRules(h.api, h.sources), make(loop.Slots, busyTargetsPerCore*max(runtime.GOMAXPROCS(0), 2)*options.Concurrency)
 	h.clusters, h.steps = table.New[string](table.Same[*state.Cluster]), table.New[state.RolloutStep](table.Same[*state.StepState])
 	h.progress = &state.Progress{Compiled: h.compiled}
 	h.events = report.NewRecorder(ctx, h.api, h.sources, h.rules)
@@ -273,6 +274,7 @@ func (h *hub) publishEntrance(ctx context.Context) {
 		publish.Remind(key, 10*time.Minute)
 		return h.Gateway.Publish(ctx, h.Endpoint.Client, string(h.ID))
 	})
+	h.Gateway.OnChange(ctx, func() { publish.Add(struct{}{}) })
 	publish.Add(struct{}{})
 	publish.Run(ctx)
 }

@@ -23,6 +23,7 @@ spec:
           image: syncset:dev
           command: [/syncset-agent]
           args:
+            - --key-secret=syncset-agent
             - --join-file=/etc/syncset/join
           env:
             # The agent sets Go's memory limit to 90% of this.

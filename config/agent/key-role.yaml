@@ -1,8 +1,9 @@
-# The name of the Secret with the agent's key follows from the join file, so here the agent has to create it.
+# The hub has all of the agent's rights. If these included create, it could make itself a lasting token of any account here.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {namespace: syncset-agent, name: syncset-agent}
 rules:
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get, update, create]
+    resourceNames: [syncset-agent]
+    verbs: [get, update]

@@ -5,6 +5,7 @@ kind: Kustomization
 resources:
   - namespace.yaml
   - account.yaml
+  - key.yaml
   - key-role.yaml
   - key-binding.yaml
   - binding.yaml

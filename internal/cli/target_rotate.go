@@ -19,7 +19,7 @@ func newTargetRotate(c connection) *cobra.Command {
 		Use:   "rotate NAME [--target-context CONTEXT]",
 		Short: "Replace a target's token, or its agent's key",
 		Long: "Have the target issue a new token, check it, store it on the hub, and only then revoke the old one.\n" +
-			"For a target with an agent, print manifests with a new join token. The old key works until that is used.",
+			"For a target with an agent, print a Secret with a new join token. The old key works until that is used.",
 		Example: `  syncset target rotate eu-1 --target-context eu-1
   syncset target rotate edge | kubectl --context edge apply -f -
   syncset target rotate edge --join-file join`,

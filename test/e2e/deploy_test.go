@@ -141,7 +141,7 @@ configMapGenerator: [{name: syncset-agent-gateway, namespace: syncset-system, li
 
 	us.Apply(ctx, Namespaces.New(ns))
 	for document := range strings.SplitSeq(gateway+"\n---\n"+build(filepath.Join(config, "agent")), "\n---\n") {
-		if obj := Manifest(document); slices.Contains([]string{"Deployment", "Service", "Role", "RoleBinding"}, obj.GetKind()) {
+		if obj := Manifest(document); slices.Contains([]string{"Deployment", "Service", "Secret", "Role", "RoleBinding"}, obj.GetKind()) {
 			Expect(us.CreateDryRun(ctx, obj.In(ns))).To(Succeed())
 		}
 	}

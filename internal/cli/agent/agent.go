@@ -41,6 +41,7 @@ func Command(kubeconfig func() clientcmd.ClientConfig) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&file, "join-file", "", "The file that syncset target add --agent wrote")
+	cmd.Flags().StringVar(&agent.KeySecret, "key-secret", "", "The Secret for the agent's key, by default one named after the target and its hub")
 	cmd.Flags().BoolVar(&agent.AllowMounts, "allow-mounts", false, "Let the hub impersonate users, which mounts need")
 	_ = cmd.MarkFlagRequired("join-file")
 	return cmd

@@ -136,7 +136,7 @@ func (h *Hub) RotateAgent(ctx context.Context, name string, o JoinOptions) error
 	commit := func() error { return h.record(ctx, i) }
 	if o.File != "" {
 		if err = writeAround(o.File, i.File(), commit); err == nil {
-			h.say("restart the agent with %s; its old key works until then", o.File)
+			h.say("give the agent %s as its join file; its old key works until then", o.File)
 		}
 		return err
 	}
@@ -153,7 +153,7 @@ func (h *Hub) RotateAgent(ctx context.Context, name string, o JoinOptions) error
 		return err
 	}
 	if err = printAfter(o.Out, text, commit); err == nil {
-		h.say("apply the manifests to the cluster; they restart the agent with image %s, and its old key works until then", m.container().Image)
+		h.say("apply the Secret to the cluster; the agent reads it once the kubelet has, within about two minutes, and its old key works until then")
 	}
 	return err
 }

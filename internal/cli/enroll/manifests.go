@@ -24,8 +24,7 @@ const (
 	AgentNamespace = "syncset-agent"
 
 	// labelAgent is on all that belongs to one agent, and has its name.
-	labelAgent     = "syncset.dev/agent"
-	annotationJoin = "syncset.dev/join"
+	labelAgent = "syncset.dev/agent"
 )
 
 // installation is how an agent's manifests differ from config/agent. The hub remembers the last that it printed.
@@ -56,23 +55,20 @@ type manifests struct {
 func (in installation) manifests(join tunnel.Join) (*manifests, error) {
 	m := &manifests{}
 	for file, into := range map[string]any{
-		"namespace": &m.namespace, "account": &m.account, "key-role": &m.keyRole, "key-binding": &m.keyBinding, "deployment": &m.deployment,
+		"namespace": &m.namespace, "account": &m.account, "key": &m.key, "key-role": &m.keyRole, "key-binding": &m.keyBinding, "deployment": &m.deployment,
 	} {
 		data, err := config.Agent.ReadFile("agent/" + file + ".yaml")
 		if err = errors.Join(err, yaml.UnmarshalStrict(data, into)); err != nil {
 			return nil, fmt.Errorf("config/agent/%s.yaml: %w", file, err)
 		}
 	}
-	secret := corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: metav1.ObjectMeta{Namespace: m.namespace.Name}}
-	// The key's Secret has no data here, so to apply it again leaves the agent's alone.
-	m.key, m.join = secret, secret
+	m.join = m.key
 	for _, obj := range []client.Object{&m.account, &m.keyRole, &m.keyBinding, &m.deployment, &m.key, &m.join} {
 		obj.SetName(in.Name)
 		obj.SetLabels(in.label(obj.GetLabels()))
 	}
-	m.key.Name = join.KeySecret()
 	m.join.Name, m.join.Data = in.Name+"-join", map[string][]byte{"join": join.File()}
-	m.keyRole.Rules[0].Verbs, m.keyRole.Rules[0].ResourceNames = []string{"get", "update"}, []string{m.key.Name}
+	m.keyRole.Rules[0].ResourceNames = []string{in.Name}
 	m.keyBinding.RoleRef.Name, m.keyBinding.Subjects[0].Name = in.Name, in.Name
 	for _, b := range in.Bindings {
 		m.bindings = append(m.bindings, b.object(metav1.ObjectMeta{Name: b.name(in.Name), Labels: in.label(nil)}, m.keyBinding.Subjects))
@@ -80,9 +76,9 @@ func (in installation) manifests(join tunnel.Join) (*manifests, error) {
 
 	spec, pod := &m.deployment.Spec, &m.deployment.Spec.Template
 	spec.Selector.MatchLabels, pod.Labels = in.label(spec.Selector.MatchLabels), in.label(pod.Labels)
-	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotationJoin, join.ID())
 	pod.Spec.ServiceAccountName, pod.Spec.Volumes[0].Secret.SecretName = in.Name, m.join.Name
 	container := m.container()
+	container.Args[0] = "--key-secret=" + in.Name
 	if container.Image = cmp.Or(in.Image, container.Image); in.AllowMounts {
 		container.Args = append(container.Args, "--allow-mounts")
 	}
@@ -102,8 +98,8 @@ func (m *manifests) all() ([]byte, error) {
 	return documents(append(objects, &m.join, &m.deployment)...)
 }
 
-// rotation has no binding, so it gives back no right that the cluster's owner has taken away.
-func (m *manifests) rotation() ([]byte, error) { return documents(&m.join, &m.deployment) }
+// rotation has no binding and no flag, so it gives back no right that the cluster's owner has taken away.
+func (m *manifests) rotation() ([]byte, error) { return documents(&m.join) }
 
 func documents(objects ...client.Object) ([]byte, error) {
 	all := make([][]byte, len(objects))

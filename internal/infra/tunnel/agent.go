@@ -1,6 +1,7 @@
 package tunnel
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"crypto/tls"
@@ -40,6 +41,8 @@ type Agent struct {
 	// Cluster reaches the API server, and Namespace there has the Secret with the agent's key.
 	Cluster   *rest.Config
 	Namespace string
+	// KeySecret names that, in place of the join's default.
+	KeySecret string
 	// AllowMounts lets the hub impersonate users, as far as the agent's own rights go.
 	AllowMounts bool
 	Version     string
@@ -186,7 +189,7 @@ func (a *Agent) loadKeys(ctx context.Context, join Join) error {
 	if err != nil {
 		return err
 	}
-	keys, err := keyStore{core.Secrets(a.Namespace), a.Namespace, join.KeySecret()}.keys(ctx, join)
+	keys, err := keyStore{core.Secrets(a.Namespace), a.Namespace, cmp.Or(a.KeySecret, join.KeySecret())}.keys(ctx, join)
 	if err == nil {
 		a.keys, a.keysOf, a.refusals = keys, join.ID(), 0
 	}

@@ -65,6 +65,8 @@ const (
 	leafLife      = 30 * 24 * time.Hour
 	// clockSkew is how far an agent's clock may be behind.
 	clockSkew = 24 * time.Hour
+	// rereadAuthority is how soon one that was restored from a backup takes effect.
+	rereadAuthority = 30 * time.Second
 )
 
 // issuer makes its own certificate, under an authority that all replicas share through a Secret.
@@ -72,6 +74,8 @@ type issuer struct {
 	client client.Client
 	host   string
 	now    func() time.Time
+	// replaced is told when another authority takes the place of the first.
+	replaced func()
 
 	// loading is held while ca is read from the hub, which no caller of the gateway waits for.
 	loading sync.Mutex
@@ -81,9 +85,10 @@ type issuer struct {
 	leaf *tls.Certificate
 }
 
-// Start waits for the hub. Whoever leads it reports why that fails.
+// Start follows the Secret. Whoever leads the hub reports why that fails.
 func (i *issuer) Start(ctx context.Context) error {
 	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) { return i.load(ctx) == nil, nil })
+	_ = wait.PollUntilContextCancel(ctx, rereadAuthority, false, func(ctx context.Context) (bool, error) { _ = i.load(ctx); return false, nil })
 	return nil
 }
 
@@ -134,13 +139,10 @@ func (i *issuer) issue(template *x509.Certificate, life time.Duration) (*tls.Cer
 	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
 }
 
-// load reads the authority once. Of replicas that find none, the first to store its own wins.
+// load reads the authority. Of replicas that find none, the first to store its own wins.
 func (i *issuer) load(ctx context.Context) error {
 	i.loading.Lock()
 	defer i.loading.Unlock()
-	if i.ca.Load() != nil {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	secret := ownSecret(AuthoritySecret)
@@ -158,14 +160,30 @@ func (i *issuer) load(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the agents' authority in Secret %s/%s: %w; restore it from a backup", secret.Namespace, secret.Name, err)
 	}
-	i.ca.Store(&ca)
+	if i.use(&ca) {
+		i.replaced()
+	}
 	return nil
 }
 
-func (i *issuer) create(ctx context.Context, secret *corev1.Secret) error {
-	ca, err := i.issue(&x509.Certificate{Subject: pkix.Name{CommonName: "SyncSet agents"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}, authorityLife)
-	if err != nil {
-		return err
+func (i *issuer) use(ca *tls.Certificate) (replaced bool) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	old := i.ca.Swap(ca)
+	if replaced = old != nil && !old.Leaf.Equal(ca.Leaf); replaced {
+		i.leaf = nil
+	}
+	return replaced
+}
+
+// create stores the authority that the agents know already, if there is one.
+func (i *issuer) create(ctx context.Context, secret *corev1.Secret) (err error) {
+	ca := i.ca.Load()
+	if ca == nil {
+		template := &x509.Certificate{Subject: pkix.Name{CommonName: "SyncSet agents"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
+		if ca, err = i.issue(template, authorityLife); err != nil {
+			return err
+		}
 	}
 	certPEM, certErr := cert.EncodeCertificates(ca.Leaf)
 	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(ca.PrivateKey)

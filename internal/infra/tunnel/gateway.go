@@ -21,6 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"syncset.dev/syncset/internal/infra/table"
 )
 
 // Options configure a Gateway.
@@ -36,6 +38,8 @@ type Gateway struct {
 	options      Options
 	certificates certificates
 	lobby        *lobby
+	// replacements is written each time that the authority is replaced.
+	replacements table.Table[struct{}, struct{}]
 
 	mu    sync.Mutex
 	ports map[Address]*Port
@@ -47,7 +51,8 @@ func NewGateway(options Options, home client.Client) (g *Gateway, err error) {
 	if err != nil {
 		return nil, err
 	}
-	g = &Gateway{options: options, certificates: &issuer{client: home, host: public.Hostname(), now: time.Now}, ports: map[Address]*Port{}}
+	g = &Gateway{options: options, ports: map[Address]*Port{}, replacements: table.New[struct{}, struct{}](nil)}
+	g.certificates = &issuer{client: home, host: public.Hostname(), now: time.Now, replaced: func() { g.replacements.Set(struct{}{}, struct{}{}) }}
 	if options.CertDir != "" {
 		if g.certificates, err = watchDirectory(options.CertDir); err != nil {
 			return nil, fmt.Errorf("the certificate for agents: %w", err)
@@ -83,6 +88,11 @@ func (g *Gateway) Start(ctx context.Context) error {
 		return err
 	}
 	return nil
+}
+
+// OnChange calls notify, which must not block, when there is something new to Publish, until ctx ends.
+func (g *Gateway) OnChange(ctx context.Context, notify func()) {
+	g.replacements.Subscribe(ctx, func(table.Change[struct{}, struct{}]) { notify() })
 }
 
 // Publish tells a hub how its agents get in.

@@ -189,18 +189,16 @@ func (p *Port) attach(socket *websocket.Conn, caller hello) {
 }
 
 // Connect is that of a target.Connector. A config leads through one tunnel only, since another replica
-// of the agent may turn out to be on another cluster. It takes the oldest that has not just been given up.
+// of the agent may turn out to be on another cluster. Each call takes the next in turn.
 func (p *Port) Connect(ctx context.Context) (_ *rest.Config, lost <-chan struct{}, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var chosen *tunnel
 	err = p.await(ctx, func() bool {
-		for _, t := range p.tunnels {
-			if !t.session.IsClosed() && (chosen == nil || chosen == p.active) {
-				chosen = t
-			}
-		}
-		if chosen != nil {
+		next := slices.Index(p.tunnels, p.active) + 1
+		inTurn := slices.Concat(p.tunnels[next:], p.tunnels[:next])
+		if i := slices.IndexFunc(inTurn, func(t *tunnel) bool { return !t.session.IsClosed() }); i >= 0 {
+			chosen = inTurn[i]
 			p.active, p.approved = chosen, nil
 		}
 		return chosen != nil

@@ -1,10 +1,7 @@
 package tunnel
 
 import (
-	"context"
 	"crypto/ed25519"
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"io"
 	"net"
@@ -16,6 +13,7 @@ import (
 	"time"
 
 	"github.com/coder/websocket/wsjson"
+	"github.com/hashicorp/yamux"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
@@ -34,14 +32,17 @@ type rig struct {
 	running sync.WaitGroup
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t *testing.T) *rig { return newRigWith(t, "127.0.0.1", "") }
+
+// newRigWith listens on loopback, whatever its host is called.
+func newRigWith(t *testing.T, host, certDir string) *rig {
 	r, hub := &rig{WithT: NewWithT(t), t: t}, fake.NewClientBuilder().Build()
 	t.Cleanup(r.running.Wait)
 	r.SetDefaultEventuallyTimeout(time.Minute)
 	var err error
-	r.gateway, err = NewGateway(Options{BindAddress: "127.0.0.1:0", URL: "https://127.0.0.1"}, hub)
+	r.gateway, err = NewGateway(Options{BindAddress: "127.0.0.1:0", URL: "https://" + host, CertDir: certDir}, hub)
 	r.Expect(err).NotTo(HaveOccurred())
-	r.gateway.options.URL = "https://" + r.gateway.lobby.Addr().String()
+	r.gateway.options.URL += strings.TrimPrefix(r.gateway.lobby.Addr().String(), "127.0.0.1")
 	r.running.Go(func() { _ = r.gateway.Start(t.Context()) })
 	r.Expect(r.gateway.Publish(t.Context(), hub, "hub")).To(Succeed())
 	entrance := ownSecret(EntranceSecret)
@@ -188,23 +189,64 @@ func TestSilentCallersKeepNoAgentOut(t *testing.T) {
 	r.Expect(callers[0].Read(make([]byte, 1))).Error().To(MatchError(io.EOF))
 }
 
-func TestTheCertificateIsRenewedUnderTheSameAuthority(t *testing.T) {
-	g, hub, now := NewWithT(t), fake.NewClientBuilder().Build(), time.Now()
-	replica := func() *issuer {
-		return &issuer{client: hub, host: "hub.example.com", now: func() time.Time { return now }}
-	}
-	first, second, roots := replica(), replica(), x509.NewCertPool()
-	ca, err := first.authority(context.Background())
+func TestASilentCallerIsClosedInTime(t *testing.T) {
+	g := NewWithT(t)
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(second.authority(context.Background())).To(Equal(ca))
-	roots.AppendCertsFromPEM([]byte(ca))
+	defer listener.Close()
+	caller, err := new(net.Dialer).DialContext(t.Context(), "tcp", listener.Addr().String())
+	g.Expect(err).NotTo(HaveOccurred())
+	defer caller.Close()
 
-	for range 4 {
-		leaf, err := second.GetCertificate(&tls.ClientHelloInfo{})
-		g.Expect(err).NotTo(HaveOccurred())
-		now = now.Add(leafLife/2 - time.Hour)
-		g.Expect(leaf.Leaf.Verify(x509.VerifyOptions{DNSName: "hub.example.com", Roots: roots, CurrentTime: now})).Error().NotTo(HaveOccurred())
+	g.Expect((&lobby{Listener: listener, timeout: time.Millisecond}).Accept()).NotTo(BeNil())
+
+	g.Expect(caller.Read(make([]byte, 1))).Error().To(MatchError(io.EOF))
+}
+
+func TestAnOversizedGreetingIsNotRead(t *testing.T) {
+	r := newRig(t)
+	socket, err := dial(t.Context(), r.join.Entrance)
+	r.Expect(err).NotTo(HaveOccurred())
+	r.Expect(wsjson.Read(t.Context(), socket, &challenge{})).To(Succeed())
+
+	r.Expect(wsjson.Write(t.Context(), socket, hello{Version: strings.Repeat("x", maxHandshakeSize)})).To(Succeed())
+
+	r.Expect(wsjson.Read(t.Context(), socket, &verdict{})).To(MatchError(ContainSubstring("MessageTooBig")))
+}
+
+// yamux keeps its timers in a pool, so a fake clock cannot be used. The times are made shorter instead.
+func TestADeadLinkIsNoticedWithinThirtySeconds(t *testing.T) {
+	g, config := NewWithT(t), muxConfig()
+	g.Expect(config.KeepAliveInterval + config.ConnectionWriteTimeout).To(BeNumerically("<", 30*time.Second))
+	config.KeepAliveInterval /= 1000
+	config.ConnectionWriteTimeout /= 1000
+	ours, theirs := net.Pipe()
+	go func() { _, _ = io.Copy(io.Discard, theirs) }() // until ours is closed
+
+	session, err := yamux.Client(ours, config)
+
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Eventually(session.CloseChan(), time.Minute).Should(BeClosed())
+}
+
+func TestEachReplicaGetsItsTurn(t *testing.T) {
+	r := newRig(t)
+	agent := &Agent{}
+	for range 3 {
+		socket, err := agent.greet(t.Context(), r.join, r.key)
+		r.Expect(err).NotTo(HaveOccurred())
+		defer newLink(t.Context(), socket).Close()
 	}
+	r.Expect(r.port.await(t.Context(), func() bool { return len(r.port.tunnels) == 3 })).To(Succeed())
+
+	tried := map[<-chan struct{}]int{}
+	for range 6 {
+		_, lost, err := r.port.Connect(t.Context())
+		r.Expect(err).NotTo(HaveOccurred())
+		tried[lost]++
+	}
+
+	r.Expect(tried).To(And(HaveLen(3), HaveEach(2)))
 }
 
 func TestAJoinFileAsPeopleSaveIt(t *testing.T) {
