@@ -74,10 +74,11 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 	checker := &approval.Checker{Cluster: c, Hub: h.ID}
 	checker.Tries = loop.New(ctx, loop.Options[inventory.ID]{Name: "check", Workers: min(h.Concurrency, 2)}, checker.Reconcile)
 
-	checker.Follow(ctx)
 	deletionGate.Follow(ctx)
-	h.wireCopies(ctx, c)
-	h.wireResults(ctx, c, turns.Queue)
+	forGood := context.WithoutCancel(ctx) // the target's own tables go with it
+	checker.Follow(forGood)
+	h.wireCopies(forGood, c)
+	h.wireResults(forGood, c, turns.Queue)
 	measured.add(ctx, h.ID, c)
 	h.startOnUse(ctx, c.Queue, worker.Pods.Queue, turns.Queue, checker.Tries)
 	return c

@@ -129,7 +129,7 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Context().Value(strangerKey{}).(*stranger).admit()
-	go port.attach(socket, caller) // or the tunnel would keep this request, and the stack that TLS has grown
+	port.attach(socket, caller)
 }
 
 func (g *Gateway) authenticate(ctx context.Context, socket *websocket.Conn) (port *Port, caller hello, err error) {

@@ -24,6 +24,8 @@ import (
 const (
 	// maxTunnels is how many replicas of one agent may be connected.
 	maxTunnels = 8
+	// streamBuffer is small, since each watch has two, and a stream reads from memory.
+	streamBuffer = 1 << 10
 	// patience covers the agents' backoff, so that a controller's restart is no news.
 	patience = 3 * soonestCap
 )
@@ -159,26 +161,28 @@ func (p *Port) admit(ctx context.Context, caller hello) error {
 	return nil
 }
 
-// attach returns when the tunnel has ended.
+// attach keeps a tunnel until it ends.
 func (p *Port) attach(socket *websocket.Conn, caller hello) {
-	l := newLink(p.ctx, socket)
-	defer l.Close()
+	t, l := &tunnel{key: caller.Key}, newLink(p.ctx, socket)
+	l.onClose = func() { go p.detach(t, l) } // the session closes its link however it ends
 	session, err := yamux.Client(l, muxConfig())
 	if err != nil {
+		_ = l.Close()
 		return
 	}
-	defer session.Close()
 	_ = session.GoAway() // an agent opens no streams. This fails only if the session has
-	t, admitted := &tunnel{session, caller.Key}, false
+	admitted := false
 	p.update(func() {
-		if admitted = knows(p.secret, t.key); admitted {
+		if t.session, admitted = session, knows(p.secret, t.key) && !session.IsClosed(); admitted {
 			p.tunnels, p.presence = append(p.tunnels, t), Presence{Version: text.Clip(text.Printable(caller.Version), 64)}
 		}
 	})
 	if !admitted {
-		return
+		_ = session.Close()
 	}
-	<-session.CloseChan()
+}
+
+func (p *Port) detach(t *tunnel, l *link) {
 	p.update(func() {
 		if i := slices.Index(p.tunnels, t); i >= 0 {
 			if p.tunnels = slices.Delete(p.tunnels, i, i+1); len(p.tunnels) == 0 {
@@ -257,7 +261,12 @@ func (t *tunnel) dial(context.Context, string, string) (net.Conn, error) {
 
 func configFor(dial func(ctx context.Context, network, address string) (net.Conn, error)) *rest.Config {
 	direct := func(*http.Request) (*url.URL, error) { return nil, nil } //nolint:nilnil // that is how a proxy is declined
-	return &rest.Config{Host: "http://agent.invalid", Dial: dial, Proxy: direct, WrapTransport: func(next http.RoundTripper) http.RoundTripper { return failures{briefReads{next}} }}
+	return &rest.Config{Host: "http://agent.invalid", Dial: dial, Proxy: direct, WrapTransport: func(next http.RoundTripper) http.RoundTripper {
+		if own, ok := next.(*http.Transport); ok { // client-go shares none that has a Proxy
+			own.ReadBufferSize, own.WriteBufferSize = streamBuffer, streamBuffer
+		}
+		return failures{briefReads{next}}
+	}}
 }
 
 // briefReads gives up a stream after a read. A new one costs no round trip, while

@@ -71,6 +71,8 @@ type link struct {
 	heard atomic.Int64
 	// broken is true if a read failed before this end closed it.
 	broken, closed atomic.Bool
+	// onClose, if set, is told of the first Close.
+	onClose func()
 }
 
 func newLink(ctx context.Context, socket *websocket.Conn) *link {
@@ -91,7 +93,9 @@ func (l *link) Read(p []byte) (int, error) {
 
 // Close does not wait for the other end, which may be gone.
 func (l *link) Close() error {
-	l.closed.Store(true)
+	if !l.closed.Swap(true) && l.onClose != nil {
+		l.onClose()
+	}
 	return l.socket.CloseNow()
 }
 
@@ -106,6 +110,7 @@ func (l *link) ending() string {
 func muxConfig() *yamux.Config {
 	config := yamux.DefaultConfig()
 	config.KeepAliveInterval, config.ConnectionWriteTimeout, config.MaxStreamWindowSize = pingInterval, pingTimeout, window
+	config.AcceptBacklog = 64 // how many streams may be opened in one round trip
 	config.StreamCloseTimeout, config.LogOutput = time.Minute, io.Discard
 	return config
 }

@@ -198,28 +198,40 @@ func (w *watch[K, V]) list(ctx context.Context, objects dynamic.ResourceInterfac
 	}
 }
 
-// follow reads one stream to its end, and returns the version that it reached.
-func (w *watch[K, V]) follow(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource, version string, resumed bool) (string, error) {
-	timeout := wait.Jitter(watchTimeout, 0.5)
-	ctx, cancel := context.WithTimeout(ctx, timeout+pageTimeout)
-	defer cancel()
+// open starts a stream, which the server ends after timeout.
+func (w *watch[K, V]) open(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource, version string, timeout time.Duration) (*kube.Events, error) {
 	options := w.listOptions()
 	options.ResourceVersion = version
 	options.AllowWatchBookmarks = true
 	options.TimeoutSeconds = ptr.To(int64(timeout.Seconds()))
-	stream, err := endpoint.Watch(ctx, resource, w.namespace, options)
+	return endpoint.Watch(ctx, resource, w.namespace, options)
+}
+
+// goLive is for a stream that is open. A server ends its watches when a CRD changes, so discovery is asked about a resumed one.
+// That is done only now, since its retries would hide an outage.
+func (w *watch[K, V]) goLive(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource, resumed bool) error {
+	if resumed {
+		if now, err := w.resolve(ctx, endpoint); err != nil || now.HasStatus != resource.HasStatus || now.Namespaced != resource.Namespaced {
+			return cmp.Or[error](err, apierrors.NewResourceExpired("its scope or its status subresource has changed"))
+		}
+	}
+	w.tell(State{Resource: resource, Live: true})
+	return nil
+}
+
+// follow reads one stream to its end, and returns the version that it reached. Thousands wait here, so it keeps little on its stack.
+func (w *watch[K, V]) follow(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource, version string, resumed bool) (string, error) {
+	timeout := wait.Jitter(watchTimeout, 0.5)
+	ctx, cancel := context.WithTimeout(ctx, timeout+pageTimeout)
+	defer cancel()
+	stream, err := w.open(ctx, endpoint, resource, version, timeout)
 	if err != nil {
 		return "", err
 	}
 	defer stream.Close()
-	// A server ends its watches when a CRD changes. Discovery is asked only now, since its retries would hide an outage.
-	if resumed {
-		if now, err := w.resolve(ctx, endpoint); err != nil || now.HasStatus != resource.HasStatus || now.Namespaced != resource.Namespaced {
-			return "", cmp.Or[error](err, apierrors.NewResourceExpired("its scope or its status subresource has changed"))
-		}
+	if err := w.goLive(ctx, endpoint, resource, resumed); err != nil {
+		return "", err
 	}
-	w.tell(State{Resource: resource, Live: true})
-
 	for {
 		event, obj, err := stream.Next()
 		if errors.Is(err, io.EOF) {
