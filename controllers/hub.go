@@ -30,19 +30,23 @@ import (
 	"syncset.dev/syncset/internal/infra/parts"
 	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/internal/infra/tenant"
+	"syncset.dev/syncset/internal/infra/watch"
 	"syncset.dev/syncset/internal/splitter"
 	"syncset.dev/syncset/inventory"
 )
 
 // What a hub does for all of its targets together is bounded, however many they are.
 const (
-	// busyTargetsPerCore is how many can use their whole concurrency at once. More would only wait for a core, and take memory meanwhile.
-	busyTargetsPerCore = 2
 	// connectionsPerSecond is for the first connection to each.
 	connectionsPerSecond = 50
+	// listsAtOnce is for the lists of their objects.
+	listsAtOnce = 16
 	// reportsPerSecond is for the writes of Inventories that no copy waits for.
 	reportsPerSecond = 50
 )
+
+// busyTargets is how many can use their whole concurrency at once. Each request takes memory, also while its answer waits for a core.
+func busyTargets() int { return min(max(2*runtime.GOMAXPROCS(0), 4), 16) }
 
 // hub puts the stages of one hub together. It has no behaviour of its own: this file says what each
 // stage is given, target.go does so for one target, and the wiring files say which change wakes which.
@@ -89,8 +93,9 @@ type queues struct {
 
 func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
 	h := &hub{Options: options, Hub: who, api: state.NewAPI(), sources: state.NewSources(ctx, who.Endpoint), plans: state.NewPlans(), started: make(chan struct{})}
-	h.rules, h.slots = state.NewRules(h.api, h.sources), make(loop.Slots, busyTargetsPerCore*max(runtime.GOMAXPROCS(0), 2)*options.Concurrency)
+	h.rules, h.slots = state.NewRules(h.api, h.sources), make(loop.Slots, busyTargets()*options.Concurrency)
 	h.clusters, h.steps = table.New[string](table.Same[*state.Cluster]), table.New[state.RolloutStep](table.Same[*state.StepState])
+	h.Lists = make(watch.Turns, listsAtOnce)
 	h.progress = &state.Progress{Compiled: h.compiled}
 	h.events = report.NewRecorder(ctx, h.api, h.sources, h.rules)
 	h.git = review.NewManager(ctx, review.Options{

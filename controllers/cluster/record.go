@@ -23,8 +23,9 @@ func (r *Inventories) inherit(obj *v1alpha1.SyncTarget, next *v1alpha1.Inventory
 		return nil
 	}
 	next.Status.NamespaceUIDs = merged(next.Status.NamespaceUIDs, obj.Status.NamespaceUIDs)
-	for _, old := range r.API.Inventories.Objects.Values() {
-		if old.Name == next.Name || !slices.Contains(old.Status.Orphaned, prune.OrphanedAll) || r.API.SyncTargets.Get(old.Name) != nil ||
+	for _, name := range r.API.Orphaning.Keys(prune.OrphanedAll) {
+		old := r.API.Inventories.Get(name)
+		if old == nil || old.Name == next.Name || !slices.Contains(old.Status.Orphaned, prune.OrphanedAll) || r.API.SyncTargets.Get(old.Name) != nil ||
 			!overlap(old.Status.Namespaces, obj.Spec.Namespaces) {
 			continue
 		}

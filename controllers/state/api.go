@@ -39,6 +39,8 @@ type API struct {
 	// ChoicesOn finds the choices of a target, and Viewed the view of a source.
 	ChoicesOn table.Index[string, string]
 	Viewed    table.Index[inventory.Source, string]
+	// Orphaning finds the Inventories by each name in their status.orphaned.
+	Orphaning table.Index[string, string]
 }
 
 // LeasesQuery covers the coordinators' Leases.
@@ -64,6 +66,7 @@ func NewAPI() *API {
 		Key: watch.ByName, Value: watch.Decode[coordinationv1.Lease], LabelSelector: v1alpha1.LabelCoordinator,
 	})
 	a.ChoicesOn = table.NewIndex(a.Choices.Objects, func(_ string, c *v1alpha1.SyncChoice) []string { return c.Status.Targets })
+	a.Orphaning = table.NewIndex(a.Inventories.Objects, func(_ string, record *v1alpha1.Inventory) []string { return record.Status.Orphaned })
 	a.Viewed = table.NewIndex(a.Views.Objects, func(_ string, v *v1alpha1.SyncView) []inventory.Source {
 		return []inventory.Source{plan.ViewKey(v).Source}
 	})

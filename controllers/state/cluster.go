@@ -119,7 +119,7 @@ func NewCluster(obj *v1alpha1.SyncTarget, hub *Hub, api *API, rules *Rules, plan
 	namespaceOf := func(id inventory.ID) string { return id.Namespace }
 	c.Copies = watch.NewPool(watch.Options[inventory.ID, *Copy]{
 		Objects: table.NewPacked(ids, nil, c.packCopy, packedCopy.unpack),
-		Key:     byID, NamespaceOf: namespaceOf, Value: c.observe, Deleted: c.sawDeleted, LabelSelector: hub.ID.Selector(), AnyVersion: true,
+		Key:     byID, NamespaceOf: namespaceOf, Value: c.observe, Deleted: c.sawDeleted, LabelSelector: hub.ID.Selector(), AnyVersion: true, Turns: hub.Lists,
 	})
 	c.CopiesIn = table.NewIndex(c.Copies.Objects, func(id inventory.ID, o *Copy) []Scope {
 		return slices.Concat([]Scope{{Kind: id.GroupKind()}, {Namespace: id.Namespace}},
@@ -129,7 +129,7 @@ func NewCluster(obj *v1alpha1.SyncTarget, hub *Hub, api *API, rules *Rules, plan
 	c.CopiesOf = table.NewIndex(c.Copies.Objects, func(_ inventory.ID, o *Copy) []inventory.Source { return []inventory.Source{o.Source} })
 	c.Unbound = table.NewIndex(c.Copies.Objects, func(_ inventory.ID, o *Copy) []bool { return only(o.Verdict.Class != "", true) })
 	c.referrers = table.NewIndex(c.Copies.Objects, func(_ inventory.ID, o *Copy) []inventory.ID { return o.Needs })
-	c.Origins = watch.NewPool(watch.Options[inventory.ID, Origin]{Key: byID, NamespaceOf: namespaceOf, Value: func(obj *unstructured.Unstructured, _ watch.From) Origin {
+	c.Origins = watch.NewPool(watch.Options[inventory.ID, Origin]{Key: byID, NamespaceOf: namespaceOf, Turns: hub.Lists, Value: func(obj *unstructured.Unstructured, _ watch.From) Origin {
 		return Origin{Labels: obj.GetLabels(), Stays: hub.ID.Observe(obj).Managed || render.Generated(obj)}
 	}})
 	c.OriginsIn = table.NewIndex(c.Origins.Objects, func(id inventory.ID, _ Origin) []Scope {

@@ -14,6 +14,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/watch"
 )
 
 // Hub is who a hub is, and the way to it.
@@ -25,6 +26,8 @@ type Hub struct {
 	IsWorkspace bool
 	Path        string
 	Endpoint    *kube.Endpoint
+	// Lists bounds those of all of its targets together. It may be nil.
+	Lists watch.Turns
 }
 
 // Variable returns the hub as expressions see it.

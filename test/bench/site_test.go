@@ -140,7 +140,7 @@ func merge(format string, args ...any) client.Patch {
 func (s *site) watch(on workspace, like *unstructured.Unstructured) watch.Interface {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(like.GroupVersionKind())
-	s.Expect(on.List(s.b.Context(), list, client.InNamespace(like.GetNamespace()), client.Limit(1))).To(Succeed())
+	s.Expect(on.List(s.b.Context(), list, client.InNamespace(like.GetNamespace()), client.HasLabels{"none"})).To(Succeed()) // only its version is needed
 	from := &client.ListOptions{Namespace: like.GetNamespace(), Raw: &metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}}
 	return must(on.Watch(s.b.Context(), list, from))
 }

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -111,7 +112,9 @@ func (s *site) firstSync(f *figures, prefix string, count int) *round {
 
 func (s *site) measure(f *figures, prefix string, count int) *round {
 	r := s.firstSync(f, prefix, count)
-	f.time(prefix+"floor", s.fill(r.near, "floor", count))
+	before := cpu(os.Getpid())
+	_, servers := s.spent(func() { f.time(prefix+"floor", s.fill(r.near, "floor", count)) })
+	f.add(prefix+"floor's CPU, of the servers'", "%", 100*(cpu(os.Getpid())-before)/servers)
 
 	f.time(prefix+"bare apply", quantile(sample(samples, func(i int) time.Duration {
 		return timed(func() { s.Expect(s.apply(r.near, configMap("floor", i, "1"))).To(Succeed()) })

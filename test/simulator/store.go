@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -131,7 +133,7 @@ func (s *store) record(kind string, before *object, content fields) *object {
 	return o
 }
 
-// read lists or watches in all namespaces. A list is one page.
+// read lists or watches in all namespaces. A later page shows the objects as they are then, and the watch brings those changes again.
 func (s *store) read(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	selector, err := labels.Parse(query.Get("labelSelector"))
@@ -144,16 +146,23 @@ func (s *store) read(w http.ResponseWriter, r *http.Request) {
 		s.watch(w, r, selector, max(seen+1-firstVersion, 0))
 		return
 	}
+	limit, _ := strconv.Atoi(query.Get("limit"))
+	version, after, _ := strings.Cut(query.Get("continue"), " ")
+	var items [][]byte
+	next := ""
 	s.mu.Lock()
-	objects, version := slices.Collect(maps.Values(s.objects)), firstVersion+len(s.history)-1
-	s.mu.Unlock()
-	body, comma := fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "%sList", "metadata": {"resourceVersion": "%d"}, "items": [`, cmp.Or(kinds[s.resource], "Unknown"), version), ""
-	for _, o := range objects {
-		if selector.Matches(o.labels) {
-			body, comma = append(append(body, comma...), o.json...), ","
+	version = cmp.Or(version, strconv.Itoa(firstVersion+len(s.history)-1))
+	for _, key := range slices.Sorted(maps.Keys(s.objects)) {
+		if o := s.objects[key]; key > after && selector.Matches(o.labels) {
+			if items = append(items, o.json); len(items) == limit {
+				next = version + " " + key
+				break
+			}
 		}
 	}
-	reply(w, http.StatusOK, append(body, "]}"...))
+	s.mu.Unlock()
+	reply(w, http.StatusOK, fmt.Appendf(nil, `{"apiVersion": "v1", "kind": "%sList", "metadata": {"resourceVersion": %q, "continue": %q}, "items": [%s]}`,
+		cmp.Or(kinds[s.resource], "Unknown"), version, next, bytes.Join(items, []byte(","))))
 }
 
 func (s *store) watch(w http.ResponseWriter, r *http.Request, selector labels.Selector, next int) {

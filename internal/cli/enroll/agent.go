@@ -187,7 +187,7 @@ func (h *Hub) dismissAgent(ctx context.Context, v *verifier) error {
 	if in := v.installation(); in.Name != "" {
 		h.say("the agent stays on the cluster, but can no longer connect; to delete it, run there `%s`", in.uninstallCommand())
 	} else {
-		h.say("the agent can no longer connect; stop it, and delete its join file and its key, which is in a Secret syncset-agent-* on the cluster")
+		h.say("the agent can no longer connect; stop it, and delete its join file and its key, which is in a Secret syncset-agent* on the cluster")
 	}
 	return nil
 }

@@ -78,7 +78,7 @@ func (in installation) manifests(join tunnel.Join) (*manifests, error) {
 	spec.Selector.MatchLabels, pod.Labels = in.label(spec.Selector.MatchLabels), in.label(pod.Labels)
 	pod.Spec.ServiceAccountName, pod.Spec.Volumes[0].Secret.SecretName = in.Name, m.join.Name
 	container := m.container()
-	container.Args[0] = "--key-secret=" + in.Name
+	container.Args = container.Args[1:] // its key's Secret has the default name
 	if container.Image = cmp.Or(in.Image, container.Image); in.AllowMounts {
 		container.Args = append(container.Args, "--allow-mounts")
 	}

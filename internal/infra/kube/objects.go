@@ -90,7 +90,7 @@ type Events struct {
 	decoder json.Decoder
 }
 
-// Watch opens a watch of the objects of a resource, in one namespace or in all.
+// Watch opens a watch of the objects of a resource, in one namespace or in all. Unlike client-go's, it hides no broken connection behind retries.
 func (e *Endpoint) Watch(ctx context.Context, r Resource, namespace string, options metav1.ListOptions) (*Events, error) {
 	options.Watch = true
 	body, err := e.objects(r, namespace).address(e.rest.Get(), &options).Stream(ctx)

@@ -27,6 +27,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"syncset.dev/syncset/api/v1alpha1"
 )
@@ -93,8 +94,10 @@ func (i *issuer) Start(ctx context.Context) error {
 }
 
 func (i *issuer) authority(ctx context.Context) (string, error) {
-	if err := i.load(ctx); err != nil {
-		return "", err
+	if i.ca.Load() == nil {
+		if err := i.load(ctx); err != nil {
+			return "", err
+		}
 	}
 	pem, err := cert.EncodeCertificates(i.ca.Load().Leaf)
 	return string(pem), err
@@ -179,7 +182,9 @@ func (i *issuer) use(ca *tls.Certificate) (replaced bool) {
 // create stores the authority that the agents know already, if there is one.
 func (i *issuer) create(ctx context.Context, secret *corev1.Secret) (err error) {
 	ca := i.ca.Load()
-	if ca == nil {
+	if ca != nil {
+		log.FromContext(ctx).Info("Storing the agents' authority again; to replace it, delete it while no controller runs", "secret", AuthoritySecret)
+	} else {
 		template := &x509.Certificate{Subject: pkix.Name{CommonName: "SyncSet agents"}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
 		if ca, err = i.issue(template, authorityLife); err != nil {
 			return err

@@ -56,7 +56,7 @@ func (s keyStore) keys(ctx context.Context, join Join) (keys []ed25519.PrivateKe
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("keeping the agent's key in Secret %s/%s: %w; let the agent get, create and update that, or choose another with --namespace and --key-secret", s.namespace, s.name, err)
+		return nil, fmt.Errorf("keeping the agent's key in Secret %s/%s: %w; create that empty, and let the agent get and update it, or choose another with --namespace and --key-secret", s.namespace, s.name, err)
 	}
 	return keys, nil
 }

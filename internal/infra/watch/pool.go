@@ -68,6 +68,8 @@ type Options[K comparable, V any] struct {
 	LabelSelector string
 	// AnyVersion reads a kind at another version when the one asked for is not served.
 	AnyVersion bool
+	// Turns, if set, bounds the lists of several pools together.
+	Turns Turns
 	// Deleted, if set, is told of an object that was seen being deleted, before its row goes.
 	Deleted func(key K, obj *unstructured.Unstructured)
 	// Rewound, if set, is told that a list shows the server's storage to have been restored, before any row changes.
@@ -114,6 +116,8 @@ type pool[K comparable, V any] struct {
 	ctx      context.Context //nolint:containedctx // bounds the watches that later calls start
 	endpoint *kube.Endpoint
 	groups   table.Table[Query, *group[K, V]]
+	// share is taken before one of the options' Turns.
+	share Turns
 }
 
 // NewPool returns a pool that is not connected yet.
@@ -122,7 +126,7 @@ func NewPool[K comparable, V any](options Options[K, V]) *Pool[K, V] {
 	if p.Objects == nil {
 		p.Objects = table.New[K, V](nil)
 	}
-	p.Watches = &pool[K, V]{Pool: p, options: options, wanted: map[string][]Query{}, groups: table.New[Query, *group[K, V]](nil)}
+	p.Watches = &pool[K, V]{Pool: p, options: options, wanted: map[string][]Query{}, groups: table.New[Query, *group[K, V]](nil), share: make(Turns, turnsPerPool)}
 	return p
 }
 

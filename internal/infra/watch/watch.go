@@ -112,11 +112,10 @@ func (w *watch[K, V]) listAndWatch(ctx context.Context, endpoint *kube.Endpoint)
 		w.tell(State{Resource: resource, Live: true})
 		return w.awaitNamespaces(ctx, endpoint)
 	}
-	rows, version, err := w.list(ctx, endpoint.Objects(resource, w.namespace), resource)
+	version, err := w.relist(ctx, endpoint, resource)
 	if err != nil {
 		return err
 	}
-	w.replace(rows, version)
 	for resumed := false; ; resumed = true {
 		began := time.Now()
 		if version, err = w.follow(ctx, endpoint, resource, version, resumed); err != nil {
@@ -176,6 +175,19 @@ func (w *watch[K, V]) listOptions() metav1.ListOptions {
 	return options
 }
 
+// relist brings the table up to the version that it returns.
+func (w *watch[K, V]) relist(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource) (string, error) {
+	if shared := w.pool.options.Turns; shared != nil {
+		defer w.pool.share.take(ctx)()
+		defer shared.take(ctx)()
+	}
+	rows, version, err := w.list(ctx, endpoint.Objects(resource, w.namespace), resource)
+	if err == nil {
+		w.replace(rows, version)
+	}
+	return version, err
+}
+
 // list reads a consistent snapshot, and keeps only the rows of each page.
 func (w *watch[K, V]) list(ctx context.Context, objects dynamic.ResourceInterface, resource kube.Resource) (map[K]row[V], string, error) {
 	rows := map[K]row[V]{}
@@ -208,7 +220,7 @@ func (w *watch[K, V]) open(ctx context.Context, endpoint *kube.Endpoint, resourc
 }
 
 // goLive is for a stream that is open. A server ends its watches when a CRD changes, so discovery is asked about a resumed one.
-// That is done only now, since its retries would hide an outage.
+// That is done only now, since discovery's retries would hide an outage.
 func (w *watch[K, V]) goLive(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource, resumed bool) error {
 	if resumed {
 		if now, err := w.resolve(ctx, endpoint); err != nil || now.HasStatus != resource.HasStatus || now.Namespaced != resource.Namespaced {
