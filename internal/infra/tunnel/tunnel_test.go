@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -165,6 +166,30 @@ func TestAJoinThatStaysRefusedLeavesTheEarlierKey(t *testing.T) {
 
 	r.Expect(err).NotTo(HaveOccurred())
 	r.Expect(socket.CloseNow()).To(Succeed())
+}
+
+func TestAConnectedAgentTakesUpANewJoinAndKeepsItsKeyWhereItIsTold(t *testing.T) {
+	r := newRig(t)
+	var asked atomic.Pointer[string]
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		asked.Store(&req.URL.Path)
+		http.Error(w, "denied", http.StatusForbidden)
+	}))
+	t.Cleanup(api.Close)
+	var join atomic.Pointer[Join]
+	join.Store(&r.join)
+	agent := &Agent{
+		Join: func() (Join, error) { return *join.Load(), nil }, keys: []ed25519.PrivateKey{r.key}, keysOf: r.join.ID(),
+		Cluster: &rest.Config{Host: api.URL}, Namespace: "agents", KeySecret: "named",
+	}
+	r.running.Go(func() { _ = agent.Run(t.Context()) })
+	_, lost, err := r.port.Connect(t.Context())
+	r.Expect(err).NotTo(HaveOccurred())
+
+	join.Store(new(Invite(&corev1.Secret{}, r.join.Entrance, "edge", time.Now())))
+
+	r.Eventually(lost).Should(BeClosed())
+	r.Eventually(asked.Load).Should(HaveValue(Equal("/api/v1/namespaces/agents/secrets/named")))
 }
 
 func TestAnAgentTrustsOnlyTheAuthorityOfItsJoinFile(t *testing.T) {
