@@ -33,7 +33,7 @@ import (
 
 // tallyDelay lets one look at the counts cover the many results of a burst. A look costs more in a larger fleet.
 func (h *hub) tallyDelay() time.Duration {
-	return max(25*time.Millisecond, time.Duration(h.clusters.Len())*250*time.Microsecond)
+	return max(25*time.Millisecond, time.Duration(h.clusters.Len())*time.Millisecond)
 }
 
 // startTarget puts together the stages that run on one target's queue, until ctx ends.
@@ -193,7 +193,11 @@ func (h *hub) wireResults(ctx context.Context, c *state.Cluster, turns loop.Loop
 				continue
 			}
 			for _, source := range r.Sources {
-				if r.Copy != nil && r.Copy.Status != "" || !h.mute(source) {
+				switch shared := crowdDelay(len(r.Sources)); {
+				case (r.Copy == nil || r.Copy.Status == "") && h.mute(source):
+				case shared > 0: // one look then covers the changes that follow
+					h.status.Postpone(source, shared)
+				default:
 					h.status.Add(source)
 				}
 			}

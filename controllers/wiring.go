@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -169,8 +170,9 @@ func (h *hub) planChanged(c table.Change[inventory.Source, *plan.Plan]) {
 	if !c.Had || !c.Has {
 		h.wakeFinalizer(source)
 	}
-	h.wakeOutputs(now, old)
-	h.wakeOutputs(old, now)
+	delay := h.sharingDelay(old, now)
+	h.wakeOutputs(now, old, delay)
+	h.wakeOutputs(old, now, delay)
 	for _, o := range old.Outputs {
 		if on, ok := h.clusters.Get(o.Target); ok && o.ID.Namespace != "" && !h.plans.ByNamespace.Has(state.NamespaceOn{Target: o.Target, Namespace: o.ID.Namespace}) {
 			on.Queue.AddBulk(apply.NamespaceID(o.ID.Namespace))
@@ -185,8 +187,36 @@ func (h *hub) planChanged(c table.Change[inventory.Source, *plan.Plan]) {
 		}
 	}
 	if !h.mute(source) {
-		h.status.AddBulk(source)
+		h.status.Postpone(source, 2*delay)
 	}
+}
+
+// crowdDelay is about as long as it takes to plan so many sources.
+func crowdDelay(sources int) time.Duration {
+	if sources < state.Crowd {
+		return 0
+	}
+	return min(time.Duration(sources)*400*time.Microsecond, time.Second)
+}
+
+// sharingDelay is zero unless a plan has changed only in what a crowd of plans share. The others are then about to
+// change too, and each look at that object meanwhile would weigh them all again.
+func (h *hub) sharingDelay(old, now *plan.Plan) time.Duration {
+	if len(old.Outputs) != len(now.Outputs) || old.UID != now.UID || old.Generation != now.Generation {
+		return 0
+	}
+	var fewest int
+	for i, o := range now.Outputs {
+		switch was := old.Outputs[i]; {
+		case o.Equal(was):
+		case !o.Rule.Passive || o.ID != was.ID || o.Target != was.Target:
+			return 0
+		default:
+			sharers := h.plans.ByID.Len(o.ID)
+			fewest = min(cmp.Or(fewest, sharers), sharers)
+		}
+	}
+	return crowdDelay(fewest)
 }
 
 // deferralChanged wakes what has waited for the last of a set's costly plans.
@@ -205,11 +235,13 @@ func (h *hub) deferralChanged(c table.Change[inventory.Source, state.Deferral]) 
 }
 
 // wakeOutputs wakes the copies of a plan that another lacks or has otherwise. An edited source overtakes bulk work.
-func (h *hub) wakeOutputs(p, other *plan.Plan) {
+func (h *hub) wakeOutputs(p, other *plan.Plan, delay time.Duration) {
 	for _, o := range p.Outputs {
 		there := other.On(o.Target)
 		switch on, ok := h.clusters.Get(o.Target); {
 		case !ok, p.UID == other.UID && slices.ContainsFunc(there, o.Equal):
+		case delay > 0:
+			on.Queue.Postpone(o.ID, delay)
 		case slices.ContainsFunc(there, func(was plan.Output) bool { return was.Set == o.Set }):
 			on.Queue.Add(o.ID)
 		default:

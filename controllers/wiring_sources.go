@@ -76,9 +76,9 @@ func (h *hub) sourceChanged(c table.Change[plan.Key, *plan.Object]) {
 	if c.Has && !state.OnHub(source) {
 		h.finalizer.Add(source)
 	}
-	if obj := cmp.Or(c.New, c.Old); obj.ReturnedFor != (inventory.Source{}) {
-		h.returns.Add(obj.ReturnedFor)
-		h.wakeFinalizer(obj.ReturnedFor)
+	if obj := cmp.Or(c.New, c.Old); obj.ReturnedFor() != (inventory.Source{}) {
+		h.returns.Add(obj.ReturnedFor())
+		h.wakeFinalizer(obj.ReturnedFor())
 	}
 	if h.sources.ReturnedFor.Has(source) && (!c.Has || c.New.Terminating) {
 		h.returns.Add(source)
@@ -133,8 +133,8 @@ func (h *hub) wakeWriters(key plan.Key, resource kube.Resource) {
 	if resource.HasStatus {
 		h.status.AddBulk(key.Source)
 	}
-	if obj, ok := h.sources.Objects.Get(key); ok && obj.ReturnedFor != (inventory.Source{}) {
-		h.returns.AddBulk(obj.ReturnedFor)
+	if obj, ok := h.sources.Objects.Get(key); ok && obj.ReturnedFor() != (inventory.Source{}) {
+		h.returns.AddBulk(obj.ReturnedFor())
 	}
 	h.wakeFinalizer(key.Source)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -56,10 +57,11 @@ const (
 
 // Content is a rendered object. It is kept as JSON, which is immutable and far smaller than maps.
 type Content struct {
-	id       ID
-	version  string
-	manifest string
-	digest   string
+	id      ID
+	version string
+	digest  string
+	// manifest is in pieces, of which the second may be shared.
+	manifest [3]string
 }
 
 // NewContent freezes obj. Empty labels and annotations are dropped, as a server drops them.
@@ -73,7 +75,7 @@ func NewContent(obj *unstructured.Unstructured) (Content, error) {
 	return Content{
 		id:       IDOf(obj),
 		version:  obj.GroupVersionKind().Version,
-		manifest: string(manifest),
+		manifest: [3]string{string(manifest)},
 		digest:   hex.EncodeToString(sum[:16]),
 	}, nil
 }
@@ -91,6 +93,19 @@ func withoutEmptyMetadata(fields map[string]any) map[string]any {
 	return fields
 }
 
+// Sharing returns the same content, which uses the memory of text if its JSON has that in it.
+func (c Content) Sharing(text string) Content {
+	if head, tail, found := strings.Cut(c.manifest[0], text); found && text != "" && c.manifest[1] == "" {
+		c.manifest = [3]string{strings.Clone(head), text, strings.Clone(tail)}
+	}
+	return c
+}
+
+func (c Content) json() []byte {
+	head, shared, tail := c.manifest[0], c.manifest[1], c.manifest[2]
+	return append(append(append(make([]byte, 0, len(head)+len(shared)+len(tail)), head...), shared...), tail...)
+}
+
 // ID returns the object's identity on the target.
 func (c Content) ID() ID { return c.id }
 
@@ -105,7 +120,7 @@ func (c Content) Digest() string { return c.digest }
 // Object returns the object, for the caller to keep or change.
 func (c Content) Object() *unstructured.Unstructured {
 	obj := &unstructured.Unstructured{}
-	_ = kjson.Unmarshal([]byte(c.manifest), &obj.Object) // NewContent wrote it
+	_ = kjson.Unmarshal(c.json(), &obj.Object) // NewContent wrote it
 	return obj
 }
 

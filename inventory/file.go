@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -34,7 +35,7 @@ var serverFields = [][]string{
 // Equal entries give equal bytes. It fails for an entry that ParseFile would not give back.
 func (e *Entry) File() ([]byte, error) {
 	var fields map[string]any
-	manifest := json.NewDecoder(strings.NewReader(e.manifest))
+	manifest := json.NewDecoder(bytes.NewReader(e.json()))
 	manifest.UseNumber()
 	_ = manifest.Decode(&fields) // NewContent wrote it
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -40,7 +41,7 @@ type Planner struct {
 
 	// mu orders the plans of the two queues. A row of inputs goes with its plan.
 	mu     sync.Mutex
-	inputs map[inventory.Source]plan.Inputs
+	inputs map[unique.Handle[inventory.Source]]plan.Inputs
 	// renderings are freed by release.
 	renderings plan.Renderings
 }
@@ -58,7 +59,7 @@ type draft struct {
 
 func (r *Planner) draft(ctx context.Context, source inventory.Source, quick bool) (d draft, err error) {
 	r.mu.Lock()
-	d.before = r.inputs[source]
+	d.before = r.inputs[unique.Make(source)]
 	d.last, _ = r.Plans.Get(source)
 	r.mu.Unlock()
 	world := r.World()
@@ -152,14 +153,14 @@ func (r *Planner) ReconcileCostly(ctx context.Context, source inventory.Source) 
 func (r *Planner) publish(d draft) {
 	p := d.next
 	if d.record(); len(p.Members) == 0 {
-		delete(r.inputs, p.Source)
+		delete(r.inputs, unique.Make(p.Source))
 		r.Plans.Delete(p.Source)
 		return
 	}
 	if r.inputs == nil {
-		r.inputs = map[inventory.Source]plan.Inputs{}
+		r.inputs = map[unique.Handle[inventory.Source]]plan.Inputs{}
 	}
-	r.inputs[p.Source] = d.inputs
+	r.inputs[unique.Make(p.Source)] = d.inputs
 	for _, m := range p.Members {
 		selects := m.Undecided || slices.ContainsFunc(p.Outputs, func(o plan.Output) bool { return o.Set == m.Set })
 		if current, _ := r.Rules.Sets.Get(m.Set.Name); selects && current == m.Set {

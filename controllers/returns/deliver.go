@@ -77,7 +77,7 @@ func (r *returning) choose(present *plan.Object, offers []offered) (chosen offer
 		by, from := obj.GetAnnotations()[v1alpha1.AnnotationReturnedBy], obj.GetAnnotations()[v1alpha1.AnnotationReturnedFrom]
 		switch {
 		case by == "" && chosen.Set.Spec.Adopt:
-		case by != string(r.Hub.ID) || present.ReturnedFor != r.plan.Source:
+		case by != string(r.Hub.ID) || present.ReturnedFor() != r.plan.Source:
 			if by != string(r.Hub.ID) || !r.alsoReturns(present, chosen) && !render.SameContent(render.Clean(obj), chosen.clean) {
 				taken := problem.New("NameTaken", "%s exists on the hub and is not this source's", present.Source.ID)
 				r.complain(chosen.Return, v1alpha1.Conflict, taken.WithHint("delete it with %s where the source is, or choose another name<rules>", problem.Kubectl("delete", present.Source.ID)).Public())
@@ -101,7 +101,7 @@ func (r *returning) choose(present *plan.Object, offers []offered) (chosen offer
 
 // alsoReturns reports whether the source that present goes with returns the very same object, and so keeps it up to date.
 func (rr *Returner) alsoReturns(present *plan.Object, o offered) bool {
-	p, ok := rr.Plans.Get(present.ReturnedFor)
+	p, ok := rr.Plans.Get(present.ReturnedFor())
 	return ok && slices.ContainsFunc(p.Returns, func(back plan.Return) bool { return back.On == o.On && back.Target == o.Target && back.Covers(present) })
 }
 

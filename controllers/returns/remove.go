@@ -27,7 +27,7 @@ func (rr *Returner) goesWithSource(key plan.Key) bool {
 	}
 	marks := obj.Unstructured().GetAnnotations()
 	name, identifier, _ := strings.Cut(marks[v1alpha1.AnnotationReturnedAs], "/")
-	if set, ok := rr.Rules.Sets.Get(name); ok && set.Leaves(obj.ReturnedFor.GroupKind(), identifier) {
+	if set, ok := rr.Rules.Sets.Get(name); ok && set.Leaves(obj.ReturnedFor().GroupKind(), identifier) {
 		return false // the edit has not reached its mark
 	}
 	return marks[v1alpha1.AnnotationReturnedBy] == string(rr.Hub.ID) && marks[v1alpha1.AnnotationReturnedPolicy] == string(v1alpha1.DeletionPolicyDelete)
@@ -48,7 +48,7 @@ func (rr *Returner) remove(ctx context.Context, source inventory.Source) error {
 		return loop.ErrRetry // the source's copies report it
 	}
 	for _, key := range keys {
-		if obj, ok := rr.Sources.Objects.Get(key); ok && p.Gone && obj.ReturnedFor == source {
+		if obj, ok := rr.Sources.Objects.Get(key); ok && p.Gone && obj.ReturnedFor() == source {
 			if err := rr.dispose(ctx, obj); err != nil {
 				return err
 			}
@@ -83,7 +83,7 @@ func (rr *Returner) dispose(ctx context.Context, returned *plan.Object) error {
 func (rr *Returner) heirOf(returned *plan.Object) (inventory.Source, plan.Return, bool) {
 	from := returned.Unstructured().GetAnnotations()[v1alpha1.AnnotationReturnedFrom]
 	for _, source := range rr.Plans.SeekersOf(returned.Key) {
-		if p, ok := rr.Plans.Get(source); ok && source != returned.ReturnedFor {
+		if p, ok := rr.Plans.Get(source); ok && source != returned.ReturnedFor() {
 			if i := slices.IndexFunc(p.Returns, func(back plan.Return) bool { return back.Covers(returned) && rr.originMark(back.On) == from }); i >= 0 {
 				return source, p.Returns[i], true
 			}

@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 
-	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/inventory"
 )
@@ -31,23 +30,20 @@ func (a alike[V]) share(id inventory.ID, value *V) *V {
 
 // likenesses are what the targets of a hub share.
 type likenesses struct {
-	items    alike[plan.Item]
 	copies   alike[Copy]
 	results  alike[Result]
-	memories alike[Memory]
+	memories alike[sharedMemory]
 }
 
 func newLikenesses() likenesses {
 	return likenesses{
-		items:    newAlike(func(a, b *plan.Item) bool { return a.Manifest == b.Manifest }),
 		copies:   newAlike(func(a, b *Copy) bool { return a.Digest == b.Digest }),
 		results:  newAlike(func(a, b *Result) bool { return a.StepState == b.StepState }),
-		memories: newAlike(func(a, b *Memory) bool { return a.Given == b.Given && a.LeftFor == b.LeftFor }),
+		memories: newAlike(func(a, b *sharedMemory) bool { return a.gates == b.gates && a.leftFor() == b.leftFor() }),
 	}
 }
 
 func (l likenesses) forget(id inventory.ID) {
-	l.items.last.Delete(id)
 	l.copies.last.Delete(id)
 	l.results.last.Delete(id)
 	l.memories.last.Delete(id)
@@ -62,17 +58,3 @@ func (c *Cluster) Unshare() {
 
 // alone reports whether there is no other target to share with.
 func (c *Cluster) alone() bool { return c.rules.Targets.Len() < 2 }
-
-// Desire stores what the gates have released, which may be nil.
-func (a *Attempt) Desire(item *plan.Item) {
-	if item == nil {
-		a.Desired.Delete(a.ID)
-		a.plans.alike.forget(a.ID)
-		return
-	}
-	desired := new(*item)
-	if a.Plan, desired.Plan = item.Plan, nil; !a.alone() {
-		desired = a.plans.alike.items.share(a.ID, desired)
-	}
-	a.Desired.Set(a.ID, desired)
-}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
@@ -14,33 +13,29 @@ import (
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/controllers/state/statetest"
 	"syncset.dev/syncset/internal/core/plan"
-	"syncset.dev/syncset/internal/core/problem"
 )
 
-func TestTargetsShareOnlyWhatTheyHaveAlike(t *testing.T) {
-	g, web := NewWithT(t), statetest.Web
-	h := statetest.New(t, "ap", "eu", "us")
-	h.SetSyncSet("app", statetest.App)
-	h.Edit("blue", web)
-	desired := map[string]*plan.Item{}
-	for _, name := range []string{"ap", "eu", "us"} {
-		a := h.Attempt(name, web)
-		item := a.Rendered(web.ID)
-		if a.Memory.UID = types.UID(name); name == "us" {
-			item, a.Memory.Warned = state.Held(item, problem.New("Closed", "closed")), "closed"
-		}
-		a.Desire(item)
-		a.LeaveOpen()
-		a.Record()
-		desired[name], _ = a.Desired.Get(web.ID)
-	}
+func TestMemoriesReadAsTheyWereWritten(t *testing.T) {
+	web, targets := statetest.Web, []string{"ap", "eu", "us"}
+	h := statetest.New(t, targets...)
+	rapid.Check(t, func(t *rapid.T) {
+		last, word := map[string]state.Memory{}, rapid.SampledFrom([]string{"", "a", "b"})
+		plans := rapid.SampledFrom([]*plan.Plan{nil, {}, {}}) // the last two differ only by identity
+		for range 12 {
+			m := state.Memory{Source: types.UID(word.Draw(t, "source")), Warned: word.Draw(t, "warned"), LeftFor: plans.Draw(t, "left for")}
+			m.UID, m.Released, m.Given.Digest = types.UID(word.Draw(t, "uid")), word.Draw(t, "released"), word.Draw(t, "given")
+			m.Waits[state.ToCreate] = rapid.Int64Range(0, 1).Draw(t, "wait")
+			target := rapid.SampledFrom(targets).Draw(t, "target")
+			h.On(target).Memories.Set(web.ID, m)
+			last[target] = m
 
-	g.Expect(desired["eu"]).To(BeIdenticalTo(desired["ap"]))
-	g.Expect(desired["eu"].Hold).To(BeZero())
-	g.Expect(desired["us"].Hold.Reason).To(Equal("Closed"))
-	for name, warned := range map[string]string{"ap": "", "eu": "", "us": "closed"} {
-		g.Expect(h.Attempt(name, web).Memory).To(And(HaveField("UID", types.UID(name)), HaveField("Warned", warned)))
-	}
+			for name, want := range last {
+				if got, _ := h.On(name).Memories.Get(web.ID); !reflect.DeepEqual(got, want) || got.LeftFor != want.LeftFor {
+					t.Fatalf("on %s: got %+v, want %+v", name, got, want)
+				}
+			}
+		}
+	})
 }
 
 func TestSharedRowsReadAsTheyWereWritten(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
@@ -23,8 +22,9 @@ type Attempt struct {
 	ID     inventory.ID
 	Result Result
 	Memory Memory
-	// Plan is that of the desired item's source, if there is such an item.
-	Plan *plan.Plan
+	// Desired is what the gates have released, and all that the syncer applies. It may be nil. Plan is that of its source.
+	Desired *plan.Item
+	Plan    *plan.Plan
 	// Review is set under Review, unless the rendered entry is the approved one.
 	Review *Review
 	// Unsure is true if it waits at a gate that may be about to open.
@@ -43,44 +43,6 @@ type Kept struct {
 	Waiting *plan.Item
 	// Lost is true if the content is not known, so that nothing is repaired.
 	Lost bool
-}
-
-// Memory is what one attempt leaves for the next.
-type Memory struct {
-	apply.Memory
-	Source types.UID
-	// Outlived is the last removal of its source's CRD that the source survived.
-	Outlived   int64
-	Waits      Waits
-	Checkpoint Checkpoint
-	// Removed is the resourceVersion at which it was deleted, or released if LetGo.
-	Removed string
-	LetGo   bool
-	// Warned is the last failure that an event told of.
-	Warned string
-	// Sent is the last status that was written, after the resourceVersion that it led to.
-	Sent string
-	// Released is the last digest that no other placement had to have first, and Ungated the last that was known to need no review.
-	Released, Ungated string
-	// Ordered is the last digest whose turn has come.
-	Ordered string
-	Given   Given
-	// Searched is true once api-syncagent's copy has been looked for.
-	Searched bool
-	// MayLeave is true once an unwanted copy has passed its rollout steps, when its source had the plan LeftFor.
-	MayLeave bool
-	LeftFor  *plan.Plan
-}
-
-// Given is what a copy was last given.
-type Given struct {
-	// Entry is nil if only its Digest is known. First is then the copy as it was first seen with that.
-	Entry  *inventory.Entry
-	Digest string
-	First  *apply.Copy
-	// Leaving is true while the copy's removal waits at a gate. Unrepaired is set from a repair that did not work until gc has had its look.
-	Leaving    bool
-	Unrepaired *Finding
 }
 
 // Review is what git says about one ID.
@@ -103,6 +65,15 @@ func NewAttempt(c *Cluster, id inventory.ID, progress *Progress, events Events) 
 	a.Memory, _ = c.Memories.Get(id)
 	a.Result.Copy = c.Copy(id)
 	return a
+}
+
+// Desire notes what the gates have released, which may be nil.
+func (a *Attempt) Desire(item *plan.Item) {
+	if a.Desired = item; item == nil {
+		a.plans.alike.forget(a.ID)
+	} else {
+		a.Plan = item.Plan
+	}
 }
 
 // Planned reports whether planning has caught up with the attempt's first wait for it.
@@ -184,7 +155,7 @@ func (a *Attempt) named(p problem.Problem) problem.Problem {
 	if len(a.Result.Sources) > 0 {
 		subject.Source = a.Result.Sources[0]
 	}
-	item, _ := a.Desired.Get(a.ID)
+	item := a.Desired
 	if item != nil && item.Entry != nil { // what comes along with a source is made from another object
 		subject.Source = item.Entry.Source
 	}

@@ -60,10 +60,7 @@ type Cluster struct {
 	// Proposed is true once the gates have told git of every item.
 	Proposed atomic.Bool
 
-	// Desired is what the gates have released, and all that the syncer applies. The syncer writes these three,
-	// and deletes their rows once an ID has neither an item nor a copy. A desired item has no Plan,
-	// which would keep all other outputs in memory after it has been made again.
-	Desired  table.Table[inventory.ID, *plan.Item]
+	// The syncer writes these two, and deletes their rows once an ID has neither an item nor a copy.
 	Results  *Results
 	Memories table.Table[inventory.ID, Memory]
 	// Creating has the sources of the copies that a worker is creating, and Vacating the namespaces that one is deleting, right now.
@@ -106,7 +103,6 @@ func NewCluster(obj *v1alpha1.SyncTarget, hub *Hub, api *API, rules *Rules, plan
 		Kinds:     table.New[schema.GroupKind](table.Same[schema.GroupVersionKind]),
 		Departed:  table.New[inventory.ID, *Copy](nil),
 		Git:       review.NewGitState(),
-		Desired:   table.NewIn[inventory.ID, *plan.Item](ids, nil),
 		Creating:  table.New[inventory.ID, []inventory.Source](nil),
 		Vacating:  table.New[string, bool](nil),
 		Inherited: table.New[inventory.Source, inventory.ID](nil),

@@ -24,6 +24,8 @@ func (s *Sources) freeze(obj *unstructured.Unstructured, from watch.From) *plan.
 	if s.spares(frozen) {
 		return frozen.WithoutContent()
 	}
+	earlier, _ := s.Objects.Get(frozen.Key)
+	frozen.Share(earlier)
 	return frozen
 }
 

@@ -1,8 +1,13 @@
 package state
 
 import (
-	"k8s.io/apimachinery/pkg/types"
+	"reflect"
 
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -65,22 +70,35 @@ func (p packedResult) unpack() *Result {
 	return r
 }
 
-// packedMemory is a Memory apart from its copy's UID.
+// packedMemory is a Memory with its copy's UID apart.
 type packedMemory struct {
-	rest *Memory
-	uid  types.UID
+	*sharedMemory
+	uid types.UID
 }
 
+// sharedMemory has what every converged copy needs. The rest is nil unless there is more.
+type sharedMemory struct {
+	proof  apply.Proof
+	source types.UID
+	gates  GateMemory
+	rest   *Memory
+}
+
+func (s *sharedMemory) leftFor() *plan.Plan { return ptr.Deref(s.rest, Memory{}).LeftFor }
+
 func (c *Cluster) packMemory(id inventory.ID, m Memory) packedMemory {
-	p := packedMemory{&m, m.UID}
-	if m.UID = ""; !c.alone() && m.Waits == (Waits{}) { // a wait begins at another time on each target
-		p.rest = c.plans.alike.memories.share(id, p.rest)
+	p := packedMemory{&sharedMemory{proof: m.Proof, source: m.Source, gates: m.GateMemory}, m.UID}
+	if m.Proof, m.Source, m.GateMemory, m.UID = (apply.Proof{}), "", (GateMemory{}), ""; !reflect.ValueOf(&m).Elem().IsZero() {
+		p.rest = new(m)
+	}
+	if !c.alone() && m.Waits == (Waits{}) { // a wait begins at another time on each target
+		p.sharedMemory = c.plans.alike.memories.share(id, p.sharedMemory)
 	}
 	return p
 }
 
 func (p packedMemory) unpack() Memory {
-	m := *p.rest
-	m.UID = p.uid
+	m := ptr.Deref(p.rest, Memory{})
+	m.Proof, m.Source, m.GateMemory, m.UID = p.proof, p.source, p.gates, p.uid
 	return m
 }

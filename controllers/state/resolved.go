@@ -7,8 +7,8 @@ import (
 	"syncset.dev/syncset/internal/core/plan"
 )
 
-// crowd is the number of plans from which their item is worth keeping. Each of their sources asks for it.
-const crowd = 16
+// Crowd is the number of plans from which their item is worth keeping. Each of their sources asks for it.
+const Crowd = 16
 
 // question is what an item is weighed for. If taken is true, only the workspace's plans count.
 type question struct {
@@ -58,7 +58,7 @@ func (r *resolved) get(q question, weigh func() *plan.Item) *plan.Item {
 }
 
 func (p *Plans) resolve(q question) *plan.Item {
-	if p.ByID.Len(q.ID) < crowd {
+	if p.ByID.Len(q.ID) < Crowd {
 		return p.weigh(q)
 	}
 	return p.resolved.get(q, func() *plan.Item { return p.weigh(q) })

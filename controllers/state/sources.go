@@ -98,7 +98,7 @@ func NewSources(ctx context.Context, hub *kube.Endpoint) *Sources {
 		return append(scopes, only(key.Export != "", Scope{Workspace: key.Source.Workspace, All: true})...)
 	})
 	s.ReturnedFor = table.NewIndex(s.Objects, func(_ plan.Key, obj *plan.Object) []inventory.Source {
-		return only(obj.ReturnedFor != inventory.Source{}, obj.ReturnedFor)
+		return only(obj.ReturnedFor() != inventory.Source{}, obj.ReturnedFor())
 	})
 	s.OwnedBy = table.NewIndex(s.Objects, func(_ plan.Key, obj *plan.Object) (owners []inventory.Source) {
 		for _, owner := range obj.Owners {

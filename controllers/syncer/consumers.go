@@ -28,7 +28,7 @@ func consumerPoll(waiting int) time.Duration { return time.Duration(max(15, wait
 // askForConsumers completes the verdict on a pending claim. One whose class binds on first use looks
 // just like one that is stuck, and may rightly stay so for good.
 func (a *attempt) askForConsumers(ctx context.Context) {
-	if a.Result.Copy.Verdict.Class == "" || a.item.Rule.Passive {
+	if a.Result.Copy.Verdict.Class == "" || a.Desired.Rule.Passive {
 		return
 	}
 	a.Queue.Remind(a.ID, consumerPoll(a.Unbound.Len(true)))

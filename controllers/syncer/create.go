@@ -41,14 +41,14 @@ func (a *attempt) prepare(ctx context.Context) (ready bool, err error) {
 // Plans are made before the copies are known, so this is asked before one is created.
 // What comes along with a source is named after that copy, and so has to wait for the same answer.
 func (a *attempt) misnamed(ctx context.Context) (bool, error) {
-	if a.item.Set == nil || a.Review != nil || a.Kept != nil {
+	if a.Desired.Set == nil || a.Review != nil || a.Kept != nil {
 		return false, nil
 	}
-	source, main := a.Plan.Source, a.Plan.Main(a.Name, a.item.Set)
+	source, main := a.Plan.Source, a.Plan.Main(a.Name, a.Desired.Set)
 	if a.WatchOf(main.ID.GroupKind()).Starting() {
 		return true, nil
 	}
-	if !a.item.Rule.Passive && a.item.Set.Spec.Adopt && !state.OnHub(source) && !a.Memory.Searched {
+	if !a.Desired.Rule.Passive && a.Desired.Set.Spec.Adopt && !state.OnHub(source) && !a.Memory.Searched {
 		id, found, err := a.writer.AgentCopy(ctx, source)
 		if err != nil {
 			return false, err
@@ -57,7 +57,7 @@ func (a *attempt) misnamed(ctx context.Context) (bool, error) {
 			a.Inherited.Set(source, id)
 		}
 	}
-	if a.Existing(a.item.Set.Name, source, main.ID, main.Rule.KeepsNamespace()) == main.ID {
+	if a.Existing(a.Desired.Set.Name, source, main.ID, main.Rule.KeepsNamespace()) == main.ID {
 		return false, nil
 	}
 	a.w.Replan(source)
@@ -77,7 +77,7 @@ func (a *attempt) earlierStagePending() bool {
 	unplanned := func(gvk schema.GroupVersionKind) bool {
 		return unlisted(gvk.GroupKind()) || apply.KindStage(gvk.GroupKind()) < own && !a.Planned()
 	}
-	return a.item.Set != nil && slices.ContainsFunc(a.item.Set.TargetKinds(), unplanned) || slices.ContainsFunc(a.Kinds.Keys(), unlisted)
+	return a.Desired.Set != nil && slices.ContainsFunc(a.Desired.Set.TargetKinds(), unplanned) || slices.ContainsFunc(a.Kinds.Keys(), unlisted)
 }
 
 // spent returns the last state of a Job or Pod that must not be created again, because it has run or may have.
@@ -85,7 +85,7 @@ func (a *attempt) spent() *state.Copy {
 	if !state.RunsOnce(a.ID) {
 		return nil
 	}
-	digest := a.item.Entry.Digest()
+	digest := a.Desired.Entry.Digest()
 	if present := a.Result.Copy; present != nil {
 		if present.Terminating && present.Verdict.Finished && present.Digest == digest {
 			return present
@@ -107,7 +107,7 @@ func (a *attempt) spent() *state.Copy {
 
 // recall makes a copy of the view of one that went while nobody watched, unless that must run again.
 func (a *attempt) recall(view *v1alpha1.TargetView) *state.Copy {
-	obj := a.item.Entry.Object()
+	obj := a.Desired.Entry.Object()
 	last := &state.Copy{
 		Copy:    apply.Copy{Marks: apply.Marks{Digest: view.Digest}},
 		Verdict: health.Verdict{Health: v1alpha1.Held, Seen: true, Finished: view.Finished},
@@ -115,7 +115,7 @@ func (a *attempt) recall(view *v1alpha1.TargetView) *state.Copy {
 	}
 	if view.Finished { // the stored health may be that of an outage, but the stored status still tells the outcome
 		obj.Object["status"] = state.DecodeStatus(last.Status)
-		verdict := a.item.Rule.Judge.Judge(obj, true)
+		verdict := a.Desired.Rule.Judge.Judge(obj, true)
 		last.Verdict.Health, last.Verdict.Message = cmp.Or(verdict.Health, view.Health), verdict.Message
 		return last
 	}

@@ -15,12 +15,12 @@ import (
 
 // judge reports on a copy that equals its entry.
 func (a *attempt) judge() {
-	if !a.item.Dispute.IsZero() {
+	if !a.Desired.Dispute.IsZero() {
 		a.dispute()
 		return
 	}
 	verdict := a.Result.Copy.Verdict
-	if a.item.Rule.Passive {
+	if a.Desired.Rule.Passive {
 		verdict = health.Verdict{Health: v1alpha1.Healthy, Seen: true}
 	}
 	returned, known := a.returnProblem()
@@ -40,7 +40,7 @@ func (a *attempt) judge() {
 	if verdict.Health != v1alpha1.Healthy {
 		p = a.withWorstPod(p)
 	}
-	if verdict.Health == v1alpha1.Failed && verdict.Finished && bundle.RunsAnew(a.item.Entry) {
+	if verdict.Health == v1alpha1.Failed && verdict.Finished && bundle.RunsAnew(a.Desired.Entry) {
 		p = p.WithHint("find the cause with <describe copy>, and to run it again, make any change to this hook, such as a new annotation: <edit source>")
 	}
 	a.Say(verdict.Health, p)
@@ -53,7 +53,7 @@ func (a *attempt) dispute() {
 	last, _ := a.Results.Get(a.ID)
 	known := last != nil && last.Health == v1alpha1.Conflict
 	if known || a.Planned() && !cmp.Or(a.Rendered(a.ID), &plan.Item{}).Dispute.IsZero() {
-		a.Warn(v1alpha1.Conflict, state.Private(a.item.Dispute))
+		a.Warn(v1alpha1.Conflict, state.Private(a.Desired.Dispute))
 	} else {
 		a.ComeBack(a.Queue.Postpone)
 	}
@@ -61,7 +61,7 @@ func (a *attempt) dispute() {
 
 // returnProblem says what keeps the copy's related objects from the hub. After a restart, that is unknown until they have been looked at.
 func (a *attempt) returnProblem() (found state.Finding, known bool) {
-	if a.item.Rule.Passive {
+	if a.Desired.Rule.Passive {
 		return found, true
 	}
 	byTarget, _ := a.w.ReturnProblems.Get(a.Plan.Source)
@@ -72,7 +72,7 @@ func (a *attempt) returnProblem() (found state.Finding, known bool) {
 
 // rejudge reads the copy again if its verdict came from other expressions, and reports whether it is now right.
 func (a *attempt) rejudge(ctx context.Context) bool {
-	if a.Result.Copy.JudgedBy == state.ExpressionsOf(a.item) {
+	if a.Result.Copy.JudgedBy == state.ExpressionsOf(a.Desired) {
 		return true
 	}
 	obj, _ := a.endpoint.Get(ctx, a.resource, a.ID.Namespace, a.ID.Name)

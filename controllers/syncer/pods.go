@@ -125,8 +125,7 @@ func (p *Pods) finding(id inventory.ID, c *state.Copy) podstate.Finding {
 	if known, ok := p.seen.Get(id); ok {
 		return known.Finding
 	}
-	desired, _ := p.cluster.Desired.Get(id)
-	for _, source := range append(slices.Clip(cmp.Or(desired, &plan.Item{}).Sources), c.Source) {
+	for _, source := range append(slices.Clip(cmp.Or(p.cluster.Rendered(id), &plan.Item{}).Sources), c.Source) {
 		if stored := state.ViewOn(p.api.View(source), p.cluster.Name); stored != nil && stored.Digest == c.Digest {
 			return podstate.Recall(stored.Pod)
 		}

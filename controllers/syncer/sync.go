@@ -28,7 +28,7 @@ var errScope = problem.New("ScopeDiffers", "its kind has namespaces on only one 
 
 // sync brings the copy in line with the desired item, unless something holds that.
 func (a *attempt) sync(ctx context.Context) error {
-	switch item := a.item; {
+	switch item := a.Desired; {
 	case item.Entry == nil && item.Unsure:
 		a.LeaveOpen()
 		return nil
@@ -55,8 +55,8 @@ func (a *attempt) sync(ctx context.Context) error {
 	if a.Result.Copy != nil {
 		c = &a.Result.Copy.Copy
 	}
-	if !a.item.Hold.IsZero() && !a.w.Hub.ID.Converged(a.item.Entry, c, a.Memory.Memory) {
-		a.SayHeld(a.item)
+	if !a.Desired.Hold.IsZero() && !a.w.Hub.ID.Converged(a.Desired.Entry, c, a.Memory.Memory) {
+		a.SayHeld(a.Desired)
 		return nil
 	}
 	if c == nil {
@@ -71,11 +71,11 @@ func (a *attempt) sync(ctx context.Context) error {
 
 func (a *attempt) converge(ctx context.Context, c *apply.Copy) error {
 	due := a.Queue.Since(a.ID)
-	outcome := a.writer.Converge(ctx, a.item.Entry, c, a.Memory.Memory)
+	outcome := a.writer.Converge(ctx, a.Desired.Entry, c, a.Memory.Memory)
 	a.Memory.Memory, a.Result.Blocked = outcome.Memory, outcome.Blocked
 	if outcome.Object != nil {
 		a.Result.Copy = a.Take(outcome.Object, a.resource)
-		if outcome.Health == "" && (c == nil || c.Digest != a.item.Entry.Digest()) {
+		if outcome.Health == "" && (c == nil || c.Digest != a.Desired.Entry.Digest()) {
 			ApplyLag.Observe(time.Since(due).Seconds())
 		}
 	}
@@ -93,7 +93,7 @@ func (a *attempt) converge(ctx context.Context, c *apply.Copy) error {
 	} else {
 		outcome.Retry = !a.rejudge(ctx)
 		a.askForConsumers(ctx)
-		if !outcome.Left.IsZero() && a.item.Dispute.IsZero() && a.Result.Copy.Verdict.Health.Severity() <= v1alpha1.Degraded.Severity() {
+		if !outcome.Left.IsZero() && a.Desired.Dispute.IsZero() && a.Result.Copy.Verdict.Health.Severity() <= v1alpha1.Degraded.Severity() {
 			a.Warn(v1alpha1.Degraded, outcome.Left)
 		} else {
 			a.judge()
@@ -108,8 +108,8 @@ func (a *attempt) converge(ctx context.Context, c *apply.Copy) error {
 
 // sendStatus gives a copy the status of its origin, where that travels.
 func (a *attempt) sendStatus(ctx context.Context) error {
-	c, status := a.Result.Copy, a.item.Status
-	if status == "" || !a.item.Hold.IsZero() {
+	c, status := a.Result.Copy, a.Desired.Status
+	if status == "" || !a.Desired.Hold.IsZero() {
 		return nil
 	}
 	capped, _ := summary.Cap(state.DecodeStatus(status), state.StatusLimit)

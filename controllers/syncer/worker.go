@@ -1,4 +1,4 @@
-// Package syncer is a target's worker. For each ID it stores what the gates release as the desired state, brings
+// Package syncer is a target's worker. For each ID it takes what the gates release as the desired state, brings
 // the copy in line with that, and hands a copy without a desired state to gc.
 package syncer
 
@@ -14,7 +14,6 @@ import (
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/core/engine"
-	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/loop"
@@ -52,9 +51,7 @@ type Worker struct {
 // attempt is a state.Attempt with the way to its copy.
 type attempt struct {
 	*state.Attempt
-	w *Worker
-	// item is the desired state, or nil.
-	item     *plan.Item
+	w        *Worker
 	endpoint *kube.Endpoint
 	resource kube.Resource
 	writer   state.Writer
@@ -66,12 +63,11 @@ func (w *Worker) Reconcile(ctx context.Context, id inventory.ID) error {
 	watched := w.WatchAt(id) // before the copy, whose absence means something only if this is live
 	a := &attempt{Attempt: state.NewAttempt(w.Cluster, id, w.Progress, w.Events), w: w}
 	w.release(a.Attempt)
-	a.item, _ = w.Desired.Get(id)
 
 	var err error
 	concerned := a.begin()
 	if concerned && a.Result.Copy == nil {
-		w.Creating.Set(id, a.item.Sources)
+		w.Creating.Set(id, a.Desired.Sources)
 		defer w.Creating.Delete(id)
 	}
 	if concerned {
@@ -94,7 +90,7 @@ func (w *Worker) Reconcile(ctx context.Context, id inventory.ID) error {
 	return err
 }
 
-// release passes what is rendered through the gates. Nothing else writes Desired.
+// release passes what is rendered through the gates.
 func (w *Worker) release(a *state.Attempt) {
 	item := w.Rendered(a.ID)
 	for _, gate := range w.Gates {
@@ -106,7 +102,7 @@ func (w *Worker) release(a *state.Attempt) {
 // begin fills in whom the result concerns, and reports whether the ID concerns us at all.
 func (a *attempt) begin() bool {
 	r, m, c := &a.Result, &a.Memory, a.Result.Copy
-	if a.item == nil {
+	if a.Desired == nil {
 		if c == nil || !c.Managed || a.housesOthers(c) || a.Outside(a.ID) {
 			return false
 		}
@@ -116,13 +112,13 @@ func (a *attempt) begin() bool {
 		r.Unwanted, r.UID, r.SyncSets, r.Sources = true, c.UID, c.SyncSets, []inventory.Source{c.Source}
 		return true
 	}
-	r.SyncSets, r.Sources, r.Digest = a.item.SyncSets, a.item.Sources, state.DigestOf(a.item)
+	r.SyncSets, r.Sources, r.Digest = a.Desired.SyncSets, a.Desired.Sources, state.DigestOf(a.Desired)
 	m.Waits.Wanted(c != nil)
-	if a.item.Set == nil {
+	if a.Desired.Set == nil {
 		return true // only a file in git stands for it, or what it was last given
 	}
 	if m.Source != "" && m.Source != a.Plan.UID { // all but what the gates know was about another object
-		*m = state.Memory{Released: m.Released, Given: m.Given, Ordered: m.Ordered, Ungated: m.Ungated, Outlived: m.Outlived}
+		*m = state.Memory{GateMemory: m.GateMemory}
 		a.Departed.Delete(a.ID)
 	}
 	m.Source, m.Removed, m.MayLeave = a.Plan.UID, "", false
@@ -144,7 +140,7 @@ func (a *attempt) run(ctx context.Context, watched watch.State) error {
 	case link == nil, watched.Starting():
 		a.LeaveOpen()
 	case errors.Is(watched.Err, kube.ErrNotServed) && a.comesWithItsKind():
-		a.Say(v1alpha1.Progressing, cmp.Or(a.item.Hold, problem.New("KindNotServed", "its CRD is on the way")))
+		a.Say(v1alpha1.Progressing, cmp.Or(a.Desired.Hold, problem.New("KindNotServed", "its CRD is on the way")))
 	case errors.Is(watched.Err, kube.ErrNotServed):
 		a.Warn(v1alpha1.Failed, problem.New("KindNotServed", "the target does not serve %s", a.ID.GroupKind()).WithHint("install its CRD on <target>, or place it elsewhere with <edit syncset>"))
 	case apierrors.IsForbidden(watched.Err) && link.Endpoint.Confined():
@@ -157,11 +153,11 @@ func (a *attempt) run(ctx context.Context, watched watch.State) error {
 		a.Say(v1alpha1.Failed, engine.Unread(a.ID.Namespace))
 	case !a.Admitted(link, a.ID.Namespace):
 		a.LeaveOpen()
-	case a.item == nil:
+	case a.Desired == nil:
 		return a.w.Collect(ctx, a.Attempt, a.w.Writer(link.Endpoint, watched.Resource))
 	default:
-		if a.endpoint, a.resource = link.Endpoint, watched.Resource; a.item.Entry != nil {
-			a.resource.Version = a.item.Entry.GroupVersionKind().Version
+		if a.endpoint, a.resource = link.Endpoint, watched.Resource; a.Desired.Entry != nil {
+			a.resource.Version = a.Desired.Entry.GroupVersionKind().Version
 		}
 		a.writer = a.w.Writer(a.endpoint, a.resource)
 		return a.sync(ctx)
@@ -171,9 +167,9 @@ func (a *attempt) run(ctx context.Context, watched watch.State) error {
 
 // comesWithItsKind reports whether the item's CRD is in its own release, or in one that it is still waiting for.
 func (a *attempt) comesWithItsKind() bool {
-	if a.item == nil || a.item.Awaited {
-		return a.item != nil
+	if a.Desired == nil || a.Desired.Awaited {
+		return a.Desired != nil
 	}
-	release := a.item.Rule.Release
+	release := a.Desired.Rule.Release
 	return release != nil && release.Defines(a.ID.GroupKind())
 }

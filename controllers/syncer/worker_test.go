@@ -161,19 +161,18 @@ func TestTheRowsOfAnIDGoWithItsItemAndItsCopy(t *testing.T) {
 	h, w, _ := setUp(t)
 	rows := func() []int {
 		g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
-		return []int{w.Desired.Len(), w.Results.Len(), w.Memories.Len(), w.Departed.Len()}
+		return []int{w.Results.Len(), w.Memories.Len(), w.Departed.Len()}
 	}
 	h.Sync("eu", web)
 	w.Departed.Set(web.ID, w.Copy(web.ID))
-	g.Expect(rows()).To(Equal([]int{1, 1, 1, 1}))
-	g.Expect(w.Desired.Values()).To(HaveEach(HaveField("Plan", BeNil())), "it would keep the other targets' outputs in memory")
+	g.Expect(rows()).To(Equal([]int{1, 1, 1}))
 
 	h.Delete(web)
 	h.Plan(web)
-	g.Expect(rows()).To(Equal([]int{0, 1, 1, 1}))
+	g.Expect(rows()).To(Equal([]int{1, 1, 1}))
 
 	w.Copies.Objects.Delete(web.ID)
-	g.Expect(rows()).To(Equal([]int{0, 0, 0, 0}))
+	g.Expect(rows()).To(Equal([]int{0, 0, 0}))
 }
 
 func TestMoreWaitingClaimsAreEachPolledLessOften(t *testing.T) {
@@ -229,7 +228,7 @@ func TestAFailedHookSaysHowToRunItAgain(t *testing.T) {
 	h.SetSyncSet("addon", statetest.Everywhere+`bundles: [{name: addon}]`)
 	h.Plan(hook)
 	a := &attempt{Attempt: h.Attempt("eu", hook), w: w, item: w.Rendered(hook.ID), writer: writer}
-	a.Plan = a.item.Plan
+	a.Plan = a.Desired.Plan
 	a.Result.Copy = &state.Copy{Verdict: health.Verdict{Health: v1alpha1.Failed, Message: "BackoffLimitExceeded", Finished: true}, Pod: &podstate.Finding{Reason: "Error"}}
 
 	a.judge()

@@ -21,11 +21,9 @@ import (
 
 // Memory is what one try leaves for the next. Losing it costs a request or a repair, never a takeover.
 type Memory struct {
-	// UID is the copy that last carried the entry with digest.
-	UID    types.UID
-	digest string
-	// enough is a set of managed fields that is known to be all that the entry gives us, under ignore.
-	enough unique.Handle[string]
+	// UID is the copy for which the proof was made, and ignore what was left out of it.
+	UID types.UID
+	Proof
 	ignore []string
 	// refused is the last digest that the server refused.
 	refused string
@@ -38,6 +36,13 @@ type Memory struct {
 	fight *fight
 	// defaced is when the server last stored the entry without our marks.
 	defaced time.Time
+}
+
+// Proof says that a copy has carried an entry.
+type Proof struct {
+	digest string
+	// enough is a set of managed fields that is known to be all that the entry gives us.
+	enough unique.Handle[string]
 }
 
 // Outcome is the result of one try.

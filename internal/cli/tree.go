@@ -85,8 +85,8 @@ func (o *treeOptions) run(ctx context.Context, c connection, arg string, out io.
 		return err
 	case len(tree.TravelsWith) > 0:
 		return exitError{exitNotReady, fmt.Errorf("no valid SyncSet selects %s itself; it only travels with the sources above", tree.Source)}
-	case obj.ReturnedFor != inventory.Source{}:
-		return exitError{exitNotReady, fmt.Errorf("it is no source, but came back from a target with %s; ask for the tree of that", obj.ReturnedFor.ID)}
+	case obj.ReturnedFor() != inventory.Source{}:
+		return exitError{exitNotReady, fmt.Errorf("it is no source, but came back from a target with %s; ask for the tree of that", obj.ReturnedFor().ID)}
 	}
 	return exitError{exitNotReady, fmt.Errorf("no valid SyncSet selects %s; if it only travels with a source, ask for the tree of that", tree.Source)}
 }

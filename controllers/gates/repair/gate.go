@@ -101,8 +101,7 @@ func (g *Gate) rendered(c *state.Copy, next *plan.Item) *inventory.Entry {
 
 // Finish reports the wait behind a repair, and remembers what the copy has been given.
 func (g *Gate) Finish(_ context.Context, a *state.Attempt) error {
-	desired, _ := a.Desired.Get(a.ID)
-	switch kept := a.Kept; {
+	switch kept, desired := a.Kept, a.Desired; {
 	case kept == nil && a.Result.Unwanted:
 		g.leave(a)
 	case kept == nil:

@@ -44,11 +44,10 @@ func setUp(t *testing.T, spec string) *fixture {
 // look returns what the gate makes of an item. work stands in for the syncer and gc.
 func (f *fixture) look(item *plan.Item, work func(*state.Attempt)) string {
 	a := f.Attempt("eu", web)
-	if item = f.Admit(f.gate, a, item); item == nil {
-		a.Desired.Delete(a.ID)
+	item = f.Admit(f.gate, a, item)
+	if a.Desire(item); item == nil {
 		a.Result.Unwanted = a.Result.Copy != nil
 	} else {
-		a.Desired.Set(a.ID, item)
 		a.Say(v1alpha1.Healthy, problem.Problem{})
 	}
 	if work(a); item != nil && !item.Hold.IsZero() {

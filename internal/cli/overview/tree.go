@@ -162,7 +162,7 @@ func returns(p *plan.Plan, main plan.Output, find plan.Finder) []Related {
 			continue
 		}
 		found, err := find(back.Hub, back.Selector)
-		found = slices.DeleteFunc(slices.Clone(found), func(obj *plan.Object) bool { return obj.ReturnedFor != p.Source })
+		found = slices.DeleteFunc(slices.Clone(found), func(obj *plan.Object) bool { return obj.ReturnedFor() != p.Source })
 		switch {
 		case err != nil:
 			add(back.Target, back.Hub.Source.ID, Unknown, err.Error())

@@ -68,7 +68,7 @@ func (s *Set) Bundled(source inventory.Source) *Object {
 		return nil
 	}
 	member := release.Members[source.ID]
-	return &Object{Key: Key{Source: source, Version: member.Version}, UID: s.UID, Created: s.CreationTimestamp.Time, json: member.JSON}
+	return &Object{Key: Key{Source: source, Version: member.Version}, UID: s.UID, Created: s.CreationTimestamp.Time, json: frozen{rest: member.JSON}}
 }
 
 // mayBundle reports whether one of the set's Bundles has objects of a kind, or that is not known.

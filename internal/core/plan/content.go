@@ -19,14 +19,14 @@ func (o *Object) Bare() bool { return o.bare }
 // of the hub itself. These have no status to write, and a tenant's would let its shard hold up the planner.
 func (o *Object) Sheds() bool {
 	s := o.Source
-	return !o.bare && o.Export == "" && s.Bundle == "" && s.Group == "" && o.ReturnedFor.Name == "" &&
-		(s.Kind == "Secret" || s.Kind == "ConfigMap" && len(o.json) >= large)
+	return !o.bare && o.Export == "" && s.Bundle == "" && s.Group == "" && o.ReturnedFor().Name == "" &&
+		(s.Kind == "Secret" || s.Kind == "ConfigMap" && o.json.size() >= large)
 }
 
 // WithoutContent returns the object as a bare one. The annotations go too, since kubectl's has the values.
 func (o *Object) WithoutContent() *Object {
 	bare := *o
-	bare.bare, bare.json = true, []byte("{}")
+	bare.bare, bare.json = true, frozen{rest: []byte("{}")}
 	return &bare
 }
 

@@ -43,7 +43,7 @@ func Exposed(namespace string, syncSets []*v1alpha1.SyncSet) bool {
 
 // stays reports whether an object never leaves the hub, as a source or with one.
 func (m *maker) stays(obj *Object) bool {
-	return obj.generated || obj.ReturnedFor != (inventory.Source{}) || m.isCredential(obj)
+	return obj.generated || obj.ReturnedFor() != (inventory.Source{}) || m.isCredential(obj)
 }
 
 func (m *maker) isCredential(obj *Object) bool {

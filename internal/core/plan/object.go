@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"encoding/json"
 	"time"
 
 	"github.com/kcp-dev/logicalcluster/v3"
@@ -9,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/core/render"
@@ -46,7 +45,7 @@ func (k Key) GroupVersionKind() schema.GroupVersionKind {
 // Reader reads the hub. It returns nil for an object that does not exist, and an error if it cannot tell.
 type Reader func(Key) (*Object, error)
 
-// Object is an object on the hub. It is kept as JSON, which is immutable and far smaller than maps.
+// Object is an object on the hub.
 type Object struct {
 	Key
 	UID             types.UID
@@ -58,13 +57,12 @@ type Object struct {
 	Keep        bool
 	Terminating bool
 	Finalizers  []string
-	// ReturnedFor is the source with which it came back from a target. Such an object never travels.
-	ReturnedFor inventory.Source
 	// Owners are those that control it.
 	Owners []Owner
 
+	returnedFor     *inventory.Source
 	generated, bare bool
-	json            []byte
+	json            frozen
 }
 
 // NewObject freezes an object of the hub itself.
@@ -72,7 +70,6 @@ func NewObject(obj *unstructured.Unstructured) *Object { return NewObjectIn("", 
 
 // NewObjectIn freezes an object that was read through an export.
 func NewObjectIn(export string, obj *unstructured.Unstructured) *Object {
-	data, _ := json.Marshal(obj.Object) // it was decoded from JSON
 	o := &Object{
 		Key:             KeyIn(export, obj),
 		UID:             obj.GetUID(),
@@ -84,12 +81,12 @@ func NewObjectIn(export string, obj *unstructured.Unstructured) *Object {
 		Terminating:     obj.GetDeletionTimestamp() != nil,
 		Finalizers:      obj.GetFinalizers(),
 		generated:       render.Generated(obj),
-		json:            data,
+		json:            freeze(obj.Object),
 	}
 	o.Owners = ownersOf(o.Source, obj)
 	if ref, ok := obj.GetAnnotations()[v1alpha1.AnnotationReturnedFor]; ok {
 		if source, err := inventory.ParseSource(ref); err == nil {
-			o.ReturnedFor = inventory.Source{Workspace: o.Source.Workspace, ID: source.ID} // whatever a tenant writes there
+			o.returnedFor = &inventory.Source{Workspace: o.Source.Workspace, ID: source.ID} // whatever a tenant writes there
 		}
 	}
 	return o
@@ -103,7 +100,15 @@ func Keeps(source *unstructured.Unstructured) bool {
 
 // Unstructured returns the object, for the caller to keep or change. A bare one is empty.
 func (o *Object) Unstructured() *unstructured.Unstructured {
-	var fields map[string]any
-	_ = utiljson.Unmarshal(o.json, &fields) // NewObject wrote it
-	return &unstructured.Unstructured{Object: fields}
+	return &unstructured.Unstructured{Object: o.json.thaw()}
 }
+
+// Share has an object that nobody else has yet use the memory of its earlier state, where they are alike. That may be nil.
+func (o *Object) Share(earlier *Object) {
+	if earlier != nil && earlier.json.body == o.json.body {
+		o.json.body = earlier.json.body
+	}
+}
+
+// ReturnedFor is the source with which it came back from a target, or zero. Such an object never travels.
+func (o *Object) ReturnedFor() inventory.Source { return ptr.Deref(o.returnedFor, inventory.Source{}) }

@@ -224,7 +224,7 @@ func (r *renderer) freeze(v *version, rule *Rule, obj *unstructured.Unstructured
 		return nil, err
 	}
 	if r.digests[content.Digest()] == nil {
-		r.digests[content.Digest()] = &inventory.Entry{Content: content, Source: v.Source, SyncSets: set.alone, Policy: policy}
+		r.digests[content.Digest()] = &inventory.Entry{Content: content.Sharing(v.json.member()), Source: v.Source, SyncSets: set.alone, Policy: policy}
 	}
 	r.entries[obj] = r.digests[content.Digest()]
 	return r.entries[obj], nil

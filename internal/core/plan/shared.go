@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"sync"
 
 	"syncset.dev/syncset/inventory"
@@ -19,7 +18,7 @@ type Renderings struct {
 
 // renderings are what one set has made of one state of an object.
 type renderings struct {
-	json    []byte
+	json    frozen
 	done    map[recipe]brought
 	digests map[string]*inventory.Entry
 }
@@ -41,7 +40,7 @@ type brought struct {
 }
 
 func (r *Renderings) get(obj *Object, set *Set, how recipe, target *Target) (brought, bool) {
-	if r == nil || len(obj.json) < large {
+	if r == nil || obj.json.size() < large {
 		return brought{}, false
 	}
 	r.mu.Lock()
@@ -51,7 +50,7 @@ func (r *Renderings) get(obj *Object, set *Set, how recipe, target *Target) (bro
 		return brought{}, false
 	}
 	b, ok := known.done[how]
-	if !bytes.Equal(known.json, obj.json) || ok && b.target != target {
+	if !known.json.equal(obj.json) || ok && b.target != target {
 		delete(r.of[obj.Key], set)
 		return brought{}, false
 	}
@@ -61,7 +60,7 @@ func (r *Renderings) get(obj *Object, set *Set, how recipe, target *Target) (bro
 
 // put returns b with the entry that other plans have, if they have an equal one.
 func (r *Renderings) put(obj *Object, set *Set, how recipe, b brought) brought {
-	if r == nil || len(obj.json) < large {
+	if r == nil || obj.json.size() < large {
 		return b
 	}
 	r.mu.Lock()
@@ -73,7 +72,7 @@ func (r *Renderings) put(obj *Object, set *Set, how recipe, b brought) brought {
 		r.of[obj.Key] = map[*Set]*renderings{}
 	}
 	known := r.of[obj.Key][set]
-	if known == nil || !bytes.Equal(known.json, obj.json) {
+	if known == nil || !known.json.equal(obj.json) {
 		known = &renderings{json: obj.json, done: map[recipe]brought{}, digests: map[string]*inventory.Entry{}}
 		r.of[obj.Key][set] = known
 	}

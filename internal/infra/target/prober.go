@@ -19,8 +19,10 @@ import (
 
 const (
 	probeInterval = 10 * time.Second
-	probeTimeout  = 10 * time.Second
-	firstRetry    = 250 * time.Millisecond
+	// Probes are sent together at each probeTick, since waking up takes more CPU than one of them.
+	probeTick    = time.Second
+	probeTimeout = 10 * time.Second
+	firstRetry   = 250 * time.Millisecond
 	// The version is asked for in one of versionEvery probes. An upgrade mostly ends the session anyway.
 	versionEvery = 30
 )
@@ -132,7 +134,7 @@ func (p *Prober) session(ctx context.Context, report func(Probe)) (connected boo
 		case <-lost:
 			return true, errLost
 		case <-p.now:
-		case <-time.After(probeInterval):
+		case <-time.After(time.Until(time.Now().Add(probeInterval).Truncate(probeTick))):
 		}
 		if err := c.refresh(ctx); err != nil {
 			return true, err
