@@ -1,9 +1,11 @@
 package inventory_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"math"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -203,4 +205,20 @@ func BenchmarkParseFile(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
+}
+
+func TestSharingChangesNoContent(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		entry := entryOf(t, widget(jsonValues(2).Draw(t, "value")))
+		text, _ := json.Marshal(entry.Object().Object)
+		shared := *entry
+		for range 2 {
+			from := rapid.IntRange(0, len(text)).Draw(t, "from")
+			part := string(text[from:rapid.IntRange(from, len(text)).Draw(t, "to")])
+			shared.Content = shared.Sharing(part + rapid.SampledFrom([]string{"", "other"}).Draw(t, "more"))
+		}
+		if !shared.Equal(entry) || !reflect.DeepEqual(shared.Object(), entry.Object()) || !bytes.Equal(roundTrip(t, &shared), roundTrip(t, entry)) {
+			t.Fatalf("got %v, want %v", shared.Object(), entry.Object())
+		}
+	})
 }

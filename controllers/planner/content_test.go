@@ -3,6 +3,7 @@ package planner
 import (
 	"encoding/json"
 	"testing"
+	"unique"
 
 	. "github.com/onsi/gomega"
 
@@ -42,7 +43,7 @@ func TestNothingIsPlannedFromABareObjectUntilItsContentIsRead(t *testing.T) {
 				f.putBare("red")
 				f.planAll(tc.source)
 				g.Expect(statetest.Describe(f.On("eu").Rendered(login.ID))).To(Equal("red"))
-				g.Expect(f.planner.inputs[tc.source]).NotTo(ContainElement(Satisfy((*plan.Object).Bare)), "an edit is undone with them")
+				g.Expect(f.planner.inputs[unique.Make(tc.source)]).NotTo(ContainElement(Satisfy((*plan.Object).Bare)), "an edit is undone with them")
 
 				f.putBare("blue")
 				spoil(f.Servers["hub"])

@@ -79,13 +79,14 @@ func TestOnlyWhatTheGatesReleaseIsWritten(t *testing.T) {
 			g := NewWithT(t)
 			h, w, writer := setUp(t)
 			h.Sync("eu", web)
-			w.Gates, blue = tc.gates, w.Rendered(web.ID).Entry
+			var last *state.Attempt
+			spy := gateFunc(func(a *state.Attempt, next *plan.Item) *plan.Item { last = a; return next })
+			w.Gates, blue = append(tc.gates, spy), w.Rendered(web.ID).Entry
 			h.Edit("red", web)
 
 			g.Expect(w.Reconcile(t.Context(), web.ID)).To(Succeed())
 
-			desired, _ := w.Desired.Get(web.ID)
-			g.Expect(statetest.Describe(desired)).To(Equal(tc.desired))
+			g.Expect(statetest.Describe(last.Desired)).To(Equal(tc.desired))
 			g.Expect(strings.Join(writer.Writes, ", ")).To(Equal(tc.writes))
 			g.Expect(resultOf(w).Health).To(Equal(tc.health))
 		})
@@ -227,8 +228,8 @@ func TestAFailedHookSaysHowToRunItAgain(t *testing.T) {
 	h.SetBundle("addon", `apiVersion: batch/v1, kind: Job, metadata: {namespace: shop, name: migrate, annotations: {helm.sh/hook: pre-install}}`)
 	h.SetSyncSet("addon", statetest.Everywhere+`bundles: [{name: addon}]`)
 	h.Plan(hook)
-	a := &attempt{Attempt: h.Attempt("eu", hook), w: w, item: w.Rendered(hook.ID), writer: writer}
-	a.Plan = a.Desired.Plan
+	a := &attempt{Attempt: h.Attempt("eu", hook), w: w, writer: writer}
+	a.Desire(w.Rendered(hook.ID))
 	a.Result.Copy = &state.Copy{Verdict: health.Verdict{Health: v1alpha1.Failed, Message: "BackoffLimitExceeded", Finished: true}, Pod: &podstate.Finding{Reason: "Error"}}
 
 	a.judge()

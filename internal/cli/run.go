@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -56,7 +57,9 @@ func newRun(c connection) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			process.PaceCollector()
+			if process.PaceCollector(); o.pprofAddress == "0" {
+				runtime.MemProfileRate = 0 // nobody could read the samples
+			}
 			return o.run(cmd.Context(), hub)
 		},
 	}
