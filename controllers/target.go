@@ -31,9 +31,12 @@ import (
 	"syncset.dev/syncset/inventory"
 )
 
-// tallyDelay lets one look at the counts cover the many results of a burst. A look costs more in a larger fleet.
+// burstDelay lets one look cover the many results of a burst.
+const burstDelay = 25 * time.Millisecond
+
+// tallyDelay is burstDelay for a look at all targets, which costs more in a larger fleet.
 func (h *hub) tallyDelay() time.Duration {
-	return max(25*time.Millisecond, time.Duration(h.clusters.Len())*time.Millisecond)
+	return max(burstDelay, time.Duration(h.clusters.Len())*time.Millisecond)
 }
 
 // startTarget puts together the stages that run on one target's queue, until ctx ends.
@@ -212,7 +215,7 @@ func (h *hub) wireResults(ctx context.Context, c *state.Cluster, turns loop.Loop
 			h.step.Postpone(*change.New.Awaits, delay)
 		}
 		if change.Has && change.New.Ticket != nil && (!change.Had || !ptr.Equal(change.Old.Ticket, change.New.Ticket)) {
-			turns.Postpone(change.New.Ticket.Set, delay)
+			turns.Postpone(change.New.Ticket.Set, burstDelay)
 		}
 		h.inventory.Postpone(c.Name, delay+c.Results.Slack())
 	})

@@ -98,16 +98,14 @@ func (h *hub) deferralChanged(c table.Change[inventory.Source, state.Deferral]) 
 	}
 }
 
-// wakeOutputs wakes the copies of a plan that another lacks or has otherwise. An edited source overtakes bulk work.
+// wakeOutputs wakes the copies of a plan that another lacks or has otherwise. An edit overtakes bulk work, after the delay.
 func (h *hub) wakeOutputs(p, other *plan.Plan, delay time.Duration) {
 	for _, o := range p.Outputs {
 		there := other.On(o.Target)
 		switch on, ok := h.clusters.Get(o.Target); {
 		case !ok, p.UID == other.UID && slices.ContainsFunc(there, o.Equal):
-		case delay > 0:
-			on.Queue.Postpone(o.ID, delay)
 		case slices.ContainsFunc(there, func(was plan.Output) bool { return was.Set == o.Set }):
-			on.Queue.Add(o.ID)
+			on.Queue.AddAfter(o.ID, delay)
 		default:
 			on.Queue.AddBulk(o.ID)
 		}

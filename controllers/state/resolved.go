@@ -7,7 +7,7 @@ import (
 	"syncset.dev/syncset/internal/core/plan"
 )
 
-// Crowd is the number of plans from which their item is worth keeping. Each of their sources asks for it.
+// Crowd is the number of plans from which their item is worth keeping, and a look at it worth putting off. Each of their sources asks for it.
 const Crowd = 16
 
 // question is what an item is weighed for. If taken is true, only the workspace's plans count.

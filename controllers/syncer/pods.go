@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"syncset.dev/syncset/controllers/state"
-	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/podstate"
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/infra/kube"
@@ -82,7 +81,8 @@ func (p *Pods) reconcile(ctx context.Context, id inventory.ID) error {
 		p.Queue.Remind(id, wait)
 		return nil
 	}
-	next := podsSeen{Finding: p.finding(id, c), version: c.ResourceVersion, since: last.since}
+	result, _ := p.cluster.Results.Get(id)
+	next := podsSeen{Finding: p.finding(id, c, cmp.Or(result, &state.Result{}).Sources), version: c.ResourceVersion, since: last.since}
 	if next.version != last.version {
 		next.since = time.Now()
 	}
@@ -121,11 +121,11 @@ func (p *Pods) look(ctx context.Context, endpoint *kube.Endpoint, namespace stri
 }
 
 // finding returns what is known of a copy's Pods. Before the first look that is what its view says, so that a restart is no news.
-func (p *Pods) finding(id inventory.ID, c *state.Copy) podstate.Finding {
+func (p *Pods) finding(id inventory.ID, c *state.Copy, sources []inventory.Source) podstate.Finding {
 	if known, ok := p.seen.Get(id); ok {
 		return known.Finding
 	}
-	for _, source := range append(slices.Clip(cmp.Or(p.cluster.Rendered(id), &plan.Item{}).Sources), c.Source) {
+	for _, source := range append(slices.Clip(sources), c.Source) {
 		if stored := state.ViewOn(p.api.View(source), p.cluster.Name); stored != nil && stored.Digest == c.Digest {
 			return podstate.Recall(stored.Pod)
 		}
@@ -142,9 +142,9 @@ func (a *attempt) withWorstPod(p problem.Problem) problem.Problem {
 		f = *c.Pod
 	case c.Workload != nil:
 		a.w.Pods.Queue.Remind(a.ID, minPodPoll)
-		f = a.w.Pods.finding(a.ID, c)
+		f = a.w.Pods.finding(a.ID, c, a.Result.Sources)
 	case state.RunsOnce(a.ID): // one that has run may be known only by its view
-		f = a.w.Pods.finding(a.ID, c)
+		f = a.w.Pods.finding(a.ID, c, a.Result.Sources)
 	}
 	if f.Reason == "" {
 		return p

@@ -237,6 +237,19 @@ func TestAFailedHookSaysHowToRunItAgain(t *testing.T) {
 	g.Expect(a.Result.Problem.Hint).To(ContainSubstring("any change to this hook"))
 }
 
+func TestAJobThatOnlyAFileStandsForKeepsItsPodsReason(t *testing.T) {
+	h, w, _ := setUp(t)
+	job := inventory.Source{ID: inventory.ID{Group: "batch", Kind: "Job", Namespace: "shop", Name: "migrate"}}
+	h.API.Views.Objects.Set(state.ViewName(job), &v1alpha1.SyncView{Status: v1alpha1.SyncViewStatus{
+		Targets: []v1alpha1.TargetView{{Name: "eu", Digest: "ran", Pod: &v1alpha1.PodFinding{Reason: "OOMKilled"}}},
+	}})
+	w.Pods = NewPods(t.Context(), w.Cluster, h.API)
+	a := &attempt{Attempt: h.Attempt("eu", job), w: w}
+	a.Result.Sources, a.Result.Copy = []inventory.Source{job}, &state.Copy{Copy: apply.Copy{Marks: apply.Marks{Digest: "ran"}}}
+
+	NewWithT(t).Expect(a.withWorstPod(problem.Problem{}).Reason).To(Equal("OOMKilled"))
+}
+
 func TestNothingIsWrittenInANamespaceBeforeTheTargetIsAdmittedToIt(t *testing.T) {
 	for name, tc := range map[string]struct {
 		seen, recorded string

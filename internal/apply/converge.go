@@ -21,9 +21,10 @@ import (
 
 // Memory is what one try leaves for the next. Losing it costs a request or a repair, never a takeover.
 type Memory struct {
-	// UID is the copy for which the proof was made, and ignore what was left out of it.
+	// UID is the copy that Proof is about.
 	UID types.UID
 	Proof
+	// ignore is what Proof leaves out.
 	ignore []string
 	// refused is the last digest that the server refused.
 	refused string

@@ -17,7 +17,7 @@ const annotationChangeCause = "kubernetes.io/change-cause"
 // cause is withheld: kubectl's --record puts the command there, values and all.
 func (o *Object) Attribution() (managers, cause string) {
 	var obj metav1.PartialObjectMetadata
-	_ = json.Unmarshal(o.json.rest, &obj) // NewObject wrote it
+	_ = json.Unmarshal(o.json.rest, &obj) // freeze wrote it
 	var latest metav1.Time
 	var names []string
 	for _, entry := range obj.ManagedFields {

@@ -43,9 +43,11 @@ type Loop[K comparable] interface {
 	OnUse(do func())
 	// Add enqueues keys.
 	Add(keys ...K)
+	// AddAfter is Add with a delay. The loop stays busy meanwhile.
+	AddAfter(key K, delay time.Duration)
 	// AddBulk enqueues keys behind those that were added singly, so that a lone change overtakes them.
 	AddBulk(keys ...K)
-	// Postpone enqueues a key whose work is not to be done quite yet. The loop stays busy meanwhile.
+	// Postpone is AddBulk with a delay. The loop stays busy meanwhile.
 	Postpone(key K, delay time.Duration)
 	// Remind enqueues a key later. The loop counts as idle meanwhile.
 	Remind(key K, delay time.Duration)
@@ -161,6 +163,8 @@ func (l *loop[K]) Run(ctx context.Context) {
 }
 
 func (l *loop[K]) Add(keys ...K) { l.add(0, 0, keys) }
+
+func (l *loop[K]) AddAfter(key K, delay time.Duration) { l.add(0, delay, []K{key}) }
 
 func (l *loop[K]) AddBulk(keys ...K) { l.add(handler.LowPriority, 0, keys) }
 

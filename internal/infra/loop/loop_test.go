@@ -85,6 +85,24 @@ func TestLoneKeysOvertakeBulk(t *testing.T) {
 	})
 }
 
+func TestADelayedKeyOvertakesBulkOnceItIsDue(t *testing.T) {
+	step(t, func(s *stepped) {
+		s.AddBulk("a", "b")
+		s.AddAfter("cc", time.Second)
+		s.expectBusy(1, 2)
+		s.run()
+		s.begin("a")
+		time.Sleep(time.Second) // on synctest's clock
+		synctest.Wait()
+		for _, key := range []string{"cc", "b"} {
+			s.end(nil)
+			s.begin(key)
+		}
+		s.end(nil)
+		s.expectBusy()
+	})
+}
+
 func TestKeyAddedDuringItsReconcileIsReconciledAgain(t *testing.T) {
 	step(t, func(s *stepped) {
 		s.run()

@@ -63,15 +63,11 @@ type Change[K comparable, V any] struct {
 // New returns an empty table in which a write that is equal to the row wakes nobody.
 // With a nil equal, every write is a change.
 func New[K comparable, V any](equal func(a, b V) bool) Table[K, V] {
-	return NewIn(&Keyspace[K]{}, equal)
+	return NewPacked(&Keyspace[K]{}, equal, func(_ K, value V) V { return value }, func(value V) V { return value })
 }
 
-// NewIn is New for a table that shares its keys with others.
-func NewIn[K comparable, V any](keys *Keyspace[K], equal func(a, b V) bool) Table[K, V] {
-	return NewPacked(keys, equal, func(_ K, value V) V { return value }, func(value V) V { return value })
-}
-
-// NewPacked is NewIn for a table that stores each value in a smaller form. Both run under its lock, and unpack gives back an equal value.
+// NewPacked is New for a table that shares its keys with others, and stores each value in a smaller form.
+// pack and unpack run under its lock, and unpack gives back an equal value.
 func NewPacked[K comparable, V, R any](keys *Keyspace[K], equal func(a, b V) bool, pack func(K, V) R, unpack func(R) V) Table[K, V] {
 	return &table[K, V, R]{keys: keys, equal: equal, pack: pack, unpack: unpack}
 }

@@ -37,7 +37,9 @@ func TestTableBehavesLikeAMap(t *testing.T) {
 	small := rapid.IntRange(0, 4)
 	rapid.Check(t, func(t *rapid.T) {
 		shared := &table.Keyspace[int]{}
-		rows, neighbour, model := table.NewIn(shared, table.Same[int]), table.NewIn(shared, table.Same[int]), map[int]int{}
+		pack, unpack := func(_, value int) int8 { return int8(value) }, func(packed int8) int { return int(packed) }
+		rows, neighbour := table.NewPacked(shared, table.Same[int], pack, unpack), table.NewPacked(shared, table.Same[int], pack, unpack)
+		model := map[int]int{}
 		index := table.NewIndex(rows, terms)
 		var mirrors []map[int]int
 		expect := func(what string, got, want []int) {
