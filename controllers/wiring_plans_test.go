@@ -47,6 +47,7 @@ func TestOnlyAnEditOfWhatACrowdSharesIsPutOff(t *testing.T) {
 		}
 		now := reader("web-0")
 		tc.change(now)
-		NewWithT(t).Expect(h.sharingDelay(reader("web-0"), now) > 0).To(Equal(tc.putOff), name)
+		putOff := h.sharingDelay(reader("web-0"), now) > 0
+		NewWithT(t).Expect(putOff).To(Equal(tc.putOff), name)
 	}
 }
