@@ -193,6 +193,9 @@ func (w *watch[K, V]) list(ctx context.Context, objects dynamic.ResourceInterfac
 	rows := map[K]row[V]{}
 	options := w.listOptions()
 	options.Limit = pageSize
+	if size := w.pool.options.PageSizes[resource.GroupKind()]; size > 0 {
+		options.Limit = size
+	}
 	for {
 		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
 		page, err := objects.List(pageCtx, options)
