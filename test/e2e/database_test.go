@@ -45,6 +45,7 @@ var _ = Describe("The database sample", func() {
 		Expect(homes).To(ConsistOf("eu", "us"))
 
 		alice := tenants[0]
+		Eventually(alice.Object(orders)).Should(beFinalized()) // that is written beside the copy, and may come after its health
 		alice.Delete(ctx, orders)
 		Eventually(alice.Object(orders)).ShouldNot(Exist())
 		Expect(holders(alice.CopyOf(orders))()).To(BeEmpty())
