@@ -65,7 +65,7 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 		Sending: loop.Throttle[inventory.ID]{Min: 100 * time.Millisecond, Max: 10 * time.Second},
 	}
 	approvalGate.Decide = collector.Propose
-	c.Queue = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: c.Flow, Slots: h.slots}, worker.Reconcile)
+	c.Queue = loop.New(ctx, loop.Options[inventory.ID]{Name: "copy", Workers: h.Concurrency, Class: apply.Stage, Flow: c.Flow, Pool: h.workers}, worker.Reconcile)
 	c.OnWarm = func() {
 		h.wakeViews(c.Name)
 		h.wakeReleased(c)

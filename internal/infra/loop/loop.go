@@ -11,9 +11,6 @@ import (
 	"unique"
 
 	"github.com/go-logr/logr"
-	"k8s.io/client-go/util/workqueue"
-	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -31,8 +28,8 @@ type Options[K comparable] struct {
 	// Flow names whose work a key is. The keys of a flow that has many waiting go behind all others,
 	// unless its name is empty.
 	Flow func(K) string
-	// Slots, if set, bounds the work of several loops together.
-	Slots Slots
+	// Pool, if set, has all of its workers but one.
+	Pool *Pool[K]
 }
 
 // Loop is a controller and its queue. Keys may be added before it runs.
@@ -73,9 +70,12 @@ type loop[K comparable] struct {
 	options   Options[K]
 	reconcile func(context.Context, K) error
 	// queue has the keys interned, as the tables do.
-	queue *queue[unique.Handle[K]]
-	// running keeps the queue from being shut down while it has workers.
-	running sync.Mutex
+	queue  *queue[unique.Handle[K]]
+	logger logr.Logger
+	// working has a token for each task.
+	working chan struct{}
+	// running has a token that keeps the queue from being shut down while it has workers.
+	running chan struct{}
 
 	mu      sync.Mutex
 	pending map[unique.Handle[K]]*work
@@ -117,11 +117,13 @@ func New[K comparable](ctx context.Context, options Options[K], reconcile func(c
 	}
 	l := &loop[K]{
 		options: options, reconcile: reconcile, queue: newQueue[unique.Handle[K]](ctx, options.Name),
+		logger: log.FromContext(ctx).WithValues("controller", options.Name), working: make(chan struct{}, max(options.Workers, 1)), running: make(chan struct{}, 1),
 		pending: map[unique.Handle[K]]*work{}, classes: map[flowClass]int{}, flows: map[string]int{},
 	}
 	context.AfterFunc(ctx, func() {
-		l.running.Lock()
-		defer l.running.Unlock()
+		l.queue.interrupt()
+		l.running <- struct{}{}
+		defer func() { <-l.running }()
 		l.queue.close()
 	})
 	return l
@@ -133,32 +135,37 @@ func (l *loop[K]) Run(ctx context.Context) {
 	if <-l.queue.used.Done(); ctx.Err() != nil { // an unused loop has no workers
 		return
 	}
-	l.running.Lock()
-	defer l.running.Unlock()
-	logger := log.FromContext(ctx).WithValues("controller", l.options.Name)
-	c, err := controller.NewTypedUnmanaged(l.options.Name, controller.TypedOptions[unique.Handle[K]]{
-		SkipNameValidation:      ptr.To(true),
-		MaxConcurrentReconciles: l.options.Workers,
-		ReconciliationTimeout:   2 * time.Minute,
-		LogConstructor: func(key *unique.Handle[K]) logr.Logger {
-			if key == nil {
-				return logger.V(2) // starting and stopping
-			}
-			return logger
-		},
-		Reconciler: reconcile.TypedFunc[unique.Handle[K]](l.process),
-		NewQueue: func(string, workqueue.TypedRateLimiter[unique.Handle[K]]) workqueue.TypedRateLimitingInterface[unique.Handle[K]] {
-			if l.options.Slots != nil {
-				return ration(l.queue, l.options.Slots)
-			}
-			return l.queue
-		},
-	})
-	if err == nil {
-		err = c.Start(ctx)
+	l.running <- struct{}{}
+	defer func() { <-l.running }()
+	own, workers, run := make(chan task[K]), cap(l.working), task[K].run
+	var shared chan task[K]
+	if pool := l.options.Pool; pool != nil {
+		pool.grow(l.options.Name, workers-1)
+		shared, workers, run = pool.tasks, 1, task[K].runApart
 	}
-	if err != nil {
-		logger.Error(err, "Cannot run controller")
+	var serving sync.WaitGroup
+	serving.Go(func() { serve(ctx, l.options.Name, workers, own, run) })
+	l.dispatch(ctx, own, shared)
+	for range cap(l.working) - 1 { // some may be in the pool
+		l.working <- struct{}{}
+	}
+	serving.Wait()
+}
+
+// dispatch hands out the keys until ctx ends, and then has one token. It takes one key at a time from the queue, so a lone change finds at most one ahead of it.
+func (l *loop[K]) dispatch(ctx context.Context, own, shared chan<- task[K]) {
+	for {
+		l.working <- struct{}{}
+		key, priority, ok := l.queue.get()
+		if !ok {
+			return
+		}
+		select {
+		case own <- task[K]{l, key, priority}:
+		case shared <- task[K]{l, key, priority}:
+		case <-ctx.Done():
+			return
+		}
 	}
 }
 
@@ -171,7 +178,7 @@ func (l *loop[K]) AddBulk(keys ...K) { l.add(handler.LowPriority, 0, keys) }
 func (l *loop[K]) Postpone(key K, delay time.Duration) { l.add(handler.LowPriority, delay, []K{key}) }
 
 func (l *loop[K]) Remind(key K, delay time.Duration) {
-	l.queue.AddWithOpts(priorityqueue.AddOpts{After: delay}, unique.Make(key))
+	l.queue.add(priorityqueue.AddOpts{After: delay}, unique.Make(key))
 }
 
 func (l *loop[K]) Busy(flow string, class int) bool {
@@ -226,7 +233,7 @@ func (l *loop[K]) add(priority int, delay time.Duration, keys []K) {
 		}
 	}
 	for priority, batch := range batches {
-		l.queue.AddWithOpts(priorityqueue.AddOpts{After: delay, Priority: &priority}, batch...)
+		l.queue.add(priorityqueue.AddOpts{After: delay, Priority: &priority}, batch...)
 	}
 }
 
@@ -278,7 +285,7 @@ func (l *loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.
 	}
 	l.mu.Unlock()
 	if oldest, ok := l.overdue(); ok {
-		l.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(0)}, oldest)
+		l.queue.add(priorityqueue.AddOpts{Priority: new(0)}, oldest)
 	}
 	defer func() {
 		l.mu.Lock()
@@ -294,9 +301,6 @@ func (l *loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.
 			countDown(l.flows, w.flow)
 		}
 	}()
-	if l.options.Slots != nil {
-		return outcome(ctx, key.Value(), apart(func() error { return l.reconcile(ctx, key.Value()) }))
-	}
 	return outcome(ctx, key.Value(), l.reconcile(ctx, key.Value()))
 }
 

@@ -6,6 +6,7 @@ import (
 	"runtime/pprof"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -204,12 +205,12 @@ func TestABusyLoopEndsWithItsContext(t *testing.T) {
 	}
 }
 
-func TestLoopsShareSlotsAndKeepOneEach(t *testing.T) {
+func TestLoopsShareAPoolAndKeepOneWorkerEach(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		slots, stalled := make(loop.Slots, 3), make(chan struct{})
+		pool, stalled := loop.NewPool[int](t.Context(), 3), make(chan struct{})
 		var running atomic.Int64
 		for _, want := range []int64{4, 5, 6} {
-			l := loop.New(t.Context(), loop.Options[int]{Name: "test", Workers: 8, Slots: slots}, func(context.Context, int) error {
+			l := loop.New(t.Context(), loop.Options[int]{Name: "test", Workers: 8, Pool: pool}, func(context.Context, int) error {
 				running.Add(1)
 				<-stalled
 				return nil
@@ -223,6 +224,37 @@ func TestLoopsShareSlotsAndKeepOneEach(t *testing.T) {
 		close(stalled)
 		if synctest.Wait(); running.Load() != 24 {
 			t.Errorf("%d of 24 have run", running.Load())
+		}
+	})
+}
+
+func TestALoopTakesOnlyItsShareOfAPoolAndLeavesItWhenItEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool := loop.NewPool[int](t.Context(), 3)
+		for range 3 {
+			ctx, stop := context.WithCancel(t.Context())
+			var running atomic.Int64
+			l := loop.New(ctx, loop.Options[int]{Name: "test", Workers: 3, Pool: pool}, func(ctx context.Context, _ int) error {
+				running.Add(1)
+				defer running.Add(-1)
+				<-ctx.Done()
+				time.Sleep(time.Second)
+				return nil
+			})
+			l.Add(1, 2, 3, 4, 5)
+			var run sync.WaitGroup
+			run.Go(func() { l.Run(ctx) })
+			if synctest.Wait(); running.Load() != 3 {
+				t.Errorf("%d run at once, want 3", running.Load())
+			}
+
+			stopped := time.Now()
+			stop()
+			run.Wait()
+
+			if running.Load() != 0 || time.Since(stopped) != time.Second {
+				t.Errorf("it ended after %v with %d running, want a second and none", time.Since(stopped), running.Load())
+			}
 		}
 	})
 }
@@ -277,16 +309,16 @@ func TestIdleLoopKeepsOnlyItsWorkers(t *testing.T) {
 	})
 }
 
-func TestPanicInASlotIsRetried(t *testing.T) {
+func TestPanicOnAStackOfItsOwnIsRetried(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tries := 0
-		l := loop.New(t.Context(), loop.Options[string]{Name: "test", Slots: make(loop.Slots, 1)}, func(context.Context, string) error {
-			if tries++; tries < 4 { // more than there are slots
+		l := loop.New(log.IntoContext(t.Context(), logr.Discard()), loop.Options[string]{Name: "test", Pool: loop.NewPool[string](t.Context(), 0)}, func(context.Context, string) error {
+			if tries++; tries < 4 {
 				panic("broken")
 			}
 			return nil
 		})
-		go l.Run(log.IntoContext(t.Context(), logr.Discard()))
+		go l.Run(t.Context())
 
 		l.Add("a")
 		time.Sleep(time.Minute)

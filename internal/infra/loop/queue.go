@@ -16,10 +16,8 @@ const sleepAfter = 5 * time.Second
 // queue has a priority queue only while it has work. Each of those has five goroutines, a ticker for
 // its metrics and maps that never shrink, and a hub has one for each of a thousand targets.
 type queue[K comparable] struct {
-	// PriorityQueue is nil while it sleeps. A controller calls only the methods below.
-	priorityqueue.PriorityQueue[K]
 	name    string
-	ctx     context.Context //nolint:containedctx // GetWithPriority takes none
+	ctx     context.Context //nolint:containedctx // it ends the wait for a key
 	backoff workqueue.TypedRateLimiter[K]
 
 	// used ends with the first key, or with ctx.
@@ -27,7 +25,8 @@ type queue[K comparable] struct {
 	use  context.CancelFunc
 
 	mu sync.Mutex
-	// awake is closed while it has a priority queue.
+	// keys is nil while it sleeps, and awake is closed while it does not.
+	keys  priorityqueue.PriorityQueue[K]
 	awake chan struct{}
 	// delayed are the keys that Len leaves out, and working counts those that workers have.
 	delayed sets.Set[K]
@@ -47,29 +46,28 @@ func newQueue[K comparable](ctx context.Context, name string) *queue[K] {
 func (q *queue[K]) current() (priorityqueue.PriorityQueue[K], <-chan struct{}) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.PriorityQueue, q.awake
+	return q.keys, q.awake
 }
 
-func (q *queue[K]) AddWithOpts(options priorityqueue.AddOpts, keys ...K) {
+func (q *queue[K]) add(options priorityqueue.AddOpts, keys ...K) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.ctx.Err() != nil {
 		return
 	}
-	if q.PriorityQueue == nil {
-		q.PriorityQueue, q.delayed = priorityqueue.New(q.name, func(o *priorityqueue.Opts[K]) { o.RateLimiter = q.backoff }), sets.New[K]()
+	if q.keys == nil {
+		q.keys, q.delayed = priorityqueue.New(q.name, func(o *priorityqueue.Opts[K]) { o.RateLimiter = q.backoff }), sets.New[K]()
 		close(q.awake)
 		q.use()
 	}
 	if options.After > 0 || options.RateLimited {
 		q.delayed.Insert(keys...)
 	}
-	q.PriorityQueue.AddWithOpts(options, keys...)
+	q.keys.AddWithOpts(options, keys...)
 }
 
-func (q *queue[K]) Forget(key K) { q.backoff.Forget(key) }
-
-func (q *queue[K]) GetWithPriority() (key K, priority int, shutdown bool) {
+// get waits for a key, or for the end of the context. It has one caller at a time.
+func (q *queue[K]) get() (key K, priority int, ok bool) {
 	for q.ctx.Err() == nil {
 		from, awake := q.current()
 		if from == nil {
@@ -79,39 +77,34 @@ func (q *queue[K]) GetWithPriority() (key K, priority int, shutdown bool) {
 			}
 			continue
 		}
-		// A priority queue that is shut down just then says so beside the key that it has handed over.
+		// A priority queue that is shut down just then may have handed over a key all the same.
 		var none K
-		if key, priority, shutdown = from.GetWithPriority(); (!shutdown || key != none) && q.take(from, key, priority) {
-			return key, priority, false
+		if key, priority, _ = from.GetWithPriority(); key != none && q.take(from, key, priority) {
+			return key, priority, true
 		}
 	}
-	return key, priority, true
+	return key, priority, false
 }
 
 // take reports whether a worker may keep a key that it has been handed.
 func (q *queue[K]) take(from priorityqueue.PriorityQueue[K], key K, priority int) bool {
-	if q.ctx.Err() != nil {
-		from.Done(key)
-		q.ShutDown()
-		return false
-	}
 	q.mu.Lock()
-	stale := from != q.PriorityQueue
+	stale := from != q.keys
 	if !stale {
 		q.working++
 		q.delayed.Delete(key)
 	}
 	q.mu.Unlock()
 	if stale { // it fell asleep just then
-		q.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, key)
+		q.add(priorityqueue.AddOpts{Priority: &priority}, key)
 	}
 	return !stale
 }
 
-func (q *queue[K]) Done(key K) {
+func (q *queue[K]) done(key K) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.PriorityQueue.Done(key)
+	q.keys.Done(key)
 	switch q.working--; {
 	case q.working > 0:
 	case q.quiet == nil:
@@ -124,19 +117,18 @@ func (q *queue[K]) Done(key K) {
 func (q *queue[K]) sleep() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.PriorityQueue != nil && q.working == 0 && len(q.delayed) == 0 && q.Len() == 0 {
+	if q.keys != nil && q.working == 0 && len(q.delayed) == 0 && q.keys.Len() == 0 {
 		q.stop()
 	}
 }
 
 func (q *queue[K]) stop() {
-	q.PriorityQueue.ShutDown()
-	q.PriorityQueue, q.delayed, q.awake = nil, nil, make(chan struct{})
+	q.keys.ShutDown()
+	q.keys, q.delayed, q.awake = nil, nil, make(chan struct{})
 }
 
-// ShutDown only has the workers wake each other with the zero key. One that left just as the
-// priority queue handed it a key would block that, and so all other workers, for good.
-func (q *queue[K]) ShutDown() {
+// interrupt wakes get with the zero key. A shutdown could leave the priority queue handing over a key for good.
+func (q *queue[K]) interrupt() {
 	if from, _ := q.current(); from != nil {
 		var zero K
 		from.Add(zero)
@@ -147,7 +139,7 @@ func (q *queue[K]) ShutDown() {
 func (q *queue[K]) close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.PriorityQueue != nil {
+	if q.keys != nil {
 		q.stop()
 	}
 }

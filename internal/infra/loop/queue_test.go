@@ -22,16 +22,16 @@ func (d *dozing) GetWithPriority() (key string, priority int, shutdown bool) {
 func TestKeyThatIsHandedOverAsTheQueueFallsAsleepIsKept(t *testing.T) {
 	q := newQueue[string](t.Context(), "test")
 	defer q.close()
-	q.AddWithOpts(priorityqueue.AddOpts{Priority: new(7)}, "a")
-	first := &dozing{q.PriorityQueue, func() {
+	q.add(priorityqueue.AddOpts{Priority: new(7)}, "a")
+	first := &dozing{q.keys, func() {
 		q.sleep()
-		q.AddWithOpts(priorityqueue.AddOpts{After: time.Minute}, "b") // so that the test ends if the key is lost
+		q.add(priorityqueue.AddOpts{After: time.Minute}, "b") // so that the test ends if the key is lost
 	}}
-	q.PriorityQueue = first
+	q.keys = first
 
-	key, priority, shutdown := q.GetWithPriority()
+	key, priority, ok := q.get()
 
-	if key != "a" || priority != 7 || shutdown || !first.ShuttingDown() {
-		t.Errorf("got %q with priority %d and shutdown %v, from a queue that slept: %v", key, priority, shutdown, first.ShuttingDown())
+	if key != "a" || priority != 7 || !ok || !first.ShuttingDown() {
+		t.Errorf("got %q with priority %d and ok %v, from a queue that slept: %v", key, priority, ok, first.ShuttingDown())
 	}
 }
