@@ -92,8 +92,6 @@ func NewSources(ctx context.Context, hub *kube.Endpoint) *Sources {
 		Value:   s.freeze,
 		Deleted: s.sawDeleted,
 		Rewound: func() { s.Rewound() },
-		// A hub's Secrets are often large, as Helm's are, and few of them are needed.
-		PageSizes: map[schema.GroupKind]int64{{Kind: "Secret"}: 25},
 	})
 	s.In = table.NewIndex(s.Objects, func(key plan.Key, _ *plan.Object) []Scope {
 		scopes := []Scope{{Kind: key.Source.GroupKind()}, {Workspace: key.Source.Workspace, Namespace: key.Source.Namespace}}

@@ -15,11 +15,13 @@ type Fresh[V any] struct {
 }
 
 // Get returns the result of read, or of another caller's.
-func (f *Fresh[V]) Get(read func() (V, error)) (V, error) {
-	called := time.Now()
+func (f *Fresh[V]) Get(read func() (V, error)) (V, error) { return f.Since(time.Now(), read) }
+
+// Since is Get for a caller whom any read will do that began after a time.
+func (f *Fresh[V]) Since(earliest time.Time, read func() (V, error)) (V, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !f.began.After(called) {
+	if !f.began.After(earliest) {
 		f.began = time.Now()
 		f.value, f.err = read()
 	}

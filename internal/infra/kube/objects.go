@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -50,25 +51,23 @@ func (o objects) Patch(ctx context.Context, name string, how types.PatchType, pa
 }
 
 func (o objects) List(ctx context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	obj, err := objectIn(o.address(o.client.Get(), &options).Do(ctx))
+	result := o.address(o.client.Get(), &options).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	body, _ := result.Raw()
+	items := []unstructured.Unstructured{}
+	list, err := readList(bytes.NewReader(body), func(item *unstructured.Unstructured) { items = append(items, *item) })
 	if err != nil {
 		return nil, err
 	}
-	kind, isList := strings.CutSuffix(obj.GetKind(), "List")
-	if !isList && !obj.IsList() {
-		return nil, errNoObject
-	}
-	list, err := obj.ToList()
-	if err != nil {
-		return nil, err
-	}
-	delete(list.Object, "items")
-	for _, item := range list.Items {
-		if item.GetKind() == "" { // those of a built-in kind have none
-			item.SetKind(kind)
-			item.SetAPIVersion(list.GetAPIVersion())
+	for i := range items {
+		if items[i].GetKind() == "" {
+			items[i].SetKind(strings.TrimSuffix(list.GetKind(), "List"))
+			items[i].SetAPIVersion(list.GetAPIVersion())
 		}
 	}
+	list.Items = items
 	return list, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
@@ -72,11 +73,35 @@ func TestObjectsAsksAndAnswersAsTheDynamicClient(t *testing.T) {
 }
 
 func TestWhatIsNoListIsNotTakenForAnEmptyOne(t *testing.T) {
-	for _, body := range []string{``, `{}`, `null`, `<html>`, `{"items": []}`, `{"kind": "Status"}`, `{"kind": "DeploymentList", "items": [{}`, `{"kind": "DeploymentList", "items": [1]}`} {
+	for _, body := range []string{``, `{}`, `null`, `<html>`, `{"items": []}`, `{"kind": "Status"}`, `{"kind": "DeploymentList", "items": [{}`, `{"kind": "DeploymentList", "items": [1]}`, `{"kind": "DeploymentList", "items": {}}`, `{"kind": "DeploymentList", "items": [null]}`} {
 		g := NewWithT(t)
-		_, err := (&canned{code: 200, body: body}).endpoint(g).Objects(deployments, "").List(t.Context(), metav1.ListOptions{})
+		e := (&canned{code: 200, body: body}).endpoint(g)
+		_, err := e.Objects(deployments, "").List(t.Context(), metav1.ListOptions{})
+		g.Expect(err).To(HaveOccurred(), body)
+		_, err = e.Scan(t.Context(), deployments, "", metav1.ListOptions{}, func(*unstructured.Unstructured) {})
 		g.Expect(err).To(HaveOccurred(), body)
 	}
+}
+
+func TestAListThatIsCutAnywhereIsAnError(t *testing.T) {
+	const whole = `{"kind": "DeploymentList", "items": [{"spec": {}}, {"spec": {"replicas": 12}}], "metadata": {"continue": "z"}}`
+	for end := range len(whole) {
+		_, err := readList(strings.NewReader(whole[:end]), func(*unstructured.Unstructured) {})
+		NewWithT(t).Expect(err).To(HaveOccurred(), whole[:end])
+	}
+}
+
+func TestAnItemIsHandedOverBeforeTheNextIsRead(t *testing.T) {
+	g := NewWithT(t)
+	rest, read := strings.NewReader(`, {"size": 2}], "kind": "WidgetList", "metadata": {"resourceVersion": "7"}}`), map[any]bool{}
+
+	list, err := readList(io.MultiReader(strings.NewReader(`{"items": [{"size": 1}`), rest), func(item *unstructured.Unstructured) {
+		read[item.Object["size"]] = rest.Len() == 0
+	})
+
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(read).To(Equal(map[any]bool{int64(1): false, int64(2): true}))
+	g.Expect(list.GetResourceVersion()).To(Equal("7"))
 }
 
 func TestAWatchEndsWithItsCause(t *testing.T) {

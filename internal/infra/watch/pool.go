@@ -68,8 +68,6 @@ type Options[K comparable, V any] struct {
 	LabelSelector string
 	// AnyVersion reads a kind at another version when the one asked for is not served.
 	AnyVersion bool
-	// PageSizes has the kinds that are listed in smaller pages than usual. A page is in memory whole, however little is kept of it.
-	PageSizes map[schema.GroupKind]int64
 	// Turns, if set, bounds the lists of several pools together.
 	Turns Turns
 	// Deleted, if set, is told of an object that was seen being deleted, before its row goes.

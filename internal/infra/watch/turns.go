@@ -13,7 +13,7 @@ const (
 	longestTurn = 10 * time.Second
 )
 
-// Turns has room for as many lists as it has capacity. A page takes megabytes while it is read,
+// Turns has room for as many lists as it has capacity. A list takes megabytes until it has been read,
 // and after a restart every watch of every target would read one at once.
 type Turns chan struct{}
 

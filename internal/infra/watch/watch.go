@@ -12,10 +12,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/wait"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/ptr"
 
 	"syncset.dev/syncset/internal/infra/kube"
@@ -181,31 +181,27 @@ func (w *watch[K, V]) relist(ctx context.Context, endpoint *kube.Endpoint, resou
 		defer w.pool.share.take(ctx)()
 		defer shared.take(ctx)()
 	}
-	rows, version, err := w.list(ctx, endpoint.Objects(resource, w.namespace), resource)
+	rows, version, err := w.list(ctx, endpoint, resource)
 	if err == nil {
 		w.replace(rows, version)
 	}
 	return version, err
 }
 
-// list reads a consistent snapshot, and keeps only the rows of each page.
-func (w *watch[K, V]) list(ctx context.Context, objects dynamic.ResourceInterface, resource kube.Resource) (map[K]row[V], string, error) {
+// list reads a consistent snapshot, and keeps only the row of each object.
+func (w *watch[K, V]) list(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource) (map[K]row[V], string, error) {
 	rows := map[K]row[V]{}
 	options := w.listOptions()
 	options.Limit = pageSize
-	if size := w.pool.options.PageSizes[resource.GroupKind()]; size > 0 {
-		options.Limit = size
-	}
 	for {
 		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
-		page, err := objects.List(pageCtx, options)
+		page, err := endpoint.Scan(pageCtx, resource, w.namespace, options, func(obj *unstructured.Unstructured) {
+			key, row := w.convert(obj, resource)
+			rows[key] = row
+		})
 		cancel()
 		if err != nil {
 			return nil, "", err
-		}
-		for i := range page.Items {
-			key, row := w.convert(&page.Items[i], resource)
-			rows[key] = row
 		}
 		if options.Continue = page.GetContinue(); options.Continue == "" {
 			return rows, page.GetResourceVersion(), nil

@@ -13,7 +13,6 @@ import (
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 
@@ -108,19 +107,6 @@ func TestAWatchListsEveryPageAndThenFollows(t *testing.T) {
 
 		w.Expect(rows(w.pool.Objects)).To(And(HaveLen(301), HaveKeyWithValue("a", "red"), HaveKeyWithValue("b", "green")))
 		w.Expect(w.server.asked()).To(HaveExactElements("list", "list", "watch from 300"))
-	})
-}
-
-func TestAKindMayHaveSmallerPages(t *testing.T) {
-	inWorld(t, func(w *world) {
-		for i := range 4 {
-			w.server.set(fmt.Sprint("w", i), "grey")
-		}
-		w.options.PageSizes = map[schema.GroupKind]int64{widgets.GroupKind(): 2}
-		w.start(all)
-
-		w.Expect(rows(w.pool.Objects)).To(HaveLen(5))
-		w.Expect(w.server.asked()).To(HaveExactElements("list", "list", "list", "watch from 5"))
 	})
 }
 
