@@ -120,7 +120,7 @@ func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
 	h.wireSources(ctx)
 	h.wireTenants(ctx)
 	h.wireCoordination(ctx, leases)
-	inventories.Follow(ctx, h.tallyDelay)
+	inventories.Follow(ctx, func() time.Duration { return h.tallyDelay() + h.rules.Slack() })
 	return h
 }
 

@@ -217,7 +217,7 @@ func (h *hub) wireResults(ctx context.Context, c *state.Cluster, turns loop.Loop
 		if change.Has && change.New.Ticket != nil && (!change.Had || !ptr.Equal(change.Old.Ticket, change.New.Ticket)) {
 			turns.Postpone(change.New.Ticket.Set, burstDelay)
 		}
-		h.inventory.Postpone(c.Name, delay+c.Results.Slack())
+		h.inventory.Postpone(c.Name, delay+c.Results.Slack()+h.rules.Slack())
 	})
 	c.Git.Files.Subscribe(ctx, func(change table.Change[inventory.ID, review.File]) { c.Queue.AddBulk(change.Key) })
 	c.Git.State.Subscribe(ctx, func(change table.Change[struct{}, *review.State]) {

@@ -75,7 +75,7 @@ func (h *hub) wakeTargetsOf(set *plan.Set) {
 	}
 	for _, on := range h.clusters.Values() {
 		if t := on.Target(); t == nil || set.Err != nil || set.Matches(t) || on.MayHaveCopies(set) {
-			h.inventory.Add(on.Name)
+			h.inventory.AddAfter(on.Name, h.rules.Slack())
 		}
 		if reachesOthers(set) {
 			on.WakeUnwanted()

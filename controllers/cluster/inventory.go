@@ -41,7 +41,7 @@ type Inventories struct {
 
 	waiting state.Checkpoints[string]
 	edits   edits
-	// resting has, for a target with many problems, the time until which they are not listed again.
+	// resting has, for a target with many problems or unwanted copies, the time until which they are not listed again.
 	resting sync.Map
 	// finished has the UID of a SyncTarget that was let go, until the cache knows that too.
 	finished sync.Map
@@ -140,7 +140,7 @@ func (r *Inventories) write(ctx context.Context, c *state.Cluster, stored, next 
 }
 
 func (r *Inventories) recheck(c *state.Cluster) {
-	r.Queue.Remind(c.Name, max(state.Recheck, time.Duration(r.Clusters.Len())*recheckEach)+c.Results.Slack())
+	r.Queue.Remind(c.Name, max(state.Recheck, time.Duration(r.Clusters.Len())*recheckEach)+c.Results.Slack()+r.Rules.Slack())
 }
 
 // following reports whether the caches follow all that the hub serves.

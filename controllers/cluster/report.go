@@ -43,7 +43,7 @@ func (r *Inventories) report(c *state.Cluster, next *v1alpha1.Inventory, complet
 	problems := c.Results.List(state.Problems)
 	r.reportHolds(c, next, complete)
 	listProblems(status, problems, c.Results.KindsUnderWay())
-	r.rest(c.Name, len(problems))
+	r.rest(c.Name, max(len(problems), c.Results.Flagged.Len(state.Unwanted)))
 	health, words := state.Verdict(total)
 	why := problem.Problem{Message: words}
 	if len(problems) > 0 {

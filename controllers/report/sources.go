@@ -55,11 +55,12 @@ func (r *Sources) Init() *Sources {
 // Reconcile reports on one source.
 func (r *Sources) Reconcile(ctx context.Context, source inventory.Source) error {
 	p, sure := r.Plans.Sure(source, r.Progress)
-	if !sure {
-		r.Queue.Remind(source, state.Recheck)
+	stored := r.API.View(source)
+	// Until its plan brings us back, a source that has left nothing behind has nothing to wait for.
+	if _, deleted := r.Sources.SeenDeleted.Get(source); !sure && (stored != nil || deleted) {
+		r.Queue.Poll(source, state.SourceGap)
 		return nil
 	}
-	stored := r.API.View(source)
 	if p == nil {
 		r.forget(source)
 	} else if site := r.Sources.SiteOf(p.Key); !hasStatus(site.Resource) {

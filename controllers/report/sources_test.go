@@ -46,6 +46,18 @@ func TestAViewSaysWhatATargetHasOfThePresentSource(t *testing.T) {
 	}
 }
 
+func TestASeenDeletionOutlastsThePlansThatAreDue(t *testing.T) {
+	g, h := NewWithT(t), synced(t)
+	h.Delete(web)
+	h.Plan(web)
+	h.On("eu").Copies.Objects.Delete(web.ID)
+	h.Progress.Planning.Add(inventory.Source{ID: inventory.ID{Name: "referrer"}})
+
+	g.Expect(sources(t, h).Reconcile(t.Context(), web)).To(Succeed())
+
+	g.Expect(h.Sources.SeenDeleted.Keys()).To(ConsistOf(web))
+}
+
 func TestAViewAndASeenDeletionGoWithTheLastCopy(t *testing.T) {
 	g, h := NewWithT(t), synced(t)
 	r, view := sources(t, h), &v1alpha1.SyncView{}

@@ -5,11 +5,9 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
@@ -39,27 +37,6 @@ type SyncSets struct {
 	Finalized func(set *plan.Set, recorded []v1alpha1.ExportedKind, planned bool) []v1alpha1.ExportedKind
 
 	waiting state.Checkpoints[string]
-	// polling has the sets that are to be looked at again.
-	polling   sets.Set[string]
-	pollingMu sync.Mutex
-}
-
-// setsPerRecheck is how many sets are looked at again in the time of one state.Recheck.
-const setsPerRecheck = 10
-
-// poll has a set looked at again, or no longer. Each waits the longer the more there are, so that waiting has a bounded cost.
-func (r *SyncSets) poll(name string, again bool) {
-	r.pollingMu.Lock()
-	defer r.pollingMu.Unlock()
-	if !again {
-		r.polling.Delete(name)
-		return
-	}
-	if r.polling == nil {
-		r.polling = sets.New[string]()
-	}
-	r.polling.Insert(name)
-	r.Queue.Remind(name, max(state.Recheck, state.Recheck*time.Duration(len(r.polling))/setsPerRecheck))
 }
 
 // Reconcile reports on one SyncSet.
@@ -68,7 +45,6 @@ func (r *SyncSets) Reconcile(ctx context.Context, name string) error {
 	set, ok := r.Rules.Sets.Get(name)
 	if obj == nil || !ok || !set.Is(obj) {
 		r.waiting.Forget(name)
-		r.poll(name, false)
 		return nil
 	}
 	planned := r.waiting.Reached(name, r.Progress.PlannedOf(r.Rules, name)) && !r.Plans.Defers(name)
@@ -105,7 +81,9 @@ func (r *SyncSets) Reconcile(ctx context.Context, name string) error {
 		}
 		ready = false
 	}
-	r.poll(name, !upToDate || set.Deleting())
+	if !upToDate || set.Deleting() {
+		r.Queue.Poll(name, state.SetGap)
+	}
 	news := readyNews{stored: obj.Status.Conditions, generation: obj.Generation, upToDate: upToDate, warm: warm, recounted: !slices.Equal(obj.Status.Targets, status.Targets)}
 	news.tell(conditions, ready, why)
 	r.reportSchemas(set, conditions)

@@ -40,7 +40,7 @@ func (rr *Returner) remove(ctx context.Context, source inventory.Source) error {
 		return nil
 	}
 	if _, sure := rr.Plans.Sure(source, rr.Progress); !sure {
-		rr.Queue.Remind(source, state.Recheck)
+		rr.Queue.Poll(source, state.SourceGap)
 		return nil
 	}
 	p, err := plan.Make(source, rr.Live.World(ctx))

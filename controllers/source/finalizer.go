@@ -45,7 +45,7 @@ func (f *Finalizer) Reconcile(ctx context.Context, source inventory.Source) erro
 		wanted = has || !obj.Terminating && site.Binds() && f.isRecorded(p.Members[0].Set.Name, obj.Key)
 	case !has:
 	case !sure:
-		f.Queue.Remind(source, state.Recheck)
+		f.Queue.Poll(source, state.SourceGap)
 		return nil
 	case obj.Terminating:
 		if wanted = f.outlives(obj); wanted {

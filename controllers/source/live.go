@@ -38,6 +38,8 @@ type Live struct {
 	targets  shared[string, *plan.Target]
 	tenants  shared[string, map[string]bool]
 	served   shared[schema.GroupVersionKind, struct{}]
+	// teardowns has a *kube.Fresh[bool] for each of our resources.
+	teardowns sync.Map
 }
 
 // shared has a kube.Fresh for each key, for as long as someone reads through it.

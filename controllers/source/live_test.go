@@ -2,10 +2,12 @@ package source
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/controllers/state/statetest"
@@ -95,6 +97,28 @@ func TestADeletionHoldsTheCopiesUnlessItsCRDIsKnownToStay(t *testing.T) {
 			NewWithT(t).Expect(live.Explain(t.Context(), h.API.SyncSets.Deletions, "syncsets", obj).Holds()).To(Equal(tc.holds))
 		})
 	}
+}
+
+func TestOnlyDeletionsThatAreAskedAboutAgainShareAnAnswer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewWithT(t)
+		h, live := setUp(t)
+		holds := func(name string) bool {
+			time.Sleep(time.Millisecond)
+			obj := &metav1.ObjectMeta{Name: name, UID: types.UID(name), DeletionTimestamp: new(metav1.Now())}
+			return live.Explain(t.Context(), h.API.SyncSets.Deletions, "syncsets", obj).Holds()
+		}
+		g.Expect([]bool{holds("a"), holds("b")}).To(HaveEach(false))
+		time.Sleep(state.AskAgainAfter)
+		g.Expect(holds("a")).To(BeFalse())
+
+		h.Client.CRDsDeleted = new(metav1.Now())
+
+		g.Expect(holds("b")).To(BeFalse(), "it has asked by itself")
+		g.Expect(holds("new")).To(BeTrue(), "it has taken an answer from before its deletion")
+		time.Sleep(state.AskAgainAfter)
+		g.Expect([]bool{holds("a"), holds("b")}).To(HaveEach(true))
+	})
 }
 
 func TestADeletedSourceIsKeptWhileItMayHaveACopy(t *testing.T) {

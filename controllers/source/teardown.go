@@ -16,6 +16,9 @@ import (
 	"syncset.dev/syncset/internal/infra/table"
 )
 
+// answerServes is how long one answer serves all deletions whose cause is asked again, of which there may be thousands.
+const answerServes = time.Second
+
 // +kubebuilder:rbac:groups=apis.kcp.io,resources=apibindings,verbs=list
 
 // Explain implements state.Teardown. The object itself looks the same whatever the cause of its deletion.
@@ -32,8 +35,13 @@ func (l *Live) Explain(ctx context.Context, known table.Table[string, state.Dele
 		return last
 	}
 	next := state.Deletion{UID: obj.GetUID(), Asked: time.Now()}
+	unknown, earliest := last.UID == "" || last.Doubt != nil, next.Asked
+	if !unknown {
+		earliest = earliest.Add(-answerServes)
+	}
+	stored, _ := l.teardowns.LoadOrStore(plural, &kube.Fresh[bool]{})
 	var err error
-	if next.Teardown, err = l.tornDown(ctx, plural); err != nil && (last.UID == "" || last.Doubt != nil) {
+	if next.Teardown, err = stored.(*kube.Fresh[bool]).Since(earliest, func() (bool, error) { return l.tornDown(ctx, plural) }); err != nil && unknown {
 		next.Doubt = fmt.Errorf("its deletion is held, since it may be going with its CRD, binding or workspace: %w", err)
 	}
 	known.Set(obj.GetName(), next)

@@ -14,6 +14,7 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/internal/infra/watch"
 )
 
@@ -37,7 +38,10 @@ func (h *Hub) Variable() map[string]any { return map[string]any{"name": h.Cluste
 func (h *Hub) Finalizer() string { return v1alpha1.FinalizerPrefix + string(h.ID) }
 
 // Recheck is how soon a reconciler looks again at work that is still under way.
-const Recheck = 100 * time.Millisecond
+const Recheck = loop.PollInterval
+
+// SourceGap and SetGap are the least time between two such looks at any sources, or at any SyncSets.
+const SourceGap, SetGap = 500 * time.Microsecond, 10 * time.Millisecond
 
 // Older reports whether resourceVersion a is known to be before b.
 func Older(a, b string) bool {

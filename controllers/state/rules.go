@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -64,6 +65,9 @@ func (r *Rules) SortedSets() []*plan.Set { return r.sets.values() }
 
 // SortedTargets returns the targets by name. The slice is shared, so never change it.
 func (r *Rules) SortedTargets() []*plan.Target { return r.targets.values() }
+
+// Slack is added to the interval of whatever looks at all sets, so that this takes a fixed share of the CPU.
+func (r *Rules) Slack() time.Duration { return time.Duration(r.Sets.Len()) * time.Millisecond }
 
 // AnySet reports whether one of the sets passes a test.
 func (r *Rules) AnySet(test func(*plan.Set) bool) bool {

@@ -68,7 +68,7 @@ type Teardown interface {
 }
 
 // AskAgainAfter is how long the cause of a deletion stands. One that drags on may be overtaken by a teardown.
-const AskAgainAfter = 5 * time.Second
+const AskAgainAfter = 4 * time.Second
 
 // Events tells people what has happened. The problem's reason is the event's.
 type Events interface {

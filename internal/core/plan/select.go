@@ -155,6 +155,9 @@ func (m *maker) match(sets []*Set, source inventory.Source, read func(Key) (*ver
 					return nil, err
 				}
 			}
+			if !rule.selection.mayReach(source.Namespace) {
+				continue
+			}
 			found := match{version: v, set: set, rule: rule}
 			if selected, err := m.selects(&found); err != nil {
 				return nil, err

@@ -68,6 +68,11 @@ func (s selection) selects(obj *Object, read Reader) (bool, error) {
 	return found != nil && s.namespaceSelector.Matches(found.Labels), err
 }
 
+// mayReach is as much of selects as an object's namespace tells, if it has one.
+func (s selection) mayReach(namespace string) bool {
+	return namespace == "" || s.reaches(namespace)
+}
+
 // reaches leaves the system's namespaces to those who name them: one of them holds every kubeconfig.
 func (s selection) reaches(namespace string) bool {
 	if len(s.namespaces) > 0 {

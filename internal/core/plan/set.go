@@ -227,7 +227,7 @@ func (s *Set) mayReach(source inventory.Source) bool {
 		if len(r.Namespaces) == 0 && r.NamespaceSelector == nil {
 			in.namespaces = s.Spec.Source.Namespaces
 		}
-		return GVK(r.Kind).GroupKind() == source.GroupKind() && (source.Namespace == "" || in.reaches(source.Namespace))
+		return GVK(r.Kind).GroupKind() == source.GroupKind() && in.mayReach(source.Namespace)
 	})
 }
 

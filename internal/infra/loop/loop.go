@@ -48,6 +48,8 @@ type Loop[K comparable] interface {
 	Postpone(key K, delay time.Duration)
 	// Remind enqueues a key later. The loop counts as idle meanwhile.
 	Remind(key K, delay time.Duration)
+	// Poll is Remind after PollInterval, or after gap for each key that the queue delays, if that is longer. Waiting so has a bounded cost.
+	Poll(key K, gap time.Duration)
 	// Busy reports whether one of a flow's keys of the class was added and has not been reconciled since.
 	// A key that awaits a retry has been.
 	Busy(flow string, class int) bool
@@ -105,6 +107,9 @@ type flowClass struct {
 	flow  string
 	class int
 }
+
+// PollInterval is how soon a reconciler looks again at work that is still under way.
+const PollInterval = 100 * time.Millisecond
 
 // fairShare is how many keys a flow may have waiting before they give way.
 const fairShare = 16
@@ -179,6 +184,10 @@ func (l *loop[K]) Postpone(key K, delay time.Duration) { l.add(handler.LowPriori
 
 func (l *loop[K]) Remind(key K, delay time.Duration) {
 	l.queue.add(priorityqueue.AddOpts{After: delay}, unique.Make(key))
+}
+
+func (l *loop[K]) Poll(key K, gap time.Duration) {
+	l.Remind(key, max(PollInterval, time.Duration(l.queue.delays())*gap))
 }
 
 func (l *loop[K]) Busy(flow string, class int) bool {

@@ -133,6 +133,32 @@ func TestPostponedKeysAreBusyAndRemindersAreNot(t *testing.T) {
 	})
 }
 
+func TestPollingSlowsDownWithTheNumberOfKeys(t *testing.T) {
+	for keys, want := range map[int]int64{1: 100, 5: 500, 1000: 1000} {
+		synctest.Test(t, func(t *testing.T) {
+			var looks atomic.Int64
+			var l loop.Loop[int]
+			l = loop.New(t.Context(), loop.Options[int]{Name: "test"}, func(_ context.Context, key int) error {
+				looks.Add(1)
+				l.Poll(key, 10*time.Millisecond)
+				return nil
+			})
+			for key := range keys {
+				l.Add(key + 1)
+			}
+			go l.Run(t.Context())
+			time.Sleep(time.Minute)
+
+			before := looks.Load()
+			time.Sleep(10 * time.Second)
+
+			if got := looks.Load() - before; got < want*9/10 || got > want*11/10 {
+				t.Errorf("%d keys were looked at %d times in ten seconds, want %d", keys, got, want)
+			}
+		})
+	}
+}
+
 func TestFailuresAreRetriedAndOnlySurprisesLogged(t *testing.T) {
 	for name, tc := range map[string]struct {
 		err    error
