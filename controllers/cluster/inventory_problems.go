@@ -18,14 +18,14 @@ const (
 	maxMoreProblems = 256 << 10
 	// ampleStatus is the size beyond which the further problems give way to the rest. etcd's limit is twice as much.
 	ampleStatus = 768 << 10
-	// Packing more than manyProblems at each change of one would keep a core busy, so a rest of restEach for each follows.
-	manyProblems = 200
-	restEach     = 100 * time.Microsecond
+	// Going through more than manyRows of problems or unwanted copies at each change would keep a core busy, so a rest of restEach for each follows.
+	manyRows = 200
+	restEach = 100 * time.Microsecond
 )
 
-func (r *Inventories) rest(name string, problems int) {
-	if problems > manyProblems {
-		r.resting.Store(name, time.Now().Add(time.Duration(problems)*restEach))
+func (r *Inventories) rest(name string, rows int) {
+	if rows > manyRows {
+		r.resting.Store(name, time.Now().Add(time.Duration(rows)*restEach))
 	}
 }
 

@@ -164,7 +164,7 @@ func (r *Inventories) recordOrphans(c *state.Cluster, obj *v1alpha1.SyncTarget, 
 // recordMoves counts the unwanted copies that have a replacement. After a restart, that looks like a copy that another target had anyway.
 func recordMoves(c *state.Cluster, next *v1alpha1.Inventory, complete bool) {
 	moving := map[string]int32{}
-	for _, id := range c.Drops.Keys() {
+	for _, id := range c.Drops.Replaced.Keys(true) {
 		if d, _ := c.DropOf(id); d.Cause == prune.Replaced && c.Rendered(id) == nil {
 			moving[d.Set]++
 		}

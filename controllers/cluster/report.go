@@ -63,19 +63,20 @@ func (r *Inventories) reportHolds(c *state.Cluster, next *v1alpha1.Inventory, co
 		}
 		return &holds[i]
 	}
-	unwanted, left := slices.SortedFunc(c.Results.Each(state.Unwanted), func(a, b state.Row) int { return a.ID.Compare(b.ID) }), sets.New[types.UID]()
-	stored, listed := holdsByUID(next.Status.Holds), 0
-	for _, row := range unwanted {
-		decision := row.NeedsConfirmation
-		if decision == nil && (row.Pending || row.Undecided) {
-			decision = stored[row.UID] // `syncset prune` must find it while it is judged again
+	unwanted, left := slices.Collect(c.Results.Each(state.Unwanted)), sets.New[types.UID]()
+	stored := holdsByUID(next.Status.Holds)
+	decisionOf := func(row state.Row) *prune.Decision {
+		if row.NeedsConfirmation == nil && (row.Pending || row.Undecided) {
+			return stored[row.UID] // `syncset prune` must find it while it is judged again
 		}
-		if decision == nil {
-			continue
-		}
+		return row.NeedsConfirmation
+	}
+	held := slices.DeleteFunc(slices.Clone(unwanted), func(row state.Row) bool { return decisionOf(row) == nil })
+	slices.SortFunc(held, func(a, b state.Row) int { return a.ID.Compare(b.ID) })
+	for i, row := range held {
+		decision := decisionOf(row)
 		h := hold(decision.Hold, decision.SyncSet)
-		h.Count++
-		if listed++; listed <= maxHeldCopies {
+		if h.Count++; i < maxHeldCopies {
 			h.Copies = append(h.Copies, v1alpha1.HeldCopy{Object: row.ID.String(), UID: row.UID})
 		}
 	}

@@ -56,9 +56,12 @@ func (r *Sources) Init() *Sources {
 func (r *Sources) Reconcile(ctx context.Context, source inventory.Source) error {
 	p, sure := r.Plans.Sure(source, r.Progress)
 	stored := r.API.View(source)
-	// Until its plan brings us back, a source that has left nothing behind has nothing to wait for.
-	if _, deleted := r.Sources.SeenDeleted.Get(source); !sure && (stored != nil || deleted) {
-		r.Queue.Poll(source, state.SourceGap)
+	if !sure {
+		if _, deleted := r.Sources.SeenDeleted.Get(source); stored != nil || deleted {
+			r.Queue.Poll(source, state.SourceGap)
+		} else { // only a plan, or its deletion, would give us more to do, and each brings us back
+			r.forgetReports(source)
+		}
 		return nil
 	}
 	if p == nil {
@@ -150,12 +153,16 @@ func (r *Sources) warnWithoutStatus(p *plan.Plan, site state.Site) {
 
 // forget drops what is remembered of a source that has no plan, and the rest once it has no copy either.
 func (r *Sources) forget(source inventory.Source) {
-	r.attempts.Delete(source)
-	r.grace.forget(source)
-	r.Events.warnings.Delete(source)
+	r.forgetReports(source)
 	if !slices.ContainsFunc(r.Clusters.Values(), func(c *state.Cluster) bool { return c.CopiesOf.Has(source) }) {
 		r.Sources.SeenDeleted.Delete(source)
 	}
+}
+
+func (r *Sources) forgetReports(source inventory.Source) {
+	r.attempts.Delete(source)
+	r.grace.forget(source)
+	r.Events.warnings.Delete(source)
 }
 
 var errNotYet = errors.New("the source's watch or plan will bring us back")

@@ -26,6 +26,8 @@ type Drop struct {
 type Drops struct {
 	table.Table[inventory.ID, Drop]
 	By table.Index[inventory.Source, inventory.ID]
+	// Replaced has, under true, those that were noted as replaced. Only DropOf says whether they still are.
+	Replaced table.Index[bool, inventory.ID]
 	// Changes counts those that make a batch incomplete.
 	Changes atomic.Int64
 	// Rewound is true from a restore of the hub's storage until every unwanted copy has been judged.
@@ -37,6 +39,7 @@ type Drops struct {
 func newDrops() *Drops {
 	d := &Drops{Table: table.New[inventory.ID, Drop](nil), Outgrew: func(string) bool { return false }}
 	d.By = table.NewIndex(d.Table, func(_ inventory.ID, drop Drop) []inventory.Source { return []inventory.Source{drop.By} })
+	d.Replaced = table.NewIndex(d.Table, func(_ inventory.ID, drop Drop) []bool { return only(drop.Cause == prune.Replaced, true) })
 	return d
 }
 

@@ -40,7 +40,7 @@ func (h *Hub) Finalizer() string { return v1alpha1.FinalizerPrefix + string(h.ID
 // Recheck is how soon a reconciler looks again at work that is still under way.
 const Recheck = loop.PollInterval
 
-// SourceGap and SetGap are the least time between two such looks at any sources, or at any SyncSets.
+// SourceGap and SetGap are the average time between two such looks at one workspace's sources, or at SyncSets, while many wait.
 const SourceGap, SetGap = 500 * time.Microsecond, 10 * time.Millisecond
 
 // Older reports whether resourceVersion a is known to be before b.

@@ -67,7 +67,8 @@ type Teardown interface {
 	Explain(ctx context.Context, known table.Table[string, Deletion], plural string, obj metav1.Object) Deletion
 }
 
-// AskAgainAfter is how long the cause of a deletion stands. One that drags on may be overtaken by a teardown.
+// AskAgainAfter is how soon the cause of a deletion is asked again, since one that drags on may be overtaken by a teardown.
+// The answer may then be a second old, so none stands for more than five.
 const AskAgainAfter = 4 * time.Second
 
 // Events tells people what has happened. The problem's reason is the event's.

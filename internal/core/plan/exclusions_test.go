@@ -156,6 +156,17 @@ func TestAnObjectWhoseOwnerTravelsIsNoSource(t *testing.T) {
 	}
 }
 
+func TestAnOwnerWithoutANamespaceTravelsWhereverItsObjectsAre(t *testing.T) {
+	h := newHub(t, onUS+`resources: [{apiVersion: batch/v1, kind: Job, namespaces: [kube-system]}]`,
+		onUS+`resources: [{apiVersion: example.com/v1, kind: Network, selector: {matchLabels: {a: b}}}]`)
+	owner := object(t, "example.com/v1 Network /main", "labels: {a: b}")
+	h.Find = func(plan.Key, string) ([]*plan.Object, error) { return []*plan.Object{plan.NewObject(owner)}, nil }
+
+	p := h.plan(object(t, "batch/v1 Job kube-system/run", `ownerReferences: [{apiVersion: example.com/v1, kind: Network, name: main, uid: main, controller: true}]`))
+
+	NewWithT(t).Expect(p.Outputs).To(BeEmpty())
+}
+
 func TestInstructionsBindAnObjectHoweverItTravels(t *testing.T) {
 	const accounts = `resources: [{apiVersion: v1, kind: ServiceAccount, dependencies: false, `
 	instructed := &v1alpha1.Instructions{Targets: []v1alpha1.TargetInstruction{

@@ -155,7 +155,7 @@ func (m *maker) match(sets []*Set, source inventory.Source, read func(Key) (*ver
 					return nil, err
 				}
 			}
-			if !rule.selection.mayReach(source.Namespace) {
+			if v.Object == nil || !rule.selection.mayReach(v.Source.Namespace) {
 				continue
 			}
 			found := match{version: v, set: set, rule: rule}
@@ -172,7 +172,7 @@ func (m *maker) match(sets []*Set, source inventory.Source, read func(Key) (*ver
 
 // selects completes a match. It says yes when in doubt.
 func (m *maker) selects(found *match) (bool, error) {
-	if found.Object == nil || m.stays(found.Object) {
+	if m.stays(found.Object) {
 		return false, nil
 	}
 	rule := found.rule

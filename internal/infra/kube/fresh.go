@@ -5,8 +5,7 @@ import (
 	"time"
 )
 
-// Fresh lets concurrent callers share a live read without giving any of them an old answer:
-// each gets the result of a read that began after its call.
+// Fresh lets concurrent callers share a live read without giving any of them an old answer.
 type Fresh[V any] struct {
 	mu    sync.Mutex
 	began time.Time
@@ -14,7 +13,7 @@ type Fresh[V any] struct {
 	err   error
 }
 
-// Get returns the result of read, or of another caller's.
+// Get returns the result of read, or of another caller's that began after this call.
 func (f *Fresh[V]) Get(read func() (V, error)) (V, error) { return f.Since(time.Now(), read) }
 
 // Since is Get for a caller whom any read will do that began after a time.

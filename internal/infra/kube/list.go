@@ -31,49 +31,53 @@ func (e *Endpoint) Scan(ctx context.Context, r Resource, namespace string, optio
 
 // readList passes on the items of a list, and returns the rest of it.
 func readList(body io.Reader, each func(*unstructured.Unstructured)) (*unstructured.UnstructuredList, error) {
-	decoder, list, hasItems := json.NewDecoderCaseSensitivePreserveInts(body), &unstructured.UnstructuredList{Object: map[string]any{}}, false
-	err := members(decoder, '{', func() error {
-		token, err := decoder.Token()
-		if err != nil {
-			return err
+	decoder, list := json.NewDecoderCaseSensitivePreserveInts(body), &unstructured.UnstructuredList{Object: map[string]any{}}
+	readItem := func() error {
+		item := &unstructured.Unstructured{}
+		if err := decoder.Decode(&item.Object); err != nil || item.Object == nil {
+			return cmp.Or(err, errNoObject)
 		}
-		name, _ := token.(string)
-		if name != "items" {
+		each(item)
+		return nil
+	}
+	var hasItems bool
+	_, err := members(decoder, '{', func() error {
+		token, err := decoder.Token()
+		switch name, _ := token.(string); {
+		case err != nil:
+		case name == "items":
+			hasItems, err = members(decoder, '[', readItem)
+		default:
 			var value any
 			err = decoder.Decode(&value)
 			list.Object[name] = value
-			return err
 		}
-		hasItems = true
-		return members(decoder, '[', func() error {
-			item := &unstructured.Unstructured{}
-			if err := decoder.Decode(&item.Object); err != nil || item.Object == nil {
-				return cmp.Or(err, errNoObject)
-			}
-			each(item)
-			return nil
-		})
+		return err
 	})
-	if syntax, _ := json.SyntaxErrorOffset(err); syntax || errors.Is(err, io.EOF) || err == nil && (list.GetKind() == "" || !hasItems && !strings.HasSuffix(list.GetKind(), "List")) {
+	if syntax, _ := json.SyntaxErrorOffset(err); err != nil && !syntax && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	_, end := decoder.Token()
+	if err != nil || !errors.Is(end, io.EOF) || list.GetKind() == "" || !hasItems && !strings.HasSuffix(list.GetKind(), "List") {
 		return nil, errNoObject
 	}
-	return list, err
+	return list, nil
 }
 
-// members calls read for each member of the object or the array that comes next. null has none.
-func members(decoder json.Decoder, open gojson.Delim, read func() error) error {
+// members calls read for each member of the object or the array that comes next. null is not found.
+func members(decoder json.Decoder, open gojson.Delim, read func() error) (found bool, err error) {
 	token, err := decoder.Token()
 	if err != nil || token == nil {
-		return err
+		return false, err
 	}
 	if token != open {
-		return errNoObject
+		return false, errNoObject
 	}
 	for decoder.More() {
 		if err := read(); err != nil {
-			return err
+			return true, err
 		}
 	}
 	_, err = decoder.Token()
-	return err
+	return true, err
 }

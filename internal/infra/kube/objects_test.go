@@ -73,7 +73,10 @@ func TestObjectsAsksAndAnswersAsTheDynamicClient(t *testing.T) {
 }
 
 func TestWhatIsNoListIsNotTakenForAnEmptyOne(t *testing.T) {
-	for _, body := range []string{``, `{}`, `null`, `<html>`, `{"items": []}`, `{"kind": "Status"}`, `{"kind": "DeploymentList", "items": [{}`, `{"kind": "DeploymentList", "items": [1]}`, `{"kind": "DeploymentList", "items": {}}`, `{"kind": "DeploymentList", "items": [null]}`} {
+	for _, body := range []string{
+		``, `{}`, `null`, `<html>`, `{"items": []}`, `{"kind": "Status"}`, `{"kind": "Status", "items": null}`, `{"kind": "DeploymentList", "items": []} {}`,
+		`{"kind": "DeploymentList", "items": [{}`, `{"kind": "DeploymentList", "items": [1]}`, `{"kind": "DeploymentList", "items": {}}`, `{"kind": "DeploymentList", "items": [null]}`,
+	} {
 		g := NewWithT(t)
 		e := (&canned{code: 200, body: body}).endpoint(g)
 		_, err := e.Objects(deployments, "").List(t.Context(), metav1.ListOptions{})

@@ -48,7 +48,7 @@ type Loop[K comparable] interface {
 	Postpone(key K, delay time.Duration)
 	// Remind enqueues a key later. The loop counts as idle meanwhile.
 	Remind(key K, delay time.Duration)
-	// Poll is Remind after PollInterval, or after gap for each key that the queue delays, if that is longer. Waiting so has a bounded cost.
+	// Poll is Remind after PollInterval, or after gap for each key of its flow that polls, if that is longer. Waiting so has a bounded cost.
 	Poll(key K, gap time.Duration)
 	// Busy reports whether one of a flow's keys of the class was added and has not been reconciled since.
 	// A key that awaits a retry has been.
@@ -88,6 +88,7 @@ type loop[K comparable] struct {
 	// revisions has a stamp for each key that waits or is being reconciled, the oldest first.
 	revisions list.List
 	turns     int
+	polls     polls[K]
 }
 
 // work is a key that was added, and whose reconcile has not ended.
@@ -108,9 +109,6 @@ type flowClass struct {
 	class int
 }
 
-// PollInterval is how soon a reconciler looks again at work that is still under way.
-const PollInterval = 100 * time.Millisecond
-
 // fairShare is how many keys a flow may have waiting before they give way.
 const fairShare = 16
 
@@ -119,6 +117,9 @@ const fairShare = 16
 func New[K comparable](ctx context.Context, options Options[K], reconcile func(context.Context, K) error) Loop[K] {
 	if options.Class == nil {
 		options.Class = func(K) int { return 0 }
+	}
+	if options.Flow == nil {
+		options.Flow = func(K) string { return "" }
 	}
 	l := &loop[K]{
 		options: options, reconcile: reconcile, queue: newQueue[unique.Handle[K]](ctx, options.Name),
@@ -186,10 +187,6 @@ func (l *loop[K]) Remind(key K, delay time.Duration) {
 	l.queue.add(priorityqueue.AddOpts{After: delay}, unique.Make(key))
 }
 
-func (l *loop[K]) Poll(key K, gap time.Duration) {
-	l.Remind(key, max(PollInterval, time.Duration(l.queue.delays())*gap))
-}
-
 func (l *loop[K]) Busy(flow string, class int) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -249,10 +246,7 @@ func (l *loop[K]) add(priority int, delay time.Duration, keys []K) {
 // note marks a key as pending, and returns the priority that its flow leaves it. It is no news if the
 // queue has it as urgently already, and telling the queue would wake two goroutines to find that out.
 func (l *loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) (fair int, news bool) {
-	var flow string
-	if l.options.Flow != nil {
-		flow = l.options.Flow(key.Value())
-	}
+	flow := l.options.Flow(key.Value())
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
@@ -289,6 +283,7 @@ func (l *loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 
 func (l *loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.Result, error) {
 	l.mu.Lock()
+	l.polls.end(key)
 	if w, ok := l.pending[key]; ok {
 		w.begun, w.running, w.queued = true, w.queued, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime/pprof"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -157,6 +158,31 @@ func TestPollingSlowsDownWithTheNumberOfKeys(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPollIsNotSlowedByOtherFlowsOrByReminders(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var after atomic.Int64
+		began := time.Now()
+		l := loop.New(t.Context(), loop.Options[int]{Name: "test", Flow: func(key int) string { return strconv.Itoa(key % 2) }}, func(_ context.Context, key int) error {
+			if key == 1 {
+				after.Store(int64(time.Since(began)))
+			}
+			return nil
+		})
+		go l.Run(t.Context())
+		for i := 1; i < 100; i++ {
+			l.Poll(2*i, 10*time.Millisecond)
+			l.Remind(2*i+1, time.Hour)
+		}
+
+		l.Poll(1, 10*time.Millisecond)
+		time.Sleep(time.Minute)
+
+		if got := time.Duration(after.Load()); got != loop.PollInterval {
+			t.Errorf("looked after %v, want %v", got, loop.PollInterval)
+		}
+	})
 }
 
 func TestFailuresAreRetriedAndOnlySurprisesLogged(t *testing.T) {

@@ -66,13 +66,6 @@ func (q *queue[K]) add(options priorityqueue.AddOpts, keys ...K) {
 	q.keys.AddWithOpts(options, keys...)
 }
 
-// delays counts the keys that were added with a delay, and have not been handed out.
-func (q *queue[K]) delays() int {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return len(q.delayed)
-}
-
 // get waits for a key, or for the end of the context. It has one caller at a time.
 func (q *queue[K]) get() (key K, priority int, ok bool) {
 	for q.ctx.Err() == nil {

@@ -115,6 +115,9 @@ func (t task[K]) runInPool(ctx context.Context) (reconcile.Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.loop.queue.ctx, cancel)()
+	if t.loop.queue.ctx.Err() != nil { // AfterFunc would tell only a moment later
+		cancel()
+	}
 	return t.run(ctx)
 }
 

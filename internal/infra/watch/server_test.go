@@ -27,6 +27,8 @@ type server struct {
 	version   string
 	hasStatus bool
 	forbidden bool
+	// slowAbove, if set, is the largest page that it sends in time.
+	slowAbove int
 	// namespaced widgets are all in shop.
 	namespaced bool
 	objects    map[string]*unstructured.Unstructured
@@ -66,6 +68,12 @@ func (s *server) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	s.requests = append(s.requests, "list"+selectors)
 	limit, _ := strconv.Atoi(query.Get("limit"))
+	if s.slowAbove > 0 && limit > s.slowAbove {
+		s.mu.Unlock()
+		defer s.mu.Lock()
+		<-r.Context().Done()
+		return nil, r.Context().Err()
+	}
 	return reply(http.StatusOK, s.page(query.Get("continue"), limit))
 }
 

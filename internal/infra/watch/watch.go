@@ -24,6 +24,8 @@ import (
 const (
 	pageSize    = 250
 	pageTimeout = time.Minute
+	// Each of the first maxSlowPages that time out halves the size, since the objects may be large.
+	maxSlowPages = 4
 	// shardTimeout bounds how long a silent shard delays the start of the others' work.
 	shardTimeout = 10 * time.Second
 	watchTimeout = 8 * time.Minute
@@ -41,6 +43,7 @@ type watch[K comparable, V any] struct {
 	retry     chan struct{}
 	cancel    context.CancelFunc
 	running   sync.WaitGroup
+	slowPages int
 
 	mu       sync.Mutex
 	versions map[unique.Handle[K]]string // the resourceVersion of each of our rows
@@ -192,14 +195,18 @@ func (w *watch[K, V]) relist(ctx context.Context, endpoint *kube.Endpoint, resou
 func (w *watch[K, V]) list(ctx context.Context, endpoint *kube.Endpoint, resource kube.Resource) (map[K]row[V], string, error) {
 	rows := map[K]row[V]{}
 	options := w.listOptions()
-	options.Limit = pageSize
+	options.Limit = pageSize >> w.slowPages
 	for {
+		began := time.Now()
 		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
 		page, err := endpoint.Scan(pageCtx, resource, w.namespace, options, func(obj *unstructured.Unstructured) {
 			key, row := w.convert(obj, resource)
 			rows[key] = row
 		})
 		cancel()
+		if err != nil && time.Since(began) > pageTimeout/2 {
+			w.slowPages = min(w.slowPages+1, maxSlowPages)
+		}
 		if err != nil {
 			return nil, "", err
 		}

@@ -110,6 +110,18 @@ func TestAWatchListsEveryPageAndThenFollows(t *testing.T) {
 	})
 }
 
+func TestPagesShrinkUntilTheyArriveInTime(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.server.slowAbove = 70
+		w.start(all)
+
+		<-time.After(3 * time.Minute)
+
+		w.expectRows(colors{"a": "blue"})
+		w.Expect(w.server.asked()).To(HaveExactElements("list", "list", "list", "watch from 1"))
+	})
+}
+
 func TestSelectorsNarrowTheListAndTheWatch(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.options.LabelSelector = "ours"
