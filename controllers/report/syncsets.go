@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
@@ -33,6 +35,8 @@ type SyncSets struct {
 	Progress *state.Progress
 	Queue    loop.Loop[string]
 	Throttle loop.Throttle[string]
+	// Interim bounds the writes for all sets that only tell how far the work has come.
+	Interim *rate.Limiter
 	// Finalized returns the kinds whose objects may have our finalizer for a set's sake.
 	Finalized func(set *plan.Set, recorded []v1alpha1.ExportedKind, planned bool) []v1alpha1.ExportedKind
 
@@ -81,7 +85,8 @@ func (r *SyncSets) Reconcile(ctx context.Context, name string) error {
 		}
 		ready = false
 	}
-	if !upToDate || set.Deleting() {
+	underWay := !upToDate || set.Deleting()
+	if underWay {
 		r.Queue.Poll(name, state.SetGap)
 	}
 	news := readyNews{stored: obj.Status.Conditions, generation: obj.Generation, upToDate: upToDate, warm: warm, recounted: !slices.Equal(obj.Status.Targets, status.Targets)}
@@ -89,7 +94,7 @@ func (r *SyncSets) Reconcile(ctx context.Context, name string) error {
 	r.reportSchemas(set, conditions)
 	r.reportTransforms(set, conditions, sum(status.Targets), upToDate)
 
-	if equality.Semantic.DeepEqual(obj.Status, *status) {
+	if equality.Semantic.DeepEqual(obj.Status, *status) || underWay && onlyRecounted(&obj.Status, status) && !r.Interim.Allow() {
 		return nil
 	}
 	if wait := r.Throttle.Take(name, time.Now()); wait > 0 {
@@ -97,6 +102,13 @@ func (r *SyncSets) Reconcile(ctx context.Context, name string) error {
 		return nil
 	}
 	return r.API.SyncSets.SaveStatus(ctx, next)
+}
+
+// onlyRecounted reports whether two statuses differ in nothing but their counts and their words.
+func onlyRecounted(a, b *v1alpha1.SyncSetStatus) bool {
+	return a.ObservedGeneration == b.ObservedGeneration && a.SelectedGeneration == b.SelectedGeneration && slices.Equal(a.Finalized, b.Finalized) &&
+		slices.EqualFunc(a.Targets, b.Targets, func(a, b v1alpha1.NamedCounts) bool { return a.Name == b.Name }) &&
+		slices.EqualFunc(a.Conditions, b.Conditions, func(a, b metav1.Condition) bool { a.Message = b.Message; return a == b })
 }
 
 // then goes on from one problem with another, whose hint it takes.

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -12,6 +13,7 @@ import (
 	"syncset.dev/syncset/controllers/state/statetest"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/inventory"
 )
 
 var web = statetest.Web
@@ -28,6 +30,7 @@ func synced(t *testing.T) *statetest.Hub {
 func syncSets(t *testing.T, h *statetest.Hub) *SyncSets {
 	return &SyncSets{
 		API: h.API, Sources: h.Sources, Rules: h.Rules, Plans: h.Plans, Clusters: h.Clusters, Progress: h.Progress, Queue: statetest.Queue[string](t),
+		Interim:   rate.NewLimiter(rate.Inf, 0),
 		Finalized: func(_ *plan.Set, recorded []v1alpha1.ExportedKind, _ bool) []v1alpha1.ExportedKind { return recorded },
 	}
 }
@@ -37,6 +40,24 @@ func flooded[K comparable](t *testing.T, key K) loop.Loop[K] {
 	l := loop.New(t.Context(), loop.Options[K]{Name: "test", Flow: func(K) string { return "loud" }}, nil)
 	l.Add(key)
 	return l
+}
+
+func TestOnlyTheCountsOfWorkUnderWayAreRationed(t *testing.T) {
+	g, h := NewWithT(t), synced(t)
+	r := syncSets(t, h)
+	r.Interim = rate.NewLimiter(0, 0)
+	countsAfter := func(name string, health v1alpha1.Health) v1alpha1.Counts {
+		h.On("eu").Results.Set(inventory.ID{Name: name}, &state.Result{SyncSets: []string{"app"}, Finding: state.Finding{Health: health}})
+		g.Expect(r.Reconcile(t.Context(), "app")).To(Succeed())
+		return h.API.SyncSets.Get("app").Status.Targets[0].Counts
+	}
+	h.On("eu").Queue.Add(web.ID)
+
+	g.Expect(countsAfter("a", v1alpha1.Progressing).Total).To(BeEquivalentTo(2), "the first word")
+	g.Expect(countsAfter("b", v1alpha1.Progressing).Total).To(BeEquivalentTo(2), "only a count")
+	g.Expect(countsAfter("c", v1alpha1.Failed).Total).To(BeEquivalentTo(4), "another reason")
+	h.On("eu").Queue = statetest.Queue[inventory.ID](t)
+	g.Expect(countsAfter("d", v1alpha1.Failed).Total).To(BeEquivalentTo(5), "the last word")
 }
 
 func TestASyncSetIsReadyOnlyOnceAllIsKnownAndHealthy(t *testing.T) {

@@ -38,8 +38,15 @@ type Live struct {
 	targets  shared[string, *plan.Target]
 	tenants  shared[string, map[string]bool]
 	served   shared[schema.GroupVersionKind, struct{}]
+	resolved shared[kindIn, kube.Resource]
 	// teardowns has a *kube.Fresh[bool] for each of our resources.
 	teardowns sync.Map
+}
+
+// kindIn is a kind in one workspace.
+type kindIn struct {
+	workspace string
+	state.KindAt
 }
 
 // shared has a kube.Fresh for each key, for as long as someone reads through it.
@@ -226,7 +233,7 @@ func (l *Live) ReadUnwatched(ctx context.Context, key plan.Key) (*plan.Object, k
 	if err != nil {
 		return nil, kube.Resource{}, nil //nolint:nilerr // it went with its tenant
 	}
-	resource, err := endpoint.ResolveAny(ctx, key.GroupVersionKind())
+	resource, err := l.resolved.get(kindIn{key.Source.Workspace, state.KindOf(key)}, func() (kube.Resource, error) { return endpoint.ResolveAny(ctx, key.GroupVersionKind()) })
 	if errors.Is(err, kube.ErrNotServed) {
 		return nil, resource, nil
 	}
