@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -36,35 +39,54 @@ func ours(kind, plural string) kube.Resource {
 	return kube.Resource{GroupVersionKind: v1alpha1.GroupVersion.WithKind(kind), Plural: plural}
 }
 
-// list finds nothing of a kind that is not served, as after an uninstall that was interrupted.
-func (k ourKind) list(ctx context.Context, hub *kube.Endpoint) ([]unstructured.Unstructured, error) {
-	_, err := hub.Resolve(ctx, k.GroupVersionKind)
-	if errors.Is(err, kube.ErrNotServed) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	list, err := hub.Objects(k.Resource, "").List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("listing %s: %w", k.Plural, err)
-	}
-	return list.Items, nil
+// discoveryLag is for the moment in which discovery still has a kind that has gone.
+var discoveryLag = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Steps: 7}
+
+// whileServed calls do, unless the kind is not served: an uninstall may have been interrupted, and a deleted CRD goes with its last object.
+func (k ourKind) whileServed(ctx context.Context, hub *kube.Endpoint, do func() error) error {
+	return retry.OnError(discoveryLag, apierrors.IsNotFound, func() error {
+		_, err := hub.Resolve(ctx, k.GroupVersionKind)
+		if errors.Is(err, kube.ErrNotServed) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return do()
+	})
+}
+
+func (k ourKind) list(ctx context.Context, hub *kube.Endpoint) (objects []unstructured.Unstructured, err error) {
+	err = k.whileServed(ctx, hub, func() error {
+		list, err := hub.Objects(k.Resource, "").List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return fmt.Errorf("listing %s: %w", k.Plural, err)
+		}
+		objects = list.Items
+		return nil
+	})
+	return objects, err
 }
 
 // orphan patches an object, and may then delete it as the patch has left it.
 func (k ourKind) orphan(ctx context.Context, hub *kube.Endpoint, name string, andDelete bool) error {
 	objects := hub.Objects(k.Resource, "")
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		obj, err := objects.Patch(ctx, name, types.MergePatchType, []byte(k.orphaning), metav1.PatchOptions{})
-		if err != nil || !andDelete {
-			return err
+	try := func() error {
+		err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+			obj, err := objects.Patch(ctx, name, types.MergePatchType, []byte(k.orphaning), metav1.PatchOptions{})
+			if err != nil || !andDelete {
+				return err
+			}
+			return objects.Delete(ctx, name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: new(obj.GetResourceVersion())}})
+		})
+		if err != nil && !kube.IsGone(err, k.Plural, name) {
+			return fmt.Errorf("releasing %s %s: %w", k.Kind, name, err)
 		}
-		return objects.Delete(ctx, name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: new(obj.GetResourceVersion())}})
-	})
-	if err != nil && !kube.IsGone(err, k.Plural, name) {
-		return fmt.Errorf("releasing %s %s: %w", k.Kind, name, err)
+		return nil
 	}
-	return nil
+	if err := try(); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return k.whileServed(ctx, hub, try)
 }
 
 // orphanAll calls orphan for every object.
