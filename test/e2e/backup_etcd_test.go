@@ -84,6 +84,7 @@ var _ = Describe("An older etcd snapshot", Ordered, func() {
 		hub.Set(ctx, estate.Login, "data.password", []byte("second"))
 		Eventually(hub.Objects(Inventories)).Should(HaveEach(SatisfyAll(BeReady(), HaveNothingAt("status.holds"))))
 		Eventually(estate.Repo.Branches()).Should(ConsistOf(approved))
-		Expect(append(eu.Requests(lab.Writes)(), us.Requests(lab.Writes)()...)).To(BeEmpty())
+		// Meanwhile the hub may have proposed its older password, and tried that in a dry run.
+		Expect(append(eu.Requests(lab.Writes, lab.Stored)(), us.Requests(lab.Writes)()...)).To(BeEmpty())
 	})
 })
