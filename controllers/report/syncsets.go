@@ -94,7 +94,8 @@ func (r *SyncSets) Reconcile(ctx context.Context, name string) error {
 	r.reportSchemas(set, conditions)
 	r.reportTransforms(set, conditions, sum(status.Targets), upToDate)
 
-	if equality.Semantic.DeepEqual(obj.Status, *status) || underWay && onlyRecounted(&obj.Status, status) && !r.Interim.Allow() {
+	interim := underWay && onlyRecounted(&obj.Status, status) && (set.Deleting() || !shrunk(obj.Status.Targets, status.Targets))
+	if equality.Semantic.DeepEqual(obj.Status, *status) || interim && !r.Interim.Allow() {
 		return nil
 	}
 	if wait := r.Throttle.Take(name, time.Now()); wait > 0 {
@@ -109,6 +110,11 @@ func onlyRecounted(a, b *v1alpha1.SyncSetStatus) bool {
 	return a.ObservedGeneration == b.ObservedGeneration && a.SelectedGeneration == b.SelectedGeneration && slices.Equal(a.Finalized, b.Finalized) &&
 		slices.EqualFunc(a.Targets, b.Targets, func(a, b v1alpha1.NamedCounts) bool { return a.Name == b.Name }) &&
 		slices.EqualFunc(a.Conditions, b.Conditions, func(a, b metav1.Condition) bool { a.Message = b.Message; return a == b })
+}
+
+// shrunk reports whether a total has fallen, among counts of the same targets. One that is stored too high would hide a restore.
+func shrunk(before, now []v1alpha1.NamedCounts) bool {
+	return !slices.EqualFunc(before, now, func(a, b v1alpha1.NamedCounts) bool { return b.Total >= a.Total })
 }
 
 // then goes on from one problem with another, whose hint it takes.

@@ -56,6 +56,9 @@ func TestOnlyTheCountsOfWorkUnderWayAreRationed(t *testing.T) {
 	g.Expect(countsAfter("a", v1alpha1.Progressing).Total).To(BeEquivalentTo(2), "the first word")
 	g.Expect(countsAfter("b", v1alpha1.Progressing).Total).To(BeEquivalentTo(2), "only a count")
 	g.Expect(countsAfter("c", v1alpha1.Failed).Total).To(BeEquivalentTo(4), "another reason")
+	h.On("eu").Results.Delete(inventory.ID{Name: "a"})
+	g.Expect(countsAfter("c", v1alpha1.Failed).Total).To(BeEquivalentTo(3), "a total that falls")
+	g.Expect(countsAfter("a", v1alpha1.Failed).Total).To(BeEquivalentTo(3), "one that rises again")
 	h.On("eu").Queue = statetest.Queue[inventory.ID](t)
 	g.Expect(countsAfter("d", v1alpha1.Failed).Total).To(BeEquivalentTo(5), "the last word")
 }

@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
@@ -147,23 +148,45 @@ func TestTwoEditsAreJudgedApart(t *testing.T) {
 
 func TestOneSourceThatARestoredHubLacksIsHeld(t *testing.T) {
 	// restart finds the copies, beside a hub that had counted so many of them.
-	restart := func(counted int32) func(*testing.T, *fixture) {
+	restart := func(counted int32, inventories ...*v1alpha1.Inventory) func(*testing.T, *fixture) {
 		return func(t *testing.T, f *fixture) {
 			statetest.Change(f.API.SyncSets.Objects, "app", func(set *v1alpha1.SyncSet) {
+				set.ResourceVersion = "5"
 				set.Status.ObservedGeneration, set.Status.Targets = 1, []v1alpha1.NamedCounts{{Name: "eu", Counts: v1alpha1.Counts{Total: counted}}}
 			})
+			for _, stored := range inventories {
+				f.API.Inventories.Objects.Set(stored.Name, stored)
+			}
+			for _, source := range f.sources {
+				f.gate.Results.Delete(source.ID)
+			}
 			f.gate.Baseline = NewBaseline(f.API)
 			statetest.SetWatches(f.gate.Copies.States, watch.State{})
 			f.gate.Follow(t.Context())
 			statetest.Watch(f.gate.Copies.States, statetest.ConfigMap)
 		}
 	}
+	stored := func(version string, counted int32, held ...types.UID) *v1alpha1.Inventory {
+		obj := &v1alpha1.Inventory{ObjectMeta: metav1.ObjectMeta{Name: "eu", ResourceVersion: version}}
+		obj.Status.SyncSets = []v1alpha1.NamedCounts{{Name: "app", Counts: v1alpha1.Counts{Total: counted}}}
+		for _, uid := range held {
+			obj.Status.Holds = append(obj.Status.Holds, v1alpha1.Hold{Reason: v1alpha1.HoldNotReviewed, SyncSet: "app", Copies: []v1alpha1.HeldCopy{{UID: uid}}})
+		}
+		return obj
+	}
 	for name, tc := range map[string]struct {
 		sign func(*testing.T, *fixture)
 		want string
 	}{
-		"the hub had counted its copy":    {restart(12), "delete"},
-		"the hub had never counted it":    {restart(11), vanished},
+		"the hub had counted its copy":     {restart(12), "delete"},
+		"the hub had never counted it":     {restart(11), vanished},
+		"the later count has it":           {restart(11, stored("6", 12)), "delete"},
+		"only an earlier Inventory has it": {restart(11, stored("4", 12)), vanished},
+		"only an earlier status has it":    {restart(12, stored("6", 11)), vanished},
+		"it has a pruned copy's place":     {restart(12, stored("6", 12, "pruned")), vanished},
+		"a held copy is still there": {func(t *testing.T, f *fixture) {
+			restart(12, stored("6", 12, f.gate.Copy(f.sources[1].ID).UID))(t, f)
+		}, "delete"},
 		"resource versions run backwards": {func(_ *testing.T, f *fixture) { f.recorder.Rewind() }, vanished},
 		"the SyncSet is newer than the copy": {func(_ *testing.T, f *fixture) {
 			statetest.Change(f.gate.Copies.Objects, f.sources[0].ID, func(c *state.Copy) { c.Applied = 1 })

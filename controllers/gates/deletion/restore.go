@@ -22,8 +22,11 @@ import (
 
 // Baseline is what the hub had stored when this process began. It never changes.
 type Baseline struct {
-	// counted has the number of each SyncSet's objects on each target.
+	// counted has the number of each SyncSet's objects on each target. One that is too high hides a restore,
+	// so it leaves out the copies in held, which may have been pruned since.
 	counted map[setOn]int
+	// held has the SyncSet of each copy whose removal awaited confirmation.
+	held map[types.UID]string
 	// editedUnseen has the SyncSets that were edited while no controller ran.
 	editedUnseen sets.Set[types.UID]
 }
@@ -35,7 +38,7 @@ type setOn struct {
 
 // NewBaseline must be called before this process writes any counts of its own.
 func NewBaseline(api *state.API) *Baseline {
-	b := &Baseline{counted: map[setOn]int{}, editedUnseen: sets.New[types.UID]()}
+	b := &Baseline{counted: map[setOn]int{}, held: map[types.UID]string{}, editedUnseen: sets.New[types.UID]()}
 	for _, set := range api.SyncSets.Objects.Values() {
 		if set.Status.ObservedGeneration == 0 { // a backup has no status, and may have an Inventory
 			continue
@@ -46,14 +49,44 @@ func NewBaseline(api *state.API) *Baseline {
 		for _, t := range set.Status.Targets {
 			b.counted[setOn{set.UID, t.Name}] = int(t.Total)
 		}
-		for _, stored := range api.Inventories.Objects.Values() { // either may be the later
-			key := setOn{set.UID, stored.Name}
-			if total := int(state.CountsNamed(stored.Status.SyncSets, set.Name).Total); total > b.counted[key] {
-				b.counted[key] = total
+	}
+	for _, stored := range api.Inventories.Objects.Values() {
+		b.add(api, stored)
+	}
+	return b
+}
+
+// add takes an Inventory's counts where they are later than the SyncSets' own, and leaves out what it holds.
+func (b *Baseline) add(api *state.API, stored *v1alpha1.Inventory) {
+	for _, counts := range stored.Status.SyncSets {
+		set := api.SyncSets.Get(counts.Name)
+		if set == nil || set.Status.ObservedGeneration == 0 {
+			continue
+		}
+		if key := (setOn{set.UID, stored.Name}); state.Older(set.ResourceVersion, stored.ResourceVersion) {
+			b.counted[key] = int(counts.Total)
+		}
+	}
+	for _, hold := range stored.Status.Holds {
+		set := api.SyncSets.Get(hold.SyncSet)
+		if set == nil {
+			continue
+		}
+		for _, c := range hold.Copies {
+			if key := (setOn{set.UID, stored.Name}); b.counted[key] > 0 {
+				b.held[c.UID] = set.Name
+				b.counted[key]--
 			}
 		}
 	}
-	return b
+}
+
+// weight is what a copy adds to a SyncSet's count.
+func (b *Baseline) weight(uid types.UID, set string) int {
+	if b.held[uid] == set {
+		return 0
+	}
+	return 1
 }
 
 // Follow keeps the gate's tables in step with the copies and the SyncSets, until ctx ends.
@@ -68,7 +101,7 @@ func (g *Gate) Follow(ctx context.Context) {
 			g.foundMu.Lock()
 			defer g.foundMu.Unlock()
 			for _, set := range c.New.SyncSets {
-				g.found[set]++
+				g.found[set] += g.Baseline.weight(c.New.UID, set)
 			}
 		}
 	})
@@ -104,7 +137,7 @@ func (g *gathering) uncountedByHub() sets.Set[string] {
 		}
 		unseen, _ := g.Rules.WentUnseen(c)
 		for _, name := range c.SyncSets {
-			if unwanted[name]++; unseen {
+			if unwanted[name] += g.Baseline.weight(c.UID, name); unseen {
 				vanished[name] = max(vanished[name], c.Born)
 			}
 		}
