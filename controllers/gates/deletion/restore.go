@@ -49,35 +49,30 @@ func NewBaseline(api *state.API) *Baseline {
 		for _, t := range set.Status.Targets {
 			b.counted[setOn{set.UID, t.Name}] = int(t.Total)
 		}
-	}
-	for _, stored := range api.Inventories.Objects.Values() {
-		b.add(api, stored)
+		for _, stored := range api.Inventories.Objects.Values() {
+			b.add(set, stored)
+		}
 	}
 	return b
 }
 
-// add takes an Inventory's counts where they are later than the SyncSets' own, and leaves out what it holds.
-func (b *Baseline) add(api *state.API, stored *v1alpha1.Inventory) {
-	for _, counts := range stored.Status.SyncSets {
-		set := api.SyncSets.Get(counts.Name)
-		if set == nil || set.Status.ObservedGeneration == 0 {
-			continue
-		}
-		if key := (setOn{set.UID, stored.Name}); state.Older(set.ResourceVersion, stored.ResourceVersion) {
-			b.counted[key] = int(counts.Total)
-		}
+// add takes an Inventory's count if it is later than the SyncSet's own, and leaves out what it holds.
+func (b *Baseline) add(set *v1alpha1.SyncSet, stored *v1alpha1.Inventory) {
+	key := setOn{set.UID, stored.Name}
+	total := b.counted[key]
+	if state.Older(set.ResourceVersion, stored.ResourceVersion) {
+		total = int(state.CountsNamed(stored.Status.SyncSets, set.Name).Total)
 	}
 	for _, hold := range stored.Status.Holds {
-		set := api.SyncSets.Get(hold.SyncSet)
-		if set == nil {
-			continue
-		}
-		for _, c := range hold.Copies {
-			if key := (setOn{set.UID, stored.Name}); b.counted[key] > 0 {
+		if hold.SyncSet == set.Name {
+			total -= len(hold.Copies)
+			for _, c := range hold.Copies {
 				b.held[c.UID] = set.Name
-				b.counted[key]--
 			}
 		}
+	}
+	if delete(b.counted, key); total > 0 {
+		b.counted[key] = total
 	}
 }
 
