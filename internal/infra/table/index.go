@@ -4,8 +4,6 @@ import (
 	"slices"
 	"sync"
 	"unique"
-
-	"k8s.io/utils/ptr"
 )
 
 // Index finds the keys of a table by something that their rows have.
@@ -23,16 +21,18 @@ type Index[I, K comparable] interface {
 }
 
 type index[I, K comparable] struct {
-	mu *sync.RWMutex
-	// A term is in one of these. Most have only one key, and so need no set.
-	lone    map[unique.Handle[I]]unique.Handle[K]
-	several map[unique.Handle[I]]*keySet[K]
+	mu   *sync.RWMutex
+	keys *Keyspace[K]
+	// A term is in one of these, with its keys' numbers. Most have only one. Several are
+	// kept sorted, which takes a tenth of a set's memory, and microseconds to change among 100,000.
+	lone    map[unique.Handle[I]]int32
+	several map[unique.Handle[I]][]int32
 }
 
 // NewIndex indexes a table, which must still be empty, by the terms that each row yields.
 func NewIndex[I, K comparable, V any](rows Table[K, V], terms func(K, V) []I) Index[I, K] {
-	x := &index[I, K]{lone: map[unique.Handle[I]]unique.Handle[K]{}, several: map[unique.Handle[I]]*keySet[K]{}}
-	x.mu = rows.addIndex(func(key unique.Handle[K], c Change[K, V]) {
+	x := &index[I, K]{lone: map[unique.Handle[I]]int32{}, several: map[unique.Handle[I]][]int32{}}
+	x.mu, x.keys = rows.addIndex(func(row int32, c Change[K, V]) {
 		var before, after []I
 		if c.Had {
 			before = terms(c.Key, c.Old)
@@ -44,58 +44,57 @@ func NewIndex[I, K comparable, V any](rows Table[K, V], terms func(K, V) []I) In
 			return
 		}
 		for _, term := range before {
-			x.remove(unique.Make(term), key)
+			x.remove(unique.Make(term), row)
 		}
 		for _, term := range after {
-			x.add(unique.Make(term), key)
+			x.add(unique.Make(term), row)
 		}
 	})
 	return x
 }
 
-func (t *table[K, V, R]) addIndex(update func(unique.Handle[K], Change[K, V])) *sync.RWMutex { //nolint:unused // the linter misses its call through Table
+func (t *table[K, V, R]) addIndex(update func(int32, Change[K, V])) (*sync.RWMutex, *Keyspace[K]) { //nolint:unused // the linter misses its call through Table
 	t.indexes = append(t.indexes, update)
-	return &t.mu
+	return &t.mu, t.keys
 }
 
-func (x *index[I, K]) add(term unique.Handle[I], key unique.Handle[K]) {
-	switch other, ok := x.lone[term]; {
-	case x.several[term] != nil:
-		x.several[term].add(key)
-	case !ok:
-		x.lone[term] = key
-	case other != key:
+func (x *index[I, K]) add(term unique.Handle[I], row int32) {
+	rows := x.find(term)
+	switch i, found := slices.BinarySearch(rows, row); {
+	case len(rows) == 0:
+		x.lone[term] = row
+	case !found:
 		delete(x.lone, term)
-		x.several[term] = &keySet[K]{few: []unique.Handle[K]{other, key}}
+		x.several[term] = slices.Insert(rows, i, row)
 	}
 }
 
-func (x *index[I, K]) remove(term unique.Handle[I], key unique.Handle[K]) {
-	if x.lone[term] == key {
+func (x *index[I, K]) remove(term unique.Handle[I], row int32) {
+	rows := x.find(term)
+	switch i, found := slices.BinarySearch(rows, row); {
+	case found && len(rows) == 1:
 		delete(x.lone, term)
-	} else if keys := x.several[term]; keys != nil {
-		if keys.remove(key); keys.len() == 0 {
-			delete(x.several, term)
-		}
+		delete(x.several, term)
+	case found:
+		x.several[term] = slices.Delete(rows, i, i+1)
 	}
 }
 
 // find is called under the lock.
-func (x *index[I, K]) find(term I) keySet[K] {
-	handle := unique.Make(term)
-	if key, ok := x.lone[handle]; ok {
-		return keySet[K]{few: []unique.Handle[K]{key}}
+func (x *index[I, K]) find(term unique.Handle[I]) []int32 {
+	if row, ok := x.lone[term]; ok {
+		return []int32{row}
 	}
-	return ptr.Deref(x.several[handle], keySet[K]{})
+	return x.several[term]
 }
 
 func (x *index[I, K]) Keys(term I) []K {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	found := x.find(term)
-	keys := slices.Grow(keysOf(found.many), len(found.few))
-	for _, key := range found.few {
-		keys = append(keys, key.Value())
+	rows := x.find(unique.Make(term))
+	keys := slices.Grow([]K(nil), len(rows))
+	for _, row := range rows {
+		keys = append(keys, x.keys.at(int(row)))
 	}
 	return keys
 }
@@ -105,12 +104,8 @@ func (x *index[I, K]) Has(term I) bool { return x.Len(term) > 0 }
 func (x *index[I, K]) Any(term I) (key K, ok bool) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	found := x.find(term)
-	if len(found.few) > 0 {
-		return found.few[0].Value(), true
-	}
-	for key := range found.many {
-		return key.Value(), true
+	if rows := x.find(unique.Make(term)); len(rows) > 0 {
+		return x.keys.at(int(rows[0])), true
 	}
 	return key, false
 }
@@ -118,8 +113,7 @@ func (x *index[I, K]) Any(term I) (key K, ok bool) {
 func (x *index[I, K]) Len(term I) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	found := x.find(term)
-	return found.len()
+	return len(x.find(unique.Make(term)))
 }
 
 func (x *index[I, K]) Terms() []I {

@@ -10,21 +10,23 @@ import (
 type Keyspace[K comparable] struct {
 	mu     sync.RWMutex
 	places map[unique.Handle[K]]place
-	free   []int32
+	// keys has each key at its number, apart from the numbers that are free.
+	keys []unique.Handle[K]
+	free []int32
 }
 
 // place is a key's number, for as long as some table has a row for it.
 type place struct{ index, rows int32 }
 
-func (s *Keyspace[K]) find(key unique.Handle[K]) (index int, ok bool) {
+func (s *Keyspace[K]) find(key unique.Handle[K]) (index int32, ok bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	p, ok := s.places[key]
-	return int(p.index), ok
+	return p.index, ok
 }
 
 // retain is for a key's new row.
-func (s *Keyspace[K]) retain(key unique.Handle[K]) (index int) {
+func (s *Keyspace[K]) retain(key unique.Handle[K]) (index int32) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p, ok := s.places[key]
@@ -32,14 +34,15 @@ func (s *Keyspace[K]) retain(key unique.Handle[K]) (index int) {
 	case ok:
 	case last >= 0:
 		p.index, s.free = s.free[last], s.free[:last]
+		s.keys[p.index] = key
 	default:
-		p.index = int32(len(s.places)) //nolint:gosec // memory would run out first
+		p.index, s.keys = int32(len(s.keys)), append(s.keys, key) //nolint:gosec // memory would run out first
 	}
 	if p.rows++; s.places == nil {
 		s.places = map[unique.Handle[K]]place{}
 	}
 	s.places[key] = p
-	return int(p.index)
+	return p.index
 }
 
 func (s *Keyspace[K]) release(key unique.Handle[K]) {
@@ -51,17 +54,12 @@ func (s *Keyspace[K]) release(key unique.Handle[K]) {
 		return
 	}
 	delete(s.places, key)
-	s.free = append(s.free, p.index)
+	s.keys[p.index], s.free = unique.Handle[K]{}, append(s.free, p.index)
 }
 
-// appendKeys adds those whose numbers are marked.
-func (s *Keyspace[K]) appendKeys(keys []K, marked []bool) []K {
+// at returns the key that has a number.
+func (s *Keyspace[K]) at(index int) K {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for key, p := range s.places {
-		if int(p.index) < len(marked) && marked[p.index] {
-			keys = append(keys, key.Value())
-		}
-	}
-	return keys
+	return s.keys[index].Value()
 }

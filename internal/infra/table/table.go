@@ -29,8 +29,8 @@ type Table[K comparable, V any] interface {
 	// notify runs on the writer's goroutine: it may read tables and enqueue work, and must not block.
 	Subscribe(ctx context.Context, notify func(Change[K, V]))
 
-	// addIndex has update called for each change, under the lock that it returns.
-	addIndex(update func(unique.Handle[K], Change[K, V])) *sync.RWMutex
+	// addIndex has update called with each change and its key's number, under the lock that it returns.
+	addIndex(update func(int32, Change[K, V])) (*sync.RWMutex, *Keyspace[K])
 }
 
 // table interns its keys, because one object's name is a key in a dozen tables and indexes of every target.
@@ -50,7 +50,7 @@ type table[K comparable, V, R any] struct {
 	rows    []R
 	has     []bool
 	count   int
-	indexes []func(unique.Handle[K], Change[K, V])
+	indexes []func(int32, Change[K, V])
 }
 
 // Change is one write. Old and New are zero where Had and Has are false.
@@ -80,10 +80,10 @@ func (t *table[K, V, R]) Get(key K) (V, bool) {
 	return value, ok
 }
 
-func (t *table[K, V, R]) get(key unique.Handle[K]) (value V, index int, ok bool) {
+func (t *table[K, V, R]) get(key unique.Handle[K]) (value V, index int32, ok bool) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	if index, ok = t.keys.find(key); !ok || index >= len(t.has) || !t.has[index] {
+	if index, ok = t.keys.find(key); !ok || int(index) >= len(t.has) || !t.has[index] {
 		return value, 0, false
 	}
 	return t.unpack(t.rows[index]), index, true
@@ -98,7 +98,13 @@ func (t *table[K, V, R]) Len() int {
 func (t *table[K, V, R]) Keys() []K {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return t.keys.appendKeys(slices.Grow([]K(nil), t.count), t.has)
+	keys := slices.Grow([]K(nil), t.count)
+	for index, has := range t.has {
+		if has {
+			keys = append(keys, t.keys.at(index))
+		}
+	}
+	return keys
 }
 
 func (t *table[K, V, R]) Values() []V {
@@ -125,7 +131,7 @@ func (t *table[K, V, R]) write(c Change[K, V]) {
 	key := unique.Make(c.Key)
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	var index int
+	var index int32
 	c.Old, index, c.Had = t.get(key)
 	if !c.Had && !c.Has || c.Had && c.Has && t.equal != nil && t.equal(c.Old, c.New) {
 		return
@@ -141,7 +147,7 @@ func (t *table[K, V, R]) write(c Change[K, V]) {
 		t.vacate(key, index)
 	}
 	for _, update := range t.indexes {
-		update(key, c)
+		update(index, c)
 	}
 	t.mu.Unlock()
 
@@ -150,9 +156,9 @@ func (t *table[K, V, R]) write(c Change[K, V]) {
 	}
 }
 
-func (t *table[K, V, R]) occupy(key unique.Handle[K]) (index int) {
+func (t *table[K, V, R]) occupy(key unique.Handle[K]) (index int32) {
 	index = t.keys.retain(key)
-	if more := index + 1 - len(t.rows); more > 0 {
+	if more := int(index) + 1 - len(t.rows); more > 0 {
 		t.rows, t.has = append(t.rows, make([]R, more)...), append(t.has, make([]bool, more)...)
 	}
 	t.has[index] = true
@@ -160,7 +166,7 @@ func (t *table[K, V, R]) occupy(key unique.Handle[K]) (index int) {
 	return index
 }
 
-func (t *table[K, V, R]) vacate(key unique.Handle[K], index int) {
+func (t *table[K, V, R]) vacate(key unique.Handle[K], index int32) {
 	var none R
 	t.rows[index], t.has[index] = none, false
 	t.count--
