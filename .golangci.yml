@@ -72,6 +72,7 @@ linters:
           deny:
             - {pkg: syncset.dev/syncset/test, desc: the product may not depend on its tests}
             - {pkg: syncset.dev/syncset/controllers/state/statetest, desc: the product may not depend on its tests}
+            - {pkg: github.com/kcp-dev/sdk/apis/core/v1alpha1, desc: it links gomega into the program}
     ginkgolinter:
       forbid-focus-container: true
     revive:

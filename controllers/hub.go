@@ -73,7 +73,7 @@ type hub struct {
 	released   *repair.Store
 	git        *review.Manager
 	mute       func(inventory.Source) bool
-	workers    *loop.Pool[inventory.ID]
+	workers    *loop.Pool
 
 	// started is closed once every source has been planned.
 	started chan struct{}
@@ -95,7 +95,7 @@ type queues struct {
 
 func newHub(ctx context.Context, who *state.Hub, options Options) *hub {
 	h := &hub{Options: options, Hub: who, api: state.NewAPI(), sources: state.NewSources(ctx, who.Endpoint), plans: state.NewPlans(), started: make(chan struct{})}
-	h.rules, h.workers = state.NewRules(h.api, h.sources), loop.NewPool[inventory.ID](ctx, busyTargets()*options.Concurrency)
+	h.rules, h.workers = state.NewRules(h.api, h.sources), loop.NewPool(ctx, busyTargets()*options.Concurrency)
 	h.clusters, h.steps = table.New[string](table.Same[*state.Cluster]), table.New[state.RolloutStep](table.Same[*state.StepState])
 	h.Lists = make(watch.Turns, listsAtOnce)
 	h.progress = &state.Progress{Compiled: h.compiled}

@@ -10,10 +10,8 @@ import (
 	"time"
 	"unique"
 
-	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
@@ -29,7 +27,7 @@ type Options[K comparable] struct {
 	// unless its name is empty.
 	Flow func(K) string
 	// Pool, if set, has all of its workers but one.
-	Pool *Pool[K]
+	Pool *Pool
 }
 
 // Loop is a controller and its queue. Keys may be added before it runs.
@@ -69,15 +67,9 @@ type Loop[K comparable] interface {
 }
 
 type loop[K comparable] struct {
+	*dispatcher
 	options   Options[K]
 	reconcile func(context.Context, K) error
-	// queue has the keys interned, as the tables do.
-	queue  *queue[unique.Handle[K]]
-	logger logr.Logger
-	// working has a token for each task.
-	working chan struct{}
-	// running has a token that keeps the queue from being shut down while it has workers.
-	running chan struct{}
 
 	mu      sync.Mutex
 	pending map[unique.Handle[K]]*work
@@ -122,57 +114,11 @@ func New[K comparable](ctx context.Context, options Options[K], reconcile func(c
 		options.Flow = func(K) string { return "" }
 	}
 	l := &loop[K]{
-		options: options, reconcile: reconcile, queue: newQueue[unique.Handle[K]](ctx, options.Name),
-		logger: log.FromContext(ctx).WithValues("controller", options.Name), working: make(chan struct{}, max(options.Workers, 1)), running: make(chan struct{}, 1),
+		options: options, reconcile: reconcile,
 		pending: map[unique.Handle[K]]*work{}, classes: map[flowClass]int{}, flows: map[string]int{},
 	}
-	context.AfterFunc(ctx, func() {
-		l.queue.interrupt()
-		l.running <- struct{}{}
-		defer func() { <-l.running }()
-		l.queue.close()
-	})
+	l.dispatcher = newDispatcher(ctx, options.Name, options.Workers, options.Pool, l.process)
 	return l
-}
-
-func (l *loop[K]) OnUse(do func()) { context.AfterFunc(l.queue.used, do) }
-
-func (l *loop[K]) Run(ctx context.Context) {
-	if <-l.queue.used.Done(); ctx.Err() != nil { // an unused loop has no workers
-		return
-	}
-	l.running <- struct{}{}
-	defer func() { <-l.running }()
-	own, workers, run := make(chan task[K]), cap(l.working), task[K].run
-	var shared chan task[K]
-	if pool := l.options.Pool; pool != nil {
-		pool.grow(l.options.Name, workers-1)
-		shared, workers, run = pool.tasks, 1, task[K].runApart
-	}
-	var serving sync.WaitGroup
-	serving.Go(func() { serve(ctx, l.options.Name, workers, own, run) })
-	l.dispatch(ctx, own, shared)
-	for range cap(l.working) - 1 { // some may be in the pool
-		l.working <- struct{}{}
-	}
-	serving.Wait()
-}
-
-// dispatch hands out the keys until ctx ends, and then has one token. It takes one key at a time from the queue, so a lone change finds at most one ahead of it.
-func (l *loop[K]) dispatch(ctx context.Context, own, shared chan<- task[K]) {
-	for {
-		l.working <- struct{}{}
-		key, priority, ok := l.queue.get()
-		if !ok {
-			return
-		}
-		select {
-		case own <- task[K]{l, key, priority}:
-		case shared <- task[K]{l, key, priority}:
-		case <-ctx.Done():
-			return
-		}
-	}
 }
 
 func (l *loop[K]) Add(keys ...K) { l.add(0, 0, keys) }
@@ -231,7 +177,7 @@ func (l *loop[K]) LongestWait() (longest time.Duration) {
 }
 
 func (l *loop[K]) add(priority int, delay time.Duration, keys []K) {
-	batches := map[int][]unique.Handle[K]{}
+	batches := map[int][]item{}
 	for _, key := range keys {
 		handle := unique.Make(key)
 		if priority, news := l.note(handle, priority, delay); news {
@@ -281,7 +227,8 @@ func (l *loop[K]) note(key unique.Handle[K], priority int, delay time.Duration) 
 	return priority, true
 }
 
-func (l *loop[K]) process(ctx context.Context, key unique.Handle[K]) (reconcile.Result, error) {
+func (l *loop[K]) process(ctx context.Context, queued item) (reconcile.Result, error) {
+	key := queued.(unique.Handle[K])
 	l.mu.Lock()
 	l.polls.end(key)
 	if w, ok := l.pending[key]; ok {

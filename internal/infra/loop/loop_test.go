@@ -259,7 +259,7 @@ func TestABusyLoopEndsWithItsContext(t *testing.T) {
 
 func TestLoopsShareAPoolAndKeepOneWorkerEach(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		pool, stalled := loop.NewPool[int](t.Context(), 3), make(chan struct{})
+		pool, stalled := loop.NewPool(t.Context(), 3), make(chan struct{})
 		var running atomic.Int64
 		for _, want := range []int64{4, 5, 6} {
 			l := loop.New(t.Context(), loop.Options[int]{Name: "test", Workers: 8, Pool: pool}, func(context.Context, int) error {
@@ -282,7 +282,7 @@ func TestLoopsShareAPoolAndKeepOneWorkerEach(t *testing.T) {
 
 func TestALoopTakesOnlyItsShareOfAPoolAndLeavesItWhenItEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		pool := loop.NewPool[int](t.Context(), 3)
+		pool := loop.NewPool(t.Context(), 3)
 		for range 3 {
 			ctx, stop := context.WithCancel(t.Context())
 			var running atomic.Int64
@@ -364,7 +364,7 @@ func TestIdleLoopKeepsOnlyItsWorkers(t *testing.T) {
 func TestPanicOnAStackOfItsOwnIsRetried(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tries := 0
-		l := loop.New(log.IntoContext(t.Context(), logr.Discard()), loop.Options[string]{Name: "test", Pool: loop.NewPool[string](t.Context(), 0)}, func(context.Context, string) error {
+		l := loop.New(log.IntoContext(t.Context(), logr.Discard()), loop.Options[string]{Name: "test", Pool: loop.NewPool(t.Context(), 0)}, func(context.Context, string) error {
 			if tries++; tries < 4 {
 				panic("broken")
 			}

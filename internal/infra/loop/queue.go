@@ -13,12 +13,16 @@ import (
 // sleepAfter is how long a queue waits for more work.
 const sleepAfter = 5 * time.Second
 
+// item is the unique.Handle of a key. As a type parameter it would have the priority queue and the
+// controller compiled again for each type of key, which adds megabytes to the program.
+type item = any
+
 // queue has a priority queue only while it has work. Each of those has five goroutines, a ticker for
 // its metrics and maps that never shrink, and a hub has one for each of a thousand targets.
-type queue[K comparable] struct {
+type queue struct {
 	name    string
 	ctx     context.Context //nolint:containedctx // it ends the wait for a key
-	backoff workqueue.TypedRateLimiter[K]
+	backoff workqueue.TypedRateLimiter[item]
 
 	// used ends with the first key, or with ctx.
 	used context.Context //nolint:containedctx // context.AfterFunc waits for it without a goroutine
@@ -26,37 +30,37 @@ type queue[K comparable] struct {
 
 	mu sync.Mutex
 	// keys is nil while it sleeps, and awake is closed while it does not.
-	keys  priorityqueue.PriorityQueue[K]
+	keys  priorityqueue.PriorityQueue[item]
 	awake chan struct{}
 	// delayed are the keys that Len leaves out, and working counts those that workers have.
-	delayed sets.Set[K]
+	delayed sets.Set[item]
 	working int
 	quiet   *time.Timer
 }
 
-func newQueue[K comparable](ctx context.Context, name string) *queue[K] {
+func newQueue(ctx context.Context, name string) *queue {
 	used, use := context.WithCancel(ctx)
-	return &queue[K]{
+	return &queue{
 		name: name, ctx: ctx, used: used, use: use, awake: make(chan struct{}),
-		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[K](50*time.Millisecond, 20*time.Second),
+		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[item](50*time.Millisecond, 20*time.Second),
 	}
 }
 
 // current returns the priority queue, or else a channel that is closed once there is one.
-func (q *queue[K]) current() (priorityqueue.PriorityQueue[K], <-chan struct{}) {
+func (q *queue) current() (priorityqueue.PriorityQueue[item], <-chan struct{}) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.keys, q.awake
 }
 
-func (q *queue[K]) add(options priorityqueue.AddOpts, keys ...K) {
+func (q *queue) add(options priorityqueue.AddOpts, keys ...item) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.ctx.Err() != nil {
 		return
 	}
 	if q.keys == nil {
-		q.keys, q.delayed = priorityqueue.New(q.name, func(o *priorityqueue.Opts[K]) { o.RateLimiter = q.backoff }), sets.New[K]()
+		q.keys, q.delayed = priorityqueue.New(q.name, func(o *priorityqueue.Opts[item]) { o.RateLimiter = q.backoff }), sets.New[item]()
 		close(q.awake)
 		q.use()
 	}
@@ -67,7 +71,7 @@ func (q *queue[K]) add(options priorityqueue.AddOpts, keys ...K) {
 }
 
 // get waits for a key, or for the end of the context. It has one caller at a time.
-func (q *queue[K]) get() (key K, priority int, ok bool) {
+func (q *queue) get() (key item, priority int, ok bool) {
 	for q.ctx.Err() == nil {
 		from, awake := q.current()
 		if from == nil {
@@ -78,8 +82,7 @@ func (q *queue[K]) get() (key K, priority int, ok bool) {
 			continue
 		}
 		// A priority queue that is shut down just then may have handed over a key all the same.
-		var none K
-		if key, priority, _ = from.GetWithPriority(); key != none && q.take(from, key, priority) {
+		if key, priority, _ = from.GetWithPriority(); key != nil && q.take(from, key, priority) {
 			return key, priority, true
 		}
 	}
@@ -87,7 +90,7 @@ func (q *queue[K]) get() (key K, priority int, ok bool) {
 }
 
 // take reports whether a worker may keep a key that it has been handed.
-func (q *queue[K]) take(from priorityqueue.PriorityQueue[K], key K, priority int) bool {
+func (q *queue) take(from priorityqueue.PriorityQueue[item], key item, priority int) bool {
 	q.mu.Lock()
 	stale := from != q.keys
 	if !stale {
@@ -101,7 +104,7 @@ func (q *queue[K]) take(from priorityqueue.PriorityQueue[K], key K, priority int
 	return !stale
 }
 
-func (q *queue[K]) done(key K) {
+func (q *queue) done(key item) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.keys.Done(key)
@@ -114,7 +117,7 @@ func (q *queue[K]) done(key K) {
 	}
 }
 
-func (q *queue[K]) sleep() {
+func (q *queue) sleep() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.keys != nil && q.working == 0 && len(q.delayed) == 0 && q.keys.Len() == 0 {
@@ -122,21 +125,20 @@ func (q *queue[K]) sleep() {
 	}
 }
 
-func (q *queue[K]) stop() {
+func (q *queue) stop() {
 	q.keys.ShutDown()
 	q.keys, q.delayed, q.awake = nil, nil, make(chan struct{})
 }
 
-// interrupt wakes get with the zero key. A shutdown could leave the priority queue handing over a key for good.
-func (q *queue[K]) interrupt() {
+// interrupt wakes get with a nil key. A shutdown could leave the priority queue handing over a key for good.
+func (q *queue) interrupt() {
 	if from, _ := q.current(); from != nil {
-		var zero K
-		from.Add(zero)
+		from.Add(nil)
 	}
 }
 
 // close is for when the workers have returned.
-func (q *queue[K]) close() {
+func (q *queue) close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.keys != nil {

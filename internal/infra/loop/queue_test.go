@@ -9,18 +9,18 @@ import (
 
 // dozing hands over a key as it is shut down, as controller-runtime's does if that happens before the worker is scheduled.
 type dozing struct {
-	priorityqueue.PriorityQueue[string]
+	priorityqueue.PriorityQueue[item]
 	sleep func()
 }
 
-func (d *dozing) GetWithPriority() (key string, priority int, shutdown bool) {
+func (d *dozing) GetWithPriority() (key item, priority int, shutdown bool) {
 	key, priority, _ = d.PriorityQueue.GetWithPriority()
 	d.sleep()
 	return key, priority, d.ShuttingDown()
 }
 
 func TestKeyThatIsHandedOverAsTheQueueFallsAsleepIsKept(t *testing.T) {
-	q := newQueue[string](t.Context(), "test")
+	q := newQueue(t.Context(), "test")
 	defer q.close()
 	q.add(priorityqueue.AddOpts{Priority: new(7)}, "a")
 	first := &dozing{q.keys, func() {

@@ -6,7 +6,6 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
-	"unique"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/util/workqueue"
@@ -17,21 +16,21 @@ import (
 )
 
 // task is a key that has left its loop's queue.
-type task[K comparable] struct {
-	loop     *loop[K]
-	key      unique.Handle[K]
+type task struct {
+	loop     *dispatcher
+	key      item
 	priority int
 }
 
 // inbox is the queue of a controller, which may so work for several loops. What becomes of a task goes to its loop's queue.
-type inbox[K comparable] struct {
+type inbox struct {
 	// PriorityQueue is nil. A controller calls only the methods below.
-	priorityqueue.PriorityQueue[task[K]]
-	tasks  <-chan task[K]
+	priorityqueue.PriorityQueue[task]
+	tasks  <-chan task
 	closed <-chan struct{}
 }
 
-func (i inbox[K]) GetWithPriority() (t task[K], priority int, shutdown bool) {
+func (i inbox) GetWithPriority() (t task, priority int, shutdown bool) {
 	select {
 	case t = <-i.tasks:
 		return t, t.priority, false
@@ -40,37 +39,37 @@ func (i inbox[K]) GetWithPriority() (t task[K], priority int, shutdown bool) {
 	}
 }
 
-func (inbox[K]) AddWithOpts(options priorityqueue.AddOpts, tasks ...task[K]) {
+func (inbox) AddWithOpts(options priorityqueue.AddOpts, tasks ...task) {
 	for _, t := range tasks {
 		t.loop.queue.add(options, t.key)
 	}
 }
 
-func (inbox[K]) Forget(t task[K]) { t.loop.queue.backoff.Forget(t.key) }
+func (inbox) Forget(t task) { t.loop.queue.backoff.Forget(t.key) }
 
-func (inbox[K]) Done(t task[K]) {
+func (inbox) Done(t task) {
 	t.loop.queue.done(t.key)
 	<-t.loop.working
 }
 
-func (inbox[K]) ShutDown() {}
+func (inbox) ShutDown() {}
 
 // serve has workers reconcile tasks until ctx ends.
-func serve[K comparable](ctx context.Context, name string, workers int, tasks <-chan task[K], do func(task[K], context.Context) (reconcile.Result, error)) {
+func serve(ctx context.Context, name string, workers int, tasks <-chan task, do func(task, context.Context) (reconcile.Result, error)) {
 	logger := log.FromContext(ctx).WithValues("controller", name)
-	c, err := controller.NewTypedUnmanaged(name, controller.TypedOptions[task[K]]{
+	c, err := controller.NewTypedUnmanaged(name, controller.TypedOptions[task]{
 		SkipNameValidation:      new(true),
 		MaxConcurrentReconciles: workers,
 		ReconciliationTimeout:   2 * time.Minute,
-		LogConstructor: func(t *task[K]) logr.Logger {
+		LogConstructor: func(t *task) logr.Logger {
 			if t == nil {
 				return logger.V(2) // starting and stopping
 			}
 			return t.loop.logger
 		},
-		Reconciler: reconcile.TypedFunc[task[K]](func(ctx context.Context, t task[K]) (reconcile.Result, error) { return do(t, ctx) }),
-		NewQueue: func(string, workqueue.TypedRateLimiter[task[K]]) workqueue.TypedRateLimitingInterface[task[K]] {
-			return inbox[K]{tasks: tasks, closed: ctx.Done()}
+		Reconciler: reconcile.TypedFunc[task](func(ctx context.Context, t task) (reconcile.Result, error) { return do(t, ctx) }),
+		NewQueue: func(string, workqueue.TypedRateLimiter[task]) workqueue.TypedRateLimitingInterface[task] {
+			return inbox{tasks: tasks, closed: ctx.Done()}
 		},
 	})
 	if err == nil {
@@ -82,36 +81,36 @@ func serve[K comparable](ctx context.Context, name string, workers int, tasks <-
 }
 
 // Pool has the workers that several loops share. Each of those keeps one of its own, so that stalled loops stop no other.
-type Pool[K comparable] struct {
+type Pool struct {
 	ctx   context.Context //nolint:containedctx // bounds the workers that loops bring later
-	tasks chan task[K]
+	tasks chan task
 
 	mu     sync.Mutex
 	vacant int
 }
 
 // NewPool returns a pool that grows to size as loops begin to run. ctx must outlast theirs.
-func NewPool[K comparable](ctx context.Context, size int) *Pool[K] {
-	return &Pool[K]{ctx: ctx, tasks: make(chan task[K]), vacant: size}
+func NewPool(ctx context.Context, size int) *Pool {
+	return &Pool{ctx: ctx, tasks: make(chan task), vacant: size}
 }
 
 // grow starts as many of the workers as there is room for.
-func (p *Pool[K]) grow(name string, workers int) {
+func (p *Pool) grow(name string, workers int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if workers = min(workers, p.vacant); workers == 0 {
 		return
 	}
 	p.vacant -= workers
-	go serve(p.ctx, name, workers, p.tasks, task[K].runInPool)
+	go serve(p.ctx, name, workers, p.tasks, task.runInPool)
 }
 
-func (t task[K]) run(ctx context.Context) (reconcile.Result, error) {
+func (t task) run(ctx context.Context) (reconcile.Result, error) {
 	return t.loop.process(ctx, t.key)
 }
 
 // runInPool is run that also ends with the loop's context.
-func (t task[K]) runInPool(ctx context.Context) (reconcile.Result, error) {
+func (t task) runInPool(ctx context.Context) (reconcile.Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(t.loop.queue.ctx, cancel)()
@@ -122,7 +121,7 @@ func (t task[K]) runInPool(ctx context.Context) (reconcile.Result, error) {
 }
 
 // runApart is run on a stack of its own. A thousand loops' own workers mostly wait, and each would keep the stack that one reconcile has grown.
-func (t task[K]) runApart(ctx context.Context) (result reconcile.Result, err error) {
+func (t task) runApart(ctx context.Context) (result reconcile.Result, err error) {
 	panicked := make(chan string)
 	go func() {
 		defer close(panicked)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	corev1alpha1 "github.com/kcp-dev/sdk/apis/core/v1alpha1"
+	"github.com/kcp-dev/sdk/apis/core"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
@@ -33,7 +33,7 @@ func (e Export) claims() []export.Claim {
 		return nil
 	}
 	return []export.Claim{
-		{Group: corev1alpha1.SchemeGroupVersion.Group, Resource: "logicalclusters"},
+		{Group: core.GroupName, Resource: "logicalclusters"},
 		{Group: authorizationv1.GroupName, Resource: "subjectaccessreviews"},
 	}
 }
