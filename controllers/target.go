@@ -161,7 +161,8 @@ func (h *hub) wireCopies(ctx context.Context, c *state.Cluster) {
 // wakeNeighbours wakes a copy that has changed, and those that depend on it.
 func wakeNeighbours(c *state.Cluster, change table.Change[inventory.ID, *state.Copy]) {
 	id := change.Key
-	if _, ours := c.Creating.Get(id); change.Had || ours { // the look that follows our own create is short, and frees its place in the queue
+	// The look that follows our own create is short, and frees its place in the queue. Every create waits for that at a Namespace.
+	if _, ours := c.Creating.Get(id); change.Had || ours || state.IsNamespace(id) {
 		c.Queue.Add(id)
 	} else {
 		c.Queue.AddBulk(id)

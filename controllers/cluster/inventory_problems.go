@@ -20,7 +20,7 @@ const (
 	ampleStatus = 768 << 10
 	// Going through more than manyRows of problems or unwanted copies at each change would keep a core busy, so a rest of restEach for each follows.
 	manyRows = 200
-	restEach = 100 * time.Microsecond
+	restEach = 250 * time.Microsecond
 )
 
 func (r *Inventories) rest(name string, rows int) {

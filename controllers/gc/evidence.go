@@ -67,5 +67,5 @@ func (r *removal) ask(ctx context.Context, c *apply.Copy, u engine.Unwanted) (an
 	if answer.Needed, err = r.stillNeeded(c, world); err != nil {
 		return answer, err
 	}
-	return answer, r.gc.Live.Confirm(ctx, world, r.Name)
+	return answer, r.gc.Live.Confirm(ctx, world, r.Name, c.SyncSets)
 }

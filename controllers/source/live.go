@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,9 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
-	"syncset.dev/syncset/internal/core/bundle"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/internal/infra/kube"
@@ -32,8 +30,12 @@ type Live struct {
 	// Rewound is told when the hub's resource versions have run backwards.
 	Rewound func()
 
-	syncSets kube.Fresh[map[string]*metav1.PartialObjectMetadata]
-	bundles  kube.Fresh[[]metav1.PartialObjectMetadata]
+	listedSets, watchedSets kube.Fresh[map[string]metav1.Object]
+	// agreed is when a list of the SyncSets last showed no restore.
+	agreed atomic.Pointer[time.Time]
+
+	firstSet kube.Fresh[*metav1.PartialObjectMetadataList]
+	bundles  kube.Fresh[*metav1.PartialObjectMetadataList]
 	closed   kube.Fresh[bool]
 	targets  shared[string, *plan.Target]
 	tenants  shared[string, map[string]bool]
@@ -72,77 +74,6 @@ func (s *shared[K, V]) get(key K, read func() (V, error)) (V, error) {
 		}
 	}()
 	return fresh.Get(read)
-}
-
-// Confirm implements state.Reader.
-func (l *Live) Confirm(ctx context.Context, world plan.World, target string) error {
-	if closing, err := l.closing(ctx); closing || err != nil {
-		return cmp.Or(err, errors.New("the hub's workspace is being deleted"))
-	}
-	sets, err := l.syncSets.Get(func() (map[string]*metav1.PartialObjectMetadata, error) { return l.listSyncSets(ctx) })
-	if err != nil {
-		return fmt.Errorf("the SyncSets cannot be read: %s", kube.Describe(err))
-	}
-	live, err := l.targets.get(target, func() (*plan.Target, error) {
-		obj := &v1alpha1.SyncTarget{}
-		err := l.Hub.Endpoint.Client.Get(ctx, client.ObjectKey{Name: target}, obj)
-		return plan.NewTarget(obj), err
-	})
-	if err != nil {
-		return fmt.Errorf("the SyncTarget cannot be read: %s", kube.Describe(err))
-	}
-	outdated := func(set *plan.Set) bool { return sets[set.Name] == nil || !set.Is(sets[set.Name]) }
-	if len(sets) != len(world.Sets) || slices.ContainsFunc(world.Sets, outdated) || !slices.ContainsFunc(world.Targets, live.Is) {
-		return prune.ErrBehind
-	}
-	return l.confirmBundles(ctx, world)
-}
-
-// confirmBundles fails unless the sets have the present revisions of their Bundles.
-func (l *Live) confirmBundles(ctx context.Context, world plan.World) error {
-	var releases []*bundle.Release
-	for _, set := range world.Sets {
-		releases = append(releases, set.Releases...)
-	}
-	if len(releases) == 0 {
-		return nil
-	}
-	live, err := l.bundles.Get(func() ([]metav1.PartialObjectMetadata, error) { return l.list(ctx, "Bundle") })
-	if err != nil {
-		return fmt.Errorf("the Bundles cannot be read: %s", kube.Describe(err))
-	}
-	for _, release := range releases {
-		cached := l.API.Bundles.Get(release.Name)
-		same := func(obj metav1.PartialObjectMetadata) bool {
-			return obj.UID == cached.UID && obj.Generation == cached.Generation
-		}
-		if cached == nil || cached.Spec.Digest != release.Digest || !slices.ContainsFunc(live, same) {
-			return prune.ErrBehind
-		}
-	}
-	return nil
-}
-
-func (l *Live) list(ctx context.Context, kind string) ([]metav1.PartialObjectMetadata, error) {
-	all := &metav1.PartialObjectMetadataList{}
-	all.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
-	err := l.Hub.Endpoint.Client.List(ctx, all)
-	return all.Items, err
-}
-
-func (l *Live) listSyncSets(ctx context.Context) (map[string]*metav1.PartialObjectMetadata, error) {
-	cached := l.API.SyncSets.Objects.Values()
-	all, err := l.list(ctx, "SyncSet")
-	byName := make(map[string]*metav1.PartialObjectMetadata, len(all))
-	for i := range all {
-		byName[all[i].Name] = &all[i]
-	}
-	for _, set := range cached {
-		if live := byName[set.Name]; live != nil && set.UID == live.UID && state.Older(live.ResourceVersion, set.ResourceVersion) {
-			l.Rewound() // ahead of the watch, which may be backing off
-		}
-	}
-	return byName, err
 }
 
 // closing reports whether the hub's workspace is being deleted. kcp then deletes the sources one by one, as a user would.

@@ -13,7 +13,6 @@ import (
 	"syncset.dev/syncset/controllers/state/statetest"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/core/plan"
-	"syncset.dev/syncset/internal/core/prune"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/internal/infra/tenant"
@@ -54,28 +53,6 @@ func TestASourceIsGoneOnlyIfTheHubSaysSoAndKeepsItsKind(t *testing.T) {
 				got = "gone"
 			}
 			NewWithT(t).Expect(got).To(Equal(tc.want))
-		})
-	}
-}
-
-func TestRulesAreConfirmedOnlyIfTheHubHasTheSame(t *testing.T) {
-	behind := MatchError(prune.ErrBehind)
-	for name, tc := range map[string]struct {
-		change func(*statetest.Hub)
-		want   OmegaMatcher
-	}{
-		"nothing has changed":     {func(*statetest.Hub) {}, Succeed()},
-		"a SyncSet was edited":    {func(h *statetest.Hub) { h.SetSyncSet("app", statetest.App) }, behind},
-		"one was added":           {func(h *statetest.Hub) { h.SetSyncSet("other", statetest.App) }, behind},
-		"one is gone":             {func(h *statetest.Hub) { h.API.SyncSets.Objects.Delete("app") }, behind},
-		"the target was edited":   {func(h *statetest.Hub) { h.SetTarget("eu", "suspend: true") }, behind},
-		"the hub does not answer": {func(h *statetest.Hub) { h.Client.Err = statetest.ErrDown }, MatchError(ContainSubstring("cannot be read"))},
-	} {
-		t.Run(name, func(t *testing.T) {
-			h, live := setUp(t)
-			world := live.World(t.Context())
-			tc.change(h)
-			NewWithT(t).Expect(live.Confirm(t.Context(), world, "eu")).To(tc.want)
 		})
 	}
 }

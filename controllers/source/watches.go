@@ -67,18 +67,7 @@ func (w *Watcher) Reconcile(context.Context, struct{}) error {
 }
 
 func (w *Watcher) kinds() sets.Set[state.KindAt] {
-	kinds := sets.New(w.Plans.BySoughtKind.Terms()...)
-	for _, set := range w.Rules.Sets.Values() {
-		for _, gvk := range set.Reads() {
-			kinds.Insert(state.KindAt{Export: set.Export(), GroupVersionKind: gvk})
-		}
-		if obj := w.API.SyncSets.Get(set.Name); obj != nil {
-			for _, kind := range obj.Status.Finalized {
-				kinds.Insert(state.KindAt{Export: kind.APIExport, GroupVersionKind: plan.GVK(kind.Kind)})
-			}
-		}
-	}
-	return kinds
+	return sets.New(slices.Concat(w.Plans.BySoughtKind.Terms(), w.Rules.Reading.Terms(), w.API.Finalizing.Terms())...)
 }
 
 // forgetKinds drops what is known of the CRDs of kinds that are not watched, and whose objects have no copies.

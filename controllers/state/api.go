@@ -41,6 +41,8 @@ type API struct {
 	Viewed    table.Index[inventory.Source, string]
 	// Orphaning finds the Inventories by each name in their status.orphaned.
 	Orphaning table.Index[string, string]
+	// Finalizing finds the SyncSets by each kind in their status.finalized.
+	Finalizing table.Index[KindAt, string]
 }
 
 // LeasesQuery covers the coordinators' Leases.
@@ -67,6 +69,12 @@ func NewAPI() *API {
 	})
 	a.ChoicesOn = table.NewIndex(a.Choices.Objects, func(_ string, c *v1alpha1.SyncChoice) []string { return c.Status.Targets })
 	a.Orphaning = table.NewIndex(a.Inventories.Objects, func(_ string, record *v1alpha1.Inventory) []string { return record.Status.Orphaned })
+	a.Finalizing = table.NewIndex(a.SyncSets.Objects, func(_ string, set *v1alpha1.SyncSet) (kinds []KindAt) {
+		for _, kind := range set.Status.Finalized {
+			kinds = append(kinds, KindAt{kind.APIExport, plan.GVK(kind.Kind)})
+		}
+		return kinds
+	})
 	a.Viewed = table.NewIndex(a.Views.Objects, func(_ string, v *v1alpha1.SyncView) []inventory.Source {
 		return []inventory.Source{plan.ViewKey(v).Source}
 	})

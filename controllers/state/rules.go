@@ -23,6 +23,8 @@ type Rules struct {
 	// Sets is written by the planner, and Targets by the cluster stage.
 	Sets    table.Table[string, *plan.Set]
 	Targets table.Table[string, *plan.Target]
+	// Reading finds the sets that are known to read a kind.
+	Reading table.Index[KindAt, string]
 	// Selected has the last generation of each set that has had an output. The planner writes it.
 	Selected table.Table[string, *plan.Set]
 	// DeletedTargets were seen being deleted. A row goes when the target comes back, or no choice names it.
@@ -55,6 +57,12 @@ func NewRules(api *API, sources *Sources) *Rules {
 		Imports:        table.New[KindAt](table.Same[Import]),
 		api:            api, sources: sources,
 	}
+	r.Reading = table.NewIndex(r.Sets, func(_ string, set *plan.Set) (kinds []KindAt) {
+		for _, gvk := range set.Reads() {
+			kinds = append(kinds, KindAt{set.Export(), gvk})
+		}
+		return kinds
+	})
 	r.sets = newSorted(r.Sets, (*plan.Set).Compare)
 	r.targets = newSorted(r.Targets, func(a, b *plan.Target) int { return cmp.Compare(a.Name, b.Name) })
 	return r

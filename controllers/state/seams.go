@@ -55,8 +55,8 @@ type Writer interface {
 type Reader interface {
 	// World returns the inputs of planning, with sources read live.
 	World(context.Context) plan.World
-	// Confirm fails unless the hub's SyncSets, and the named SyncTarget, are those of the world.
-	Confirm(ctx context.Context, world plan.World, target string) error
+	// Confirm fails unless the hub's SyncSets, and the named SyncTarget, are those of the world. owners are the SyncSets of the copy.
+	Confirm(ctx context.Context, world plan.World, target string, owners []string) error
 	// ReadUnwatched reads a source whose kind no SyncSet names. It returns nil if that, or its kind, is gone.
 	ReadUnwatched(context.Context, plan.Key) (*plan.Object, kube.Resource, error)
 }

@@ -46,7 +46,7 @@ func (r *Reader) World(context.Context) plan.World {
 	return world
 }
 
-func (r *Reader) Confirm(context.Context, plan.World, string) error { return r.Unconfirmed }
+func (r *Reader) Confirm(context.Context, plan.World, string, []string) error { return r.Unconfirmed }
 
 func (r *Reader) ReadUnwatched(ctx context.Context, key plan.Key) (*plan.Object, kube.Resource, error) {
 	obj, err := r.World(ctx).Read(key)
