@@ -205,8 +205,12 @@ func (h *hub) wireResults(ctx context.Context, c *state.Cluster, turns loop.Loop
 					h.status.Add(source)
 				}
 			}
+			recount := delay
+			if r.Unwanted { // the removals that follow wait for some change of a SyncSet, so these are spread out
+				recount += h.rules.Slack()
+			}
 			for _, set := range r.SyncSets {
-				h.setStatus.Postpone(set, delay)
+				h.setStatus.Postpone(set, recount)
 			}
 			for _, name := range r.Bundles() {
 				h.bundleStatus.Postpone(name, delay)

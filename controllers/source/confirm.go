@@ -46,24 +46,42 @@ func (l *Live) Confirm(ctx context.Context, world plan.World, target string, own
 	if err != nil {
 		return fmt.Errorf("the SyncTarget cannot be read: %s", kube.Describe(err))
 	}
-	if !sameSets(world.Sets, sets, owners) || !slices.ContainsFunc(world.Targets, live.Is) {
+	if !sets.agree(world.Sets, owners) || !slices.ContainsFunc(world.Targets, live.Is) {
 		return prune.ErrBehind
 	}
 	return l.confirmBundles(ctx, world)
 }
 
-// sameSets overlooks the end of another set's deletion, since that set had no say any more.
-func sameSets(compiled []*plan.Set, present map[string]metav1.Object, owners []string) bool {
-	same := 0
+// presentSets are the SyncSets that the hub has had at one time.
+type presentSets struct {
+	byName map[string]metav1.Object
+	// standing counts those that are not being deleted.
+	standing int
+}
+
+func (p *presentSets) add(set metav1.Object) {
+	if p.byName == nil {
+		p.byName = map[string]metav1.Object{}
+	}
+	if p.byName[set.GetName()] = set; set.GetDeletionTimestamp() == nil {
+		p.standing++
+	}
+}
+
+// agree leaves out the sets that are being deleted, unless they own the copy. They have no say any more, and may go at any time.
+func (p *presentSets) agree(compiled []*plan.Set, owners []string) bool {
+	standing := 0
 	for _, set := range compiled {
-		switch obj, exists := present[set.Name]; {
-		case exists && set.Is(obj):
-			same++
-		case exists, !set.Deleting(), slices.Contains(owners, set.Name):
+		if !set.Deleting() {
+			standing++
+		} else if !slices.Contains(owners, set.Name) {
+			continue
+		}
+		if obj, ok := p.byName[set.Name]; !ok || !set.Is(obj) {
 			return false
 		}
 	}
-	return same == len(present)
+	return standing == p.standing
 }
 
 // confirmBundles fails unless the sets have the present revisions of their Bundles.
@@ -97,27 +115,33 @@ func (l *Live) list(ctx context.Context, kind string, options ...client.ListOpti
 	return all, l.Hub.Endpoint.Client.List(ctx, all, options...)
 }
 
-// presentSyncSets returns them, by name, no older than they were at its call.
-func (l *Live) presentSyncSets(ctx context.Context) (map[string]metav1.Object, error) {
+// presentSyncSets returns them no older than they were at its call.
+func (l *Live) presentSyncSets(ctx context.Context) (*presentSets, error) {
 	if agreed := l.agreed.Load(); l.API.SyncSets.Objects.Len() >= manySets && agreed != nil && time.Since(*agreed) < relistAfter && l.watchCatchesUp(ctx) {
-		return l.watchedSets.Get(func() (map[string]metav1.Object, error) { return byName(l.API.SyncSets.Objects.Values()), nil })
+		return l.watchedSets.Get(func() (*presentSets, error) {
+			watched := &presentSets{}
+			for _, set := range l.API.SyncSets.Objects.Values() {
+				watched.add(set)
+			}
+			return watched, nil
+		})
 	}
-	return l.listedSets.Get(func() (map[string]metav1.Object, error) { return l.listSyncSets(ctx) })
+	return l.listedSets.Get(func() (*presentSets, error) { return l.listSyncSets(ctx) })
 }
 
-func (l *Live) listSyncSets(ctx context.Context) (map[string]metav1.Object, error) {
+func (l *Live) listSyncSets(ctx context.Context) (*presentSets, error) {
 	cached := l.API.SyncSets.Objects.Values()
 	all, err := l.list(ctx, "SyncSet")
 	if err != nil {
 		return nil, err
 	}
-	listed := make(map[string]metav1.Object, len(all.Items))
+	listed := &presentSets{}
 	for i := range all.Items {
-		listed[all.Items[i].Name] = &all.Items[i]
+		listed.add(&all.Items[i])
 	}
 	agreed := new(time.Now())
 	for _, set := range cached {
-		if live := listed[set.Name]; live != nil && set.UID == live.GetUID() && state.Older(live.GetResourceVersion(), set.ResourceVersion) {
+		if live := listed.byName[set.Name]; live != nil && set.UID == live.GetUID() && state.Older(live.GetResourceVersion(), set.ResourceVersion) {
 			agreed = nil
 			l.Rewound() // ahead of the watch, which may be backing off
 		}
@@ -137,12 +161,4 @@ func (l *Live) watchCatchesUp(ctx context.Context) bool {
 	return wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, watchPatience, true, func(context.Context) (bool, error) {
 		return state.Older(page.ResourceVersion, l.API.SyncSets.Reached()), nil
 	}) == nil
-}
-
-func byName(sets []*v1alpha1.SyncSet) map[string]metav1.Object {
-	named := make(map[string]metav1.Object, len(sets))
-	for _, set := range sets {
-		named[set.Name] = set
-	}
-	return named
 }

@@ -30,7 +30,7 @@ type Live struct {
 	// Rewound is told when the hub's resource versions have run backwards.
 	Rewound func()
 
-	listedSets, watchedSets kube.Fresh[map[string]metav1.Object]
+	listedSets, watchedSets kube.Fresh[*presentSets]
 	// agreed is when a list of the SyncSets last showed no restore.
 	agreed atomic.Pointer[time.Time]
 
