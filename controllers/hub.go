@@ -44,7 +44,7 @@ const (
 	// reportsPerSecond is for the writes of Inventories that no copy waits for.
 	reportsPerSecond = 50
 	// recountsPerSecond is for the counts of SyncSets whose work is under way.
-	recountsPerSecond = 10
+	recountsPerSecond = 5
 )
 
 // busyTargets is how many can use their whole concurrency at once. Each request takes memory, also while its answer waits for a core.
@@ -210,7 +210,7 @@ func (h *hub) addReports(ctx context.Context, finalizer *source.Finalizer) {
 	sets := &report.SyncSets{
 		API: h.api, Sources: h.sources, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress,
 		Finalized: finalizer.Finalized, Throttle: loop.Throttle[string]{Min: 100 * time.Millisecond, Max: time.Second},
-		Interim: rate.NewLimiter(recountsPerSecond, recountsPerSecond),
+		Interim: rate.NewLimiter(recountsPerSecond, 2*recountsPerSecond),
 	}
 	h.status, h.setStatus = loop.New(ctx, byWorkspace("status", 8), sources.Reconcile), loop.New(ctx, loop.Options[string]{Name: "syncset-status", Workers: 2}, sets.Reconcile)
 	sources.Queue, sets.Queue, h.mute = h.status, h.setStatus, sources.Mute

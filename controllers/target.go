@@ -205,12 +205,8 @@ func (h *hub) wireResults(ctx context.Context, c *state.Cluster, turns loop.Loop
 					h.status.Add(source)
 				}
 			}
-			recount := delay
-			if r.Unwanted { // the removals that follow wait for some change of a SyncSet, so these are spread out
-				recount += h.rules.Slack()
-			}
 			for _, set := range r.SyncSets {
-				h.setStatus.Postpone(set, recount)
+				h.setStatus.Postpone(set, delay)
 			}
 			for _, name := range r.Bundles() {
 				h.bundleStatus.Postpone(name, delay)

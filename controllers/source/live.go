@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,12 +29,8 @@ type Live struct {
 	// Rewound is told when the hub's resource versions have run backwards.
 	Rewound func()
 
-	listedSets, watchedSets kube.Fresh[*presentSets]
-	// agreed is when a list of the SyncSets last showed no restore.
-	agreed atomic.Pointer[time.Time]
-
-	firstSet kube.Fresh[*metav1.PartialObjectMetadataList]
-	bundles  kube.Fresh[*metav1.PartialObjectMetadataList]
+	syncSets kube.Fresh[map[string]*metav1.PartialObjectMetadata]
+	bundles  kube.Fresh[[]metav1.PartialObjectMetadata]
 	closed   kube.Fresh[bool]
 	targets  shared[string, *plan.Target]
 	tenants  shared[string, map[string]bool]

@@ -72,9 +72,6 @@ func (c *Cache[T, P]) Start(ctx context.Context, endpoint *kube.Endpoint) (compl
 // Watch returns the state of the kind's watch.
 func (c *Cache[T, P]) Watch() watch.State { return c.State(c.gvk) }
 
-// Reached returns the resourceVersion up to which the cache has all changes. It is empty unless the watch is live.
-func (c *Cache[T, P]) Reached() string { return c.Pool.Reached(c.gvk) }
-
 // Get returns nil for an object that is absent.
 func (c *Cache[T, P]) Get(name string) P {
 	obj, _ := c.Objects.Get(name)

@@ -1,9 +1,6 @@
 package e2e
 
 import (
-	"fmt"
-	"time"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -20,14 +17,6 @@ var _ = pruning.Describe("a delete", func() {
 	})
 
 	deletes := func() []lab.Request { return eu.Requests(lab.Verb("delete"), lab.In(ns))() }
-	stall := func(resource string) (release func()) {
-		watches := []lab.Filter{lab.Watches, lab.Resource(resource)}
-		release = hub.Gate.Block(watches...)
-		hub.Gate.Reset()
-		hub.Gate.EndWatches(watches...)
-		Eventually(func() []lab.Request { return hub.Gate.Requests(watches...) }).ShouldNot(BeEmpty())
-		return release
-	}
 
 	It("that is refused is reported and retried, also after a restart", func(ctx SpecContext) {
 		allow := eu.Gate.Deny(lab.Verb("delete"))
@@ -96,7 +85,11 @@ var _ = pruning.Describe("a delete", func() {
 
 	DescribeTable("is not sent while the watch has yet to show an edit", func(ctx SpecContext, kind Kind, resource string) {
 		edited := map[Kind]*Object{SyncSets: set, SyncTargets: SyncTarget("eu")}[kind]
-		release := stall(resource)
+		watches := []lab.Filter{lab.Watches, lab.Resource(resource)}
+		release := hub.Gate.Block(watches...)
+		hub.Gate.Reset()
+		hub.Gate.EndWatches(watches...)
+		Eventually(func() []lab.Request { return hub.Gate.Requests(watches...) }).ShouldNot(BeEmpty())
 		hub.Set(ctx, edited, "spec.suspend", true)
 		DeferCleanup(func(ctx SpecContext) { hub.Set(ctx, edited, "spec.suspend", false) })
 
@@ -110,30 +103,6 @@ var _ = pruning.Describe("a delete", func() {
 		Entry("of the SyncSet", SyncSets, "syncsets"),
 		Entry("of the SyncTarget", SyncTargets, "synctargets"),
 	)
-
-	It("is not sent while the watch of many SyncSets has yet to show one that wants the copy", func(ctx SpecContext) {
-		crowd := make([]*Object, 200)
-		for i := range crowd {
-			crowd[i] = SetOf(Unique(fmt.Sprint("idle-", i)), ConfigMaps)
-		}
-		hub.Apply(ctx, crowd...)
-		Eventually(hub.Objects(SyncSets)).WithTimeout(time.Minute).Should(HaveEach(BeReady()))
-		hub.Set(ctx, set, "spec.source.selector.matchExpressions", YAML(`[{key: set, operator: DoesNotExist}]`))
-		hub.Delete(ctx, ConfigMap("other"))
-		Eventually(eu.Object(ConfigMap("other"))).ShouldNot(Exist())
-
-		release := stall("syncsets")
-		heir := SetOf(Unique("heir"), ConfigMaps)
-		hub.Apply(ctx, heir, MembersOf(heir, settings)[0])
-		Eventually(hub.Object(Inventory("eu"))).Should(HaveProblem(settings, "Progressing", "the hub has just changed"))
-		release()
-
-		Eventually(hub.Object(heir)).Should(HaveValueAt("status.targets[0].healthy", 1))
-		Expect(eu.Object(settings)()).To(BeSameAs(before))
-
-		hub.Delete(ctx, append(crowd, heir)...)
-		Eventually(eu.Object(settings)).WithTimeout(time.Minute).ShouldNot(Exist())
-	})
 
 	It("is not sent if the live read finds the source back before the watch does", func(ctx SpecContext) {
 		release := hub.Gate.Block(lab.Verb("get"), lab.Named("settings"))

@@ -182,9 +182,10 @@ func TestOneSourceThatARestoredHubLacksIsHeld(t *testing.T) {
 		"the hub had never counted it":     {restart(11), vanished},
 		"the later count has it":           {restart(11, stored("6", 12)), "delete"},
 		"only an earlier Inventory has it": {restart(11, stored("4", 12)), vanished},
-		"only an earlier status has it":    {restart(12, stored("6", 11)), vanished},
+		"only the status has it":           {restart(12, stored("6", 11)), "delete"},
 		"it has a pruned copy's place":     {restart(12, stored("6", 12, "pruned")), vanished},
-		"a held copy is still there": {func(t *testing.T, f *fixture) {
+		"a held copy is wanted again": {func(t *testing.T, f *fixture) {
+			statetest.Change(f.gate.Copies.Objects, f.sources[0].ID, func(c *state.Copy) { c.Born = 1 })
 			restart(12, stored("6", 12, f.gate.Copy(f.sources[1].ID).UID))(t, f)
 		}, "delete"},
 		"resource versions run backwards": {func(_ *testing.T, f *fixture) { f.recorder.Rewind() }, vanished},

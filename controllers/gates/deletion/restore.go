@@ -56,12 +56,12 @@ func NewBaseline(api *state.API) *Baseline {
 	return b
 }
 
-// add takes an Inventory's count if it is later than the SyncSet's own, and leaves out what it holds.
+// add raises a count to the Inventory's if that was written later, since it may lag far behind a fall. It leaves out what is held.
 func (b *Baseline) add(set *v1alpha1.SyncSet, stored *v1alpha1.Inventory) {
 	key := setOn{set.UID, stored.Name}
 	total := b.counted[key]
 	if state.Older(set.ResourceVersion, stored.ResourceVersion) {
-		total = int(state.CountsNamed(stored.Status.SyncSets, set.Name).Total)
+		total = max(total, int(state.CountsNamed(stored.Status.SyncSets, set.Name).Total))
 	}
 	for _, hold := range stored.Status.Holds {
 		if hold.SyncSet == set.Name {
@@ -147,13 +147,16 @@ func (g *gathering) uncountedByHub() sets.Set[string] {
 	return behind
 }
 
-// entriesBefore counts the set's entries whose sources were created before a time, in seconds since 1970.
+// entriesBefore counts, as the baseline would, the set's entries whose sources were created before a time, in seconds since 1970.
 func (g *gathering) entriesBefore(set *plan.Set, before int64) int {
 	ids := sets.New[inventory.ID]()
 	for _, source := range g.Plans.BySet.Keys(set) {
 		if p, ok := g.Plans.Get(source); ok && p.Created.Unix() < before {
 			for _, o := range p.Outputs {
-				if o.Set == set && o.Target == g.Name && !o.Rule.Passive {
+				if o.Set != set || o.Target != g.Name || o.Rule.Passive {
+					continue
+				}
+				if c := g.Copy(o.ID); c == nil || g.Baseline.weight(c.UID, set.Name) > 0 {
 					ids.Insert(o.ID)
 				}
 			}

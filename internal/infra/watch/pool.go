@@ -96,8 +96,6 @@ type Watches interface {
 	State(gvk schema.GroupVersionKind) State
 	// StateIn is State for one namespace. On a confined endpoint, that may be live while the whole kind is not.
 	StateIn(gvk schema.GroupVersionKind, namespace string) State
-	// Reached returns the resourceVersion up to which the table has all changes of a whole kind. It is empty unless the watch is live.
-	Reached(gvk schema.GroupVersionKind) string
 	// Started reports whether every watch has succeeded or failed.
 	Started() bool
 	// Retry cuts short the backoff of failing watches, for when their cause may have gone.
@@ -191,16 +189,6 @@ func (p *pool[K, V]) StateIn(gvk schema.GroupVersionKind, namespace string) Stat
 		return *w.state.Load()
 	}
 	return p.State(gvk)
-}
-
-func (p *pool[K, V]) Reached(gvk schema.GroupVersionKind) string {
-	w := p.covering(Query{GroupVersionKind: gvk}, "")
-	if w == nil || !w.state.Load().Live {
-		return ""
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.reached
 }
 
 func (p *pool[K, V]) Started() bool {

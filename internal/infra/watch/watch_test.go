@@ -357,22 +357,6 @@ func TestOlderEventsDoNotUndoAnObservedWrite(t *testing.T) {
 	})
 }
 
-func TestOnlyALiveStreamTellsHowFarTheTableHasCome(t *testing.T) {
-	inWorld(t, func(w *world) {
-		w.start(all)
-		edited := w.server.set("a", "red")
-		w.pool.Observe(edited)
-		w.Expect(w.pool.Reached(widgets)).To(Equal("1"))
-
-		w.server.send(apiwatch.Modified, edited)
-		w.Expect(w.pool.Reached(widgets)).To(Equal("2"))
-
-		w.server.change(func() { w.server.forbidden = true })
-		w.server.expire()
-		w.Expect(w.pool.Reached(widgets)).To(BeEmpty())
-	})
-}
-
 func TestALateAnswerUndoesNothing(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.start(all)
