@@ -140,7 +140,7 @@ func (r *Inventories) write(ctx context.Context, c *state.Cluster, stored, next 
 }
 
 func (r *Inventories) recheck(c *state.Cluster) {
-	r.Queue.Remind(c.Name, max(state.Recheck, time.Duration(r.Clusters.Len())*recheckEach)+c.Results.Slack()+r.Rules.Slack())
+	r.Queue.Remind(c.Name, max(loop.PollInterval, time.Duration(r.Clusters.Len())*recheckEach)+c.Results.Slack()+r.Rules.Slack())
 }
 
 // following reports whether the caches follow all that the hub serves.

@@ -38,7 +38,7 @@ func (r *Bundles) Reconcile(ctx context.Context, name string) error {
 	planned := r.waiting.Reached(name, r.Progress.PlannedOfHub)
 	users := r.Rules.UsersOfBundle(name)
 	if !planned || slices.ContainsFunc(users, func(set *plan.Set) bool { return r.Plans.Defers(set.Name) || lags(set, obj) }) {
-		r.Queue.Remind(name, state.Recheck) // the counts, or an error, may be an earlier revision's
+		r.Queue.Remind(name, loop.PollInterval) // the counts, or an error, may be an earlier revision's
 		return nil
 	}
 	next, clusters := obj.DeepCopy(), sortedClusters(r.Clusters)
@@ -46,7 +46,7 @@ func (r *Bundles) Reconcile(ctx context.Context, name string) error {
 	status.ObservedGeneration, status.Revision = obj.Generation, bundle.Latest(obj.Spec).Revision
 	var upToDate bool
 	if status.Targets, upToDate = ofBundle(name, users).count(clusters, status.Targets, true); !upToDate {
-		r.Queue.Remind(name, state.Recheck)
+		r.Queue.Remind(name, loop.PollInterval)
 	}
 	ready, why := r.readiness(name, users, status.Targets)
 	news := readyNews{stored: obj.Status.Conditions, generation: obj.Generation, upToDate: upToDate, warm: allWarm(clusters), recounted: !slices.Equal(obj.Status.Targets, status.Targets)}

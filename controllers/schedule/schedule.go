@@ -40,7 +40,7 @@ type Scheduler struct {
 // Reconcile chooses for one group.
 func (s *Scheduler) Reconcile(ctx context.Context, g plan.Group) error {
 	if !s.waiting.Reached(g, s.Progress.PlannedOf(s.Rules, g.Set)) { // the group may not be whole yet
-		s.Queue.Postpone(g, state.Recheck) // it stays older work, so that one edit's removals are judged together
+		s.Queue.Postpone(g, loop.PollInterval) // it stays older work, so that one edit's removals are judged together
 		return nil
 	}
 	if s.Plans.Defers(g.Set) {
@@ -72,7 +72,7 @@ func (s *Scheduler) choose(g plan.Group, stored *v1alpha1.SyncChoice) *v1alpha1.
 	p := set.Placement(g.Placement)
 	targets, sure := s.candidates(set, p, members)
 	if !sure {
-		s.Queue.Remind(g, state.Recheck)
+		s.Queue.Remind(g, loop.PollInterval)
 		return stored
 	}
 	next := &v1alpha1.SyncChoice{Spec: v1alpha1.SyncChoiceSpec{SyncSet: g.Set, Placement: g.Placement, Group: g.Key}}

@@ -14,7 +14,6 @@ import (
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/infra/kube"
-	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/internal/infra/watch"
 )
 
@@ -37,10 +36,7 @@ func (h *Hub) Variable() map[string]any { return map[string]any{"name": h.Cluste
 // Finalizer keeps a tenant's source until its copies are gone.
 func (h *Hub) Finalizer() string { return v1alpha1.FinalizerPrefix + string(h.ID) }
 
-// Recheck is how soon a reconciler looks again at work that is still under way.
-const Recheck = loop.PollInterval
-
-// SourceGap and SetGap are the average time between two such looks at one workspace's sources, or at SyncSets, while many wait.
+// SourceGap and SetGap are the average time between two polls of one workspace's sources, or of SyncSets, while many wait.
 const SourceGap, SetGap = 500 * time.Microsecond, 10 * time.Millisecond
 
 // Older reports whether resourceVersion a is known to be before b.

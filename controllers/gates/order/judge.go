@@ -54,7 +54,7 @@ func (j *Judge) Reconcile(_ context.Context, name string) error {
 	w := cmp.Or(j.waits[name], &waiting{changed: j.Now(), stalled: map[releaseTurn]time.Time{}})
 	j.waits[name] = w
 	if !j.Progress.PlannedOf(j.Rules, name)(&w.checkpoint) || c.Git.Updating.Load() {
-		j.Queue.Remind(name, state.Recheck)
+		j.Queue.Remind(name, loop.PollInterval)
 		return nil
 	}
 	w.checkpoint = state.Checkpoint{}

@@ -17,6 +17,7 @@ import (
 	"syncset.dev/syncset/internal/core/problem"
 	"syncset.dev/syncset/internal/core/text"
 	"syncset.dev/syncset/internal/infra/kube"
+	"syncset.dev/syncset/internal/infra/loop"
 )
 
 // +kubebuilder:rbac:groups=syncset.dev,resources=syncrollouts,verbs=get;list;watch;create;update;delete
@@ -54,7 +55,7 @@ func (j *Judge) roll(ctx context.Context, g plan.Group) error {
 	r.next.Name, r.next.Spec = state.GroupName(g), v1alpha1.SyncRolloutSpec{SyncSet: g.Set, Placement: g.Placement, Group: g.Key}
 	revision := r.revision()
 	if r.keyUnread {
-		j.Queue.Remind(changes, state.Recheck/2)
+		j.Queue.Remind(changes, loop.PollInterval/2)
 		return nil
 	}
 	r.change, r.removal = j.judge(changes, r.members, revision), j.judge(removals, r.members, revision)

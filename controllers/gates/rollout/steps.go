@@ -48,7 +48,7 @@ func (j *Judge) Reconcile(ctx context.Context, step state.RolloutStep) error {
 		return nil
 	}
 	if !j.waiting.Reached(step, j.Progress.PlannedOf(j.Rules, step.Set)) || j.Plans.Defers(step.Set) {
-		j.Queue.Remind(step, state.Recheck/2)
+		j.Queue.Remind(step, loop.PollInterval/2)
 		return nil
 	}
 	if step.Leaving == "" {
