@@ -1,15 +1,21 @@
 package controllers
 
 import (
+	"errors"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	. "github.com/onsi/gomega"
 
+	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/controllers/state/statetest"
 	"syncset.dev/syncset/internal/apply"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/internal/infra/table"
+	"syncset.dev/syncset/internal/infra/watch"
 	"syncset.dev/syncset/inventory"
 )
 
@@ -31,4 +37,65 @@ func TestOnlyANewNamespaceOvertakesAFirstSync(t *testing.T) {
 	}
 
 	NewWithT(t).Expect(queue.ids).To(ConsistOf(apply.NamespaceID("shop")))
+}
+
+// unopened returns a target of the hub whose queue keeps its keys.
+func unopened(t *testing.T, h *hub) *state.Cluster {
+	obj := &v1alpha1.SyncTarget{}
+	obj.Name = "eu"
+	c := state.NewCluster(obj, h.Hub, h.api, h.rules, h.plans)
+	c.Queue = statetest.Queue[inventory.ID](t)
+	h.clusters.Set(c.Name, c)
+	return c
+}
+
+func TestATargetLearnsOfThePlansWhenItOpens(t *testing.T) {
+	g, h := NewWithT(t), unstarted(t)
+	c := unopened(t, h)
+	place := func(name string) inventory.ID {
+		source := statetest.Source(name)
+		set := &plan.Set{SyncSet: &v1alpha1.SyncSet{}}
+		h.plans.Set(source, &plan.Plan{Outputs: []plan.Output{{Target: c.Name, Manifest: &plan.Manifest{ID: source.ID, Set: set, Rule: &plan.Rule{}}}}})
+		return source.ID
+	}
+
+	earlier := place("earlier")
+	c.Link.Store(&state.Link{})
+	g.Expect(c.Queue.Idle()).To(BeTrue())
+	g.Expect(c.UpToDate()).To(BeFalse(), "its queue is empty only because it knows of no plan")
+
+	h.connected(c)
+	g.Expect(c.Queue.Has(earlier)).To(BeTrue(), "one that does not answer opens at once")
+	g.Expect(c.Queue.Has(place("later"))).To(BeTrue())
+}
+
+func TestATargetWaitsForItsListsButNotForOneThatStalls(t *testing.T) {
+	live, failed := watch.State{Live: true}, watch.State{Err: errors.New("forbidden")}
+	for name, tc := range map[string]struct {
+		namespaces, configMaps watch.State
+		atOnce, inTime         bool
+	}{
+		"both are listed": {live, live, true, true},
+		"one has failed":  {live, failed, true, true},
+		"one stalls":      {live, watch.State{}, false, true},
+		"both stall":      {watch.State{}, watch.State{}, false, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := unopened(t, unstarted(t))
+			namespaces, configMaps := watch.Query{GroupVersionKind: apply.NamespaceKind}, watch.Query{GroupVersionKind: statetest.ConfigMap.GroupVersionKind}
+			c.Copies.States.Set(namespaces, watch.State{})
+			c.Copies.States.Set(configMaps, watch.State{})
+			openWhenListed(t.Context(), c)
+
+			synctest.Test(t, func(t *testing.T) {
+				g := NewWithT(t)
+				c.Copies.States.Set(namespaces, tc.namespaces)
+				c.Copies.States.Set(configMaps, tc.configMaps)
+				g.Expect(c.IsOpen()).To(Equal(tc.atOnce))
+				<-time.After(listsPatience)
+				synctest.Wait()
+				g.Expect(c.IsOpen()).To(Equal(tc.inTime))
+			})
+		})
+	}
 }

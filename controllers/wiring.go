@@ -40,21 +40,14 @@ func (h *hub) wireAPI(ctx context.Context) {
 		}
 		h.credentialsChanged(c.Old, c.New)
 	})
-	secretsChanged := func(changed func(types.NamespacedName) bool) {
-		for _, t := range api.SyncTargets.Objects.Values() {
-			if slices.ContainsFunc(state.SecretsOf(t), changed) {
-				h.target.Add(t.Name)
-			}
-		}
-	}
 	api.Secrets.Objects.Subscribe(ctx, func(c table.Change[types.NamespacedName, *corev1.Secret]) {
 		h.credential.Add(c.Key)
 		h.restartKey.SecretChanged(c.Key)
-		secretsChanged(func(name types.NamespacedName) bool { return name == c.Key })
+		h.target.Add(api.Naming.Keys(c.Key)...)
 	})
 	api.Secrets.States.Subscribe(ctx, func(c table.Change[watch.Query, watch.State]) {
 		h.restartKey.SecretChanged(types.NamespacedName{Namespace: c.Key.Namespace, Name: c.Key.Name})
-		secretsChanged(func(name types.NamespacedName) bool { return state.SecretQuery(name) == c.Key })
+		h.target.Add(api.Awaiting.Keys(c.Key)...)
 	})
 	api.Inventories.Objects.Subscribe(ctx, func(c table.Change[string, *v1alpha1.Inventory]) {
 		h.inventory.Add(c.Key)
@@ -108,13 +101,6 @@ func (h *hub) wireRules(ctx context.Context) {
 			h.wakeViews(c.Key)
 		}
 		h.watches.Add(struct{}{})
-		for _, p := range h.plans.Values() { // they stay equal if a SyncTarget is replaced in an instant
-			for _, o := range p.On(c.Key) {
-				if c.Has {
-					c.New.Queue.AddBulk(o.ID)
-				}
-			}
-		}
 	})
 	h.plans.Subscribe(ctx, h.planChanged)
 	h.plans.Deferred.Subscribe(ctx, h.deferralChanged)

@@ -103,7 +103,7 @@ func (h *hub) wakeOutputs(p, other *plan.Plan, delay time.Duration) {
 	for _, o := range p.Outputs {
 		there := other.On(o.Target)
 		switch on, ok := h.clusters.Get(o.Target); {
-		case !ok, p.UID == other.UID && slices.ContainsFunc(there, o.Equal):
+		case !ok, !on.IsOpen(), p.UID == other.UID && slices.ContainsFunc(there, o.Equal):
 		case slices.ContainsFunc(there, func(was plan.Output) bool { return was.Set == o.Set }):
 			on.Queue.AddAfter(o.ID, delay)
 		default:

@@ -21,7 +21,6 @@ import (
 	"syncset.dev/syncset/internal/gitops/review"
 	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/loop"
-	"syncset.dev/syncset/internal/infra/watch"
 )
 
 // Targets gives each SyncTarget a state.Cluster, and connects that while the right cluster answers.
@@ -69,11 +68,7 @@ func (r *Targets) Reconcile(ctx context.Context, name string) error {
 	if c == nil {
 		c = r.add(obj)
 	}
-	var secrets []watch.Query
-	for _, secret := range state.SecretsOf(obj) {
-		secrets = append(secrets, state.SecretQuery(secret))
-	}
-	r.API.Secrets.Want(name, secrets...)
+	r.API.Secrets.Want(name, state.SecretQueries(obj)...)
 	r.configureGit(c, obj) // before the target's row is written, so that no mode meets the files of another
 	if endpoint := c.Endpoint(); endpoint != nil && !slices.Equal(endpoint.Namespaces, obj.Spec.Namespaces) {
 		c.Link.Store(nil) // its watches say nothing of the new list

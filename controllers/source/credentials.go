@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -30,8 +29,7 @@ func (c *Credentials) Reconcile(ctx context.Context, name types.NamespacedName) 
 		return nil
 	}
 	_, marked := secret.Labels[v1alpha1.LabelCredential]
-	names := func(t *v1alpha1.SyncTarget) bool { return slices.Contains(state.SecretsOf(t), name) }
-	if marked || !plan.Exposed(name.Namespace, c.API.SyncSets.Objects.Values()) || !slices.ContainsFunc(c.API.SyncTargets.Objects.Values(), names) {
+	if marked || !plan.Exposed(name.Namespace, c.API.SyncSets.Objects.Values()) || !c.API.Naming.Has(name) {
 		return nil
 	}
 	err := kube.MarkCredential(ctx, c.Client, name)

@@ -43,6 +43,9 @@ type API struct {
 	Orphaning table.Index[string, string]
 	// Finalizing finds the SyncSets by each kind in their status.finalized.
 	Finalizing table.Index[KindAt, string]
+	// Naming finds the SyncTargets by each of their Secrets, and Awaiting by the watch that covers it.
+	Naming   table.Index[types.NamespacedName, string]
+	Awaiting table.Index[watch.Query, string]
 }
 
 // LeasesQuery covers the coordinators' Leases.
@@ -69,6 +72,8 @@ func NewAPI() *API {
 	})
 	a.ChoicesOn = table.NewIndex(a.Choices.Objects, func(_ string, c *v1alpha1.SyncChoice) []string { return c.Status.Targets })
 	a.Orphaning = table.NewIndex(a.Inventories.Objects, func(_ string, record *v1alpha1.Inventory) []string { return record.Status.Orphaned })
+	a.Naming = table.NewIndex(a.SyncTargets.Objects, func(_ string, t *v1alpha1.SyncTarget) []types.NamespacedName { return SecretsOf(t) })
+	a.Awaiting = table.NewIndex(a.SyncTargets.Objects, func(_ string, t *v1alpha1.SyncTarget) []watch.Query { return SecretQueries(t) })
 	a.Finalizing = table.NewIndex(a.SyncSets.Objects, func(_ string, set *v1alpha1.SyncSet) (kinds []KindAt) {
 		for _, kind := range set.Status.Finalized {
 			kinds = append(kinds, KindAt{kind.APIExport, plan.GVK(kind.Kind)})
@@ -104,6 +109,11 @@ func (a *API) Secret(name types.NamespacedName) (*corev1.Secret, error) {
 	default:
 		return nil, problem.New("SecretMissing", "there is no Secret %s", name).WithHint("create it on the hub, with `kubectl -n %s create secret generic %s --from-file=KEY=FILE`", problem.Quote(name.Namespace), problem.Quote(name.Name))
 	}
+}
+
+// SecretQueries cover the Secrets of a SyncTarget.
+func SecretQueries(obj *v1alpha1.SyncTarget) []watch.Query {
+	return distinct(SecretsOf(obj), SecretQuery)
 }
 
 // SecretQuery covers a Secret. Those of the agents share one, and any other has its own.

@@ -79,6 +79,7 @@ type Cluster struct {
 	// OnWarm is called once every item and copy has been looked at.
 	OnWarm func()
 
+	opening   opening
 	warm      atomic.Bool
 	referrers table.Index[inventory.ID, inventory.ID]
 	hub       *Hub
@@ -108,6 +109,7 @@ func NewCluster(obj *v1alpha1.SyncTarget, hub *Hub, api *API, rules *Rules, plan
 		Inherited: table.New[inventory.Source, inventory.ID](nil),
 		Turns:     table.New[string, map[inventory.ID]Turn](nil),
 		Drops:     newDrops(),
+		opening:   opening{opened: make(chan struct{})},
 	}
 	c.Results = newResults(table.NewPacked(ids, (*Result).equal, c.packResult, packedResult.unpack))
 	c.Memories = table.NewPacked(ids, nil, c.packMemory, packedMemory.unpack)
@@ -285,10 +287,10 @@ func (c *Cluster) LookedAt() bool {
 	})
 }
 
-// listed reports whether all copies that can be known are.
+// listed reports whether all copies that can be known are, and the queue has been told of all plans.
 func (c *Cluster) listed() bool {
 	link := c.Link.Load()
-	return link != nil && (link.Endpoint == nil || c.Recorded.Load() && c.Copies.Started())
+	return c.IsOpen() && link != nil && (link.Endpoint == nil || c.Recorded.Load() && c.Copies.Started())
 }
 
 // Warm reports whether the results have been up to date once. Until then, what the hub has stored may be the better knowledge.

@@ -127,6 +127,7 @@ func TestABatchIsJudgedWhileItsCopiesWaitForThatAfterARestart(t *testing.T) {
 	f := rollOutRed(t, batched)
 	warm := f.On("us")
 	cold := state.NewCluster(f.API.SyncTargets.Get("us"), f.Hub.Hub, f.API, f.Rules, f.Plans)
+	cold.Open()
 	cold.Queue = warm.Queue
 	cold.Link.Store(warm.Link.Load())
 	cold.Recorded.Store(true)

@@ -117,6 +117,7 @@ func New(t *testing.T, targets ...string) *Hub {
 		c.Kinds.Set(ConfigMap.GroupKind(), ConfigMap.GroupVersionKind)
 		Watch(c.Copies.States, ConfigMap)
 		c.Recorded.Store(true)
+		c.Open()
 		c.UpToDate()
 		h.Clusters.Set(name, c)
 	}
