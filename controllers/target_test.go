@@ -13,6 +13,7 @@ import (
 	"syncset.dev/syncset/controllers/state/statetest"
 	"syncset.dev/syncset/internal/apply"
 	"syncset.dev/syncset/internal/core/plan"
+	"syncset.dev/syncset/internal/infra/kube"
 	"syncset.dev/syncset/internal/infra/loop"
 	"syncset.dev/syncset/internal/infra/table"
 	"syncset.dev/syncset/internal/infra/watch"
@@ -39,14 +40,43 @@ func TestOnlyANewNamespaceOvertakesAFirstSync(t *testing.T) {
 	NewWithT(t).Expect(queue.ids).To(ConsistOf(apply.NamespaceID("shop")))
 }
 
-// unopened returns a target of the hub whose queue keeps its keys.
-func unopened(t *testing.T, h *hub) *state.Cluster {
-	obj := &v1alpha1.SyncTarget{}
-	obj.Name = "eu"
+// unopened returns a target of the hub as it is after a restart. Its queue keeps its keys.
+func unopened(t *testing.T, h *hub) *state.Cluster { return started(t, h, "cluster", "cluster") }
+
+func started(t *testing.T, h *hub, pinned, recorded string) *state.Cluster {
+	obj, record := &v1alpha1.SyncTarget{}, &v1alpha1.Inventory{}
+	obj.Name, obj.Status.ClusterID, record.Status.ClusterID = "eu", pinned, recorded
+	record.Status.SyncSets = []v1alpha1.NamedCounts{{Name: "app", Counts: v1alpha1.Counts{Total: 1}}}
+	h.api.SyncTargets.Objects.Set(obj.Name, obj)
+	h.api.Inventories.Objects.Set(obj.Name, record)
 	c := state.NewCluster(obj, h.Hub, h.api, h.rules, h.plans)
 	c.Queue = statetest.Queue[inventory.ID](t)
 	h.clusters.Set(c.Name, c)
 	return c
+}
+
+func TestOnlyATargetWithItsOwnInventoryWaitsToOpen(t *testing.T) {
+	for name, tc := range map[string]struct {
+		pinned, recorded string
+		open             bool
+	}{
+		"a new one":               {"", "", true},
+		"one without a record":    {"cluster", "", true},
+		"with another's record":   {"cluster", "earlier", true},
+		"one that is added again": {"", "cluster", true},
+		"after a restart":         {"cluster", "cluster", false},
+	} {
+		NewWithT(t).Expect(started(t, unstarted(t), tc.pinned, tc.recorded).IsOpen()).To(Equal(tc.open), name)
+	}
+}
+
+func TestATargetThatIsNotOpenMayHaveTheCopiesThatItHasRecorded(t *testing.T) {
+	g, c, set := NewWithT(t), unopened(t, unstarted(t)), &plan.Set{SyncSet: &v1alpha1.SyncSet{}}
+	set.Name = "app"
+	c.Link.Store(&state.Link{Endpoint: &kube.Endpoint{}})
+
+	g.Expect(c.Blind(set.Brings)).To(BeEmpty())
+	g.Expect(c.MayHaveCopies(set)).To(BeTrue())
 }
 
 func TestATargetLearnsOfThePlansWhenItOpens(t *testing.T) {

@@ -100,6 +100,9 @@ func (h *hub) wireRules(ctx context.Context) {
 		if c.Had {
 			h.wakeViews(c.Key)
 		}
+		if c.Has && !c.New.Resumes() {
+			c.New.Open()
+		}
 		h.watches.Add(struct{}{})
 	})
 	h.plans.Subscribe(ctx, h.planChanged)

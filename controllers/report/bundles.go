@@ -48,7 +48,7 @@ func (r *Bundles) Reconcile(ctx context.Context, name string) error {
 	if status.Targets, upToDate = ofBundle(name, users).count(clusters, status.Targets, true); !upToDate {
 		r.Queue.Remind(name, loop.PollInterval)
 	}
-	ready, why := r.readiness(name, users, status.Targets)
+	ready, why := r.readiness(name, users, status.Targets, upToDate)
 	news := readyNews{stored: obj.Status.Conditions, generation: obj.Generation, upToDate: upToDate, warm: allWarm(clusters), recounted: !slices.Equal(obj.Status.Targets, status.Targets)}
 	news.tell(state.Conditions{List: &status.Conditions, Hints: &status.Hints, Generation: obj.Generation}, ready, why)
 
@@ -68,7 +68,7 @@ func lags(set *plan.Set, obj *v1alpha1.Bundle) bool {
 	return release != nil && release.Digest != obj.Spec.Digest
 }
 
-func (r *Bundles) readiness(name string, users []*plan.Set, targets []v1alpha1.NamedCounts) (ready bool, why problem.Problem) {
+func (r *Bundles) readiness(name string, users []*plan.Set, targets []v1alpha1.NamedCounts, upToDate bool) (ready bool, why problem.Problem) {
 	if len(users) == 0 {
 		return false, problem.New("Unused", "no SyncSet names it").WithHint("add it to the spec.bundles of one, or run `syncset apply %s` with --to", name)
 	}
@@ -85,6 +85,9 @@ func (r *Bundles) readiness(name string, users []*plan.Set, targets []v1alpha1.N
 		case short && health == v1alpha1.Healthy:
 			return false, amiss.Within(within)
 		}
+	}
+	if total.Total == 0 && !upToDate {
+		return false, beingSynced
 	}
 	if total.Total == 0 {
 		return false, problem.New(reasonNothingSelected, "SyncSet %s places it on no SyncTarget", users[0].Name).WithHint(checkSelectors, problem.Edit("syncset", users[0].Name))

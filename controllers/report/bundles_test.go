@@ -57,6 +57,10 @@ func TestABundleIsReadyOnlyOnceItsPresentRevisionIsHealthy(t *testing.T) {
 		"another source of its SyncSet has": {func(h *statetest.Hub, _ inventory.Source) {
 			h.On("eu").Results.Set(web.ID, &state.Result{Finding: state.Finding{Health: v1alpha1.Failed}, SyncSets: []string{"app"}, Sources: []inventory.Source{web}})
 		}, "1 True Healthy"},
+		"its target is not looked at yet": {func(h *statetest.Hub, job inventory.Source) {
+			h.On("eu").Results.Delete(job.ID)
+			h.On("eu").Queue.Add(job.ID)
+		}, "1 False Progressing"},
 		"it is on no target":       {func(h *statetest.Hub, job inventory.Source) { h.On("eu").Results.Delete(job.ID) }, "1 False NothingSelected"},
 		"its SyncSet is suspended": {edited(statetest.AddOn + "suspend: true"), "1 False Suspended"},
 		"no SyncSet names it":      {edited(statetest.App), "1 False Unused"},

@@ -94,6 +94,8 @@ func allWarm(clusters []*state.Cluster) bool {
 	return !slices.ContainsFunc(clusters, func(c *state.Cluster) bool { return !c.Warm() })
 }
 
+var beingSynced = problem.New(string(v1alpha1.Progressing), "its sources are being synced")
+
 // readyNews is what decides whether a Ready condition may change yet.
 type readyNews struct {
 	stored                    []metav1.Condition
@@ -106,7 +108,7 @@ func (n readyNews) tell(conditions state.Conditions, ready bool, why problem.Pro
 	stored := meta.FindStatusCondition(n.stored, v1alpha1.ConditionReady)
 	current := stored != nil && stored.ObservedGeneration == n.generation
 	if !n.upToDate && ready && (!current || stored.Status != metav1.ConditionTrue) {
-		ready, why = false, problem.New(string(v1alpha1.Progressing), "its sources are being synced")
+		ready, why = false, beingSynced
 	}
 	// After a restart, its example is not known again yet.
 	if n.upToDate || n.warm || !current || stored.Reason != why.Reason || n.recounted {

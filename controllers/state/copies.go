@@ -79,7 +79,7 @@ func (c *Cluster) placedOutside(source inventory.Source) bool {
 func (c *Cluster) MayHaveCopies(set *plan.Set) bool {
 	stored, t := c.Inventory().Status, c.Target()
 	hidden := set.Orphans() && c.Narrowed() // a set that deletes its copies cannot wait for those
-	return c.Results.CountsOf(set.Name).Total > 0 || hidden || stored.ClusterID != "" && c.Blind(set.Brings) != "" &&
+	return c.Results.CountsOf(set.Name).Total > 0 || hidden || stored.ClusterID != "" && (!c.IsOpen() || c.Blind(set.Brings) != "") &&
 		(CountsNamed(stored.SyncSets, set.Name).Total > 0 || t != nil && set.Matches(t))
 }
 

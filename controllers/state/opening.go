@@ -9,6 +9,13 @@ type opening struct {
 	opened chan struct{}
 }
 
+// Resumes reports whether an earlier process has recorded this cluster. The stored counts then speak for it until it is open.
+// Any other must open at once, since only its results can tell that it lacks its copies.
+func (c *Cluster) Resumes() bool {
+	obj, recorded := c.api.SyncTargets.Get(c.Name), c.Inventory().Status.ClusterID
+	return obj != nil && recorded != "" && recorded == obj.Status.ClusterID
+}
+
 // Open enqueues all that is planned for the target, and lets its workers begin. Only the first call counts.
 func (c *Cluster) Open() {
 	c.opening.mu.Lock()

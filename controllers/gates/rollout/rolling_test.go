@@ -12,6 +12,7 @@ import (
 	"syncset.dev/syncset/controllers/state/statetest"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/inventory"
 )
 
 const (
@@ -127,6 +128,7 @@ func TestABatchIsJudgedWhileItsCopiesWaitForThatAfterARestart(t *testing.T) {
 	f := rollOutRed(t, batched)
 	warm := f.On("us")
 	cold := state.NewCluster(f.API.SyncTargets.Get("us"), f.Hub.Hub, f.API, f.Rules, f.Plans)
+	cold.Queue = statetest.Queue[inventory.ID](t)
 	cold.Open()
 	cold.Queue = warm.Queue
 	cold.Link.Store(warm.Link.Load())
