@@ -260,8 +260,7 @@ func (h *hub) run(ctx context.Context) {
 		return
 	}
 	h.loadReleased(ctx)
-	h.progress.Start()
-	close(h.started)
+	h.begin()
 	h.start(ctx, h.inventory.Run, h.status.Run, h.setStatus.Run, h.imports.Run, h.place.Run, h.step.Run, h.returns.Run, h.finalizer.Run, h.git.Run)
 	h.start(ctx, h.bundle.Run, h.bundleStatus.Run, h.released.Queue.Run, h.note.Run)
 	if !h.NoSplitter {

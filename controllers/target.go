@@ -34,9 +34,6 @@ import (
 // burstDelay lets one look cover the many results of a burst.
 const burstDelay = 25 * time.Millisecond
 
-// listsPatience bounds how long the first list of one kind keeps a target's other kinds waiting.
-const listsPatience = 5 * time.Second
-
 // tallyDelay is burstDelay for a look at all targets, which costs more in a larger fleet.
 func (h *hub) tallyDelay() time.Duration {
 	return max(burstDelay, time.Duration(h.clusters.Len())*time.Millisecond)
@@ -89,43 +86,6 @@ func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.
 	openWhenListed(forGood, c)
 	h.startOnUse(ctx, c, c.Queue, worker.Pods.Queue, turns.Queue, checker.Tries)
 	return c
-}
-
-// runner is a loop with any kind of key.
-type runner interface {
-	OnUse(func())
-	Run(context.Context)
-}
-
-// startOnUse runs a target's loops once it is open and every source has been planned. Most never get a key, and have no goroutine until then.
-func (h *hub) startOnUse(ctx context.Context, c *state.Cluster, loops ...runner) {
-	h.running.Add(len(loops))
-	for _, l := range loops {
-		l.OnUse(func() {
-			defer h.running.Done()
-			for _, ready := range []<-chan struct{}{h.started, c.Opened()} {
-				select {
-				case <-ready:
-				case <-ctx.Done():
-					return
-				}
-			}
-			l.Run(ctx)
-		})
-	}
-}
-
-// openWhenListed opens a target once each of its kinds is listed or has failed, or else listsPatience after the first.
-func openWhenListed(ctx context.Context, c *state.Cluster) {
-	c.Copies.States.Subscribe(ctx, func(change table.Change[watch.Query, watch.State]) {
-		switch {
-		case change.New.Starting(), c.IsOpen():
-		case c.Copies.Started():
-			c.Open()
-		default:
-			time.AfterFunc(listsPatience, c.Open)
-		}
-	})
 }
 
 func (h *hub) connected(c *state.Cluster) {

@@ -100,7 +100,7 @@ func (h *hub) wireRules(ctx context.Context) {
 		if c.Had {
 			h.wakeViews(c.Key)
 		}
-		if c.Has && !c.New.Resumes() {
+		if c.Has && h.progress.Started() {
 			c.New.Open()
 		}
 		h.watches.Add(struct{}{})

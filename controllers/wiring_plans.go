@@ -103,10 +103,11 @@ func (h *hub) wakeOutputs(p, other *plan.Plan, delay time.Duration) {
 	for _, o := range p.Outputs {
 		there := other.On(o.Target)
 		switch on, ok := h.clusters.Get(o.Target); {
-		case !ok, !on.IsOpen(), p.UID == other.UID && slices.ContainsFunc(there, o.Equal):
+		case !ok, !h.progress.Started() && !on.IsOpen(), p.UID == other.UID && slices.ContainsFunc(there, o.Equal):
 		case slices.ContainsFunc(there, func(was plan.Output) bool { return was.Set == o.Set }):
 			on.Queue.AddAfter(o.ID, delay)
 		default:
+			on.Open() // its counts change
 			on.Queue.AddBulk(o.ID)
 		}
 	}

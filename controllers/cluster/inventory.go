@@ -101,7 +101,6 @@ func (r *Inventories) Reconcile(ctx context.Context, name string) error {
 		r.recordObserved(c, next, upToDate) // before the report, which is then at least as late
 		r.report(c, next, complete)
 		if err := r.write(ctx, c, stored, next, urgent); err != nil {
-			c.Open() // its lists wait for this write
 			return err
 		}
 	}

@@ -1,6 +1,12 @@
 package state
 
-import "sync"
+import (
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"syncset.dev/syncset/inventory"
+)
 
 // opening is a Cluster's wait for something to judge its copies by. After a restart, every target's IDs would
 // otherwise be queued at once, and each be looked at only to find that its kind is not listed yet.
@@ -9,11 +15,23 @@ type opening struct {
 	opened chan struct{}
 }
 
-// Resumes reports whether an earlier process has recorded this cluster. The stored counts then speak for it until it is open.
-// Any other must open at once, since only its results can tell that it lacks its copies.
-func (c *Cluster) Resumes() bool {
-	obj, recorded := c.api.SyncTargets.Get(c.Name), c.Inventory().Status.ClusterID
-	return obj != nil && recorded != "" && recorded == obj.Status.ClusterID
+// Outgrown reports whether a SyncSet has more planned here than its status counts. Until the target is open, that status stands, and may say Ready.
+func (c *Cluster) Outgrown() bool {
+	planned := map[string]sets.Set[inventory.ID]{}
+	for _, p := range c.plans.Values() {
+		for _, o := range p.On(c.Name) {
+			if planned[o.Set.Name] == nil {
+				planned[o.Set.Name] = sets.New[inventory.ID]()
+			}
+			planned[o.Set.Name].Insert(o.ID)
+		}
+	}
+	for name, ids := range planned {
+		if set := c.api.SyncSets.Get(name); set == nil || ids.Len() > int(CountsNamed(set.Status.Targets, c.Name).Total) {
+			return true
+		}
+	}
+	return false
 }
 
 // Open enqueues all that is planned for the target, and lets its workers begin. Only the first call counts.

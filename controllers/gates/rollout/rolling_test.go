@@ -128,7 +128,7 @@ func TestABatchIsJudgedWhileItsCopiesWaitForThatAfterARestart(t *testing.T) {
 	f := rollOutRed(t, batched)
 	warm := f.On("us")
 	cold := state.NewCluster(f.API.SyncTargets.Get("us"), f.Hub.Hub, f.API, f.Rules, f.Plans)
-	cold.Queue = statetest.Queue[inventory.ID](t)
+	cold.Queue = statetest.Queue[inventory.ID](t) // for Open to fill
 	cold.Open()
 	cold.Queue = warm.Queue
 	cold.Link.Store(warm.Link.Load())
