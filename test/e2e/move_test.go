@@ -85,6 +85,21 @@ var _ = Describe("A placed group", Ordered, ContinueOnFailure, func() {
 		Entry("without a count", `{}`),
 	)
 
+	It("leaves for several placements at once, however slowly the hub answers", func(ctx SpecContext) {
+		split := func(second string) *Object {
+			return set.With("spec.placements", []any{Placement("first", "eu"), Placement("second", second)})
+		}
+		hub.Sync(ctx, split("us"), settings)
+		hub.Link.Delay(100 * time.Millisecond)
+		DeferCleanup(hub.Link.Restore)
+
+		hub.Apply(ctx, split("su"))
+		Eventually(hub.Object(set)).Should(BeUnready("Held", "placement second has no target"))
+
+		hub.Apply(ctx, split("ap"))
+		Eventually(holders(settings)).Should(ConsistOf("ap", "eu"))
+	})
+
 	It("under move: Manual waits for `syncset move`", func(ctx SpecContext) {
 		move := func(args ...string) (string, error) {
 			return hub.CLI().Run(ctx, append([]string{"move", set.GetName()}, args...)...)

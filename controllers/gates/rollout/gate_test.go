@@ -50,7 +50,9 @@ func setUp(t *testing.T) *fixture {
 // record keeps what the syncer would of an attempt.
 func record(a *state.Attempt) {
 	a.Memories.Set(a.ID, a.Memory)
-	statetest.Change(a.Results.Table, a.ID, func(r *state.Result) { r.Awaits, r.StepState = a.Result.Awaits, a.Result.StepState })
+	statetest.Change(a.Results.Table, a.ID, func(r *state.Result) {
+		r.Awaits, r.StepState, r.Passed = a.Result.Awaits, a.Result.StepState, a.Result.Passed
+	})
 }
 
 func (f *fixture) admit(target string) string {
@@ -166,6 +168,39 @@ func TestACopyLeavesOnceItsReplacementIsHealthy(t *testing.T) {
 	f.look(*step)
 	action, _ = f.remove("us")
 	g.Expect(action).To(Equal(prune.Delete), "and without a soak")
+}
+
+// leaving has us deselected, and web on eu through two placements, the second of which selects a region.
+func leaving(t *testing.T, region string) (f *fixture, first, second state.RolloutStep) {
+	f = setUp(t)
+	f.SetSyncSet("app", statetest.ConfigMaps+`placements: [`+canary+`, {name: rest, targetSelector: {matchLabels: {region: `+region+`}}}]`)
+	f.Plan(web, flags)
+	f.Sync("eu", web, flags)
+	_, step := f.remove("us")
+	first = *step
+	f.look(first)
+	_, step = f.remove("us")
+	return f, first, *step
+}
+
+func TestACopyPassesSeveralStepsHoweverOftenTheyAreJudgedBetweenItsLooks(t *testing.T) {
+	f, first, second := leaving(t, "eu")
+	f.look(first, minPoll)
+	f.look(second, minPoll)
+
+	action, _ := f.remove("us")
+	NewWithT(t).Expect(action).To(Equal(prune.Delete))
+}
+
+func TestACopyGoesOnWaitingForTheStepThatHoldsIt(t *testing.T) {
+	g := NewWithT(t)
+	f, first, second := leaving(t, "su")
+	f.look(second)
+	f.remove("us")
+	g.Expect(f.look(first)).To(BeNil(), "a hold keeps no other step")
+
+	_, step := f.remove("us")
+	g.Expect(step).To(HaveValue(Equal(second)))
 }
 
 func TestAStepIsJudgedOncePlannedAndGoesWithItsLastCopy(t *testing.T) {

@@ -39,10 +39,10 @@ type Judge struct {
 	waiting state.Checkpoints[state.RolloutStep]
 }
 
-// Reconcile watches over a move for as long as some copy waits for it, and over a group's rollout until that is complete.
+// Reconcile watches over a move for as long as some copy needs it, and over a group's rollout until that is complete.
 func (j *Judge) Reconcile(ctx context.Context, step state.RolloutStep) error {
 	step.Removal = false // it is a part of the same rollout
-	if step.Leaving != "" && !j.awaited(step) {
+	if step.Leaving != "" && !j.needed(step) {
 		j.Steps.Delete(step)
 		j.waiting.Forget(step)
 		return nil
@@ -64,6 +64,12 @@ func (j *Judge) Reconcile(ctx context.Context, step state.RolloutStep) error {
 
 func (j *Judge) awaited(step state.RolloutStep) bool {
 	return slices.ContainsFunc(j.Clusters.Values(), func(c *state.Cluster) bool { return c.Results.Awaiting.Has(step) })
+}
+
+// needed reports whether a copy waits for a move's step, or has passed it on the way to another. It leaves only if one look finds all open.
+func (j *Judge) needed(step state.RolloutStep) bool {
+	c, ok := j.Clusters.Get(step.Leaving)
+	return ok && (c.Results.Awaiting.Has(step) || c.Results.Past.Has(step))
 }
 
 // poll says when to look again at this many copies, after nothing has changed for a while.
