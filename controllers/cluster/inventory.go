@@ -55,6 +55,9 @@ func (r *Inventories) Reconcile(ctx context.Context, name string) error {
 	}
 	r.finished.Delete(name)
 	c, ok := r.Clusters.Get(name)
+	if ok {
+		defer openUnlessRecorded(c)
+	}
 	// An Inventory that a restore brings back may come before its SyncTarget. And one that is going with its CRD asks for nothing.
 	if obj == nil || !ok || c.UID != obj.UID || !controllerutil.ContainsFinalizer(obj, v1alpha1.Finalizer) || obj.DeletionTimestamp != nil && !c.Deleting() {
 		r.waiting.Forget(name)
@@ -123,6 +126,13 @@ func (r *Inventories) Reconcile(ctx context.Context, name string) error {
 		c.Drops.Rewound.Store(false)
 	}
 	return nil
+}
+
+// openUnlessRecorded ends a restarted target's wait for lists that have not begun, and may never.
+func openUnlessRecorded(c *state.Cluster) {
+	if !c.Recorded.Load() {
+		c.Open()
+	}
 }
 
 // write saves a change: at once if it is urgent, and otherwise when the throttle allows.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -35,6 +36,32 @@ func TestAKindIsRecordedBeforeItCanBeApplied(t *testing.T) {
 	g.Expect(r.Reconcile(t.Context(), "eu")).To(Succeed())
 	g.Expect(h.On("eu").Inventory().Status.Kinds).To(ContainElement(plan.KindOf(secrets)))
 	g.Expect(h.On("eu").Kinds.Values()).To(ContainElement(secrets))
+}
+
+func TestARestartedTargetWaitsOnlyForListsThatHaveBegun(t *testing.T) {
+	for name, tc := range map[string]struct {
+		change func(*statetest.Hub)
+		open   bool
+	}{
+		"they begin":                      {func(*statetest.Hub) {}, false},
+		"its Inventory cannot be written": {func(h *statetest.Hub) { h.Client.Err = statetest.ErrDown }, true},
+		"its deletion is in doubt": {func(h *statetest.Hub) {
+			obj := h.API.SyncTargets.Get("eu").DeepCopy()
+			obj.DeletionTimestamp = new(metav1.Now())
+			h.API.SyncTargets.Objects.Set("eu", obj)
+		}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h, r := inventories(t)
+			c := state.NewCluster(h.API.SyncTargets.Get("eu"), h.Hub, h.API, h.Rules, h.Plans)
+			h.Clusters.Set("eu", c)
+			tc.change(h)
+
+			g := NewWithT(t)
+			g.Expect(errors.Is(r.Reconcile(t.Context(), "eu"), h.Client.Err)).To(BeTrue())
+			g.Expect(c.IsOpen()).To(Equal(tc.open))
+		})
+	}
 }
 
 func TestAKindAndAHoldAreForgottenOnlyOnceNoCopyCanBeLeft(t *testing.T) {

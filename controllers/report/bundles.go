@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
@@ -48,7 +49,7 @@ func (r *Bundles) Reconcile(ctx context.Context, name string) error {
 	if status.Targets, upToDate = ofBundle(name, users).count(clusters, status.Targets, true); !upToDate {
 		r.Queue.Remind(name, loop.PollInterval)
 	}
-	ready, why := r.readiness(name, users, status.Targets, upToDate)
+	ready, why := r.readiness(name, users, status.Targets, upToDate || wasNowhere(obj))
 	news := readyNews{stored: obj.Status.Conditions, generation: obj.Generation, upToDate: upToDate, warm: allWarm(clusters), recounted: !slices.Equal(obj.Status.Targets, status.Targets)}
 	news.tell(state.Conditions{List: &status.Conditions, Hints: &status.Hints, Generation: obj.Generation}, ready, why)
 
@@ -68,7 +69,14 @@ func lags(set *plan.Set, obj *v1alpha1.Bundle) bool {
 	return release != nil && release.Digest != obj.Spec.Digest
 }
 
-func (r *Bundles) readiness(name string, users []*plan.Set, targets []v1alpha1.NamedCounts, upToDate bool) (ready bool, why problem.Problem) {
+// wasNowhere reports whether the stored status has this revision on no target. That stands until a copy is counted.
+func wasNowhere(obj *v1alpha1.Bundle) bool {
+	ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
+	return ready != nil && ready.ObservedGeneration == obj.Generation && ready.Reason == reasonNothingSelected
+}
+
+// readiness takes a total of zero for work to come, unless that is trusted.
+func (r *Bundles) readiness(name string, users []*plan.Set, targets []v1alpha1.NamedCounts, trusted bool) (ready bool, why problem.Problem) {
 	if len(users) == 0 {
 		return false, problem.New("Unused", "no SyncSet names it").WithHint("add it to the spec.bundles of one, or run `syncset apply %s` with --to", name)
 	}
@@ -86,7 +94,7 @@ func (r *Bundles) readiness(name string, users []*plan.Set, targets []v1alpha1.N
 			return false, amiss.Within(within)
 		}
 	}
-	if total.Total == 0 && !upToDate {
+	if total.Total == 0 && !trusted {
 		return false, beingSynced
 	}
 	if total.Total == 0 {

@@ -84,6 +84,20 @@ func TestABundleIsReadyOnlyOnceItsPresentRevisionIsHealthy(t *testing.T) {
 	}
 }
 
+func TestABundleThatIsOnNoTargetIsNotWrittenBecauseATargetIsBusy(t *testing.T) {
+	g := NewWithT(t)
+	h, job := released(t)
+	h.On("eu").Results.Delete(job.ID)
+	r := &Bundles{API: h.API, Rules: h.Rules, Plans: h.Plans, Clusters: h.Clusters, Progress: h.Progress, Queue: statetest.Queue[string](t)}
+	g.Expect(r.Reconcile(t.Context(), "addon")).To(Succeed())
+	h.Client.Writes = nil
+
+	h.On("eu").Queue.Add(web.ID)
+
+	g.Expect(r.Reconcile(t.Context(), "addon")).To(Succeed())
+	g.Expect(h.Client.Writes).To(BeEmpty())
+}
+
 func TestTheViewOfABundlesFinishedJobOutlastsAnUnreadableBundleButNotItsTarget(t *testing.T) {
 	g := NewWithT(t)
 	h, job := released(t)
