@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"syncset.dev/syncset/api/v1alpha1"
 )
@@ -29,12 +30,16 @@ const (
 	rivals
 )
 
-// owners are the parts of a status that each manages, in the form of managedFields.
+// owners are the parts of a status that each manages, in the form of managedFields. It is nil where the hub records no managers.
 type owners map[owner][]map[string]any
 
 func ownersOf(source *unstructured.Unstructured) owners {
+	entries := source.GetManagedFields()
+	if len(entries) == 0 {
+		return nil
+	}
 	o := owners{}
-	for _, entry := range source.GetManagedFields() {
+	for _, entry := range entries {
 		var fields struct {
 			Status map[string]any `json:"f:status"`
 		}
@@ -102,9 +107,9 @@ func (s source) ownedByRival(fields map[string]any, conditions []condition) bool
 
 // withForeignFields adds the present fields that others manage.
 func (s source) withForeignFields(status map[string]any) map[string]any {
-	for name, value := range decoded(s.present) {
+	for name, value := range s.present {
 		if _, ok := status[name]; !ok && name != fieldConditions && name != fieldGeneration && s.foreignField(name) {
-			status[name] = value
+			status[name] = runtime.DeepCopyJSONValue(value)
 		}
 	}
 	return status
@@ -122,7 +127,7 @@ func (s source) foreignField(name string) bool {
 }
 
 // untracked reports whether the hub records no managers, as for an object that was applied with no field.
-func (s source) untracked() bool { return len(s.Source.GetManagedFields()) == 0 }
+func (s source) untracked() bool { return s.owners == nil }
 
 // foreignConditions returns the present conditions that we neither write now nor promoted earlier.
 func (s source) foreignConditions(written []condition) []condition {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kcp-dev/logicalcluster/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"syncset.dev/syncset/api/v1alpha1"
@@ -54,7 +55,7 @@ func Status(in Input) map[string]any {
 		}
 	}
 
-	status, conditions := decoded(stored), s.storedConditions(func(c condition) bool { return !c.ours() })
+	status, conditions := runtime.DeepCopyJSON(s.present), s.storedConditions(func(c condition) bool { return !c.ours() })
 	// ours and promoted are the parts of those that come from the targets.
 	ours, promoted := maps.Clone(status), s.storedConditions(func(c condition) bool { return !c.ours() && s.ownerOf(c) == us })
 	maps.DeleteFunc(ours, func(name string, _ any) bool { return s.foreignField(name) })
