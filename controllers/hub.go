@@ -67,6 +67,7 @@ type hub struct {
 	live       *source.Live
 	events     *report.Recorder
 	scheduler  *schedule.Scheduler
+	judge      *rollout.Judge
 	restartKey *planner.RestartKey
 	drops      *deletion.Recorder
 	baseline   *deletion.Baseline
@@ -145,13 +146,13 @@ func (h *hub) addPlanner(ctx context.Context) *planner.Leases {
 	h.plan, h.costly = loop.New(ctx, byWorkspace("source", 2), planning.Reconcile), loop.New(ctx, byWorkspace("costly-source", 1), planning.ReconcileCostly)
 	h.scheduler = &schedule.Scheduler{API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Progress: h.progress}
 	h.place = loop.New(ctx, loop.Options[plan.Group]{Name: "placement"}, h.scheduler.Reconcile)
-	judge := &rollout.Judge{
+	h.judge = &rollout.Judge{
 		API: h.api, Rules: h.rules, Plans: h.plans, Clusters: h.clusters, Steps: h.steps, Progress: h.progress, Events: h.events, Now: time.Now,
 		Key: h.restartKey.Get,
 	}
-	h.step = loop.New(ctx, loop.Options[state.RolloutStep]{Name: "barrier"}, judge.Reconcile)
+	h.step = loop.New(ctx, loop.Options[state.RolloutStep]{Name: "barrier"}, h.judge.Reconcile)
 
-	sets.Queue, leases.Queue, planning.Costly, h.scheduler.Queue, judge.Queue = h.compile, h.lease, h.costly, h.place, h.step
+	sets.Queue, leases.Queue, planning.Costly, h.scheduler.Queue, h.judge.Queue = h.compile, h.lease, h.costly, h.place, h.step
 	h.progress.Planning, h.progress.Placing, h.live.Cached = h.plan, h.place, planning.World
 	h.sources.Needed = planning.Needed
 	return leases

@@ -42,7 +42,7 @@ func (h *hub) tallyDelay() time.Duration {
 // startTarget puts together the stages that run on one target's queue, until ctx ends.
 func (h *hub) startTarget(ctx context.Context, obj *v1alpha1.SyncTarget) *state.Cluster {
 	c := state.NewCluster(obj, h.Hub, h.api, h.rules, h.plans)
-	rolloutGate := &rollout.Gate{Rules: h.rules, Plans: h.plans, Steps: h.steps}
+	rolloutGate := &rollout.Gate{Rules: h.rules, Plans: h.plans, Judge: h.judge}
 	approvalGate := &approval.Gate{API: h.api, Rules: h.rules, Plans: h.plans, Events: h.events}
 	windowGate := &window.Gate{Now: time.Now}
 	orderGate := &order.Gate{Rules: h.rules, Plans: h.plans}

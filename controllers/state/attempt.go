@@ -94,9 +94,6 @@ func (a *Attempt) Record() {
 	if a.Unsure && a.Result.Health == v1alpha1.Held { // a hold is not reported until it is known to be one, so that a restart is no news
 		a.Result.Health, a.Result.Pending = v1alpha1.Progressing, true
 	}
-	if a.Result.Health != v1alpha1.Progressing { // a hold may last, and an open step is polled often
-		a.Result.Passed = nil
-	}
 	if !a.Result.Pending {
 		a.Memory.Waits.Known(time.Now())
 	}

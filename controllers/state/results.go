@@ -55,8 +55,6 @@ type Result struct {
 	// Awaits is the step of a rollout that it waits for, if any, and StepState the state in which it found that.
 	Awaits    *RolloutStep
 	StepState *StepState
-	// Passed are the steps that were open to a copy whose removal is still Progressing. Its next look needs them again.
-	Passed []RolloutStep
 	// Ticket is set while it waits for its turn on the target.
 	Ticket *Ticket
 }
@@ -89,7 +87,7 @@ func (r *Result) equal(other *Result) bool {
 		r.Pending == other.Pending && r.Blocked == other.Blocked && r.Unapproved == other.Unapproved && ptr.Equal(r.Approved, other.Approved) &&
 		r.Unwanted == other.Unwanted && r.Undecided == other.Undecided && r.Waiting == other.Waiting && r.Until.Equal(other.Until) && r.Retained == other.Retained &&
 		ptr.Equal(r.NeedsConfirmation, other.NeedsConfirmation) && r.UID == other.UID &&
-		ptr.Equal(r.Awaits, other.Awaits) && r.StepState == other.StepState && slices.Equal(r.Passed, other.Passed) && ptr.Equal(r.Ticket, other.Ticket) &&
+		ptr.Equal(r.Awaits, other.Awaits) && r.StepState == other.StepState && ptr.Equal(r.Ticket, other.Ticket) &&
 		slices.Equal(r.SyncSets, other.SyncSets) && slices.Equal(r.Sources, other.Sources) &&
 		(a == b || a != nil && b != nil && a.UID == b.UID && a.Digest == b.Digest && a.Status == b.Status && a.Truncated == b.Truncated)
 }
@@ -130,7 +128,7 @@ func (s *StepState) Admits(target string) bool {
 	return s != nil && s.Open && (s.Admitted == nil || s.Admitted.Has(target))
 }
 
-// Steps is written by the rollout gate. A row goes when no copy needs it.
+// Steps is written by the rollout gate. A row goes when no copy waits for it.
 type Steps = table.Table[RolloutStep, *StepState]
 
 // Flag is something by which results can be listed.
@@ -167,10 +165,9 @@ func (r *Result) flags() (flags []Flag) {
 // Results has a target's results, with running sums, so that nothing walks them per event.
 type Results struct {
 	table.Table[inventory.ID, *Result]
-	OfKind  table.Index[schema.GroupKind, inventory.ID]
-	Flagged table.Index[Flag, inventory.ID]
-	// Awaiting finds those that wait for a step, and Past those that have passed it.
-	Awaiting, Past table.Index[RolloutStep, inventory.ID]
+	OfKind   table.Index[schema.GroupKind, inventory.ID]
+	Flagged  table.Index[Flag, inventory.ID]
+	Awaiting table.Index[RolloutStep, inventory.ID]
 	// Queued finds those that have a ticket, by its SyncSet.
 	Queued table.Index[string, inventory.ID]
 	// UnwantedOf finds the unwanted copies of a SyncSet.
@@ -191,7 +188,6 @@ func newResults(rows table.Table[inventory.ID, *Result]) *Results {
 	r.Awaiting = table.NewIndex(r.Table, func(_ inventory.ID, row *Result) []RolloutStep {
 		return only(row.Awaits != nil, ptr.Deref(row.Awaits, RolloutStep{}))
 	})
-	r.Past = table.NewIndex(r.Table, func(_ inventory.ID, row *Result) []RolloutStep { return row.Passed })
 	r.Queued = table.NewIndex(r.Table, func(_ inventory.ID, row *Result) []string {
 		return only(row.Ticket != nil, ptr.Deref(row.Ticket, Ticket{}).Set)
 	})

@@ -40,9 +40,10 @@ func setUp(t *testing.T) *fixture {
 	h.Sync("eu", web, flags)
 	h.Sync("us", web, flags)
 	f := &fixture{
-		Hub: h, gate: &Gate{Rules: h.Rules, Plans: h.Plans, Steps: h.Steps}, now: time.Now(),
+		Hub: h, now: time.Now(),
 		judge: &Judge{API: h.API, Events: h.Events, Rules: h.Rules, Plans: h.Plans, Clusters: h.Clusters, Steps: h.Steps, Progress: h.Progress, Queue: statetest.Queue[state.RolloutStep](t)},
 	}
+	f.gate = &Gate{Rules: h.Rules, Plans: h.Plans, Judge: f.judge}
 	f.judge.Now = func() time.Time { return f.now }
 	return f
 }
@@ -50,9 +51,7 @@ func setUp(t *testing.T) *fixture {
 // record keeps what the syncer would of an attempt.
 func record(a *state.Attempt) {
 	a.Memories.Set(a.ID, a.Memory)
-	statetest.Change(a.Results.Table, a.ID, func(r *state.Result) {
-		r.Awaits, r.StepState, r.Passed = a.Result.Awaits, a.Result.StepState, a.Result.Passed
-	})
+	statetest.Change(a.Results.Table, a.ID, func(r *state.Result) { r.Awaits, r.StepState = a.Result.Awaits, a.Result.StepState })
 }
 
 func (f *fixture) admit(target string) string {
@@ -170,37 +169,55 @@ func TestACopyLeavesOnceItsReplacementIsHealthy(t *testing.T) {
 	g.Expect(action).To(Equal(prune.Delete), "and without a soak")
 }
 
-// leaving has us deselected, and web on eu through two placements, the second of which selects a region.
-func leaving(t *testing.T, region string) (f *fixture, first, second state.RolloutStep) {
-	f = setUp(t)
+// leaving has web leave us for eu, where it is healthy, and for a second placement that selects a region.
+func leaving(t *testing.T, region string) *fixture {
+	f := setUp(t)
 	f.SetSyncSet("app", statetest.ConfigMaps+`placements: [`+canary+`, {name: rest, targetSelector: {matchLabels: {region: `+region+`}}}]`)
 	f.Plan(web, flags)
 	f.Sync("eu", web, flags)
-	_, step := f.remove("us")
-	first = *step
-	f.look(first)
-	_, step = f.remove("us")
-	return f, first, *step
+	return f
 }
 
-func TestACopyPassesSeveralStepsHoweverOftenTheyAreJudgedBetweenItsLooks(t *testing.T) {
-	f, first, second := leaving(t, "eu")
-	f.look(first, minPoll)
-	f.look(second, minPoll)
+// poll judges every step that has a state.
+func (f *fixture) poll() {
+	for _, step := range f.Steps.Keys() {
+		f.look(step)
+	}
+}
+
+func TestACopyPassesAllOpenStepsOfAMoveInOneLook(t *testing.T) {
+	g, f := NewWithT(t), leaving(t, "eu")
 
 	action, _ := f.remove("us")
-	NewWithT(t).Expect(action).To(Equal(prune.Delete))
+
+	g.Expect(action).To(Equal(prune.Delete))
+	g.Expect(f.Steps.Len()).To(Equal(2))
+	f.poll()
+	g.Expect(f.Steps.Len()).To(BeZero(), "no verdict outlasts a poll unless a copy waits for it")
 }
 
 func TestACopyGoesOnWaitingForTheStepThatHoldsIt(t *testing.T) {
-	g := NewWithT(t)
-	f, first, second := leaving(t, "su")
-	f.look(second)
-	f.remove("us")
-	g.Expect(f.look(first)).To(BeNil(), "a hold keeps no other step")
+	g, f := NewWithT(t), leaving(t, "su")
+	for range 3 {
+		action, step := f.remove("us")
+		g.Expect(action).To(Equal(prune.Hold))
+		g.Expect(step).To(HaveField("Placement", "rest"))
+		f.poll()
+	}
+}
 
-	_, step := f.remove("us")
-	g.Expect(step).To(HaveValue(Equal(second)))
+func TestAMoveIsNotJudgedOnTheSpotWhileItsGroupMayNotBeWhole(t *testing.T) {
+	for name, change := range map[string]func(*fixture){
+		"planning is behind": func(f *fixture) { f.Progress.Planning.Add(flags) },
+		"a plan is deferred": func(f *fixture) { f.Plans.Deferred.Set(flags, state.Deferral{Sets: []string{"app"}}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := leaving(t, "eu")
+			change(f)
+			action, _ := f.remove("us")
+			NewWithT(t).Expect(action).To(Equal(prune.Hold))
+		})
+	}
 }
 
 func TestAStepIsJudgedOncePlannedAndGoesWithItsLastCopy(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -37,12 +38,14 @@ type Judge struct {
 	Key func() ([]byte, error)
 
 	waiting state.Checkpoints[state.RolloutStep]
+	// asked lets one copy's worker judge a move for all.
+	asked sync.Mutex
 }
 
-// Reconcile watches over a move for as long as some copy needs it, and over a group's rollout until that is complete.
+// Reconcile watches over a move for as long as some copy waits for it, and over a group's rollout until that is complete.
 func (j *Judge) Reconcile(ctx context.Context, step state.RolloutStep) error {
 	step.Removal = false // it is a part of the same rollout
-	if step.Leaving != "" && !j.needed(step) {
+	if step.Leaving != "" && !j.awaited(step) {
 		j.Steps.Delete(step)
 		j.waiting.Forget(step)
 		return nil
@@ -54,22 +57,35 @@ func (j *Judge) Reconcile(ctx context.Context, step state.RolloutStep) error {
 	if step.Leaving == "" {
 		return j.roll(ctx, step.Group)
 	}
+	j.judgeMove(step)
+	return nil
+}
+
+// stateOf returns a step's state, or nil. A move that no copy waits for is judged on the spot, and that holds for one poll.
+// A copy must find all of its steps open in one look, and those that it has passed may be gone by the next.
+func (j *Judge) stateOf(a *state.Attempt, step state.RolloutStep) *state.StepState {
+	if s, ok := j.Steps.Get(step); ok || step.Leaving == "" || !a.Planned() || j.Plans.Defers(step.Set) {
+		return s
+	}
+	j.asked.Lock()
+	defer j.asked.Unlock()
+	if s, ok := j.Steps.Get(step); ok {
+		return s
+	}
+	return j.judgeMove(step)
+}
+
+func (j *Judge) judgeMove(step state.RolloutStep) *state.StepState {
 	members := j.Plans.MembersOf(step.Group)
 	s := j.judge(step, members, "")
 	s.Open = s.Plans != nil
-	j.publish(step, s)
+	s = j.publish(step, s)
 	j.Queue.Remind(step, poll(s.Obstacle != "", j.Now().Sub(s.Since), len(members)))
-	return nil
+	return s
 }
 
 func (j *Judge) awaited(step state.RolloutStep) bool {
 	return slices.ContainsFunc(j.Clusters.Values(), func(c *state.Cluster) bool { return c.Results.Awaiting.Has(step) })
-}
-
-// needed reports whether a copy waits for a move's step, or has passed it on the way to another. It leaves only if one look finds all open.
-func (j *Judge) needed(step state.RolloutStep) bool {
-	c, ok := j.Clusters.Get(step.Leaving)
-	return ok && (c.Results.Awaiting.Has(step) || c.Results.Past.Has(step))
 }
 
 // poll says when to look again at this many copies, after nothing has changed for a while.
@@ -96,8 +112,8 @@ func (j *Judge) judge(step state.RolloutStep, members []*plan.Plan, revision str
 	return next
 }
 
-// publish stores a step's state, unless it says the same as the last, and wakes the copies that have yet to see it.
-func (j *Judge) publish(step state.RolloutStep, s *state.StepState) {
+// publish stores a step's state, unless it says the same as the last, and wakes the copies that have yet to see it. It returns the one that stands.
+func (j *Judge) publish(step state.RolloutStep, s *state.StepState) *state.StepState {
 	if last, _ := j.Steps.Get(step); last != nil && last.Since.Equal(s.Since) && last.Obstacle == s.Obstacle && last.Open == s.Open && last.Delay == s.Delay &&
 		maps.Equal(last.Plans, s.Plans) && last.Gone.IsSuperset(s.Gone) && (last.Admitted == nil) == (s.Admitted == nil) && last.Admitted.Equal(s.Admitted) {
 		s = last
@@ -110,6 +126,7 @@ func (j *Judge) publish(step state.RolloutStep, s *state.StepState) {
 			}
 		}
 	}
+	return s
 }
 
 // goneAt returns the sources whose removal waits for a step.
