@@ -100,6 +100,9 @@ func (a *Attempt) Record() {
 	if a.planned == nil || !a.Result.Unwanted && !a.Result.Pending { // its next wait for the planner is a new one
 		a.Memory.Checkpoint = Checkpoint{}
 	}
+	if !a.Result.Pending || a.Result.Awaits == nil {
+		a.Memory.Moving = Checkpoint{}
+	}
 	a.Memories.Set(a.ID, a.Memory)
 	a.Results.Set(a.ID, new(a.Result)) // a copy, or the row would keep the whole attempt
 }

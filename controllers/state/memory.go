@@ -15,6 +15,8 @@ type Memory struct {
 	Source     types.UID
 	Waits      Waits
 	Checkpoint Checkpoint
+	// Moving is the wait for the planner that lasts while the steps of its move are being worked out.
+	Moving Checkpoint
 	// Removed is the resourceVersion at which it was deleted, or released if LetGo.
 	Removed string
 	LetGo   bool

@@ -100,7 +100,8 @@ func (g *Gate) AdmitRemoval(a *state.Attempt, c *apply.Copy, evidence prune.Case
 		return d
 	}
 	p, _ := g.Plans.Get(c.Source)
-	if p != nil && p.Undecided() { // the evidence saw a choice that the plan has yet to, so its steps are unknown
+	// The steps follow from the plan, which may lack a choice that the evidence saw, or want the copy back since.
+	if p != nil && p.Undecided() || a.Rendered(a.ID) != nil {
 		return prune.Decision{Action: prune.Wait, Why: problem.Of("Behind", prune.ErrBehind)}
 	}
 	if p != nil && !state.IsOn(p, a.Name) {

@@ -12,6 +12,8 @@ import (
 	"syncset.dev/syncset/controllers/state/statetest"
 	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/internal/infra/loop"
+	"syncset.dev/syncset/inventory"
 )
 
 const (
@@ -63,8 +65,10 @@ func (f *fixture) admit(target string) string {
 // remove returns what becomes of a deletion of web that the evidence allows, and the step that it waits for.
 func (f *fixture) remove(target string) (prune.Action, *state.RolloutStep) {
 	a := f.Attempt(target, web)
-	defer record(a)
-	d := f.gate.AdmitRemoval(a, &a.Result.Copy.Copy, prune.Case{}, prune.Decision{Action: prune.Delete})
+	r := &a.Result
+	d := f.gate.AdmitRemoval(a, &r.Copy.Copy, prune.Case{}, prune.Decision{Action: prune.Delete})
+	r.Health, r.Unwanted, r.Sources, r.SyncSets = v1alpha1.Held, true, []inventory.Source{web}, r.Copy.SyncSets
+	a.Record()
 	return d.Action, a.Result.Awaits
 }
 
@@ -169,12 +173,14 @@ func TestACopyLeavesOnceItsReplacementIsHealthy(t *testing.T) {
 	g.Expect(action).To(Equal(prune.Delete), "and without a soak")
 }
 
-// leaving has web leave us for eu, where it is healthy, and for a second placement that selects a region.
+// leaving has web leave us for eu, where it is healthy, and for a second placement that selects a region. It has had one look.
 func leaving(t *testing.T, region string) *fixture {
 	f := setUp(t)
 	f.SetSyncSet("app", statetest.ConfigMaps+`placements: [`+canary+`, {name: rest, targetSelector: {matchLabels: {region: `+region+`}}}]`)
 	f.Plan(web, flags)
 	f.Sync("eu", web, flags)
+	action, _ := f.remove("us")
+	NewWithT(t).Expect(action).To(Equal(prune.Hold), "its result must first say that it leaves")
 	return f
 }
 
@@ -206,18 +212,70 @@ func TestACopyGoesOnWaitingForTheStepThatHoldsIt(t *testing.T) {
 	}
 }
 
-func TestAMoveIsNotJudgedOnTheSpotWhileItsGroupMayNotBeWhole(t *testing.T) {
-	for name, change := range map[string]func(*fixture){
-		"planning is behind": func(f *fixture) { f.Progress.Planning.Add(flags) },
-		"a plan is deferred": func(f *fixture) { f.Plans.Deferred.Set(flags, state.Deferral{Sets: []string{"app"}}) },
+// flood is a planner that is never idle.
+type flood struct {
+	loop.Loop[inventory.Source]
+	done loop.Revision
+}
+
+func (q *flood) Done(r loop.Revision) bool { return r < q.done }
+func (q *flood) IdleFor(string) bool       { return false }
+
+func TestAMoveIsJudgedOnTheSpotOnceEarlierWorkIsPlanned(t *testing.T) {
+	for name, tc := range map[string]struct {
+		meanwhile func(*fixture)
+		want      prune.Action
+	}{
+		"only later work is waiting": {func(*fixture) {}, prune.Delete},
+		"a repair keeps its result": {func(f *fixture) {
+			a := f.Attempt("us", web)
+			last, _ := a.Results.Get(a.ID)
+			a.Result = *last
+			a.Record()
+		}, prune.Delete},
+		"an edit is being planned": {func(f *fixture) { f.Progress.Edit()() }, prune.Hold},
+		"it has been held": {func(f *fixture) {
+			a := f.Attempt("us", web)
+			a.Result.Health, a.Result.Unwanted = v1alpha1.Held, true
+			a.Record()
+		}, prune.Hold},
+		"a plan is deferred": {func(f *fixture) { f.Plans.Deferred.Set(flags, state.Deferral{Sets: []string{"app"}}) }, prune.Hold},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := leaving(t, "eu")
-			change(f)
+			g, f, planner := NewWithT(t), leaving(t, "eu"), &flood{}
+			f.Progress.Planning = planner
+			for range 2 { // a plan can ask for another
+				action, _ := f.remove("us")
+				g.Expect(action).To(Equal(prune.Hold))
+				planner.done = loop.Now()
+			}
+			tc.meanwhile(f)
 			action, _ := f.remove("us")
-			NewWithT(t).Expect(action).To(Equal(prune.Hold))
+			g.Expect(action).To(Equal(tc.want))
 		})
 	}
+}
+
+func TestADeferralBeginsTheWaitForThePlannerAgain(t *testing.T) {
+	g, f := NewWithT(t), leaving(t, "eu")
+	f.Plans.Deferred.Set(flags, state.Deferral{Sets: []string{"app"}})
+	_, step := f.remove("us")
+	f.look(*step)
+
+	f.Progress.Planning.Add(flags)
+	f.Plans.Deferred.Delete(flags)
+
+	g.Expect(f.look(*step)).To(BeNil())
+	action, _ := f.remove("us")
+	g.Expect(action).To(Equal(prune.Hold))
+}
+
+func TestACopyStaysThatIsWantedBackSinceTheEvidence(t *testing.T) {
+	f := leaving(t, "eu")
+	f.SetSyncSet("app", staged)
+	f.Plan(web, flags)
+	action, _ := f.remove("us")
+	NewWithT(t).Expect(action).To(Equal(prune.Wait))
 }
 
 func TestAStepIsJudgedOncePlannedAndGoesWithItsLastCopy(t *testing.T) {

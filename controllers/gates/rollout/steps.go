@@ -61,11 +61,21 @@ func (j *Judge) Reconcile(ctx context.Context, step state.RolloutStep) error {
 	return nil
 }
 
-// stateOf returns a step's state, or nil. A move that no copy waits for is judged on the spot, and that holds for one poll.
-// A copy must find all of its steps open in one look, and those that it has passed may be gone by the next.
+// stateOf returns a step's state, or nil. A move that has none is judged on the spot if it can be: a copy must find
+// all of its steps open in one look, and those that it has passed may be gone by the next.
 func (j *Judge) stateOf(a *state.Attempt, step state.RolloutStep) *state.StepState {
-	if s, ok := j.Steps.Get(step); ok || step.Leaving == "" || !a.Planned() || j.Plans.Defers(step.Set) {
+	if s, ok := j.Steps.Get(step); ok || step.Leaving == "" {
 		return s
+	}
+	if last, ok := a.Results.Get(a.ID); !ok || !last.Unwanted && last.Awaits == nil {
+		return nil // while its result says that it stays, a move back would count on this copy
+	}
+	if !j.Progress.PlannedOf(j.Rules, step.Set)(&a.Memory.Moving) {
+		return nil
+	}
+	if j.Plans.Defers(step.Set) {
+		a.Memory.Moving = state.Checkpoint{}
+		return nil
 	}
 	j.asked.Lock()
 	defer j.asked.Unlock()
