@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
@@ -83,6 +84,13 @@ func TestACopyIsDeletedOnlyOnLiveEvidence(t *testing.T) {
 		"its marks were changed": {func(f *fixture) {
 			statetest.Change(f.On("eu").Copies.Objects, web.ID, func(c *state.Copy) { c.Marked = false })
 		}, "release web", "Removing"},
+		"a webhook's move has yet to be judged": {func(f *fixture) {
+			kind := schema.GroupVersionKind{Group: "admissionregistration.k8s.io", Version: "v1", Kind: "ValidatingWebhookConfiguration"}
+			on, hook := f.On("eu"), inventory.ID{Group: kind.Group, Kind: kind.Kind, Name: "hook"}
+			on.Kinds.Set(kind.GroupKind(), kind)
+			on.Copies.Objects.Set(hook, on.Copy(web.ID))
+			on.Results.Set(hook, &state.Result{Finding: state.Finding{Health: v1alpha1.Progressing}, Unwanted: true, Pending: true, Awaits: &state.RolloutStep{Leaving: "eu"}})
+		}, "", ""},
 		"a copy on earlier content needs it": {func(f *fixture) {
 			user := statetest.Source("user")
 			f.Edit("blue", user)

@@ -44,8 +44,8 @@ func (r *removal) leaving(id inventory.ID) bool {
 		return answered && obstacle.IsZero()
 	}
 	if ok && result.Awaits != nil {
-		step, _ := r.gc.Steps.Get(*result.Awaits)
-		return step.Admits(r.Name)
+		step, judged := r.gc.Steps.Get(*result.Awaits)
+		return step.Admits(r.Name) || !judged && result.Awaits.Leaving != "" // whoever asks first may find a move open
 	}
 	return !ok || !result.Unwanted || result.Health == v1alpha1.Progressing
 }

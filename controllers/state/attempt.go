@@ -100,7 +100,7 @@ func (a *Attempt) Record() {
 	if a.planned == nil || !a.Result.Unwanted && !a.Result.Pending { // its next wait for the planner is a new one
 		a.Memory.Checkpoint = Checkpoint{}
 	}
-	if !a.Result.Pending || a.Result.Awaits == nil {
+	if !a.Result.Pending && !a.Unsure || a.Result.Awaits == nil {
 		a.Memory.Moving = Checkpoint{}
 	}
 	a.Memories.Set(a.ID, a.Memory)

@@ -123,7 +123,7 @@ func (g *Gate) AdmitRemoval(a *state.Attempt, c *apply.Copy, evidence prune.Case
 	if a.Memory.MayLeave && a.Memory.LeftFor == nil && p == nil && !mayLinger(a) { // a removal that has had its turn needs no other to be tried again
 		return d
 	}
-	for _, step := range append(g.replacements(a, c, p, t), g.removals(c, p, t)...) {
+	for _, step := range append(g.obstructedFirst(g.replacements(a, c, p, t)), g.removals(c, p, t)...) {
 		if why := g.pass(a, step, c.Source, p); !why.IsZero() {
 			// One that was moved on its own target may be in its replacement's way, and is then deleted by hand.
 			return prune.Decision{Action: prune.Hold, Why: why, Waiting: !step.Renamed}
@@ -131,6 +131,14 @@ func (g *Gate) AdmitRemoval(a *state.Attempt, c *apply.Copy, evidence prune.Case
 	}
 	a.Memory.MayLeave, a.Memory.LeftFor = true, p
 	return d
+}
+
+// obstructedFirst lets a copy go on waiting for the step that holds it, though those before it are no longer judged.
+func (g *Gate) obstructedFirst(steps []state.RolloutStep) []state.RolloutStep {
+	if i := slices.IndexFunc(steps, func(step state.RolloutStep) bool { s, ok := g.Judge.Steps.Get(step); return ok && s.Obstacle != "" }); i > 0 {
+		steps[0], steps[i] = steps[i], steps[0]
+	}
+	return steps
 }
 
 // movesFirst reports whether a copy that awaits confirmation has a replacement that has yet to turn healthy.

@@ -209,7 +209,19 @@ func TestACopyGoesOnWaitingForTheStepThatHoldsIt(t *testing.T) {
 		g.Expect(action).To(Equal(prune.Hold))
 		g.Expect(step).To(HaveField("Placement", "rest"))
 		f.poll()
+		f.Progress.Planning.Add(statetest.Source("unrelated"))
 	}
+}
+
+func TestNoCopyPassesAnOpenMoveWhileItsResultSaysThatItStays(t *testing.T) {
+	g, f := NewWithT(t), leaving(t, "eu")
+	f.remove("us")
+	a := f.Attempt("us", flags)
+
+	d := f.gate.AdmitRemoval(a, &a.Result.Copy.Copy, prune.Case{}, prune.Decision{Action: prune.Delete})
+
+	g.Expect(f.Steps.Values()).To(HaveEach(HaveField("Open", true)))
+	g.Expect(d.Action).To(Equal(prune.Hold))
 }
 
 // flood is a planner that is never idle.
@@ -231,6 +243,13 @@ func TestAMoveIsJudgedOnTheSpotOnceEarlierWorkIsPlanned(t *testing.T) {
 			a := f.Attempt("us", web)
 			last, _ := a.Results.Get(a.ID)
 			a.Result = *last
+			a.Record()
+		}, prune.Delete},
+		"it is unhealthy": {func(f *fixture) {
+			a := f.Attempt("us", web)
+			last, _ := a.Results.Get(a.ID)
+			a.Result, a.Unsure = *last, true
+			a.Result.Health, a.Result.Pending = v1alpha1.Degraded, false
 			a.Record()
 		}, prune.Delete},
 		"an edit is being planned": {func(f *fixture) { f.Progress.Edit()() }, prune.Hold},

@@ -23,7 +23,7 @@ const (
 	minPoll, maxPoll = 200 * time.Millisecond, 10 * time.Second
 )
 
-// Judge opens and closes the steps, by the results on the targets. It needs a queue with one worker.
+// Judge opens and closes the steps, by the results on the targets. Its queue needs one worker, since each rollout has one writer.
 type Judge struct {
 	API      *state.API
 	Rules    *state.Rules
@@ -64,11 +64,11 @@ func (j *Judge) Reconcile(ctx context.Context, step state.RolloutStep) error {
 // stateOf returns a step's state, or nil. A move that has none is judged on the spot if it can be: a copy must find
 // all of its steps open in one look, and those that it has passed may be gone by the next.
 func (j *Judge) stateOf(a *state.Attempt, step state.RolloutStep) *state.StepState {
+	if last, ok := a.Results.Get(a.ID); step.Leaving != "" && (!ok || !last.Unwanted) {
+		return nil // while its result says that it stays, a move back would count on this copy
+	}
 	if s, ok := j.Steps.Get(step); ok || step.Leaving == "" {
 		return s
-	}
-	if last, ok := a.Results.Get(a.ID); !ok || !last.Unwanted && last.Awaits == nil {
-		return nil // while its result says that it stays, a move back would count on this copy
 	}
 	if !j.Progress.PlannedOf(j.Rules, step.Set)(&a.Memory.Moving) {
 		return nil
