@@ -54,6 +54,9 @@ func (s counted) count(clusters []*state.Cluster, before []v1alpha1.NamedCounts,
 		matches := t != nil && slices.ContainsFunc(s.sets, func(set *plan.Set) bool { return set.Matches(t) })
 		current := planned && !slices.ContainsFunc(s.sets, func(set *plan.Set) bool { return !c.UpToDateFor(set.Name) })
 		upToDate = upToDate && (current || !matches && stored.Total == 0)
+		if unseen := stored.Healthy - counts.Healthy; unseen > 0 && c.Unproven() {
+			stored.Healthy, stored.Progressing = counts.Healthy, stored.Progressing+unseen
+		}
 		if !current && !c.Warm() && counts.Total <= stored.Total {
 			counts = stored // a restart is no news
 		}

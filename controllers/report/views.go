@@ -169,7 +169,8 @@ func viewOfCopy(c *state.Cluster, id inventory.ID, generation int64, stored *v1a
 	digest := state.DigestOf(item)
 	r, ok := c.Results.Get(id)
 	if v.pending = !ok || r.Pending || r.Digest != digest; v.pending {
-		if v.current = stored != nil && (item == nil || stored.Digest == digest && stored.SourceGeneration == generation); !v.current {
+		unseen := v.Health == v1alpha1.Healthy && c.Unproven() && c.Copy(id) == nil
+		if v.current = stored != nil && !unseen && (item == nil || stored.Digest == digest && stored.SourceGeneration == generation); !v.current {
 			v.say(v1alpha1.Progressing, problem.New("Writing", "the copy is being written").Public())
 		}
 		return v

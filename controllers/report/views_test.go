@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state"
 )
 
 func TestTheViewOfAThousandFailingTargetsStaysUnderAMebibyte(t *testing.T) {
@@ -25,4 +26,18 @@ func TestTheViewOfAThousandFailingTargetsStaysUnderAMebibyte(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(len(stored)).To(BeNumerically("<", 1<<20))
 	g.Expect(forStorage(views[:2])).To(HaveEach(HaveField("Message", long)))
+}
+
+func TestAStoredViewIsHealthyAfterARestartButNotForTheNextTargetOfItsName(t *testing.T) {
+	for clusterID, want := range map[string]v1alpha1.Health{"eu": v1alpha1.Healthy, "": v1alpha1.Progressing} {
+		g, h := NewWithT(t), synced(t)
+		before := viewOfCopy(h.On("eu"), web.ID, 1, nil)
+		obj := h.API.SyncTargets.Get("eu").DeepCopy()
+		obj.Status.ClusterID = clusterID
+
+		after := viewOfCopy(state.NewCluster(obj, h.Hub, h.API, h.Rules, h.Plans), web.ID, 1, &before.TargetView)
+
+		g.Expect(before.Health).To(Equal(v1alpha1.Healthy))
+		g.Expect(after.Health).To(Equal(want), "with the cluster %q pinned", clusterID)
+	}
 }

@@ -81,6 +81,7 @@ type Cluster struct {
 
 	opening   opening
 	warm      atomic.Bool
+	wasPinned bool
 	referrers table.Index[inventory.ID, inventory.ID]
 	hub       *Hub
 	api       *API
@@ -100,7 +101,7 @@ type Link struct {
 func NewCluster(obj *v1alpha1.SyncTarget, hub *Hub, api *API, rules *Rules, plans *Plans) *Cluster {
 	ids := &table.Keyspace[inventory.ID]{}
 	c := &Cluster{
-		Name: obj.Name, UID: obj.UID, hub: hub, api: api, rules: rules, plans: plans, OnWarm: func() {},
+		Name: obj.Name, UID: obj.UID, hub: hub, api: api, rules: rules, plans: plans, OnWarm: func() {}, wasPinned: obj.Status.ClusterID != "",
 		Kinds:     table.New[schema.GroupKind](table.Same[schema.GroupVersionKind]),
 		Departed:  table.New[inventory.ID, *Copy](nil),
 		Git:       review.NewGitState(),
@@ -295,3 +296,6 @@ func (c *Cluster) listed() bool {
 
 // Warm reports whether the results have been up to date once. Until then, what the hub has stored may be the better knowledge.
 func (c *Cluster) Warm() bool { return c.warm.Load() }
+
+// Unproven reports whether the SyncTarget is new and not Warm yet. What the hub calls healthy under its name may then be on an earlier one.
+func (c *Cluster) Unproven() bool { return !c.wasPinned && !c.Warm() }

@@ -19,6 +19,8 @@ var _ = Describe("Deleting", Ordered, func() {
 	BeforeEach(func(ctx SpecContext) {
 		hub.Register(ctx, eu)
 		hub.Sync(ctx, set, settings)
+		// For a second, the SyncSet's status may be about the last SyncTarget of this name.
+		Eventually(hub.Object(Inventory("eu"))).Should(SatisfyAll(BeReady(), HaveValueAt("status.counts.healthy", BeEquivalentTo(1))))
 		if before == nil {
 			before = eu.Get(ctx, settings)
 		}
@@ -76,6 +78,21 @@ var _ = Describe("Deleting", Ordered, func() {
 
 		hub.Delete(ctx, renamed)
 		Eventually(hub.Object(renamed)).ShouldNot(Exist())
+	})
+
+	It("a SyncTarget leaves no health to the next one of its name", func(ctx SpecContext) {
+		target := SyncTarget("eu")
+		hub.Stop(ctx)
+		hub.Unset(ctx, target, "metadata.finalizers")
+		hub.Delete(ctx, target)
+		hub.Apply(ctx, target)
+		release := eu.Gate.Block(lab.Resource("configmaps"))
+
+		hub.Start(ctx)
+
+		Eventually(hub.Object(set)).Should(BeUnready("Progressing", "0 of 1 healthy"))
+		release()
+		Eventually(hub.Object(set)).Should(BeReady())
 	})
 
 	It("the second SyncTarget of one cluster harms nothing", func(ctx SpecContext) {
