@@ -53,6 +53,8 @@ func recalled(stored *v1alpha1.TargetView) view {
 	return v
 }
 
+var beingWritten = problem.New("Writing", "the copy is being written").Public()
+
 // viewsOf returns, by target, the views of a source. Its plan and its stored views may be nil.
 func (r *Sources) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.SyncView) (views []view) {
 	before := map[string]*v1alpha1.TargetView{}
@@ -64,6 +66,10 @@ func (r *Sources) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha
 		v, ok := viewOf(c, source, p, was)
 		if !ok {
 			continue
+		}
+		if v.pending && was != nil && !was.Finished && c.Unproven() && !c.CopiesOf.Has(source) {
+			v.say(v1alpha1.Progressing, beingWritten)
+			v.current, v.pending = false, was.Health != v1alpha1.Healthy // good news that may be false is taken back at once
 		}
 		v.Name, v.State = c.Name, v1alpha1.ViewLeaving
 		if state.IsOn(p, c.Name) {
@@ -169,9 +175,8 @@ func viewOfCopy(c *state.Cluster, id inventory.ID, generation int64, stored *v1a
 	digest := state.DigestOf(item)
 	r, ok := c.Results.Get(id)
 	if v.pending = !ok || r.Pending || r.Digest != digest; v.pending {
-		unseen := v.Health == v1alpha1.Healthy && c.Unproven() && c.Copy(id) == nil
-		if v.current = stored != nil && !unseen && (item == nil || stored.Digest == digest && stored.SourceGeneration == generation); !v.current {
-			v.say(v1alpha1.Progressing, problem.New("Writing", "the copy is being written").Public())
+		if v.current = stored != nil && (item == nil || stored.Digest == digest && stored.SourceGeneration == generation); !v.current {
+			v.say(v1alpha1.Progressing, beingWritten)
 		}
 		return v
 	}

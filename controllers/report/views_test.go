@@ -28,16 +28,34 @@ func TestTheViewOfAThousandFailingTargetsStaysUnderAMebibyte(t *testing.T) {
 	g.Expect(forStorage(views[:2])).To(HaveEach(HaveField("Message", long)))
 }
 
-func TestAStoredViewIsHealthyAfterARestartButNotForTheNextTargetOfItsName(t *testing.T) {
-	for clusterID, want := range map[string]v1alpha1.Health{"eu": v1alpha1.Healthy, "": v1alpha1.Progressing} {
-		g, h := NewWithT(t), synced(t)
-		before := viewOfCopy(h.On("eu"), web.ID, 1, nil)
-		obj := h.API.SyncTargets.Get("eu").DeepCopy()
-		obj.Status.ClusterID = clusterID
+func TestAStoredViewHoldsAfterARestartButNotForTheNextTargetOfItsName(t *testing.T) {
+	for name, tc := range map[string]struct {
+		clusterID        string
+		stored, want     v1alpha1.Health
+		finished         bool
+		current, pending bool
+	}{
+		"a restart":               {clusterID: "eu", stored: v1alpha1.Healthy, want: v1alpha1.Healthy, current: true, pending: true},
+		"a new target":            {stored: v1alpha1.Healthy, want: v1alpha1.Progressing},
+		"once that is stored":     {stored: v1alpha1.Progressing, want: v1alpha1.Progressing, pending: true},
+		"a Job that has finished": {stored: v1alpha1.Healthy, finished: true, want: v1alpha1.Healthy, current: true, pending: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, h := NewWithT(t), synced(t)
+			p, _ := h.Plans.Get(web)
+			stored := &v1alpha1.SyncView{}
+			stored.Status.Targets = forStorage(sources(t, h).viewsOf(web, p, nil))
+			stored.Status.Targets[0].Health, stored.Status.Targets[0].Finished = tc.stored, tc.finished
+			obj := h.API.SyncTargets.Get("eu").DeepCopy()
+			obj.Status.ClusterID = tc.clusterID
+			h.Clusters.Set("eu", state.NewCluster(obj, h.Hub, h.API, h.Rules, h.Plans))
 
-		after := viewOfCopy(state.NewCluster(obj, h.Hub, h.API, h.Rules, h.Plans), web.ID, 1, &before.TargetView)
+			views := sources(t, h).viewsOf(web, p, stored)
 
-		g.Expect(before.Health).To(Equal(v1alpha1.Healthy))
-		g.Expect(after.Health).To(Equal(want), "with the cluster %q pinned", clusterID)
+			g.Expect(views).To(HaveLen(1))
+			g.Expect(views[0].Health).To(Equal(tc.want))
+			g.Expect(views[0].current).To(Equal(tc.current), "current")
+			g.Expect(views[0].pending).To(Equal(tc.pending), "pending")
+		})
 	}
 }

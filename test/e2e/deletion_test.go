@@ -80,21 +80,6 @@ var _ = Describe("Deleting", Ordered, func() {
 		Eventually(hub.Object(renamed)).ShouldNot(Exist())
 	})
 
-	It("a SyncTarget leaves no health to the next one of its name", func(ctx SpecContext) {
-		target := SyncTarget("eu")
-		hub.Stop(ctx)
-		hub.Unset(ctx, target, "metadata.finalizers")
-		hub.Delete(ctx, target)
-		hub.Apply(ctx, target)
-		release := eu.Gate.Block(lab.Resource("configmaps"))
-
-		hub.Start(ctx)
-
-		Eventually(hub.Object(set)).Should(BeUnready("Progressing", "0 of 1 healthy"))
-		release()
-		Eventually(hub.Object(set)).Should(BeReady())
-	})
-
 	It("the second SyncTarget of one cluster harms nothing", func(ctx SpecContext) {
 		twin := SyncTarget("eu").Named("twin").With("spec.deletionPolicy", "Delete")
 		hub.Apply(ctx, twin)
@@ -122,5 +107,28 @@ var _ = Describe("Deleting", Ordered, func() {
 		Expect(eu.Object(settings)()).NotTo(Exist())
 		Expect(us.Requests()()).To(BeEmpty())
 		Expect(hub.Names(Inventories)()).To(BeEmpty())
+	})
+})
+
+var _ = Describe("Deleting a SyncTarget by force", func() {
+	It("leaves no health to the next one of its name", func(ctx SpecContext) {
+		hub = StartHub(ctx)
+		hub.Register(ctx, eu)
+		target, set, web := SyncTarget("eu"), SyncSet("app", Deployments), Deployment("web", 1)
+		hub.Sync(ctx, set, web)
+		Eventually(hub.Objects(SyncViews)).Should(ConsistOf(HaveValueAt("status.health", "Healthy")))
+		hub.Stop(ctx)
+		hub.Unset(ctx, target, "metadata.finalizers")
+		hub.Delete(ctx, target)
+		hub.Apply(ctx, target)
+		release := eu.Gate.Block(lab.Resource("deployments"))
+
+		hub.Start(ctx)
+
+		Eventually(hub.Object(set)).Should(BeUnready("Progressing", "0 of 1 healthy"))
+		Eventually(hub.Object(web)).Should(HaveHealth("Progressing"))
+		release()
+		Eventually(hub.Object(set)).Should(BeReady())
+		Eventually(hub.Object(web)).Should(HaveHealth("Healthy"))
 	})
 })
