@@ -78,6 +78,7 @@ var _ = Describe("A change that waits", Ordered, ContinueOnFailure, func() {
 		Expect(hub.Controller.Log()).NotTo(ContainSubstring(password))
 
 		By("losing what was stored")
+		Eventually(viewStates(web)).Should(ContainElement("us Active Held"), "only the view will tell that there was a copy")
 		hub.Stop(ctx)
 		hub.Delete(ctx, must(hub.Released())...)
 		us.Delete(ctx, web)
