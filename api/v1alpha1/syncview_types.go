@@ -1,6 +1,9 @@
 package v1alpha1
 
 import (
+	"maps"
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -111,19 +114,29 @@ type TargetView struct {
 	// Revision is that of the last instructions which it followed in the same way.
 	// +optional
 	Revision int64 `json:"revision,omitempty"`
-	// Digest is that of the entry which the copy carries. It is empty until there is a copy.
+	// Digest is that of the copy's entry, and empty without a copy.
 	// +optional
 	Digest string `json:"digest,omitempty"`
-	// Finished is true once the copy, a Job or a Pod, has run to its end. It is not run again.
+	// Finished is true once a Job or Pod has ended. It is not run there again.
 	// +optional
 	Finished bool `json:"finished,omitempty"`
+	// ClusterID is the cluster on which a Job or Pod was seen.
+	// +optional
+	ClusterID string `json:"clusterID,omitempty"`
 	// Status is the copy's own status, as last seen.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	Status *runtime.RawExtension `json:"status,omitempty"`
-	// Truncated is true when the largest fields were left out of status to bound its size.
+	// Truncated is true if the largest fields of status were left out.
 	// +optional
 	Truncated bool `json:"truncated,omitempty"`
+}
+
+// SeenElsewhere reports whether the view is known to be of another cluster than the one that its target has pinned.
+// A pin that was made with fewer rights is the UID of some namespace.
+func (v *TargetView) SeenElsewhere(pinned *SyncTargetStatus) bool {
+	return v.ClusterID != "" && pinned.ClusterID != "" && v.ClusterID != pinned.ClusterID &&
+		!slices.Contains(slices.Collect(maps.Values(pinned.NamespaceUIDs)), v.ClusterID)
 }
 
 // PodFinding is what is wrong with one Pod.

@@ -249,13 +249,17 @@ spec:
                 items:
                   description: TargetView is what one target says about a source.
                   properties:
+                    clusterID:
+                      description: ClusterID is the cluster on which a Job or Pod
+                        was seen.
+                      type: string
                     digest:
-                      description: Digest is that of the entry which the copy carries.
-                        It is empty until there is a copy.
+                      description: Digest is that of the copy's entry, and empty without
+                        a copy.
                       type: string
                     finished:
-                      description: Finished is true once the copy, a Job or a Pod,
-                        has run to its end. It is not run again.
+                      description: Finished is true once a Job or Pod has ended. It
+                        is not run there again.
                       type: boolean
                     health:
                       description: Health of the copy.
@@ -323,8 +327,8 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     truncated:
-                      description: Truncated is true when the largest fields were
-                        left out of status to bound its size.
+                      description: Truncated is true if the largest fields of status
+                        were left out.
                       type: boolean
                   required:
                   - health

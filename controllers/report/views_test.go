@@ -30,22 +30,25 @@ func TestTheViewOfAThousandFailingTargetsStaysUnderAMebibyte(t *testing.T) {
 
 func TestAStoredViewHoldsAfterARestartButNotForTheNextTargetOfItsName(t *testing.T) {
 	for name, tc := range map[string]struct {
-		clusterID        string
-		stored, want     v1alpha1.Health
-		finished         bool
-		current, pending bool
+		clusterID, seenOn string
+		stored, want      v1alpha1.Health
+		finished          bool
+		current, pending  bool
 	}{
 		"a restart":               {clusterID: "eu", stored: v1alpha1.Healthy, want: v1alpha1.Healthy, current: true, pending: true},
 		"a new target":            {stored: v1alpha1.Healthy, want: v1alpha1.Progressing},
 		"once that is stored":     {stored: v1alpha1.Progressing, want: v1alpha1.Progressing, pending: true},
 		"a Job that has finished": {stored: v1alpha1.Healthy, finished: true, want: v1alpha1.Healthy, current: true, pending: true},
+		"one that finished here":  {seenOn: "eu", stored: v1alpha1.Healthy, finished: true, want: v1alpha1.Healthy, current: true, pending: true},
+		"one that did elsewhere":  {seenOn: "us", stored: v1alpha1.Healthy, finished: true, want: v1alpha1.Progressing},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, h := NewWithT(t), synced(t)
 			p, _ := h.Plans.Get(web)
 			stored := &v1alpha1.SyncView{}
 			stored.Status.Targets = forStorage(sources(t, h).viewsOf(web, p, nil))
-			stored.Status.Targets[0].Health, stored.Status.Targets[0].Finished = tc.stored, tc.finished
+			was := &stored.Status.Targets[0]
+			was.Health, was.Finished, was.ClusterID = tc.stored, tc.finished, tc.seenOn
 			obj := h.API.SyncTargets.Get("eu").DeepCopy()
 			obj.Status.ClusterID = tc.clusterID
 			h.Clusters.Set("eu", state.NewCluster(obj, h.Hub, h.API, h.Rules, h.Plans))

@@ -190,6 +190,14 @@ func (c *Cluster) Inventory() *v1alpha1.Inventory {
 	return cmp.Or(c.api.Inventories.Get(c.Name), &v1alpha1.Inventory{})
 }
 
+// Pinned returns the SyncTarget's status, which says what cluster it is. Unlike Target, it is never behind the watches.
+func (c *Cluster) Pinned() *v1alpha1.SyncTargetStatus {
+	if obj := c.api.SyncTargets.Get(c.Name); obj != nil && obj.UID == c.UID {
+		return &obj.Status
+	}
+	return &v1alpha1.SyncTargetStatus{}
+}
+
 // Endpoint is nil while the target cannot be used.
 func (c *Cluster) Endpoint() *kube.Endpoint {
 	if link := c.Link.Load(); link != nil {

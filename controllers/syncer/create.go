@@ -99,10 +99,11 @@ func (a *attempt) spent() *state.Copy {
 		return nil
 	}
 	stored := a.w.API.View(a.Plan.Source)
-	if view := state.ViewOn(stored, a.Name); view != nil && state.Describes(stored, a.Plan.UID, a.Plan.Created) && view.Digest == digest {
-		return a.recall(view)
+	view := state.ViewOn(stored, a.Name)
+	if view == nil || view.Digest != digest || view.SeenElsewhere(a.Pinned()) || !state.Describes(stored, a.Plan.UID, a.Plan.Created) {
+		return nil
 	}
-	return nil
+	return a.recall(view)
 }
 
 // recall makes a copy of the view of one that went while nobody watched, unless that must run again.

@@ -47,3 +47,35 @@ var _ = workloads.Describe("a finished Job that its target removes", func() {
 		outcomesStay()
 	})
 })
+
+var _ = Describe("A finished Job", func() {
+	It("runs on a cluster that is added anew under its target's name", func(ctx SpecContext) {
+		hub = StartHub(ctx)
+		hub.Register(ctx, eu)
+		target, set := SyncTarget("eu"), SyncSet("app", ConfigMaps, Jobs)
+		migration := Job("migration", "app:1").With("spec.ttlSecondsAfterFinished", 0)
+		ranOnceOn := func(cluster *API) {
+			GinkgoHelper()
+			Eventually(hub.Object(target)).Should(BeReady())
+			pinned := hub.Get(ctx, target).At("status.clusterID")
+			Eventually(hub.Objects(SyncViews)).Should(ConsistOf(SatisfyAll(
+				HaveValueAt("status.health", "Healthy"), HaveValueAt("status.targets[0].finished", true), HaveValueAt("status.targets[0].clusterID", pinned),
+			)))
+			Eventually(cluster.Names(Jobs)).Should(BeEmpty())
+			hub.Flush(ctx, cluster)
+			Consistently(cluster.Requests(lab.Writes, lab.In(ns), lab.Resource("jobs"))).Should(HaveLen(1))
+		}
+		hub.Apply(ctx, set, migration)
+		ranOnceOn(eu)
+
+		hub.Apply(ctx, KubeconfigSecret("eu", us.Kubeconfig()))
+		Eventually(hub.Object(target)).Should(BeUnready("ClusterChanged"))
+		hub.Delete(ctx, target)
+		Eventually(hub.Object(target)).ShouldNot(Exist())
+		hub.Apply(ctx, target)
+		ranOnceOn(us)
+
+		hub.Restart(ctx)
+		ranOnceOn(us)
+	})
+})
