@@ -165,6 +165,14 @@ type SyncTargetStatus struct {
 	Agent *AgentStatus `json:"agent,omitempty"`
 }
 
+// ExactClusterID returns the ID that an administrator would find, if it is known. Any other depends on the rights with which it was pinned.
+func (s *SyncTargetStatus) ExactClusterID() string {
+	if len(s.NamespaceUIDs) == 0 {
+		return s.ClusterID
+	}
+	return s.NamespaceUIDs[metav1.NamespaceSystem]
+}
+
 // SyncTargetList is a list of SyncTargets.
 //
 // +kubebuilder:object:root=true

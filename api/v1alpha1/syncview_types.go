@@ -1,9 +1,6 @@
 package v1alpha1
 
 import (
-	"maps"
-	"slices"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -120,23 +117,21 @@ type TargetView struct {
 	// Finished is true once a Job or Pod has ended. It is not run there again.
 	// +optional
 	Finished bool `json:"finished,omitempty"`
-	// ClusterID is the cluster on which a Job or Pod was seen.
+	// ClusterID is where a Job or Pod was seen.
 	// +optional
 	ClusterID string `json:"clusterID,omitempty"`
 	// Status is the copy's own status, as last seen.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	Status *runtime.RawExtension `json:"status,omitempty"`
-	// Truncated is true if the largest fields of status were left out.
+	// Truncated is true if the largest fields were left out to bound status.
 	// +optional
 	Truncated bool `json:"truncated,omitempty"`
 }
 
-// SeenElsewhere reports whether the view is known to be of another cluster than the one that its target has pinned.
-// A pin that was made with fewer rights is the UID of some namespace.
-func (v *TargetView) SeenElsewhere(pinned *SyncTargetStatus) bool {
-	return v.ClusterID != "" && pinned.ClusterID != "" && v.ClusterID != pinned.ClusterID &&
-		!slices.Contains(slices.Collect(maps.Values(pinned.NamespaceUIDs)), v.ClusterID)
+// SeenElsewhere reports whether the view is known to be of another cluster than the one with this exact ID, which may be empty.
+func (v *TargetView) SeenElsewhere(clusterID string) bool {
+	return v.ClusterID != "" && clusterID != "" && v.ClusterID != clusterID
 }
 
 // PodFinding is what is wrong with one Pod.

@@ -7,20 +7,31 @@ import (
 )
 
 func TestAViewIsSeenElsewhereOnlyIfThatIsKnown(t *testing.T) {
+	whole := func(id string) SyncTargetStatus { return SyncTargetStatus{ClusterID: id} }
+	confined := func(id, system string) SyncTargetStatus {
+		uids := map[string]string{"shop": id}
+		if system != "" {
+			uids["kube-system"] = system
+		}
+		return SyncTargetStatus{ClusterID: id, NamespaceUIDs: uids}
+	}
 	for name, tc := range map[string]struct {
-		seenOn string
-		pinned SyncTargetStatus
-		want   bool
+		then, now SyncTargetStatus
+		want      bool
 	}{
-		"the same cluster":                 {seenOn: "a", pinned: SyncTargetStatus{ClusterID: "a"}},
-		"another cluster":                  {seenOn: "a", pinned: SyncTargetStatus{ClusterID: "b"}, want: true},
-		"a target that is not pinned yet":  {seenOn: "a"},
-		"a view that names no cluster":     {pinned: SyncTargetStatus{ClusterID: "b"}},
-		"a pin by another namespace of it": {seenOn: "a", pinned: SyncTargetStatus{ClusterID: "b", NamespaceUIDs: map[string]string{"shop": "b", "web": "a"}}},
+		"the same cluster":                    {then: whole("a"), now: whole("a")},
+		"another cluster":                     {then: whole("a"), now: whole("b"), want: true},
+		"a target that is not pinned yet":     {then: whole("a")},
+		"a view that names no cluster":        {now: whole("b")},
+		"pinned again with fewer rights":      {then: whole("a"), now: confined("shop", "")},
+		"pinned again with more":              {then: confined("shop", ""), now: whole("a")},
+		"pinned again by another namespace":   {then: confined("shop", ""), now: confined("web", "")},
+		"kube-system became readable":         {then: whole("a"), now: confined("shop", "a")},
+		"kube-system is readable and differs": {then: confined("shop", "a"), now: confined("web", "b"), want: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			view := TargetView{ClusterID: tc.seenOn}
-			NewWithT(t).Expect(view.SeenElsewhere(&tc.pinned)).To(Equal(tc.want))
+			view := TargetView{ClusterID: tc.then.ExactClusterID()}
+			NewWithT(t).Expect(view.SeenElsewhere(tc.now.ExactClusterID())).To(Equal(tc.want))
 		})
 	}
 }

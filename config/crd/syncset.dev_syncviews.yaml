@@ -250,8 +250,7 @@ spec:
                   description: TargetView is what one target says about a source.
                   properties:
                     clusterID:
-                      description: ClusterID is the cluster on which a Job or Pod
-                        was seen.
+                      description: ClusterID is where a Job or Pod was seen.
                       type: string
                     digest:
                       description: Digest is that of the copy's entry, and empty without
@@ -327,8 +326,8 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     truncated:
-                      description: Truncated is true if the largest fields of status
-                        were left out.
+                      description: Truncated is true if the largest fields were left
+                        out to bound status.
                       type: boolean
                   required:
                   - health

@@ -63,7 +63,7 @@ func (r *Sources) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha
 	}
 	for _, c := range r.Clusters.Values() {
 		was := before[c.Name]
-		if was != nil && was.SeenElsewhere(c.Pinned()) {
+		if was != nil && was.SeenElsewhere(c.ExactID()) {
 			was = &v1alpha1.TargetView{Health: was.Health} // only so that it is taken back
 		}
 		v, ok := viewOf(c, source, p, was)
@@ -200,12 +200,12 @@ func viewOfCopy(c *state.Cluster, id inventory.ID, generation int64, stored *v1a
 		if live.Status != "" {
 			v.Status = &runtime.RawExtension{Raw: []byte(live.Status)}
 		}
-		if state.RunsOnce(id) {
-			v.ClusterID = cmp.Or(c.Pinned().ClusterID, v.ClusterID)
-		}
 	case state.RunsOnce(id) && c.Outside(id): // it may run to its end unseen, and must not run again then
 	case r.Health != v1alpha1.Unreachable && !v.Finished:
 		v.Digest, v.ClusterID, v.Truncated, v.Status = "", "", false, nil
+	}
+	if state.RunsOnce(id) && v.Digest != "" {
+		v.ClusterID = cmp.Or(v.ClusterID, c.ExactID())
 	}
 	return v
 }

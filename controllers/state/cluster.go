@@ -190,12 +190,12 @@ func (c *Cluster) Inventory() *v1alpha1.Inventory {
 	return cmp.Or(c.api.Inventories.Get(c.Name), &v1alpha1.Inventory{})
 }
 
-// Pinned returns the SyncTarget's status, which says what cluster it is. Unlike Target, it is never behind the watches.
-func (c *Cluster) Pinned() *v1alpha1.SyncTargetStatus {
+// ExactID returns the cluster's ID, if it is known. It does not go by Target, which may lack the pin when the copies are already listed.
+func (c *Cluster) ExactID() string {
 	if obj := c.api.SyncTargets.Get(c.Name); obj != nil && obj.UID == c.UID {
-		return &obj.Status
+		return obj.Status.ExactClusterID()
 	}
-	return &v1alpha1.SyncTargetStatus{}
+	return ""
 }
 
 // Endpoint is nil while the target cannot be used.

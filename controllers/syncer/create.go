@@ -100,7 +100,7 @@ func (a *attempt) spent() *state.Copy {
 	}
 	stored := a.w.API.View(a.Plan.Source)
 	view := state.ViewOn(stored, a.Name)
-	if view == nil || view.Digest != digest || view.SeenElsewhere(a.Pinned()) || !state.Describes(stored, a.Plan.UID, a.Plan.Created) {
+	if view == nil || view.Digest != digest || view.SeenElsewhere(a.ExactID()) || !state.Describes(stored, a.Plan.UID, a.Plan.Created) {
 		return nil
 	}
 	return a.recall(view)

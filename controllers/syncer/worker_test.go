@@ -301,3 +301,19 @@ func TestADisputeCountsOnlyOnceItOutlastsThePlanner(t *testing.T) {
 		})
 	}
 }
+
+func TestAFinishedJobIsSpentUnlessItRanOnAnotherCluster(t *testing.T) {
+	for seenOn, spent := range map[string]bool{"eu": true, "": true, "us": false} {
+		h, w, _ := setUp(t)
+		job := h.SetBundle("addon", `apiVersion: batch/v1, kind: Job, metadata: {namespace: shop, name: migrate}`)[0]
+		h.SetSyncSet("addon", statetest.Everywhere+`bundles: [{name: addon}]`)
+		h.Plan(job)
+		a := &attempt{Attempt: h.Attempt("eu", job), w: w}
+		a.Desire(w.Rendered(job.ID))
+		h.API.Views.Objects.Set(state.ViewName(job), &v1alpha1.SyncView{Status: v1alpha1.SyncViewStatus{
+			SourceUID: a.Plan.UID, Targets: []v1alpha1.TargetView{{Name: "eu", Digest: a.Desired.Entry.Digest(), Finished: true, ClusterID: seenOn}},
+		}})
+
+		NewWithT(t).Expect(a.spent() != nil).To(Equal(spent), "seen on %q", seenOn)
+	}
+}
