@@ -91,7 +91,7 @@ func (r *Sources) Reconcile(ctx context.Context, source inventory.Source) error 
 	}
 	views := r.viewsOf(source, p, previous)
 	switch {
-	case obj != nil && len(views) == 0 && finished(previous) && r.mayComeBack(source):
+	case obj != nil && len(views) == 0 && (finished(previous) && r.mayComeBack(source) || len(r.awaited(obj, stored, nil)) > 0):
 		r.Queue.Remind(source, time.Minute) // without its view, it would run again then
 		return nil
 	case !state.OnHub(source) && slices.ContainsFunc(views, view.unworded):
@@ -120,17 +120,6 @@ func (r *Sources) Mute(source inventory.Source) bool {
 // needsView reports whether a source has a view even without a status: for its coordinator, or as the record that it has run.
 func needsView(p *plan.Plan) bool {
 	return p.Coordinator() != "" || p.Source.Bundle != "" && state.RunsOnce(p.Source.ID)
-}
-
-func finished(stored *v1alpha1.SyncView) bool {
-	return stored != nil && slices.ContainsFunc(stored.Status.Targets, func(v v1alpha1.TargetView) bool { return v.Finished })
-}
-
-// mayComeBack reports whether a source has no copy only because the hub has lost its SyncSets or SyncTargets.
-func (r *Sources) mayComeBack(source inventory.Source) bool {
-	return r.Clusters.Len() == 0 || source.Bundle == "" && !r.Rules.AnySet(func(set *plan.Set) bool {
-		return set.Names(source.GroupKind()) && (!set.Deleting() || !set.Spec.Suspend) // one that is torn down is both
-	})
 }
 
 // warnWithoutStatus says in events what a source has no status to say in.
@@ -205,7 +194,7 @@ func (r *Sources) write(ctx context.Context, obj *plan.Object, p *plan.Plan, res
 	if p != nil {
 		next.Status.SyncSets = p.SyncSets()
 	}
-	next.Status.Targets = forStorage(views)
+	next.Status.Targets = forStorage(slices.Concat(views, r.awaited(obj, stored, views)))
 	next.Status.Health, _ = summary.Overall(in.Views)
 
 	status, present := hideTargets(r.Rules, obj.Export, summary.Status(in)), in.Source.Object["status"]

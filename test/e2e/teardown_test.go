@@ -86,6 +86,30 @@ var _ = Describe("A teardown deletes no copy", func() {
 		Entry("of SyncTargets", "synctargets"),
 	)
 
+	It("and runs none again on a target that comes back later than another", func(ctx SpecContext) {
+		start(ctx, StartHub(ctx, eu, us))
+		migration := Job("migration", "app:1").With("spec.ttlSecondsAfterFinished", 0)
+		set = set.With("spec.resources[1]", Jobs)
+		hub.Apply(ctx, set, migration)
+		finishedOnBoth := ConsistOf(HaveValueAt("status.targets", HaveExactElements(HaveKeyWithValue("finished", true), HaveKeyWithValue("finished", true))))
+		Eventually(hub.Objects(SyncViews)).Should(finishedOnBoth)
+		Eventually(eu.Names(Jobs)).Should(BeEmpty())
+		Eventually(us.Names(Jobs)).Should(BeEmpty())
+		Eventually(hub.Object(migration)).Should(HaveValueAt("status.succeeded", 2))
+		us.Gate.Reset()
+
+		hub.Delete(ctx, ourCRD("synctargets"))
+		Eventually(hub.Object(ourCRD("synctargets"))).ShouldNot(Exist())
+		must(hub.CLI().Run(ctx, "install"))
+		expectResumed(ctx)
+		Eventually(hub.Object(migration)).Should(HaveValueAt("status.succeeded", 1))
+		Consistently(hub.Objects(SyncViews)).Should(finishedOnBoth)
+
+		hub.Register(ctx, us)
+		Eventually(hub.Object(migration)).Should(HaveValueAt("status.succeeded", 2))
+		Expect(us.Requests(lab.Writes, lab.Resource("jobs"))()).To(BeEmpty())
+	})
+
 	It("and holds the copies of a SyncSet that does not come back", func(ctx SpecContext) {
 		start(ctx, StartHub(ctx, eu))
 		hub.Delete(ctx, ourCRD("syncsets"))
