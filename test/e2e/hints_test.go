@@ -12,10 +12,13 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// runAsTold runs the kubectl command that some words say to run in a place.
-func runAsTold(ctx context.Context, api *API, words, place string) {
+// told matches the advice to run kubectl with some verb in a place, and captures the arguments.
+func told(verb, place string) string { return "`kubectl ([^`]*" + verb + "[^`]*)` on " + place }
+
+// runAsTold runs the command of the first such advice in some words, which may hold other advice too.
+func runAsTold(ctx context.Context, api *API, words, advice string) {
 	GinkgoHelper()
-	command := regexp.MustCompile("`kubectl ([^`]*)` on " + place).FindStringSubmatch(words)
+	command := regexp.MustCompile(advice).FindStringSubmatch(words)
 	Expect(command).NotTo(BeEmpty(), words)
 	must(api.Kubectl().Run(ctx, strings.Fields(strings.ReplaceAll(command[1], "'", ""))...))
 }
@@ -31,8 +34,9 @@ var _ = Describe("A hint", Ordered, func() {
 	follow := func(ctx context.Context, api *API, verb, place string) {
 		GinkgoHelper()
 		var words string
-		Eventually(func() string { words = status(ctx)(); return words }).Should(MatchRegexp("Mend: .*`kubectl [^`]*" + verb + "[^`]*` on " + place))
-		runAsTold(ctx, api, words, place)
+		advice := "Mend: .*" + told(verb, place)
+		Eventually(func() string { words = status(ctx)(); return words }).Should(MatchRegexp(advice))
+		runAsTold(ctx, api, words, advice)
 	}
 
 	BeforeAll(func(ctx SpecContext) {
@@ -93,7 +97,7 @@ var _ = It("A restored hub rotates to an account of its own with the same rights
 	Expect(said).To(ContainSubstring("is bound to cluster-admin in namespace " + ns))
 	Expect(eu.Object(earlier)()).To(Exist())
 
-	runAsTold(ctx, eu, said, "target eu")
+	runAsTold(ctx, eu, said, told("delete", "target eu"))
 	Expect(eu.Object(earlier)()).NotTo(Exist())
 	Expect(eu.Names(RoleBindings)()).To(HaveLen(1))
 	hub.Sync(ctx, SyncSet("app", ConfigMaps), ConfigMap("settings"))

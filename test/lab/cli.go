@@ -56,7 +56,7 @@ func (c CLI) Run(ctx context.Context, args ...string) (string, error) {
 // Command returns one command, not yet started.
 func (c CLI) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.Path, slices.Concat([]string{"--kubeconfig=" + c.Kubeconfig}, args)...)
-	cmd.Env = append(environ(), "KUBECACHEDIR="+filepath.Join(filepath.Dir(c.Kubeconfig), "cache"))
+	cmd.Env = append(environ(), "KUBECACHEDIR="+filepath.Join(filepath.Dir(c.Kubeconfig), "cache"), "KUBE_EDITOR=false") // an editor would wait forever
 	cmd.Stdin = strings.NewReader(c.stdin)
 	return cmd
 }
