@@ -57,9 +57,6 @@ func (h *hub) wireAPI(ctx context.Context) {
 		if on, ok := h.clusters.Get(c.Key); ok && c.Has && !maps.Equal(cmp.Or(c.Old, &v1alpha1.Inventory{}).Status.NamespaceUIDs, c.New.Status.NamespaceUIDs) {
 			on.WakeAll()
 		}
-		if !c.Has {
-			h.wakeViews(c.Key)
-		}
 		if !c.Had || !c.Has {
 			return
 		}

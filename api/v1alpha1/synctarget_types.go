@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // SyncTarget registers a cluster, or a kcp workspace, that SyncSets can place objects on.
 //
@@ -167,7 +171,7 @@ type SyncTargetStatus struct {
 
 // ExactClusterID returns the ID that an administrator would find, if it is known. Any other depends on the rights with which it was pinned.
 func (s *SyncTargetStatus) ExactClusterID() string {
-	if len(s.NamespaceUIDs) == 0 {
+	if isWorkspace := !strings.Contains(s.ClusterID, "-"); isWorkspace || len(s.NamespaceUIDs) == 0 { // a UID has dashes
 		return s.ClusterID
 	}
 	return s.NamespaceUIDs[metav1.NamespaceSystem]

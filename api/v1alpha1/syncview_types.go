@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -67,7 +69,7 @@ type SourceRef struct {
 
 // SyncViewStatus holds a source's views.
 type SyncViewStatus struct {
-	// SourceUID is the UID of the source that the views are of.
+	// SourceUID is the source's UID.
 	// +optional
 	SourceUID types.UID `json:"sourceUID,omitempty"`
 	// SyncSets are those that select the source, or last did.
@@ -82,6 +84,16 @@ type SyncViewStatus struct {
 	// +listMapKey=name
 	// +optional
 	Targets []TargetView `json:"targets,omitempty"`
+	// TargetsAwaited keeps Jobs and Pods from rerunning on lost targets.
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	TargetsAwaited []TargetView `json:"targetsAwaited,omitempty"`
+}
+
+// Recorded returns the views of the present targets, and then of the awaited ones.
+func (s *SyncViewStatus) Recorded() []TargetView {
+	return append(slices.Clip(s.Targets), s.TargetsAwaited...)
 }
 
 // TargetView is what one target says about a source.
@@ -104,11 +116,10 @@ type TargetView struct {
 	// Pod is the one that keeps the copy, a workload, from being healthy.
 	// +optional
 	Pod *PodFinding `json:"pod,omitempty"`
-	// SourceGeneration is the last generation of the source that the copy carried and its own
-	// controller had seen.
+	// SourceGeneration is the source's last that the copy's own controller has seen.
 	// +optional
 	SourceGeneration int64 `json:"sourceGeneration,omitempty"`
-	// Revision is that of the last instructions which it followed in the same way.
+	// Revision is that of the last instructions which it followed.
 	// +optional
 	Revision int64 `json:"revision,omitempty"`
 	// Digest is that of the copy's entry, and empty without a copy.

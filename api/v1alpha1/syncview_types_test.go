@@ -19,15 +19,17 @@ func TestAViewIsSeenElsewhereOnlyIfThatIsKnown(t *testing.T) {
 		then, now SyncTargetStatus
 		want      bool
 	}{
-		"the same cluster":                    {then: whole("a"), now: whole("a")},
-		"another cluster":                     {then: whole("a"), now: whole("b"), want: true},
-		"a target that is not pinned yet":     {then: whole("a")},
-		"a view that names no cluster":        {now: whole("b")},
-		"pinned again with fewer rights":      {then: whole("a"), now: confined("shop", "")},
-		"pinned again with more":              {then: confined("shop", ""), now: whole("a")},
-		"pinned again by another namespace":   {then: confined("shop", ""), now: confined("web", "")},
-		"kube-system became readable":         {then: whole("a"), now: confined("shop", "a")},
-		"kube-system is readable and differs": {then: confined("shop", "a"), now: confined("web", "b"), want: true},
+		"the same cluster":                    {then: whole("uid-a"), now: whole("uid-a")},
+		"another cluster":                     {then: whole("uid-a"), now: whole("uid-b"), want: true},
+		"a target that is not pinned yet":     {then: whole("uid-a")},
+		"a view that names no cluster":        {now: whole("uid-b")},
+		"pinned again with fewer rights":      {then: whole("uid-a"), now: confined("uid-shop", "")},
+		"pinned again with more":              {then: confined("uid-shop", ""), now: whole("uid-a")},
+		"pinned again by another namespace":   {then: confined("uid-shop", ""), now: confined("uid-web", "")},
+		"kube-system became readable":         {then: whole("uid-a"), now: confined("uid-shop", "uid-a")},
+		"kube-system is readable and differs": {then: confined("uid-shop", "uid-a"), now: confined("uid-web", "uid-b"), want: true},
+		"the same workspace, confined":        {then: whole("2w1kw2o5"), now: confined("2w1kw2o5", "uid-a")},
+		"another confined workspace":          {then: confined("2w1kw2o5", ""), now: confined("4cckwwlm", ""), want: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			view := TargetView{ClusterID: tc.then.ExactClusterID()}

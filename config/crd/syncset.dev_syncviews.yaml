@@ -235,8 +235,7 @@ spec:
                 - Unreachable
                 type: string
               sourceUID:
-                description: SourceUID is the UID of the source that the views are
-                  of.
+                description: SourceUID is the source's UID.
                 type: string
               syncSets:
                 description: SyncSets are those that select the source, or last did.
@@ -304,13 +303,106 @@ spec:
                       type: string
                     revision:
                       description: Revision is that of the last instructions which
-                        it followed in the same way.
+                        it followed.
                       format: int64
                       type: integer
                     sourceGeneration:
-                      description: |-
-                        SourceGeneration is the last generation of the source that the copy carried and its own
-                        controller had seen.
+                      description: SourceGeneration is the source's last that the
+                        copy's own controller has seen.
+                      format: int64
+                      type: integer
+                    state:
+                      description: State says whether the copy is coming, there, or
+                        going.
+                      enum:
+                      - Pending
+                      - Active
+                      - Leaving
+                      type: string
+                    status:
+                      description: Status is the copy's own status, as last seen.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    truncated:
+                      description: Truncated is true if the largest fields were left
+                        out to bound status.
+                      type: boolean
+                  required:
+                  - health
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              targetsAwaited:
+                description: TargetsAwaited keeps Jobs and Pods from rerunning on
+                  lost targets.
+                items:
+                  description: TargetView is what one target says about a source.
+                  properties:
+                    clusterID:
+                      description: ClusterID is where a Job or Pod was seen.
+                      type: string
+                    digest:
+                      description: Digest is that of the copy's entry, and empty without
+                        a copy.
+                      type: string
+                    finished:
+                      description: Finished is true once a Job or Pod has ended. It
+                        is not run there again.
+                      type: boolean
+                    health:
+                      description: Health of the copy.
+                      enum:
+                      - Healthy
+                      - Progressing
+                      - Degraded
+                      - Failed
+                      - Conflict
+                      - Held
+                      - Unreachable
+                      type: string
+                    hint:
+                      description: Hint says what to do, where that is known. The
+                        message ends in the same words.
+                      type: string
+                    message:
+                      description: Message explains the health.
+                      type: string
+                    name:
+                      description: Name of the SyncTarget.
+                      type: string
+                    pod:
+                      description: Pod is the one that keeps the copy, a workload,
+                        from being healthy.
+                      properties:
+                        detail:
+                          description: Detail says more, and may name the cluster's
+                            nodes and registries.
+                          type: string
+                        name:
+                          description: Name of the Pod.
+                          type: string
+                        reason:
+                          description: Reason is one word, such as ImagePullBackOff.
+                          type: string
+                      required:
+                      - name
+                      - reason
+                      type: object
+                    reason:
+                      description: Reason names the cause for programs, in CamelCase.
+                      type: string
+                    revision:
+                      description: Revision is that of the last instructions which
+                        it followed.
+                      format: int64
+                      type: integer
+                    sourceGeneration:
+                      description: SourceGeneration is the source's last that the
+                        copy's own controller has seen.
                       format: int64
                       type: integer
                     state:

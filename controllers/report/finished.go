@@ -3,6 +3,8 @@ package report
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"syncset.dev/syncset/api/v1alpha1"
 	"syncset.dev/syncset/controllers/state"
 	"syncset.dev/syncset/internal/core/plan"
@@ -12,7 +14,7 @@ import (
 
 // finished reports whether a view, which may be nil, is the record that a Job or Pod has run.
 func finished(stored *v1alpha1.SyncView) bool {
-	return stored != nil && slices.ContainsFunc(stored.Status.Targets, func(v v1alpha1.TargetView) bool { return v.Finished })
+	return stored != nil && slices.ContainsFunc(stored.Status.Recorded(), func(v v1alpha1.TargetView) bool { return v.Finished })
 }
 
 // mayComeBack reports whether a source has no copy only because the hub has lost its SyncSets or SyncTargets.
@@ -22,14 +24,18 @@ func (r *Sources) mayComeBack(source inventory.Source) bool {
 	})
 }
 
-// awaited returns the stored views of a finished Job or Pod, beyond those that are present, on targets that may come back.
-// They stay stored, or it would run again on a target that comes back later than another.
+// awaited returns the stored views of a Job or Pod, beyond those that are present, that must outlast the loss of a SyncTarget or SyncSet.
+// Without them it would run again. That also holds for one that was running, since it may finish and go unseen.
 func (r *Sources) awaited(obj *plan.Object, stored *v1alpha1.SyncView, present []view) (views []view) {
-	if !finished(stored) || !state.Describes(stored, obj.UID, obj.Created) {
+	if stored == nil || !state.RunsOnce(obj.Source.ID) && !finished(stored) || !state.Describes(stored, obj.UID, obj.Created) {
 		return nil
 	}
-	for _, v := range stored.Status.Targets {
-		if v.Finished && r.awaits(v.Name) && !slices.ContainsFunc(present, func(other view) bool { return other.Name == v.Name }) {
+	names, lost := sets.New[string](), r.mayComeBack(obj.Source)
+	for _, v := range present {
+		names.Insert(v.Name)
+	}
+	for _, v := range stored.Status.Recorded() {
+		if !names.Has(v.Name) && (v.Finished && lost || v.Digest != "" && r.awaits(v.Name)) {
 			views = append(views, view{TargetView: v})
 		}
 	}

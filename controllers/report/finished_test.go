@@ -6,30 +6,42 @@ import (
 	. "github.com/onsi/gomega"
 
 	"syncset.dev/syncset/api/v1alpha1"
+	"syncset.dev/syncset/controllers/state/statetest"
+	"syncset.dev/syncset/internal/core/plan"
 	"syncset.dev/syncset/internal/core/prune"
+	"syncset.dev/syncset/inventory"
 )
 
-func TestAFinishedViewStaysStoredOnlyForATargetThatMayComeBack(t *testing.T) {
+func TestTheViewOfAJobOutlastsALossButNotARemoval(t *testing.T) {
+	finished, running := v1alpha1.TargetView{Name: "us", Digest: "d", Finished: true}, v1alpha1.TargetView{Name: "us", Digest: "d"}
+	kept, orphaned := &v1alpha1.Inventory{}, &v1alpha1.Inventory{Status: v1alpha1.InventoryStatus{Orphaned: []string{prune.OrphanedAll}}}
 	for name, tc := range map[string]struct {
-		finished bool
-		record   *v1alpha1.Inventory
-		want     int
+		view    v1alpha1.TargetView
+		record  *v1alpha1.Inventory
+		setLost bool
+		want    int
 	}{
-		"the hub has lost it":               {finished: true, record: &v1alpha1.Inventory{}, want: 1},
-		"nothing had finished there":        {record: &v1alpha1.Inventory{}},
-		"it was removed":                    {finished: true},
-		"it was removed while out of reach": {finished: true, record: &v1alpha1.Inventory{Status: v1alpha1.InventoryStatus{Orphaned: []string{prune.OrphanedAll}}}},
+		"its target is lost":          {view: finished, record: kept, want: 1},
+		"it was still running there":  {view: running, record: kept, want: 1},
+		"it had no copy there":        {view: v1alpha1.TargetView{Name: "us"}, record: kept},
+		"its target was removed":      {view: finished},
+		"while that was out of reach": {view: finished, record: orphaned},
+		"its SyncSet is lost":         {view: finished, setLost: true, want: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			h := synced(t)
-			obj, stored := h.Sources.Cached(web), &v1alpha1.SyncView{}
-			describeSource(stored, obj, nil)
-			stored.Status.Targets = []v1alpha1.TargetView{{Name: "gone", Finished: tc.finished}}
-			if tc.record != nil {
-				h.API.Inventories.Objects.Set("gone", tc.record)
+			g, h := NewWithT(t), statetest.New(t, "eu")
+			if !tc.setLost {
+				h.SetSyncSet("app", statetest.Everywhere+`resources: [{apiVersion: batch/v1, kind: Job}]`)
 			}
+			if tc.record != nil {
+				h.API.Inventories.Objects.Set("us", tc.record)
+			}
+			job := &plan.Object{Key: plan.Key{Source: inventory.Source{ID: inventory.ID{Group: "batch", Kind: "Job", Name: "migrate"}}}}
+			stored := &v1alpha1.SyncView{Status: v1alpha1.SyncViewStatus{Targets: []v1alpha1.TargetView{tc.view}}}
+			r := sources(t, h)
 
-			NewWithT(t).Expect(sources(t, h).awaited(obj, stored, nil)).To(HaveLen(tc.want))
+			g.Expect(r.awaited(job, stored, nil)).To(HaveLen(tc.want))
+			g.Expect(r.awaited(job, stored, []view{{TargetView: tc.view}})).To(BeEmpty(), "a present view takes its place")
 		})
 	}
 }

@@ -91,7 +91,7 @@ func (r *Sources) Reconcile(ctx context.Context, source inventory.Source) error 
 	}
 	views := r.viewsOf(source, p, previous)
 	switch {
-	case obj != nil && len(views) == 0 && (finished(previous) && r.mayComeBack(source) || len(r.awaited(obj, stored, nil)) > 0):
+	case obj != nil && len(views) == 0 && finished(previous) && r.mayComeBack(source):
 		r.Queue.Remind(source, time.Minute) // without its view, it would run again then
 		return nil
 	case !state.OnHub(source) && slices.ContainsFunc(views, view.unworded):
@@ -194,7 +194,11 @@ func (r *Sources) write(ctx context.Context, obj *plan.Object, p *plan.Plan, res
 	if p != nil {
 		next.Status.SyncSets = p.SyncSets()
 	}
-	next.Status.Targets = forStorage(slices.Concat(views, r.awaited(obj, stored, views)))
+	recorded := forStorage(slices.Concat(views, r.awaited(obj, stored, views)))
+	next.Status.Targets, next.Status.TargetsAwaited = recorded[:len(views)], recorded[len(views):]
+	if len(next.Status.TargetsAwaited) > 0 {
+		r.Queue.Remind(obj.Source, time.Minute) // nothing tells us when the wait is given up
+	}
 	next.Status.Health, _ = summary.Overall(in.Views)
 
 	status, present := hideTargets(r.Rules, obj.Export, summary.Status(in)), in.Source.Object["status"]
@@ -221,9 +225,9 @@ func (r *Sources) write(ctx context.Context, obj *plan.Object, p *plan.Plan, res
 		err = r.writeSource(ctx, obj.Key, in, resource)
 	}
 	switch {
-	case len(views) == 0 && stored != nil && err == nil:
+	case len(recorded) == 0 && stored != nil && err == nil:
 		return r.API.Views.Delete(ctx, stored)
-	case len(views) > 0 && viewStale && !apierrors.IsConflict(err):
+	case len(recorded) > 0 && viewStale && !apierrors.IsConflict(err):
 		return errors.Join(err, r.API.Views.Save(ctx, next))
 	default:
 		return err

@@ -58,8 +58,9 @@ var beingWritten = problem.New("Writing", "the copy is being written").Public()
 // viewsOf returns, by target, the views of a source. Its plan and its stored views may be nil.
 func (r *Sources) viewsOf(source inventory.Source, p *plan.Plan, stored *v1alpha1.SyncView) (views []view) {
 	before := map[string]*v1alpha1.TargetView{}
-	for i, v := range cmp.Or(stored, &v1alpha1.SyncView{}).Status.Targets {
-		before[v.Name] = &stored.Status.Targets[i]
+	recorded := cmp.Or(stored, &v1alpha1.SyncView{}).Status.Recorded()
+	for i, v := range recorded {
+		before[v.Name] = &recorded[i]
 	}
 	for _, c := range r.Clusters.Values() {
 		was := before[c.Name]

@@ -133,11 +133,12 @@ func SecretsOf(obj *v1alpha1.SyncTarget) (names []types.NamespacedName) {
 	return names
 }
 
-// ViewOn returns a target's part of a stored view, or nil. stored may be nil.
+// ViewOn returns a target's part of a stored view, or nil. stored may be nil, and the target may have been awaited.
 func ViewOn(stored *v1alpha1.SyncView, target string) *v1alpha1.TargetView {
 	if stored != nil {
-		if i := slices.IndexFunc(stored.Status.Targets, func(v v1alpha1.TargetView) bool { return v.Name == target }); i >= 0 {
-			return &stored.Status.Targets[i]
+		views := stored.Status.Recorded()
+		if i := slices.IndexFunc(views, func(v v1alpha1.TargetView) bool { return v.Name == target }); i >= 0 {
+			return &views[i]
 		}
 	}
 	return nil

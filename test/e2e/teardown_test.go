@@ -103,11 +103,13 @@ var _ = Describe("A teardown deletes no copy", func() {
 		must(hub.CLI().Run(ctx, "install"))
 		expectResumed(ctx)
 		Eventually(hub.Object(migration)).Should(HaveValueAt("status.succeeded", 1))
-		Consistently(hub.Objects(SyncViews)).Should(finishedOnBoth)
+		Eventually(hub.Objects(SyncViews)).Should(ConsistOf(SatisfyAll(HaveValueAt("status.targets", HaveLen(1)), HaveValueAt("status.targetsAwaited[0].name", "us"))))
 
 		hub.Register(ctx, us)
 		Eventually(hub.Object(migration)).Should(HaveValueAt("status.succeeded", 2))
-		Expect(us.Requests(lab.Writes, lab.Resource("jobs"))()).To(BeEmpty())
+		Eventually(hub.Objects(SyncViews)).Should(SatisfyAll(finishedOnBoth, HaveEach(HaveNothingAt("status.targetsAwaited"))))
+		hub.Flush(ctx, us)
+		Consistently(us.Requests(lab.Writes, lab.Resource("jobs"))).Should(BeEmpty())
 	})
 
 	It("and holds the copies of a SyncSet that does not come back", func(ctx SpecContext) {

@@ -68,7 +68,7 @@ func (c *comparison) hasRun(item *plan.Item) (bool, error) {
 	views, err := c.after.views()
 	view := cmp.Or(views[item.Plan.Source], &v1alpha1.SyncView{})
 	describes := view.Status.SourceUID == item.Plan.UID || !view.CreationTimestamp.Time.Before(item.Plan.Created)
-	return describes && slices.ContainsFunc(view.Status.Targets, func(v v1alpha1.TargetView) bool {
+	return describes && slices.ContainsFunc(view.Status.Recorded(), func(v v1alpha1.TargetView) bool {
 		return v.Name == c.target.Name && v.Finished && v.Digest == item.Entry.Digest() && !v.SeenElsewhere(c.target.Status.ExactClusterID())
 	}), err
 }
